@@ -1,0 +1,79 @@
+#include "base/text.h"
+
+#include "base/error.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+short_text text_printf(const char *format, ...) {
+    short_text result;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(result.text, sizeof result.text, format, arguments);
+    va_end(arguments);
+    return result;
+}
+
+/* Each unit is 1,000 of the one before. */
+static short_text with_unit(double value, const char *const *units) {
+    for (; value >= 999.5 && units[1]; units++)
+        value /= 1000;
+    return text_printf("%.3g %s", value, *units);
+}
+
+short_text text_bytes(double bytes) {
+    return with_unit(bytes, (const char *[]){"B", "kB", "MB", "GB", "TB", "PB", "EB", NULL});
+}
+
+short_text text_duration(double microseconds) {
+    return with_unit(microseconds, (const char *[]){"us", "ms", "s", NULL});
+}
+
+short_text text_count(int64_t count) {
+    short_text digits = text_printf("%" PRId64, count), result = {""};
+    size_t length = strlen(digits.text);
+    for (size_t from = 0, to = 0; from < length; from++) {
+        if (from > 0 && (length - from) % 3 == 0)
+            result.text[to++] = ',';
+        result.text[to++] = digits.text[from];
+    }
+    return result;
+}
+
+spb_status text_to_integer(const char *text, int64_t least, int64_t most, int64_t *value,
+                           spb_error *error) {
+    char *end;
+    errno = 0;
+    *value = strtoll(text, &end, 10);
+    if (end != text && *end == '\0' && errno == 0 && *value >= least && *value <= most)
+        return SPB_OK;
+    return FAIL(error, SPB_BAD_INPUT, "'%s' is not a whole number from %" PRId64 " to %" PRId64,
+                text, least, most);
+}
+
+spb_status text_to_real(const char *text, double least, double most, double *value,
+                        spb_error *error) {
+    char *end;
+    *value = strtod(text, &end);
+    if (end != text && *end == '\0' && *value >= least && *value <= most)
+        return SPB_OK;
+    return FAIL(error, SPB_BAD_INPUT, "'%s' is not a number from %g to %g", text, least, most);
+}
+
+spb_status text_to_choice(const char *text, const char *const *names, int *choice,
+                          spb_error *error) {
+    char known[512] = "";
+    for (int i = 0; names[i]; i++) {
+        if (strcmp(text, names[i]) == 0) {
+            *choice = i;
+            return SPB_OK;
+        }
+        size_t used = strlen(known);
+        snprintf(known + used, sizeof known - used, "%s%s", i ? ", " : "", names[i]);
+    }
+    return FAIL(error, SPB_BAD_INPUT, "'%s' is not one of: %s", text, known);
+}

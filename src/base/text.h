@@ -1,0 +1,26 @@
+/* Short figures and names, to and from text. */
+#ifndef BASE_TEXT_H
+#define BASE_TEXT_H
+
+#include "spbench.h"
+
+/* Returned by value, so that it can stand in a printf call: text_bytes(n).text. */
+typedef struct {
+    char text[64];
+} short_text;
+
+short_text text_printf(const char *format, ...) __attribute__((format(printf, 1, 2)));
+short_text text_bytes(double bytes);           /* 1.25 GB */
+short_text text_duration(double microseconds); /* 12.5 ms */
+short_text text_count(int64_t count);          /* 1,250,000 */
+
+/* Each takes the whole of `text` or fails with SPB_BAD_INPUT. */
+spb_status text_to_integer(const char *text, int64_t least, int64_t most, int64_t *value,
+                           spb_error *error);
+spb_status text_to_real(const char *text, double least, double most, double *value,
+                        spb_error *error);
+/* `names` ends with NULL. */
+spb_status text_to_choice(const char *text, const char *const *names, int *choice,
+                          spb_error *error);
+
+#endif

@@ -1,0 +1,48 @@
+#include "base/value.h"
+
+const char *const type_names[TYPE_COUNT + 1] = {
+    [SPB_F64] = "f64",   [SPB_F32] = "f32", [SPB_F16] = "f16",
+    [SPB_BF16] = "bf16", [SPB_C64] = "c64", [SPB_C128] = "c128",
+};
+
+void value_set(spb_type type, void *array, int64_t at, spb_scalar value) {
+    switch (type) {
+    case SPB_F64:
+        ((double *)array)[at] = value.re;
+        break;
+    case SPB_F32:
+        ((float *)array)[at] = (float)value.re;
+        break;
+    case SPB_F16:
+        ((uint16_t *)array)[at] = f16_from_double(value.re);
+        break;
+    case SPB_BF16:
+        ((uint16_t *)array)[at] = bf16_from_double(value.re);
+        break;
+    case SPB_C64:
+        ((float *)array)[2 * at] = (float)value.re;
+        ((float *)array)[2 * at + 1] = (float)value.im;
+        break;
+    case SPB_C128:
+        ((double *)array)[2 * at] = value.re;
+        ((double *)array)[2 * at + 1] = value.im;
+        break;
+    }
+}
+
+spb_scalar value_rounded(spb_type type, spb_scalar value) {
+    union {
+        double doubles[2];
+        float floats[2];
+        uint16_t half;
+    } held = {{0}};
+    value_set(type, &held, 0, value);
+    return value_get(type, &held, 0);
+}
+
+void values_convert(spb_type to_type, void *to, spb_type from_type, const void *from,
+                    int64_t count) {
+#pragma omp parallel for if (count > 65536)
+    for (int64_t i = 0; i < count; i++)
+        value_set(to_type, to, i, value_get(from_type, from, i));
+}

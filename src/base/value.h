@@ -1,0 +1,74 @@
+/* Arrays of any value type, for code that is not a hot loop. */
+#ifndef BASE_VALUE_H
+#define BASE_VALUE_H
+
+#include "base/half.h"
+#include "spbench.h"
+
+#include <stddef.h>
+
+enum { TYPE_COUNT = SPB_C128 + 1 };
+
+extern const char *const type_names[TYPE_COUNT + 1];
+
+static inline size_t type_size(spb_type type) {
+    if (type == SPB_F64 || type == SPB_C64)
+        return 8;
+    return type == SPB_C128 ? 16 : type == SPB_F32 ? 4 : 2;
+}
+
+static inline bool type_is_complex(spb_type type) {
+    return type == SPB_C64 || type == SPB_C128;
+}
+
+/* The type of y and of the sums. */
+static inline spb_type type_of_result(spb_type type) {
+    return type == SPB_F16 || type == SPB_BF16 ? SPB_F32 : type;
+}
+
+static inline spb_scalar value_get(spb_type type, const void *array, int64_t at) {
+    const double *doubles = (const double *)array;
+    const float *floats = (const float *)array;
+    const uint16_t *halves = (const uint16_t *)array;
+    spb_scalar value = {0, 0};
+    if (type == SPB_F64) {
+        value.re = doubles[at];
+    } else if (type == SPB_F32) {
+        value.re = floats[at];
+    } else if (type == SPB_C128) {
+        value.re = doubles[2 * at];
+        value.im = doubles[2 * at + 1];
+    } else if (type == SPB_C64) {
+        value.re = floats[2 * at];
+        value.im = floats[2 * at + 1];
+    } else {
+        value.re = type == SPB_F16 ? f16_to_float(halves[at]) : bf16_to_float(halves[at]);
+    }
+    return value;
+}
+
+/* Rounds to `type`. A real type takes the real part. */
+void value_set(spb_type type, void *array, int64_t at, spb_scalar value);
+
+/* `value` as `type` holds it. */
+spb_scalar value_rounded(spb_type type, spb_scalar value);
+
+void values_convert(spb_type to_type, void *to, spb_type from_type, const void *from,
+                    int64_t count);
+
+/* Copies one value of `size` bytes. The constant sizes let the compiler inline each copy. */
+static inline void value_move(size_t size, void *to, int64_t to_at, const void *from,
+                              int64_t from_at) {
+    char *target = (char *)to + (size_t)to_at * size;
+    const char *source = (const char *)from + (size_t)from_at * size;
+    if (size == 8)
+        memcpy(target, source, 8);
+    else if (size == 4)
+        memcpy(target, source, 4);
+    else if (size == 16)
+        memcpy(target, source, 16);
+    else
+        memcpy(target, source, 2);
+}
+
+#endif

@@ -1,0 +1,19 @@
+/* Matrix Market files in. */
+#ifndef IO_READ_H
+#define IO_READ_H
+
+#include "base/observer.h"
+#include "spbench.h"
+
+typedef enum { READER_FAST, READER_MMIO } reader_kind;
+
+/*
+ * Reads a path, or "-" for standard input, into host COO: f64 or c128, with 32-bit indices if they
+ * hold its sizes and count. Symmetry is expanded, and duplicates keep the order of the file.
+ * A refusal is SPB_BAD_INPUT with "FILE:LINE: what is wrong", or SPB_NO_MEMORY with the amount;
+ * a reader that is not built in is SPB_UNAVAILABLE. On failure `coo` holds no arrays.
+ */
+spb_status read_matrix_market(const char *path, reader_kind reader, const observer *observer,
+                              spb_matrix *coo, spb_error *error);
+
+#endif

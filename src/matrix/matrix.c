@@ -1,0 +1,114 @@
+#include "matrix/matrix.h"
+
+#include "base/arithmetic.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "base/value.h"
+
+#include <stdlib.h>
+
+const char *const format_names[FORMAT_COUNT + 1] = {
+    [SPB_CSR] = "csr", [SPB_COO] = "coo",     [SPB_SELL] = "sell",
+    [SPB_BSR] = "bsr", [SPB_TUNED] = "tuned",
+};
+
+static int64_t column_count(const spb_matrix *matrix) {
+    if (matrix->format == SPB_BSR)
+        return matrix->stored / matrix->block / matrix->block;
+    return matrix->stored;
+}
+
+void matrix_arrays(spb_matrix *matrix, matrix_array arrays[MATRIX_ARRAYS]) {
+    size_t width = index_size(matrix->index);
+    bool is_coo = matrix->format == SPB_COO;
+    bool grouped = matrix->format == SPB_BSR || matrix->format == SPB_SELL;
+    int64_t groups = grouped ? ceil_div(matrix->rows, matrix->block) : matrix->rows;
+    arrays[0] = (matrix_array){&matrix->offsets, groups + 1, is_coo ? 0 : width};
+    arrays[1] = (matrix_array){&matrix->row_index, matrix->stored, is_coo ? width : 0};
+    arrays[2] = (matrix_array){&matrix->col_index, column_count(matrix), width};
+    arrays[3] = (matrix_array){&matrix->values, matrix->stored, type_size(matrix->type)};
+}
+
+double matrix_bytes(const spb_matrix *matrix) {
+    spb_matrix shape = *matrix;
+    matrix_array arrays[MATRIX_ARRAYS];
+    matrix_arrays(&shape, arrays);
+    double bytes = 0;
+    for (int i = 0; i < MATRIX_ARRAYS; i++)
+        bytes += (double)arrays[i].count * (double)arrays[i].item_size;
+    return bytes;
+}
+
+spb_matrix matrix_shaped(const spb_matrix *like, format_spec spec, int64_t stored) {
+    return (spb_matrix){.format = spec.format,
+                        .place = like->place,
+                        .type = like->type,
+                        .index = like->index,
+                        .rows = like->rows,
+                        .cols = like->cols,
+                        .nnz = like->nnz,
+                        .stored = stored,
+                        .block = spec.block,
+                        .column_blocks = spec.column_blocks};
+}
+
+spb_status matrix_check_index(const spb_matrix *matrix, spb_error *error) {
+    int64_t largest = max64(max64(matrix->rows, matrix->cols), column_count(matrix));
+    if (index_for(largest) <= matrix->index)
+        return SPB_OK;
+    return FAIL(error, SPB_UNSUPPORTED, "%s has indices up to %s: use --index=64",
+                format_names[matrix->format], text_count(largest).text);
+}
+
+spb_status matrix_alloc(spb_matrix *matrix, spb_error *error) {
+    matrix->place = SPB_HOST;
+    RETURN_IF_FAILED(memory_require(matrix_bytes(matrix), format_names[matrix->format], error));
+    RETURN_IF_FAILED(matrix_check_index(matrix, error));
+    matrix_array arrays[MATRIX_ARRAYS];
+    matrix_arrays(matrix, arrays);
+    for (int i = 0; i < MATRIX_ARRAYS; i++) {
+        if (arrays[i].item_size == 0)
+            continue;
+        *arrays[i].data = memory_alloc(arrays[i].count, arrays[i].item_size, error);
+        if (!*arrays[i].data) {
+            matrix_free(matrix);
+            return SPB_NO_MEMORY;
+        }
+    }
+    return SPB_OK;
+}
+
+void matrix_free(spb_matrix *matrix) {
+    free(matrix->offsets);
+    free(matrix->row_index);
+    free(matrix->col_index);
+    free(matrix->values);
+    matrix->offsets = matrix->row_index = matrix->col_index = matrix->values = NULL;
+}
+
+static void convert_indices(spb_index to_index, void *to, spb_index from_index, const void *from,
+                            int64_t count) {
+#pragma omp parallel for if (count > 65536)
+    for (int64_t i = 0; i < count; i++)
+        index_set(to_index, to, i, index_get(from_index, from, i));
+}
+
+spb_status matrix_cast(const spb_matrix *from, spb_type type, spb_index index, spb_matrix *to,
+                       spb_error *error) {
+    format_spec spec = {from->format, from->block, from->column_blocks};
+    *to = matrix_shaped(from, spec, from->stored);
+    to->type = type;
+    to->index = index;
+    RETURN_IF_FAILED(matrix_alloc(to, error));
+    spb_matrix source = *from;
+    matrix_array sources[MATRIX_ARRAYS], targets[MATRIX_ARRAYS];
+    matrix_arrays(&source, sources);
+    matrix_arrays(to, targets);
+    for (int i = 0; i < MATRIX_ARRAYS - 1; i++)
+        if (targets[i].item_size)
+            convert_indices(index, *targets[i].data, from->index, *sources[i].data,
+                            targets[i].count);
+    values_convert(type, to->values, from->type, from->values, from->stored);
+    return SPB_OK;
+}

@@ -1,0 +1,60 @@
+/* What all formats share. A zeroed spb_matrix is empty and safe to free. */
+#ifndef MATRIX_MATRIX_H
+#define MATRIX_MATRIX_H
+
+#include "base/index.h"
+#include "spbench.h"
+
+enum { FORMAT_COUNT = SPB_TUNED + 1, MATRIX_ARRAYS = 4 };
+
+extern const char *const format_names[FORMAT_COUNT + 1];
+
+/* A format with its parameters, as in spb_matrix. */
+typedef struct {
+    spb_format format;
+    int64_t block;
+    bool column_blocks;
+} format_spec;
+
+/* One of a matrix's arrays. `item_size` is 0 if the format lacks it. */
+typedef struct {
+    void **data;
+    int64_t count;
+    size_t item_size;
+} matrix_array;
+
+/* Offsets, row indices, column indices and values, sized from the matrix's other fields. */
+void matrix_arrays(spb_matrix *matrix, matrix_array arrays[MATRIX_ARRAYS]);
+
+/* The size of all arrays. A double, because a size that is only being asked for can be absurd. */
+double matrix_bytes(const spb_matrix *matrix);
+
+/* A matrix with the size and types of `like`, in another format, and with no arrays yet. */
+spb_matrix matrix_shaped(const spb_matrix *like, format_spec spec, int64_t stored);
+
+/* SPB_UNSUPPORTED if an index or an offset would not fit the matrix's index width. */
+spb_status matrix_check_index(const spb_matrix *matrix, spb_error *error);
+
+/* Allocates the arrays on the host, uninitialised, from the other fields. */
+spb_status matrix_alloc(spb_matrix *matrix, spb_error *error);
+
+/* Frees a host matrix's arrays and keeps its other fields. */
+void matrix_free(spb_matrix *matrix);
+
+/* A host copy with other value and index types. */
+spb_status matrix_cast(const spb_matrix *from, spb_type type, spb_index index, spb_matrix *to,
+                       spb_error *error);
+
+static inline int64_t matrix_offset(const spb_matrix *matrix, int64_t at) {
+    return index_get(matrix->index, matrix->offsets, at);
+}
+
+static inline int64_t matrix_row(const spb_matrix *matrix, int64_t at) {
+    return index_get(matrix->index, matrix->row_index, at);
+}
+
+static inline int64_t matrix_col(const spb_matrix *matrix, int64_t at) {
+    return index_get(matrix->index, matrix->col_index, at);
+}
+
+#endif
