@@ -1,53 +1,86 @@
+# Targets and variables are described in docs/building.md.
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SECONDARY:
+.SUFFIXES:
+
+ifeq ($(SANITIZE),1)
+BUILD ?= build/sanitize
+NVCC ?=
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+endif
 BUILD ?= build
-NVCC ?= $(shell command -v nvcc)
 CFLAGS ?= -O2 -g
 CXXFLAGS ?= $(CFLAGS)
-GPU_ARCH ?= -gencode=arch=compute_90,code=sm_90
 
-override CPPFLAGS += -Isrc -D_GNU_SOURCE -MMD -MP
+override CPPFLAGS += -Isrc -D_GNU_SOURCE
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
-HOST_FLAGS := $(WARNINGS) -fopenmp -fcx-limited-range
-LIBS := -larchive -ljansson -lz -lstdc++ -lm -ldl
+HOST_FLAGS := $(WARNINGS) -fopenmp -fcx-limited-range $(SANITIZERS)
 
-SOURCES := $(shell find src -name '*.c' -o -name '*.cpp' -o -name '*.cu')
-GPU_SOURCES := $(filter src/device/% src/kernels/cuda/% src/kernels/cusparse/%,$(SOURCES))
+ifeq ($(PORTABLE),1)
+LIBS := -static-libstdc++ -static-libgcc \
+	-Wl,-Bstatic -larchive -lbz2 -llzma -lzstd -ljansson -lz -lgomp -Wl,-Bdynamic
+else
+LIBS := -larchive -ljansson -lz -fopenmp
+endif
+
+# These decide which tools there are, so they come before the rest of mk/.
+TOOLCHAIN := mk/cuda.mk
+include $(TOOLCHAIN)
+
+SOURCES := $(sort $(shell find src -name '*.c' -o -name '*.cpp' -o -name '*.cu'))
 ifeq ($(NVCC),)
-SOURCES := $(filter-out $(GPU_SOURCES),$(SOURCES)) $(wildcard src/device/absent.c)
+SOURCES := $(filter-out src/device/% src/kernels/cuda/% src/kernels/cusparse/%,$(SOURCES)) \
+	$(wildcard src/device/absent.c)
 else
 SOURCES := $(filter-out src/device/absent.c,$(SOURCES))
-CUDA_ROOT := $(abspath $(dir $(NVCC))..)
-override CPPFLAGS += -DSPB_HAVE_CUDA -isystem $(CUDA_ROOT)/include
-LIBS += -L$(CUDA_ROOT)/lib64 -lcudart_static -lrt -lpthread
 endif
 
 objects = $(patsubst %,$(BUILD)/%.o,$(1))
 CLI := $(call objects,$(filter src/cli/%,$(SOURCES)))
 CORE := $(call objects,$(filter-out src/cli/%,$(SOURCES)))
 SUPPORT := $(call objects,$(wildcard tests/support/*.c))
-LINK = $(CC) $(CFLAGS) $(LDFLAGS) -fopenmp -o $@ $^ $(LIBS)
 
-$(BUILD)/spbench: $(CLI) $(CORE)
+COMPILE_C = $(CC) -std=c11 $(CPPFLAGS) $(HOST_FLAGS) $(CFLAGS)
+COMPILE_CXX = $(CXX) -std=c++17 $(CPPFLAGS) $(HOST_FLAGS) $(CXXFLAGS)
+LINK = $(CXX) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(LIBS) -pthread -ldl
+
+include $(filter-out $(TOOLCHAIN),$(sort $(wildcard mk/*.mk)))
+
+.PHONY: all run clean FORCE
+all: $(BUILD)/spbench
+
+run: $(BUILD)/spbench
+	$< matrices/example.mtx --format=bsr --block=8 --loops=100
+
+clean:
+	rm -rf $(BUILD)
+
+$(BUILD)/spbench: $(CLI) $(CORE) $(BUILD)/link.flags
 	$(LINK)
+	$(if $(NVCC),,@echo '$@ is CPU-only: it was built without nvcc.')
 
-$(BUILD)/tests/test_%: $(BUILD)/tests/unit/test_%.c.o $(SUPPORT) $(CORE)
-	$(LINK) -lcmocka
-
-$(BUILD)/tests/conformance: $(call objects,$(wildcard tests/conformance/*.c)) $(SUPPORT) $(CORE)
-	$(LINK)
-
-$(BUILD)/tests/%.c.o: override CPPFLAGS += -Itests
-
-$(BUILD)/%.c.o: %.c
+$(BUILD)/%.c.o: %.c $(BUILD)/c.flags
 	@mkdir -p $(@D)
-	$(CC) -std=c11 $(CPPFLAGS) $(HOST_FLAGS) $(CFLAGS) -c $< -o $@
+	$(COMPILE_C) -MMD -MP -c $< -o $@
 
-$(BUILD)/%.cpp.o: %.cpp
+$(BUILD)/%.cpp.o: %.cpp $(BUILD)/cxx.flags
 	@mkdir -p $(@D)
-	$(CXX) -std=c++17 $(CPPFLAGS) $(HOST_FLAGS) $(CXXFLAGS) -c $< -o $@
+	$(COMPILE_CXX) -MMD -MP -c $< -o $@
 
-$(BUILD)/%.cu.o: %.cu
+$(BUILD)/%.cu.o: %.cu $(BUILD)/cuda.flags
 	@mkdir -p $(@D)
-	$(NVCC) -std=c++17 -O3 -lineinfo $(GPU_ARCH) -Isrc -MMD -MP -c $< -o $@
+	$(COMPILE_CUDA) -MMD -MP -c $< -o $@
 
-.SECONDARY:
+# Each .flags file holds a command and is rewritten only when that changes, which rebuilds its users.
+flags.c := $(COMPILE_C)
+flags.cxx := $(COMPILE_CXX)
+flags.cuda := $(COMPILE_CUDA)
+flags.link := $(LINK) $(SOURCES)
+
+$(BUILD)/%.flags: export COMMAND = $(flags.$*)
+$(BUILD)/%.flags: FORCE
+	@mkdir -p $(@D)
+	@printf '%s\n' "$$COMMAND" | cmp -s - $@ || printf '%s\n' "$$COMMAND" >$@
+
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

@@ -1,0 +1,43 @@
+# Finds the CUDA toolkit and chooses the GPU architectures. An empty NVCC means CPU-only.
+ifeq ($(origin NVCC),undefined)
+NVCC := $(firstword $(shell command -v nvcc) \
+	$(wildcard $(addsuffix /bin/nvcc,$(CUDA_HOME) /usr/local/cuda)))
+endif
+
+ifneq ($(NVCC),)
+NVCC_PATH := $(realpath $(shell command -v $(NVCC)))
+ifeq ($(NVCC_PATH),)
+$(error NVCC=$(NVCC) is not a program; an empty NVCC= builds for the CPU only)
+endif
+CUDA_ROOT := $(abspath $(dir $(NVCC_PATH))..)
+
+# The layouts of NVIDIA's installer and conda (targets/), of pip (lib/) and of Debian (lib/ARCH/).
+cuda_folder = $(patsubst %/$(1),%,$(firstword $(wildcard $(patsubst %,$(CUDA_ROOT)/%/$(1),$(2)))))
+CPU := $(shell uname -m)
+CUDA_TARGETS := targets/$(CPU)-linux targets/sbsa-linux .
+CUDA_INCLUDE_DIR := $(abspath $(call cuda_folder,cusparse.h,$(CUDA_TARGETS:=/include)))
+CUDA_LIBRARY_DIR := $(abspath \
+	$(call cuda_folder,libcudart_static.a,$(CUDA_TARGETS:=/lib) lib64 lib/$(CPU)-linux-gnu))
+ifeq ($(and $(CUDA_INCLUDE_DIR),$(CUDA_LIBRARY_DIR)),)
+$(error The CUDA toolkit in $(CUDA_ROOT) lacks cusparse.h or libcudart_static.a. Install them, \
+	name the toolkit's folder with CUDA_ROOT=, or build for the CPU only with NVCC=)
+endif
+
+# The GPUs that are present, as far as this nvcc knows them.
+ifeq ($(origin GPU_ARCHS),undefined)
+GPU_ARCHS := $(or $(filter $(patsubst sm_%,%,$(shell $(NVCC) --list-gpu-code)), \
+	$(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null \
+		| tr -d . | sort -nu)),80 90)
+endif
+GENCODE := $(foreach arch,$(GPU_ARCHS),-gencode=arch=compute_$(arch),code=sm_$(arch)) \
+	$(foreach arch,$(lastword $(GPU_ARCHS)),-gencode=arch=compute_$(arch),code=compute_$(arch))
+
+NVCCFLAGS ?= -O3 -lineinfo
+COMPILE_CUDA = $(NVCC) -std=c++17 -Isrc -DSPB_HAVE_CUDA $(GENCODE) -Xcompiler=-Wall,-Wextra \
+	$(NVCCFLAGS)
+
+# Naming /usr/include with -isystem would break the C++ library's #include_next.
+override CPPFLAGS += -DSPB_HAVE_CUDA -DSPB_CUDA_LIBRARY_DIR='"$(CUDA_LIBRARY_DIR)"' \
+	$(addprefix -isystem ,$(filter-out /usr/include,$(CUDA_INCLUDE_DIR)))
+LIBS += $(CUDA_LIBRARY_DIR)/libcudart_static.a -lrt
+endif
