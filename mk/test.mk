@@ -32,8 +32,13 @@ $(TESTS)/%.c.o: override CPPFLAGS += $(TEST_CPPFLAGS)
 $(UNIT_TESTS): $(TESTS)/%: $(TESTS)/unit/%.c.o $(SUPPORT) $(CORE) $(BUILD)/link.flags | $(FAKES)
 	$(LINK) -lcmocka
 
-$(TESTS)/conformance: $(call objects,$(wildcard tests/conformance/*.c)) $(SUPPORT) $(CORE) \
-		$(BUILD)/link.flags
+# The program has the name of its sources' folder, so its objects go into another.
+CONFORMANCE := $(patsubst tests/conformance/%,$(TESTS)/suite/%.o,$(wildcard tests/conformance/*.c))
+$(CONFORMANCE): $(TESTS)/suite/%.o: tests/conformance/% $(BUILD)/c.flags
+	@mkdir -p $(@D)
+	$(COMPILE_C) -MMD -MP -c $< -o $@
+
+$(TESTS)/conformance: $(CONFORMANCE) $(SUPPORT) $(CORE) $(BUILD)/link.flags
 	$(LINK)
 
 $(TEST_PROGRAMS): $(TESTS)/%: $(TESTS)/programs/%.c.o $(SUPPORT) $(filter-out %/main.c.o,$(CLI)) \
