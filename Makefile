@@ -25,7 +25,7 @@ LIBS := -larchive -ljansson -lz -fopenmp
 endif
 
 # These decide which tools there are, so they come before the rest of mk/.
-TOOLCHAIN := mk/cuda.mk
+TOOLCHAIN := mk/deps.mk mk/cuda.mk
 include $(TOOLCHAIN)
 
 SOURCES := $(sort $(shell find src -name '*.c' -o -name '*.cpp' -o -name '*.cu'))
@@ -47,7 +47,7 @@ LINK = $(CXX) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(LI
 
 include $(filter-out $(TOOLCHAIN),$(sort $(wildcard mk/*.mk)))
 
-.PHONY: all run clean FORCE
+.PHONY: all run clean distclean FORCE
 all: $(BUILD)/spbench
 
 run: $(BUILD)/spbench
@@ -55,6 +55,9 @@ run: $(BUILD)/spbench
 
 clean:
 	rm -rf $(BUILD)
+
+distclean: clean
+	rm -rf .deps
 
 $(BUILD)/spbench: $(CLI) $(CORE) $(BUILD)/link.flags
 	$(LINK)

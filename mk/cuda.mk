@@ -33,8 +33,10 @@ GENCODE := $(foreach arch,$(GPU_ARCHS),-gencode=arch=compute_$(arch),code=sm_$(a
 	$(foreach arch,$(lastword $(GPU_ARCHS)),-gencode=arch=compute_$(arch),code=compute_$(arch))
 
 NVCCFLAGS ?= -O3 -lineinfo
-COMPILE_CUDA = $(NVCC) -std=c++17 -Isrc -DSPB_HAVE_CUDA $(GENCODE) -Xcompiler=-Wall,-Wextra \
-	$(NVCCFLAGS)
+# Unless CXX was set, nvcc picks its own host compiler: Debian's needs an older one than the default.
+NVCC_HOST := $(if $(filter default,$(origin CXX)),,-ccbin=$(lastword $(filter-out -%,$(CXX))))
+COMPILE_CUDA = $(NVCC) -std=c++17 -Isrc -DSPB_HAVE_CUDA $(GENCODE) $(NVCC_HOST) \
+	$(addprefix -Xcompiler=,-Wall -Wextra $(DEPS_INCLUDES)) $(NVCCFLAGS)
 
 # Naming /usr/include with -isystem would break the C++ library's #include_next.
 override CPPFLAGS += -DSPB_HAVE_CUDA -DSPB_CUDA_LIBRARY_DIR='"$(CUDA_LIBRARY_DIR)"' \
