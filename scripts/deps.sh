@@ -32,7 +32,7 @@ builds() {
     # shellcheck disable=SC2086 # The command and the flags are lists of words.
     printf '#include <%s>\nint main(void) { return 0; }\n' "$header" |
         $command ${CPPFLAGS-} ${LDFLAGS-} -idirafter $root/usr/include -idirafter $root/include-arch \
-            -B$root/libs -L$root/libs -x "$language" - -o "$scratch/probe" "$@" 2>/dev/null
+            -B$root/libs -L$root/libs -x "$language" - -o "$scratch/probe" "$@" 2>>"$scratch/errors"
 }
 
 # Without a compiler to ask, a library counts as missing; apt skips those that are installed.
@@ -92,7 +92,7 @@ EOF
     LC_ALL=C private_apt --simulate --no-install-recommends install "$@" >"$stage/plan" || return
     absent=$(sed -n 's/^Inst \([^ ]*\) (\([^ ]*\) .*/\1=\2/p' "$stage/plan")
     # shellcheck disable=SC2086 # One word for each package.
-    [ -n "$absent" ] && (cd "$stage/debs" && private_apt download $absent)
+    [ -z "$absent" ] || (cd "$stage/debs" && private_apt download $absent)
 }
 
 # Points links that assume an installation in / at the file in the tree, or else at the system's.
@@ -143,6 +143,7 @@ unpack() {
     arch=$(uname -m)-linux-gnu
     [ ! -d $root ] || cp -a $root "$tree"
     mkdir -p "$tree/tools" "$tree/usr/bin" "$tree/usr/lib/$arch"
+    # Packages name both /lib and /usr/lib, which are one folder on the system.
     ln -sfn usr/bin "$tree/bin"
     ln -sfn usr/lib "$tree/lib"
     for deb in "$stage"/debs/*.deb; do
@@ -158,6 +159,8 @@ unpack() {
     mv "$tree" $root
 }
 
+# --- Main ---
+
 give_up() {
     say "$1"
     say "install these packages (Debian's names), then try again: $missing"
@@ -165,6 +168,7 @@ give_up() {
 }
 
 find_missing() {
+    : >"$scratch/errors"
     missing=$(missing_packages "$@" | xargs)
 }
 
@@ -172,6 +176,13 @@ scratch=$(mktemp -d)
 stage=
 trap 'rm -rf "$scratch" ${stage:+"$stage"}' EXIT
 trap 'exit 1' HUP INT TERM
+
+for chosen in "${CC-}" "${CXX-}"; do
+    if [ -n "$chosen" ] && ! command -v "${chosen%% *}" >/dev/null; then
+        say "there is no compiler named $chosen; unset CC and CXX to use gcc."
+        exit 1
+    fi
+done
 
 find_missing "$@"
 [ -n "$missing" ] || exit 0
@@ -189,6 +200,9 @@ stage=$PWD/.deps/stage
 rm -rf "$stage"
 # shellcheck disable=SC2086 # One word for each package.
 download $missing >&2 || give_up "apt could not fetch the missing packages."
-unpack
+[ -z "$absent" ] || unpack
 find_missing "$@"
-[ -z "$missing" ] || give_up "the packages in .deps do not work with this compiler and these flags."
+[ -n "$missing" ] || exit 0
+head -n 10 "$scratch/errors" >&2
+say "these are present but fail with this compiler and these flags: $missing"
+exit 1
