@@ -33,8 +33,10 @@ GENCODE := $(foreach arch,$(GPU_ARCHS),-gencode=arch=compute_$(arch),code=sm_$(a
 	$(foreach arch,$(lastword $(GPU_ARCHS)),-gencode=arch=compute_$(arch),code=compute_$(arch))
 
 NVCCFLAGS ?= -O3 -lineinfo
-# Unless CXX was set, nvcc picks its own host compiler: Debian's needs an older one than the default.
-NVCC_HOST := $(if $(filter default,$(origin CXX)),,-ccbin=$(lastword $(filter-out -%,$(CXX))))
+# Debian's nvcc brings an older host compiler of its own; only the user's CXX overrides that.
+ifeq ($(filter default $(if $(filter /usr,$(CUDA_ROOT)),file),$(origin CXX)),)
+NVCC_HOST := -ccbin=$(lastword $(filter-out -%,$(CXX)))
+endif
 COMPILE_CUDA = $(NVCC) -std=c++17 -Isrc -DSPB_HAVE_CUDA $(GENCODE) $(NVCC_HOST) \
 	$(addprefix -Xcompiler=,-Wall -Wextra $(DEPS_INCLUDES)) $(NVCCFLAGS)
 
