@@ -1,0 +1,11 @@
+#ifndef IO_FOREIGN_H
+#define IO_FOREIGN_H
+
+#include "io/fields.h"
+
+enum { FOREIGN_LINES = 3 };
+
+/* What a file with no banner probably is, and what to do, judged by its first lines. */
+const char *foreign_hint(const span lines[FOREIGN_LINES]);
+
+#endif

@@ -1,0 +1,15 @@
+#ifndef IO_REFUSAL_H
+#define IO_REFUSAL_H
+
+#include "base/error.h"
+
+/* Why a file was not read. The file's name is added last. */
+typedef struct {
+    int64_t line; /* 0 if no one line is at fault */
+    spb_error error;
+} refusal;
+
+#define REFUSE(why, at_line, ...)                                                                  \
+    ((why)->line = (at_line), FAIL(&(why)->error, SPB_BAD_INPUT, __VA_ARGS__))
+
+#endif
