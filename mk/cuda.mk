@@ -34,10 +34,9 @@ GENCODE := $(foreach arch,$(GPU_ARCHS),-gencode=arch=compute_$(arch),code=sm_$(a
 
 NVCCFLAGS ?= -O3 -lineinfo
 # Debian's nvcc brings an older host compiler of its own; only the user's CXX overrides that.
-ifeq ($(filter default $(if $(filter /usr,$(CUDA_ROOT)),file),$(origin CXX)),)
-NVCC_HOST := -ccbin=$(lastword $(filter-out -%,$(CXX)))
-endif
-COMPILE_CUDA = $(NVCC) -std=c++17 -Isrc -DSPB_HAVE_CUDA $(GENCODE) $(NVCC_HOST) \
+DEBIAN_HOST := $(if $(filter default file,$(origin CXX)),$(CUDA_ROOT)/lib/nvidia-cuda-toolkit/bin/g++)
+NVCC_HOST := $(or $(wildcard $(DEBIAN_HOST)),$(lastword $(filter-out -%,$(CXX))))
+COMPILE_CUDA = $(NVCC) -std=c++17 -Isrc -DSPB_HAVE_CUDA $(GENCODE) -ccbin=$(NVCC_HOST) \
 	$(addprefix -Xcompiler=,-Wall -Wextra $(DEPS_INCLUDES)) $(NVCCFLAGS)
 
 # Naming /usr/include with -isystem would break the C++ library's #include_next.
