@@ -1,12 +1,12 @@
 # Checks and formats the sources. Each file's check is its own target, so `make -j -k lint` works.
-find_files = $(sort $(shell find $(wildcard src tests scripts examples) -type f \( $(1) \)))
+find_files = $(sort $(shell find $(wildcard src tests benchmarks scripts examples) -type f \( $(1) \)))
 C_FAMILY = $(call find_files,-name '*.[ch]' -o -name '*.[ch]pp' -o -name '*.cu' -o -name '*.cuh')
 SHELL_FILES = $(call find_files,-name '*.sh' -o -name '*.bash' -o -name '*.bats') $(wildcard .ci/*)
 PYTHON_FILES = $(call find_files,-name '*.py')
 PYTHON_SOURCES = $(filter-out tests/%,$(PYTHON_FILES))
 
 LINT_SOURCES := $(sort $(SOURCES) $(wildcard src/device/absent.c) \
-	$(filter-out $(if $(NVCC),,tests/fakes/%),$(call find_files,-path 'tests/*.c')))
+	$(filter-out src/% $(if $(NVCC),,tests/fakes/%),$(call find_files,-name '*.c')))
 LINT_C := $(addprefix lint/,$(filter %.c,$(LINT_SOURCES)))
 LINT_CXX := $(addprefix lint/,$(filter %.cpp,$(LINT_SOURCES)))
 LINT_CUDA := $(addprefix lint/,$(filter %.cu,$(LINT_SOURCES)))
