@@ -59,16 +59,16 @@ void values_convert(spb_type to_type, void *to, spb_type from_type, const void *
 /* Copies one value of `size` bytes. The constant sizes let the compiler inline each copy. */
 static inline void value_move(size_t size, void *to, int64_t to_at, const void *from,
                               int64_t from_at) {
-    char *target = (char *)to + (size_t)to_at * size;
-    const char *source = (const char *)from + (size_t)from_at * size;
+    char *written = (char *)to + (size_t)to_at * size;
+    const char *read = (const char *)from + (size_t)from_at * size;
     if (size == 8)
-        memcpy(target, source, 8);
+        memcpy(written, read, 8);
     else if (size == 4)
-        memcpy(target, source, 4);
+        memcpy(written, read, 4);
     else if (size == 16)
-        memcpy(target, source, 16);
+        memcpy(written, read, 16);
     else
-        memcpy(target, source, 2);
+        memcpy(written, read, 2);
 }
 
 #endif

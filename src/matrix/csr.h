@@ -1,0 +1,17 @@
+#ifndef MATRIX_CSR_H
+#define MATRIX_CSR_H
+
+#include "spbench.h"
+
+spb_status csr_to_coo(const spb_matrix *csr, spb_matrix *coo, spb_error *error);
+
+/* The same in place, without copying the columns and values. */
+spb_status csr_become_coo(spb_matrix *matrix, spb_error *error);
+
+/* Turns `count` lengths into `count` + 1 offsets, and returns their total. */
+int64_t lengths_to_offsets(int64_t *array, int64_t count);
+
+/* Copies `count` + 1 offsets into the matrix, in its own index width. */
+void matrix_set_offsets(spb_matrix *matrix, const int64_t *offsets, int64_t count);
+
+#endif
