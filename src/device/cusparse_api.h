@@ -1,0 +1,68 @@
+/* The functions of the loaded cuSPARSE, with the types that its own header gives them. */
+#ifndef DEVICE_CUSPARSE_API_H
+#define DEVICE_CUSPARSE_API_H
+
+#include "spbench.h"
+
+#define DISABLE_CUSPARSE_DEPRECATED /* bsrmv is part of the baseline while it exists */
+#include <cusparse.h>
+
+/* clang-format off */
+#define CUSPARSE_REQUIRED(X) \
+    X(GetProperty) X(GetErrorName) X(GetErrorString) X(Create) X(Destroy) X(SetStream) \
+    X(CreateCsr) X(CreateCoo) X(DestroySpMat) X(CreateDnVec) X(DestroyDnVec) \
+    X(SpMV_bufferSize) X(SpMV)
+
+/* Those that an older or a newer library may lack. */
+#define CUSPARSE_OPTIONAL(X) \
+    X(CreateMatDescr) X(DestroyMatDescr) X(Xcoosort_bufferSizeExt) X(XcoosortByRow) \
+    X(CreateIdentityPermutation) X(Xcoo2csr) X(Xcsr2coo) X(Xcsr2gebsrNnz) \
+    CUSPARSE_EACH_TYPE(X, csr2gebsr_bufferSize) CUSPARSE_EACH_TYPE(X, csr2gebsr) \
+    CUSPARSE_EACH_TYPE(X, bsrmv) CUSPARSE_SINCE_12_1(X) CUSPARSE_SINCE_12_3(X)
+#define CUSPARSE_EACH_TYPE(X, name) X(S##name) X(D##name) X(C##name) X(Z##name)
+/* clang-format on */
+
+#if CUSPARSE_VERSION >= 12100
+#define CUSPARSE_SINCE_12_1(X) X(CreateSlicedEll) X(CreateBsr)
+#else
+#define CUSPARSE_SINCE_12_1(X)
+#endif
+#if CUSPARSE_VERSION >= 12300
+#define CUSPARSE_SINCE_12_3(X) X(SpMV_preprocess)
+#else
+#define CUSPARSE_SINCE_12_3(X)
+#endif
+
+typedef struct {
+    int version; /* numbered like CUSPARSE_VERSION: 12603 is 12.6.3 */
+#define DECLARE(name) __typeof__(cusparse##name) *(name);
+    CUSPARSE_REQUIRED(DECLARE)
+    CUSPARSE_OPTIONAL(DECLARE)
+#undef DECLARE
+} cusparse_functions;
+
+extern cusparse_functions cusparse;
+
+/* The process's one handle, set to `stream`. */
+spb_status cusparse_handle(void *stream, cusparseHandle_t *handle, spb_error *error);
+
+spb_status cusparse_check(cusparseStatus_t result, const char *call, spb_error *error);
+spb_status cusparse_lacks(const char *call, spb_error *error);
+
+/* Calls cusparseNAME and evaluates to a status; SPB_UNSUPPORTED if the library lacks it. */
+#define CUSPARSE_CALL(error, name, ...)                                                            \
+    (cusparse.name ? cusparse_check(cusparse.name(__VA_ARGS__), "cusparse" #name, error)           \
+                   : cusparse_lacks("cusparse" #name, error))
+
+/* The same for the routines with a letter for each type. Values are passed as void pointers. */
+#define CUSPARSE_TYPED_CALL(error, type, name, ...)                                                \
+    ((type) == SPB_F32   ? CUSPARSE_CALL(error, S##name, __VA_ARGS__)                              \
+     : (type) == SPB_F64 ? CUSPARSE_CALL(error, D##name, __VA_ARGS__)                              \
+     : (type) == SPB_C64 ? CUSPARSE_CALL(error, C##name, __VA_ARGS__)                              \
+                         : CUSPARSE_CALL(error, Z##name, __VA_ARGS__))
+
+static inline cusparseDirection_t cusparse_direction(bool column_blocks) {
+    return column_blocks ? CUSPARSE_DIRECTION_COLUMN : CUSPARSE_DIRECTION_ROW;
+}
+
+#endif

@@ -1,0 +1,18 @@
+/* cuSPARSE is loaded at run time, so that one binary starts anywhere and can pick a version. */
+#ifndef DEVICE_CUSPARSE_LOAD_H
+#define DEVICE_CUSPARSE_LOAD_H
+
+#include "spbench.h"
+
+#include <limits.h>
+
+typedef struct {
+    char version[32];
+    char path[PATH_MAX];
+} cusparse_facts;
+
+/* `path` is the library, its folder, or NULL for the usual places. Needs no GPU. */
+spb_status cusparse_load(const char *path, cusparse_facts *facts, spb_error *error);
+void cusparse_unload(void);
+
+#endif

@@ -1,0 +1,89 @@
+#include "device/place.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "device/gpu.h"
+#include "matrix/matrix.h"
+
+#include <stdlib.h>
+
+spb_status place_alloc(spb_place place, void **memory, size_t bytes, spb_error *error) {
+    if (place == SPB_DEVICE)
+        return gpu_alloc(memory, bytes, error);
+    *memory = memory_alloc((int64_t)bytes, 1, error);
+    return *memory ? SPB_OK : SPB_NO_MEMORY;
+}
+
+void place_free(spb_place place, void *memory) {
+    if (place == SPB_DEVICE)
+        gpu_free(memory);
+    else
+        free(memory);
+}
+
+spb_status place_fill(spb_place place, void *memory, int byte, size_t bytes, spb_error *error) {
+    if (place == SPB_DEVICE)
+        return gpu_fill(memory, byte, bytes, error);
+    memory_fill(memory, byte, bytes);
+    return SPB_OK;
+}
+
+spb_status place_copy(spb_place place, void *to, const void *from, size_t bytes, spb_error *error) {
+    if (place == SPB_DEVICE)
+        return gpu_copy(to, from, bytes, error);
+    memory_copy(to, from, bytes);
+    return SPB_OK;
+}
+
+spb_status place_wait(spb_place place, spb_error *error) {
+    return place == SPB_DEVICE ? gpu_wait(error) : SPB_OK;
+}
+
+static size_t array_bytes(matrix_array array) {
+    size_t bytes;
+    return __builtin_mul_overflow(array.count, array.item_size, &bytes) ? SIZE_MAX : bytes;
+}
+
+spb_status device_matrix_alloc(spb_matrix *matrix, spb_error *error) {
+    matrix->place = SPB_DEVICE;
+    spb_status status = matrix_check_index(matrix, error);
+    matrix_array arrays[MATRIX_ARRAYS];
+    matrix_arrays(matrix, arrays);
+    for (int i = 0; i < MATRIX_ARRAYS && status == SPB_OK; i++)
+        if (arrays[i].item_size)
+            status = gpu_alloc(arrays[i].data, array_bytes(arrays[i]), error);
+    if (status != SPB_OK)
+        matrix_release(matrix);
+    if (status == SPB_NO_MEMORY)
+        error_format(error, "%s needs %s of GPU memory, which is more than is free",
+                     format_names[matrix->format], text_bytes(matrix_bytes(matrix)).text);
+    return status;
+}
+
+spb_status matrix_transfer(const spb_matrix *from, spb_matrix *to, spb_error *error) {
+    spb_status status;
+    *to = matrix_shaped(from, (format_spec){from->format, from->block, from->column_blocks},
+                        from->stored);
+    TRY(from->place == SPB_HOST ? device_matrix_alloc(to, error) : matrix_alloc(to, error));
+    spb_matrix source = *from;
+    matrix_array sources[MATRIX_ARRAYS], targets[MATRIX_ARRAYS];
+    matrix_arrays(&source, sources);
+    matrix_arrays(to, targets);
+    for (int i = 0; i < MATRIX_ARRAYS; i++)
+        if (sources[i].item_size)
+            TRY(gpu_copy(*targets[i].data, *sources[i].data, array_bytes(sources[i]), error));
+    TRY(gpu_wait(error));
+done:
+    if (status != SPB_OK)
+        matrix_release(to);
+    return status;
+}
+
+void matrix_release(spb_matrix *matrix) {
+    void **arrays[] = {&matrix->offsets, &matrix->row_index, &matrix->col_index, &matrix->values};
+    for (int i = 0; i < MATRIX_ARRAYS; i++) {
+        place_free(matrix->place, *arrays[i]);
+        *arrays[i] = NULL;
+    }
+}

@@ -1,0 +1,28 @@
+/* Arrays and matrices that may be on either side. */
+#ifndef DEVICE_PLACE_H
+#define DEVICE_PLACE_H
+
+#include "spbench.h"
+
+#include <stddef.h>
+
+spb_status place_alloc(spb_place place, void **memory, size_t bytes, spb_error *error);
+void place_free(spb_place place, void *memory);
+spb_status place_fill(spb_place place, void *memory, int byte, size_t bytes, spb_error *error);
+
+/* Between the host and `place`, in either direction. */
+spb_status place_copy(spb_place place, void *to, const void *from, size_t bytes, spb_error *error);
+
+/* Returns when the work given to `place` has finished. */
+spb_status place_wait(spb_place place, spb_error *error);
+
+/* matrix_alloc for the GPU. */
+spb_status device_matrix_alloc(spb_matrix *matrix, spb_error *error);
+
+/* A copy on the side where `from` is not. */
+spb_status matrix_transfer(const spb_matrix *from, spb_matrix *to, spb_error *error);
+
+/* matrix_free for either side. */
+void matrix_release(spb_matrix *matrix);
+
+#endif

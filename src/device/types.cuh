@@ -1,0 +1,91 @@
+// The value and index types as kernels see them, and the step from run-time tags to templates.
+#pragma once
+
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
+#include <cstring>
+#include <type_traits>
+
+extern "C" {
+#include "spbench.h"
+}
+
+template <typename Real>
+struct alignas(2 * sizeof(Real)) Complex {
+    Real re, im;
+
+    friend __device__ Complex operator+(Complex a, Complex b) {
+        return {a.re + b.re, a.im + b.im};
+    }
+    friend __device__ Complex operator*(Complex a, Complex b) {
+        return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+    }
+    __device__ void operator+=(Complex other) {
+        *this = *this + other;
+    }
+};
+
+// The type of y, and of products and their sums.
+template <typename Value>
+using SumOf = std::conditional_t<sizeof(Value) == 2, float, Value>;
+
+template <typename Value>
+__device__ SumOf<Value> product(Value a, Value x) {
+    return SumOf<Value>(a) * SumOf<Value>(x);
+}
+
+template <typename Sum>
+Sum from_scalar(spb_scalar scalar) {
+    if constexpr (std::is_floating_point_v<Sum>)
+        return Sum(scalar.re);
+    else
+        return {decltype(Sum::re)(scalar.re), decltype(Sum::re)(scalar.im)};
+}
+
+// y = alpha sum + beta y, where y is not read if beta is 0.
+template <typename Sum>
+struct Output {
+    Sum *y;
+    Sum alpha, beta;
+    bool reads_y;
+
+    explicit Output(const spb_problem &problem)
+        : y(static_cast<Sum *>(problem.y)), alpha(from_scalar<Sum>(problem.alpha)),
+          beta(from_scalar<Sum>(problem.beta)),
+          reads_y(problem.beta.re != 0 || problem.beta.im != 0) {}
+
+    __device__ void store(int64_t row, Sum sum) const {
+        sum = alpha * sum;
+        if (reads_y)
+            sum += beta * y[row];
+        y[row] = sum;
+    }
+};
+
+// Calls `function` with a zero of the type.
+template <typename Function>
+auto with_value_type(spb_type type, Function function) {
+    switch (type) {
+    case SPB_F32:
+        return function(float{});
+    case SPB_F16:
+        return function(__half{});
+    case SPB_BF16:
+        return function(__nv_bfloat16{});
+    case SPB_C64:
+        return function(Complex<float>{});
+    case SPB_C128:
+        return function(Complex<double>{});
+    default:
+        return function(double{});
+    }
+}
+
+// Calls `function` with a zero of the matrix's value type and one of its index type.
+template <typename Function>
+auto with_types(const spb_matrix &matrix, Function function) {
+    return with_value_type(matrix.type, [&](auto value) {
+        return matrix.index == SPB_I32 ? function(value, int32_t{}) : function(value, int64_t{});
+    });
+}
