@@ -1,0 +1,23 @@
+/* All cases of one matrix. */
+#ifndef BENCH_BENCHMARK_H
+#define BENCH_BENCHMARK_H
+
+#include "base/observer.h"
+#include "bench/platform.h"
+#include "bench/record.h"
+#include "kernels/list.h"
+
+typedef struct {
+    const settings *wanted;
+    const kernel_list *kernels;
+    platform *machine;
+    const observer *watcher;
+    /* Gets each record as soon as it is complete. A failure stops the benchmark. */
+    spb_status (*deliver)(void *receiver, const record *result, spb_error *error);
+    void *receiver;
+} benchmark;
+
+/* What goes wrong in a case is in its record. The status is about the matrix and the output. */
+spb_status benchmark_matrix(const benchmark *setup, const char *matrix, spb_error *error);
+
+#endif

@@ -1,0 +1,218 @@
+#include "bench/cases.h"
+
+#include "base/arithmetic.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "base/value.h"
+#include "matrix/bsr.h"
+#include "matrix/sell.h"
+
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char DEFAULT[] = "default";
+
+typedef struct {
+    const settings *wanted;
+    const kernel_list *kernels;
+    const platform *machine;
+    const spb_matrix *csr;
+    case_list *cases;
+    spb_error *error;
+} planner;
+
+static bool same(const char *a, const char *b) {
+    return strcmp(a, b) == 0;
+}
+
+static void add_name(const char **names, const char *name) {
+    for (; *names; names++)
+        if (same(*names, name))
+            return;
+    *names = name;
+}
+
+static spb_status check_list(const name_list *list, const char *const *known, const char *option,
+                             spb_error *error) {
+    for (int i = 0, choice; i < list->count; i++)
+        if (text_to_choice(list->items[i], known, &choice, error) != SPB_OK) {
+            error_prefix(error, "%s", option);
+            return SPB_BAD_INPUT;
+        }
+    return SPB_OK;
+}
+
+spb_status cases_check_names(const settings *wanted, const kernel_list *kernels, spb_error *error) {
+    const char *backends[2 * MOST_KERNELS] = {0}, *algs[2 * MOST_KERNELS] = {DEFAULT, "all"};
+    for (int i = 0; builtin_backends[i]; i++)
+        add_name(backends, builtin_backends[i]);
+    for (int i = 0; i < kernels->count; i++) {
+        add_name(backends, kernels->items[i]->backend);
+        add_name(algs, kernels->items[i]->alg);
+    }
+    RETURN_IF_FAILED(check_list(&wanted->backends, backends, "--backend", error));
+    return check_list(&wanted->algs, algs, "--alg", error);
+}
+
+static spb_status append(const planner *plan, bench_case added) {
+    case_list *cases = plan->cases;
+    for (const bench_case *old = cases->items; old && old < cases->items + cases->count; old++)
+        if (same(old->backend, added.backend) && same(old->alg, added.alg) &&
+            old->spec.format == added.spec.format && old->spec.block == added.spec.block &&
+            old->type == added.type && old->index == added.index && old->threads == added.threads)
+            return SPB_OK;
+    if (cases->count == cases->capacity) {
+        cases->capacity = 2 * cases->capacity + 16;
+        bench_case *grown = realloc(cases->items, cases->capacity * sizeof *grown);
+        if (!grown)
+            return FAIL(plan->error, SPB_NO_MEMORY, "there are too many cases");
+        cases->items = grown;
+    }
+    cases->items[cases->count++] = added;
+    return SPB_OK;
+}
+
+static spb_status append_for_threads(const planner *plan, bench_case added) {
+    const number_list *threads = &plan->wanted->threads;
+    bool threaded = added.candidates[0]->flags & SPB_KERNEL_THREADED;
+    added.threads = threaded ? omp_get_max_threads() : 1;
+    if (!threaded || threads->count == 0)
+        return append(plan, added);
+    for (int i = 0; i < threads->count; i++) {
+        added.threads = (int)threads->items[i];
+        RETURN_IF_FAILED(append(plan, added));
+    }
+    return SPB_OK;
+}
+
+static bool suits(const planner *plan, const spb_kernel *kernel, const bench_case *of) {
+    return same(kernel->backend, of->backend) && kernel->format == of->spec.format &&
+           (kernel->types & SPB_BIT(of->type)) && (kernel->indices & SPB_BIT(of->index)) &&
+           (!plan->wanted->deterministic || (kernel->flags & SPB_KERNEL_DETERMINISTIC));
+}
+
+/* Where no default kernel suits, as under --deterministic, the first that does stands in. */
+static bench_case default_case(const planner *plan, bench_case of) {
+    int found = 0;
+    of.alg = DEFAULT;
+    for (int i = 0; i < plan->kernels->count && found < MOST_CANDIDATES; i++) {
+        const spb_kernel *kernel = plan->kernels->items[i];
+        if (suits(plan, kernel, &of) && (kernel->flags & SPB_KERNEL_DEFAULT))
+            of.candidates[found++] = kernel;
+    }
+    for (int i = 0; i < plan->kernels->count && found == 0; i++)
+        if (suits(plan, plan->kernels->items[i], &of))
+            of.candidates[found++] = plan->kernels->items[i];
+    return of;
+}
+
+static spb_status add_algorithms(const planner *plan, bench_case of) {
+    const name_list *algs = &plan->wanted->algs;
+    bool all = name_list_has(algs, "all"), any = false;
+    bench_case usual = default_case(plan, of);
+    if (usual.candidates[0] && (all || name_list_has(algs, DEFAULT))) {
+        any = true;
+        RETURN_IF_FAILED(append_for_threads(plan, usual));
+    }
+    for (int i = 0; i < plan->kernels->count; i++) {
+        const spb_kernel *kernel = plan->kernels->items[i];
+        bool asked = name_list_has(algs, kernel->alg) || (all && kernel != usual.candidates[0]);
+        if (!asked || !suits(plan, kernel, &of))
+            continue;
+        bench_case named = of;
+        named.alg = kernel->alg;
+        named.candidates[0] = kernel;
+        any = true;
+        RETURN_IF_FAILED(append_for_threads(plan, named));
+    }
+    /* ref takes every request as CSR, and nobody asked for the formats that spbench picked. */
+    bool missed = !any && name_list_has(&plan->wanted->backends, of.backend) &&
+                  !same(of.backend, "ref") &&
+                  (plan->wanted->formats.count > 0 || of.spec.format == SPB_CSR);
+    of.alg = algs->items[0];
+    return missed ? append(plan, of) : SPB_OK;
+}
+
+/* Whether the kernel at `at` is the first of a back end that is wanted and can run. */
+static bool starts_backend(const planner *plan, int at) {
+    const spb_kernel *kernel = plan->kernels->items[at];
+    for (int i = 0; i < at; i++)
+        if (same(plan->kernels->items[i]->backend, kernel->backend))
+            return false;
+    return settings_want_backend(plan->wanted, kernel->backend) &&
+           platform_can_run(plan->machine, kernel);
+}
+
+static spb_status add_baselines(const planner *plan, bench_case of) {
+    of.spec = (format_spec){.format = SPB_CSR};
+    for (int i = 0; i < plan->kernels->count; i++) {
+        of.backend = plan->kernels->items[i]->backend;
+        bench_case baseline = default_case(plan, of);
+        if (starts_backend(plan, i) && baseline.candidates[0] &&
+            (same(of.backend, "ref") || same(of.backend, "cusparse")))
+            RETURN_IF_FAILED(append_for_threads(plan, baseline));
+    }
+    return SPB_OK;
+}
+
+static spb_status add_format(const planner *plan, bench_case of, bool index_is_auto) {
+    bool is_auto_block = of.spec.format == SPB_BSR && of.spec.block == BLOCK_AUTO;
+    spb_matrix typed = *plan->csr, shape;
+    typed.type = of.type;
+    if (is_auto_block)
+        RETURN_IF_FAILED(bsr_best_block(&typed, &of.spec.block, plan->error));
+    if (plan->wanted->formats.count == 0 && (is_auto_block || of.spec.format == SPB_SELL)) {
+        RETURN_IF_FAILED(converted_shape(&typed, of.spec, &shape, plan->error));
+        if (shape.stored > 2 * shape.nnz) /* mostly padding */
+            return SPB_OK;
+    }
+    if (of.spec.format == SPB_SELL && index_is_auto && of.index == SPB_I32)
+        of.index = index_for(sell_stored(plan->csr, of.spec.block));
+    for (int i = 0; i < plan->kernels->count; i++) {
+        of.backend = plan->kernels->items[i]->backend;
+        if (starts_backend(plan, i))
+            RETURN_IF_FAILED(add_algorithms(plan, of));
+    }
+    return SPB_OK;
+}
+
+static spb_status add_type(const planner *plan, spb_type type, int64_t index) {
+    static const number_list usual = {5, {SPB_CSR, SPB_COO, SPB_SELL, SPB_BSR, SPB_TUNED}};
+    static const number_list unblocked = {1, {0}};
+    const settings *wanted = plan->wanted;
+    const spb_matrix *csr = plan->csr;
+    if (!type_is_complex(type) && type_is_complex(csr->type))
+        return FAIL(plan->error, SPB_BAD_INPUT, "the matrix is complex, and %s is not",
+                    type_names[type]);
+    if (!type_is_complex(type) && (wanted->alpha.im != 0 || wanted->beta.im != 0))
+        return FAIL(plan->error, SPB_BAD_INPUT, "a complex alpha or beta needs --type=c128 or c64");
+
+    spb_index needed = index_for(max64(csr->nnz, max64(csr->rows, csr->cols)));
+    bench_case of = {.type = type, .index = index == INDEX_AUTO ? needed : index, .threads = 1};
+    RETURN_IF_FAILED(add_baselines(plan, of));
+    const number_list *formats = wanted->formats.count ? &wanted->formats : &usual;
+    for (int i = 0; i < formats->count; i++) {
+        of.spec.format = formats->items[i];
+        const number_list *sizes = of.spec.format == SPB_BSR    ? &wanted->blocks
+                                   : of.spec.format == SPB_SELL ? &wanted->slices
+                                                                : &unblocked;
+        for (int j = 0; j < sizes->count; j++) {
+            of.spec.block = sizes->items[j];
+            RETURN_IF_FAILED(add_format(plan, of, index == INDEX_AUTO));
+        }
+    }
+    return SPB_OK;
+}
+
+spb_status cases_plan(const settings *wanted, const kernel_list *kernels, const platform *machine,
+                      const spb_matrix *csr, case_list *cases, spb_error *error) {
+    planner plan = {wanted, kernels, machine, csr, cases, error};
+    const number_list *types =
+        wanted->types.count ? &wanted->types : &(number_list){1, {csr->type}};
+    *cases = (case_list){0};
+    for (int i = 0; i < types->count; i++)
+        for (int j = 0; j < wanted->indices.count; j++)
+            RETURN_IF_FAILED(add_type(&plan, types->items[i], wanted->indices.items[j]));
+    return SPB_OK;
+}

@@ -1,0 +1,32 @@
+#include "bench/conversion.h"
+
+#include "base/error.h"
+#include "base/machine.h"
+#include "device/place.h"
+
+/* The GPU loads code at its first use, which can take longer than the work. So it runs twice. */
+spb_status timed_conversion(const converter *by, const spb_matrix *from, format_spec spec,
+                            spb_matrix *to, double *microseconds, spb_error *error) {
+    spb_status status = SPB_OK;
+    *to = (spb_matrix){0};
+    for (int round = 0; round < (by->place == SPB_DEVICE ? 2 : 1); round++) {
+        matrix_release(to);
+        double start = machine_now_us();
+        TRY(spec.format == SPB_CSR ? by->coo_to_csr(from, to, error)
+                                   : by->from_csr(from, spec, to, error));
+        TRY(place_wait(by->place, error));
+        *microseconds = machine_now_us() - start;
+    }
+done:
+    if (status != SPB_OK)
+        matrix_release(to);
+    return status;
+}
+
+spb_status timed_transfer(const spb_matrix *from, spb_matrix *to, double *microseconds,
+                          spb_error *error) {
+    double start = machine_now_us();
+    spb_status status = matrix_transfer(from, to, error);
+    *microseconds = machine_now_us() - start;
+    return status;
+}

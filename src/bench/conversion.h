@@ -1,0 +1,14 @@
+/* Timed conversions and copies. */
+#ifndef BENCH_CONVERSION_H
+#define BENCH_CONVERSION_H
+
+#include "matrix/converter.h"
+
+/* COO to CSR if `spec` is CSR, and CSR to `spec` otherwise. `from` is in the converter's place. */
+spb_status timed_conversion(const converter *by, const spb_matrix *from, format_spec spec,
+                            spb_matrix *to, double *microseconds, spb_error *error);
+
+spb_status timed_transfer(const spb_matrix *from, spb_matrix *to, double *microseconds,
+                          spb_error *error);
+
+#endif

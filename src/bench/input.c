@@ -1,0 +1,79 @@
+#include "bench/input.h"
+
+#include "base/error.h"
+#include "base/machine.h"
+#include "bench/collection.h"
+#include "bench/conversion.h"
+#include "bench/platform.h"
+#include "device/place.h"
+#include "io/read.h"
+#include "matrix/coo_to_csr.h"
+#include "matrix/generate.h"
+
+#include <string.h>
+
+static const char *after_prefix(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+}
+
+static spb_status read_file(const char *name, const settings *wanted, const observer *watcher,
+                            spb_matrix *coo, spb_error *error) {
+    char path[PATH_MAX];
+    const char *in_collection = after_prefix(name, "ss:");
+    if (in_collection)
+        RETURN_IF_FAILED(collection_find(in_collection, path, error));
+    return read_matrix_market(in_collection ? path : name, wanted->reader, watcher, coo, error);
+}
+
+static spb_status tile(spb_matrix *coo, const settings *wanted, spb_error *error) {
+    spb_matrix csr = {0};
+    spb_status status = coo_to_csr(coo, &csr, error);
+    matrix_free(coo);
+    if (status == SPB_OK)
+        status = generate_tiled(&csr, wanted->tile, wanted->seed, coo, error);
+    matrix_free(&csr);
+    return status;
+}
+
+static spb_status convert(const spb_matrix *coo, const converter *by, input *loaded,
+                          spb_error *error) {
+    format_spec csr = {.format = SPB_CSR};
+    if (by->place == SPB_HOST)
+        return timed_conversion(by, coo, csr, &loaded->csr, &loaded->to_csr_us, error);
+    spb_status status;
+    spb_matrix uploaded = {0}, converted = {0};
+    TRY(timed_transfer(coo, &uploaded, &loaded->upload_us, error));
+    TRY(timed_conversion(by, &uploaded, csr, &converted, &loaded->to_csr_us, error));
+    TRY(matrix_transfer(&converted, &loaded->csr, error));
+done:
+    matrix_release(&uploaded);
+    matrix_release(&converted);
+    return status;
+}
+
+spb_status input_load(const char *name, const settings *wanted, const observer *watcher,
+                      input *loaded, spb_error *error) {
+    spb_status status;
+    spb_matrix coo = {0};
+    const char *description = after_prefix(name, "gen:");
+    *loaded = (input){.name = name, .generated = description != NULL};
+    observer_progress(watcher, -1, "%s %s", description ? "generating" : "reading", name);
+
+    double start = machine_now_us();
+    if (description)
+        TRY(generate(description, wanted->seed, &coo, error));
+    else
+        RETURN_IF_FAILED(read_file(name, wanted, watcher, &coo, error)); /* names the file */
+    loaded->parse_us = machine_now_us() - start;
+
+    if (wanted->tile > 1)
+        TRY(tile(&coo, wanted, error));
+    observer_progress(watcher, -1, "converting %s to CSR", name);
+    /* The reference needs CSR on the host whatever else runs. */
+    TRY(convert(&coo, converter_for(wanted->convert, SPB_HOST), loaded, error));
+done:
+    matrix_free(&coo);
+    if (status != SPB_OK)
+        error_prefix(error, "%s", name);
+    return status;
+}

@@ -1,0 +1,20 @@
+/* From a MATRIX argument to CSR on the host. */
+#ifndef BENCH_INPUT_H
+#define BENCH_INPUT_H
+
+#include "base/observer.h"
+#include "bench/settings.h"
+
+typedef struct {
+    const char *name;
+    bool generated;
+    spb_matrix csr;             /* f64 or c128; the caller frees it with matrix_free */
+    double parse_us, to_csr_us; /* the first is the time to generate, if it was generated */
+    double upload_us;           /* of the COO arrays, if the GPU converted them */
+} input;
+
+/* The platform must be open if the settings convert on the GPU. */
+spb_status input_load(const char *name, const settings *wanted, const observer *watcher,
+                      input *loaded, spb_error *error);
+
+#endif

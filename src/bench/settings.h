@@ -1,0 +1,47 @@
+/* What a run was asked to do. */
+#ifndef BENCH_SETTINGS_H
+#define BENCH_SETTINGS_H
+
+#include "spbench.h"
+
+enum { LONGEST_LIST = 256, MOST_NAMES = 32, LONGEST_NAME = 48 };
+
+/* Neither kind of list holds an item twice. */
+typedef struct {
+    int count;
+    int64_t items[LONGEST_LIST];
+} number_list;
+
+typedef struct {
+    int count;
+    char items[MOST_NAMES][LONGEST_NAME];
+} name_list;
+
+typedef enum { TIMING_WARM, TIMING_COLD, TIMING_STREAM } timing_mode;
+typedef enum { CONVERT_AUTO, CONVERT_HOST, CONVERT_DEVICE, CONVERT_CUSPARSE } convert_choice;
+enum { BLOCK_AUTO = 0, INDEX_AUTO = SPB_I64 + 1, WARMUP_AUTO = -1, LOOPS_AUTO = 0 };
+
+/* Each ends with NULL. */
+extern const char *const timing_names[], *const convert_names[], *const reader_names[];
+
+typedef struct {
+    /* Every combination is a case. Without formats, types, threads or back ends, spbench picks. */
+    number_list formats, blocks, slices, types, indices, timings, threads;
+    name_list backends, algs;
+
+    int64_t warmup, loops, tile, device, seed;
+    double max_seconds;
+    int convert, reader;
+    spb_scalar alpha, beta;
+    const char *x, *y; /* random, ones, zeros, or a file */
+    const char *save_y, *cusparse;
+    bool deterministic;
+} settings;
+
+bool number_list_has(const number_list *list, int64_t item);
+bool name_list_has(const name_list *list, const char *name);
+
+/* Whether --backend names it, or names none. */
+bool settings_want_backend(const settings *wanted, const char *backend);
+
+#endif

@@ -1,0 +1,45 @@
+#include "cli/commands.h"
+
+#include "base/arithmetic.h"
+#include "base/error.h"
+
+#include <omp.h>
+#include <signal.h>
+#include <stdio.h>
+
+/* Reading, converting and verifying use the largest count that a case does. */
+static void limit_threads(const number_list *threads) {
+    int64_t most = 0;
+    for (int i = 0; i < threads->count; i++)
+        most = max64(most, threads->items[i]);
+    if (most > 0)
+        omp_set_num_threads((int)most);
+}
+
+static spb_status run_other_command(const invocation *call, const kernel_list *kernels,
+                                    spb_error *error) {
+    if (call->help)
+        command_help();
+    else if (call->version)
+        puts("spbench " SPB_VERSION);
+    else if (call->command == COMMAND_INFO)
+        RETURN_IF_FAILED(command_info(call, error));
+    else if (call->command == COMMAND_CONVERT)
+        RETURN_IF_FAILED(command_convert(call, error));
+    else
+        RETURN_IF_FAILED(command_list(call, kernels, error));
+    return flush_output(error);
+}
+
+exit_code cli_main(int argc, char **argv, const kernel_list *kernels) {
+    invocation call;
+    spb_error error;
+    signal(SIGXFSZ, SIG_IGN); /* a write past the size limit then fails, and can be cleaned up */
+    spb_status status = parse_arguments(argc, argv, &call, &error);
+    if (status != SPB_OK)
+        return console_report(status, &error);
+    limit_threads(&call.wanted.threads);
+    if (call.command == COMMAND_RUN && !call.help && !call.version)
+        return command_run(&call, kernels);
+    return console_report(run_other_command(&call, kernels, &error), &error);
+}

@@ -1,0 +1,17 @@
+#ifndef CLI_COMMANDS_H
+#define CLI_COMMANDS_H
+
+#include "cli/console.h"
+#include "cli/options.h"
+#include "kernels/list.h"
+
+/* The whole program, with the kernels that it is to know. */
+exit_code cli_main(int argc, char **argv, const kernel_list *kernels);
+
+exit_code command_run(const invocation *call, const kernel_list *kernels);
+spb_status command_info(const invocation *call, spb_error *error);
+spb_status command_convert(const invocation *call, spb_error *error);
+spb_status command_list(const invocation *call, const kernel_list *kernels, spb_error *error);
+void command_help(void);
+
+#endif

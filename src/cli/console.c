@@ -1,0 +1,81 @@
+#include "cli/console.h"
+
+#include "base/error.h"
+#include "base/machine.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { QUIET_US = 300000, PROGRESS_WIDTH = 70 };
+
+static bool progress_shown;
+
+void console_clear_progress(void) {
+    if (progress_shown)
+        fputs("\r\033[K", stderr);
+    progress_shown = false;
+}
+
+/* A file's name or contents must not steer the terminal. */
+static void print_plainly(const char *text, size_t most, bool keep_lines) {
+    for (; *text && most > 0; text++, most--)
+        fputc(iscntrl((unsigned char)*text) && !(keep_lines && *text == '\n') ? '?' : *text,
+              stderr);
+}
+
+void console_say(const char *format, ...) {
+    char message[2 * sizeof(spb_error)];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    console_clear_progress();
+    fputs("spbench: ", stderr);
+    print_plainly(message, sizeof message, true);
+    fputc('\n', stderr);
+}
+
+static void warn(const char *message) {
+    console_say("warning: %s", message);
+}
+
+/* A step of unknown length shows at once, because there is no later call in which to show it. */
+static void show_progress(const char *activity, double fraction) {
+    static double start_us;
+    if (start_us == 0)
+        start_us = machine_now_us();
+    if (!isatty(STDERR_FILENO) || (fraction >= 0 && machine_now_us() - start_us < QUIET_US))
+        return;
+    console_clear_progress();
+    print_plainly(activity, PROGRESS_WIDTH, false);
+    if (fraction >= 0)
+        fprintf(stderr, " (%.0f%%)", 100 * fraction);
+    progress_shown = true;
+}
+
+const observer console = {warn, show_progress};
+
+exit_code console_report(spb_status status, const spb_error *error) {
+    console_clear_progress();
+    if (status == SPB_OK)
+        return EXIT_VERIFIED;
+    console_say("%s", error->message);
+    return status == SPB_FAILED      ? EXIT_WRONG
+           : status == SPB_BAD_INPUT ? EXIT_USAGE
+                                     : EXIT_CANNOT_RUN;
+}
+
+spb_status flush_output(spb_error *error) {
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return SPB_OK;
+    clearerr(stdout);
+    return FAIL(error, SPB_CANNOT_WRITE, "cannot write to standard output: %s", strerror(errno));
+}
+
+exit_code graver_exit(exit_code a, exit_code b) {
+    return a == EXIT_VERIFIED || (b != EXIT_VERIFIED && b < a) ? b : a;
+}

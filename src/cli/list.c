@@ -1,0 +1,76 @@
+/* spbench list */
+#include "base/error.h"
+#include "base/machine.h"
+#include "base/text.h"
+#include "base/value.h"
+#include "cli/commands.h"
+#include "device/cusparse_load.h"
+#include "device/gpu.h"
+#include "matrix/matrix.h"
+#include "report/wrap.h"
+
+#include <omp.h>
+
+#define ROW_FORMAT "%-9s %-6s %-10s %-8s %-14s %-6s %s\n"
+
+static short_text type_list(unsigned types) {
+    short_text list = {""};
+    for (int type = 0; type < TYPE_COUNT; type++)
+        if (types & SPB_BIT(type))
+            list = text_printf("%s%s%s", list.text, list.text[0] ? "," : "", type_names[type]);
+    return list;
+}
+
+static void print_kernel(const spb_kernel *kernel) {
+    const char *indices = kernel->indices == SPB_ALL_INDICES    ? "32,64"
+                          : kernel->indices == SPB_BIT(SPB_I32) ? "32"
+                                                                : "64";
+    printf(ROW_FORMAT, kernel->backend, format_names[kernel->format], kernel->alg,
+           kernel->flags & SPB_KERNEL_DEFAULT ? "yes" : "no",
+           kernel->flags & SPB_KERNEL_DETERMINISTIC ? "yes" : "no", indices,
+           type_list(kernel->types).text);
+}
+
+static void print_gpus(void) {
+    spb_error why;
+    int count;
+    if (gpu_count(&count, &why) != SPB_OK) {
+        printf("GPU       none: %s\n", why.message);
+        return;
+    }
+    for (int device = 0; device < count; device++) {
+        gpu_facts gpu;
+        if (gpu_describe(device, &gpu, &why) == SPB_OK)
+            printf("GPU %-5d %s, sm_%d, %s, %s of L2, driver %s\n", device, gpu.name,
+                   gpu.capability, text_bytes((double)gpu.memory_bytes).text,
+                   text_bytes((double)gpu.cache_bytes).text, gpu.driver);
+        else
+            printf("GPU %-5d %s\n", device, why.message);
+    }
+}
+
+static spb_status print_cusparse(const char *path, spb_error *error) {
+    cusparse_facts facts;
+    spb_status status = cusparse_load(path, &facts, error);
+    fputs("cuSPARSE  ", stdout);
+    if (status == SPB_OK)
+        print_wrapped(stdout, 10, 10, "%s from %s", facts.version, facts.path);
+    else
+        print_wrapped(stdout, 10, 10, "none: %s", error->message);
+    cusparse_unload();
+    return path ? status : SPB_OK;
+}
+
+spb_status command_list(const invocation *call, const kernel_list *kernels, spb_error *error) {
+    if (call->operand_count != 0)
+        return FAIL(error, SPB_BAD_INPUT, "usage: spbench list");
+    printf(ROW_FORMAT, "backend", "format", "alg", "default", "deterministic", "index", "types");
+    for (int i = 0; i < kernels->count; i++)
+        print_kernel(kernels->items[i]);
+
+    char cpu[128];
+    machine_cpu_name(cpu, sizeof cpu);
+    printf("\nCPU       %s, %d threads\n", cpu, omp_get_max_threads());
+    print_gpus();
+    return print_cusparse(call->wanted.cusparse, error);
+}

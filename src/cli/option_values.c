@@ -1,0 +1,144 @@
+#include "cli/option_values.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+spb_status parse_flag(const option_row *option, const char *text, void *target, spb_error *error) {
+    (void)option, (void)text, (void)error;
+    *(bool *)target = true;
+    return SPB_OK;
+}
+
+spb_status parse_text(const option_row *option, const char *text, void *target, spb_error *error) {
+    (void)option, (void)error;
+    *(const char **)target = text;
+    return SPB_OK;
+}
+
+spb_status parse_integer(const option_row *option, const char *text, void *target,
+                         spb_error *error) {
+    return text_to_integer(text, option->least, option->most, target, error);
+}
+
+spb_status parse_seconds(const option_row *option, const char *text, void *target,
+                         spb_error *error) {
+    return text_to_real(text, (double)option->least, (double)option->most, target, error);
+}
+
+spb_status parse_scalar(const option_row *option, const char *text, void *target,
+                        spb_error *error) {
+    (void)option;
+    char *end;
+    spb_scalar value = {strtod(text, &end), 0};
+    bool valid = end != text;
+    if (valid && strcmp(end, "i") == 0) {
+        value = (spb_scalar){0, value.re};
+    } else if (valid && *end) {
+        valid = *end == '+' || *end == '-';
+        value.im = strtod(end, &end);
+        valid = valid && strcmp(end, "i") == 0;
+    }
+    if (!valid || !isfinite(value.re) || !isfinite(value.im))
+        return FAIL(error, SPB_BAD_INPUT, "'%s' is not a finite number such as -0.5 or 1+2i", text);
+    *(spb_scalar *)target = value;
+    return SPB_OK;
+}
+
+spb_status parse_choice(const option_row *option, const char *text, void *target,
+                        spb_error *error) {
+    return text_to_choice(text, option->choices, target, error);
+}
+
+static spb_status each_item(option_parser *add, const option_row *option, const char *text,
+                            void *list, spb_error *error) {
+    for (;; text++) {
+        char item[LONGEST_NAME];
+        int length = (int)strcspn(text, ",");
+        if (length >= LONGEST_NAME)
+            return FAIL(error, SPB_BAD_INPUT, "'%.*s' is too long", length, text);
+        snprintf(item, sizeof item, "%.*s", length, text);
+        RETURN_IF_FAILED(add(option, item, list, error));
+        text += length;
+        if (!*text)
+            return SPB_OK;
+    }
+}
+
+static spb_status add_number(number_list *list, int64_t number, spb_error *error) {
+    if (number_list_has(list, number))
+        return SPB_OK;
+    if (list->count == LONGEST_LIST)
+        return FAIL(error, SPB_BAD_INPUT, "a list holds at most %d values", LONGEST_LIST);
+    list->items[list->count++] = number;
+    return SPB_OK;
+}
+
+static spb_status add_choice(const option_row *option, const char *item, void *list,
+                             spb_error *error) {
+    int choice;
+    RETURN_IF_FAILED(text_to_choice(item, option->choices, &choice, error));
+    return add_number(list, choice, error);
+}
+
+static spb_status add_format(const option_row *option, const char *item, void *list,
+                             spb_error *error) {
+    if (strcmp(item, "all") != 0)
+        return add_choice(option, item, list, error);
+    for (int i = 0; option->choices[i]; i++)
+        RETURN_IF_FAILED(add_number(list, i, error));
+    return SPB_OK;
+}
+
+static spb_status add_range(const option_row *option, const char *item, void *list,
+                            spb_error *error) {
+    if (option->choices && strcmp(item, option->choices[0]) == 0)
+        return add_number(list, 0, error);
+    const char *dots = strstr(item, "..");
+    short_text start = text_printf("%.*s", dots ? (int)(dots - item) : LONGEST_NAME, item);
+    int64_t first, last;
+    RETURN_IF_FAILED(text_to_integer(start.text, option->least, option->most, &first, error));
+    RETURN_IF_FAILED(text_to_integer(dots ? dots + 2 : item, first, option->most, &last, error));
+    for (; first <= last; first++)
+        RETURN_IF_FAILED(add_number(list, first, error));
+    return SPB_OK;
+}
+
+static spb_status add_name(const option_row *option, const char *item, void *target,
+                           spb_error *error) {
+    (void)option;
+    name_list *list = target;
+    if (name_list_has(list, item))
+        return SPB_OK;
+    if (list->count == MOST_NAMES)
+        return FAIL(error, SPB_BAD_INPUT, "a list holds at most %d names", MOST_NAMES);
+    snprintf(list->items[list->count++], LONGEST_NAME, "%s", item);
+    return SPB_OK;
+}
+
+spb_status parse_choices(const option_row *option, const char *text, void *target,
+                         spb_error *error) {
+    ((number_list *)target)->count = 0;
+    return each_item(add_choice, option, text, target, error);
+}
+
+spb_status parse_formats(const option_row *option, const char *text, void *target,
+                         spb_error *error) {
+    ((number_list *)target)->count = 0;
+    return each_item(add_format, option, text, target, error);
+}
+
+spb_status parse_numbers(const option_row *option, const char *text, void *target,
+                         spb_error *error) {
+    ((number_list *)target)->count = 0;
+    return each_item(add_range, option, text, target, error);
+}
+
+spb_status parse_names(const option_row *option, const char *text, void *target, spb_error *error) {
+    ((name_list *)target)->count = 0;
+    return each_item(add_name, option, text, target, error);
+}

@@ -1,0 +1,40 @@
+/* The option table, which drives parsing and --help. */
+#ifndef CLI_OPTIONS_H
+#define CLI_OPTIONS_H
+
+#include "bench/settings.h"
+
+#include <stddef.h>
+
+typedef enum { COMMAND_RUN, COMMAND_INFO, COMMAND_CONVERT, COMMAND_LIST } command_kind;
+typedef enum { OUTPUT_TABLE, OUTPUT_CSV, OUTPUT_JSON } output_kind;
+
+typedef struct {
+    command_kind command;
+    char **operands;
+    int operand_count;
+    settings wanted;
+    int output, op, trans;
+    bool help, version;
+} invocation;
+
+typedef struct option_row {
+    const char *name;
+    const char *placeholder; /* NULL for a flag */
+    const char *preset;      /* parsed before the command line is, if not NULL */
+    const char *help;
+    unsigned commands; /* SPB_BIT of each command that takes it */
+    size_t offset;     /* in an invocation */
+    spb_status (*parse)(const struct option_row *option, const char *text, void *target,
+                        spb_error *error);
+    const char *const *choices;
+    int64_t least, most;
+} option_row;
+
+/* Ends with an empty row. */
+extern const option_row option_table[];
+
+/* Moves the operands to the front of `argv`, which `parsed` then points into. */
+spb_status parse_arguments(int argc, char **argv, invocation *parsed, spb_error *error);
+
+#endif

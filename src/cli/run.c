@@ -1,0 +1,106 @@
+/* spbench MATRIX... */
+#include "base/error.h"
+#include "bench/benchmark.h"
+#include "bench/cases.h"
+#include "cli/commands.h"
+#include "report/fields.h"
+#include "report/table.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* CSV and JSON go out as they come. A table needs all the records of its matrix. */
+typedef struct {
+    output_kind form;
+    record *held;
+    int held_count;
+    int64_t delivered, ran;
+    exit_code code;
+} printer;
+
+static spb_status hold(printer *to, const record *result, spb_error *error) {
+    record *grown = realloc(to->held, (to->held_count + 1) * sizeof *grown);
+    if (!grown)
+        return FAIL(error, SPB_NO_MEMORY, "no memory for the table");
+    to->held = grown;
+    to->held[to->held_count++] = *result;
+    return SPB_OK;
+}
+
+static spb_status deliver(void *receiver, const record *result, spb_error *error) {
+    printer *to = receiver;
+    bool is_first = to->delivered++ == 0;
+    bool ran = result->status != CASE_UNSUPPORTED && result->status != CASE_NO_MEMORY;
+    to->ran += ran;
+    if (ran && result->status != CASE_OK)
+        to->code = EXIT_WRONG;
+    if (to->form == OUTPUT_TABLE)
+        return hold(to, result, error);
+    console_clear_progress();
+    if (to->form == OUTPUT_CSV && is_first)
+        print_csv_header(stdout);
+    RETURN_IF_FAILED(to->form == OUTPUT_CSV ? print_csv(stdout, result, error)
+                                            : print_json(stdout, result, error));
+    return flush_output(error);
+}
+
+static spb_status print_held(printer *to, const platform *machine, spb_error *error) {
+    if (to->held_count == 0)
+        return SPB_OK;
+    console_clear_progress();
+    if (to->delivered > to->held_count)
+        putchar('\n');
+    print_table(stdout, to->held, to->held_count, machine->gpu.cache_bytes);
+    to->held_count = 0;
+    return flush_output(error);
+}
+
+static spb_status check_usage(const invocation *call, const kernel_list *kernels,
+                              spb_error *error) {
+    const char *save_y = call->wanted.save_y;
+    if (call->operand_count == 0)
+        return FAIL(error, SPB_BAD_INPUT, "no matrix given; see spbench --help");
+    if (save_y && call->operand_count > 1)
+        return FAIL(error, SPB_BAD_INPUT, "--save-y takes one matrix only");
+    if (save_y && strcmp(save_y, "-") == 0)
+        return FAIL(error, SPB_BAD_INPUT, "--save-y needs a file: standard output has the results");
+    return cases_check_names(&call->wanted, kernels, error);
+}
+
+static void explain_absences(const platform *machine) {
+    if (!machine->has_gpu && machine->why_no_gpu.message[0])
+        console_say("no GPU, so only the CPU cases run: %s", machine->why_no_gpu.message);
+    if (!machine->has_cusparse && machine->why_no_cusparse.message[0])
+        console_say("cuSPARSE is left out: %s", machine->why_no_cusparse.message);
+}
+
+/* A bad matrix does not stop the others. Returns false if the output is lost. */
+static bool run_matrix(const benchmark *setup, const char *matrix, printer *to) {
+    spb_error error, print_error;
+    int64_t ran_before = to->ran;
+    spb_status status = benchmark_matrix(setup, matrix, &error);
+    if (status == SPB_OK && to->ran == ran_before)
+        status = FAIL(&error, SPB_UNAVAILABLE, "%s: none of the cases asked for could run", matrix);
+    spb_status printed = print_held(to, setup->machine, &print_error);
+    to->code = graver_exit(to->code, console_report(printed, &print_error));
+    to->code = graver_exit(to->code, console_report(status, &error));
+    return printed == SPB_OK && status != SPB_CANNOT_WRITE;
+}
+
+exit_code command_run(const invocation *call, const kernel_list *kernels) {
+    spb_status status;
+    spb_error error;
+    platform machine = {0};
+    printer to = {.form = call->output};
+    benchmark setup = {&call->wanted, kernels, &machine, &console, deliver, &to};
+    TRY(check_usage(call, kernels, &error));
+    TRY(platform_open(&machine, &call->wanted, &error));
+    explain_absences(&machine);
+    for (int i = 0; i < call->operand_count; i++)
+        if (!run_matrix(&setup, call->operands[i], &to))
+            break;
+done:
+    platform_close(&machine);
+    free(to.held);
+    return graver_exit(to.code, console_report(status, &error));
+}
