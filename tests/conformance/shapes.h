@@ -1,0 +1,19 @@
+/* The patterns that every kernel must get right. */
+#ifndef TESTS_CONFORMANCE_SHAPES_H
+#define TESTS_CONFORMANCE_SHAPES_H
+
+#include "base/text.h"
+#include "spbench.h"
+
+typedef struct {
+    short_text name;
+    bool large; /* too slow for every variation, and for --quick */
+    spb_matrix csr;
+} shape;
+
+int shape_count(void);
+
+/* Host f64 CSR whose values are still to be set. */
+spb_status shape_build(int number, shape *built, spb_error *error);
+
+#endif
