@@ -1,49 +1,47 @@
 /* Ordinary lines take a quick path. All else, right or wrong, is left to entry_parse. */
 #include "io/batch.h"
 
+#include "io/digits.h"
 #include "io/number.h"
 
-#include <endian.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-static inline const char *skip_blanks(const char *at) {
-    while (*at == ' ' || *at == '\t' || *at == '\r')
+static inline bool is_padding(char c) {
+    return c == ' ' || c == '\t' || c == '\r';
+}
+
+static inline const char *skip_padding(const char *at) {
+    while (*at <= ' ' && is_padding(*at))
         at++;
     return at;
 }
 
-/* Reads up to eight digits at once, so that their number costs no mispredicted branch. */
-static inline const char *leading_digits(const char *at, int64_t *value) {
-    uint64_t word;
-    memcpy(&word, at, sizeof word);
-    word = le64toh(word) ^ 0x3030303030303030U;
-    uint64_t above_nine = ((word + 0x7676767676767676U) | word) & 0x8080808080808080U;
-    int digits = above_nine ? __builtin_ctzll(above_nine) / 8 : 8;
-    word = digits ? word << (64 - 8 * digits) : 0;
-    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ffU;
-    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffffU;
-    *value = (int64_t)((word * 10000 + (word >> 32)) & 0xffffffffU);
-    return at + digits;
-}
-
 /* The quick readers return where the next field starts, or NULL for anything unusual. */
 static inline const char *quick_field_end(const char *at) {
-    const char *next = skip_blanks(at);
-    return next > at || *at == '\n' ? next : NULL;
+    if (*at == '\n')
+        return at;
+    return is_padding(*at) ? skip_padding(at + 1) : NULL;
 }
 
 static inline const char *quick_index(const char *at, int64_t size, int64_t *index) {
-    at = leading_digits(at, index);
-    for (; is_digit(*at) && *index <= size; at++)
-        *index = *index * 10 + (*at - '0');
-    return *index >= 1 && *index <= size ? quick_field_end(at) : NULL;
+    uint64_t value = 0;
+    int64_t digits = digits_append(at, &value);
+    *index = (int64_t)value;
+    return value - 1 < (uint64_t)size && digits <= MOST_DIGITS ? quick_field_end(at + digits)
+                                                               : NULL;
 }
 
 static inline const char *quick_real(const char *at, const char *end, double *value) {
-    at = number_parse(at, end, value);
-    return at && isfinite(*value) ? quick_field_end(at) : NULL;
+    static const double signs[] = {1, -1}; /* signs come at random, so they get no branch */
+    bool is_negative = *at == '-';
+    at += is_negative;
+    const char *next = digits_read_real(at, value);
+    if (!next && (is_digit(*at) || *at == '.'))
+        next = number_parse(at, end, value);
+    *value *= signs[is_negative];
+    return next ? quick_field_end(next) : NULL;
 }
 
 static inline bool is_fractional(const banner *kind, double value) {
@@ -52,24 +50,39 @@ static inline bool is_fractional(const banner *kind, double value) {
 
 /* Returns where the next line starts, or NULL. */
 static inline const char *quick_entry(const header *file, const char *line, const char *end,
-                                      entry *parsed) {
+                                      entry *restrict parsed) {
     const banner *kind = &file->kind;
-    const char *at = skip_blanks(line);
-    *parsed = (entry){.value = {1, 0}};
+    const char *at = skip_padding(line);
+    parsed->value = (spb_scalar){1, 0};
     if (!kind->is_array) {
         at = quick_index(at, file->rows, &parsed->row);
         at = at ? quick_index(at, file->cols, &parsed->col) : NULL;
         bool has_diagonal_rule = kind->symmetry == SKEW_SYMMETRIC || kind->symmetry == HERMITIAN;
-        if (has_diagonal_rule && parsed->row == parsed->col)
+        if (!at || (has_diagonal_rule && parsed->row == parsed->col))
             return NULL;
     }
-    if (at && kind->field != FIELD_PATTERN)
+    if (kind->field != FIELD_PATTERN)
         at = quick_real(at, end, &parsed->value.re);
-    if (at && kind->field == FIELD_COMPLEX)
+    if (kind->field == FIELD_COMPLEX && at)
         at = quick_real(at, end, &parsed->value.im);
     if (!at || *at != '\n' || at - line > LONGEST_LINE || is_fractional(kind, parsed->value.re))
         return NULL;
     return at + 1;
+}
+
+/* Stops at `end`, at an unusual line, or when the batch is full. */
+__attribute__((flatten)) static const char *quick_lines(batch *parsed, const header *file,
+                                                        const char *at, const char *end) {
+    entry *entries = parsed->entries.items;
+    int64_t count = parsed->entries.count, capacity = parsed->entries.capacity;
+    for (const char *next; count < capacity && at < end; at = next, count++) {
+        next = quick_entry(file, at, end, &entries[count]);
+        if (!next)
+            break;
+    }
+    parsed->lines += count - parsed->entries.count;
+    parsed->entries.count = count;
+    return at;
 }
 
 static void note_oddity(batch *parsed, int oddity, bool found) {
@@ -105,18 +118,12 @@ static spb_status parse_with_care(batch *parsed, const header *file, span line) 
 }
 
 static spb_status parse_lines(batch *parsed, const header *file, const char *at, const char *end) {
-    while (at < end) {
+    while ((at = quick_lines(parsed, file, at, end)) < end) {
         RETURN_IF_FAILED(MAKE_ROOM(&parsed->entries, 1, &parsed->why.error));
+        span line = {at, rawmemchr(at, '\n')};
         parsed->lines++;
-        const char *next =
-            quick_entry(file, at, end, &parsed->entries.items[parsed->entries.count]);
-        if (next) {
-            parsed->entries.count++;
-        } else {
-            next = (const char *)rawmemchr(at, '\n') + 1;
-            RETURN_IF_FAILED(parse_with_care(parsed, file, (span){at, next - 1}));
-        }
-        at = next;
+        RETURN_IF_FAILED(parse_with_care(parsed, file, line));
+        at = line.end + 1;
     }
     return SPB_OK;
 }

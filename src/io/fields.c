@@ -108,7 +108,7 @@ static bool parse_fortran(span field, double *value) {
         return true;
     char *parsed;
     *value = strtod(text, &parsed);
-    return parsed == end && !memchr(text, 'x', mantissa);
+    return parsed == end && !strpbrk(text, "xX");
 }
 
 /* strtod adds a leading '+' and hexadecimal, and tells too large from too small. */

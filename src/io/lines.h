@@ -20,7 +20,7 @@ typedef struct {
 } chunk;
 
 typedef struct {
-    source *source;
+    byte_source *source;
     const char *block; /* what is left of the source's latest block */
     size_t block_size;
     int64_t offset; /* of the first byte not yet handed out */

@@ -24,7 +24,7 @@ static void warn_of_oddities(const collector *read, const observer *watcher, con
 
 /* Damage to a compressed file first shows as nonsense in its text, so damage is the better cause.
  */
-static spb_status verify_source(source *bytes, spb_status status, refusal *why) {
+static spb_status verify_source(byte_source *bytes, spb_status status, refusal *why) {
     if (status != SPB_OK && status != SPB_BAD_INPUT)
         return status;
     spb_status verdict = source_verify(bytes, &why->error);
@@ -34,7 +34,7 @@ static spb_status verify_source(source *bytes, spb_status status, refusal *why) 
     return verdict;
 }
 
-static spb_status read_source(source *bytes, const char *name, reader_kind reader,
+static spb_status read_source(byte_source *bytes, const char *name, reader_kind reader,
                               int64_t chunk_bytes, const observer *watcher, spb_matrix *coo,
                               refusal *why) {
     spb_status status = SPB_OK;
@@ -62,7 +62,7 @@ spb_status read_in_chunks(const char *path, reader_kind reader, int64_t chunk_by
         RETURN_IF_FAILED(mmio_require(error));
     const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
     refusal why = {0};
-    source *bytes = NULL;
+    byte_source *bytes = NULL;
     spb_status status = source_open(path, &bytes, &why.error);
     if (status == SPB_OK)
         status = read_source(bytes, name, reader, chunk_bytes, watcher, coo, &why);

@@ -28,7 +28,7 @@ typedef struct {
     bool ended;
 } layer;
 
-struct source {
+struct byte_source {
     const char *path;
     int descriptor;
     int64_t start, plain_size;
@@ -46,7 +46,7 @@ struct source {
             (from)->status = FAIL(&(from)->failure, SPB_BAD_INPUT, __VA_ARGS__);                   \
     } while (0)
 
-static spb_status report(const source *from, spb_error *error) {
+static spb_status report(const byte_source *from, spb_error *error) {
     if (from->status != SPB_OK)
         *error = from->failure;
     return from->status;
@@ -54,7 +54,7 @@ static spb_status report(const source *from, spb_error *error) {
 
 static la_ssize_t read_gzip(struct archive *caller, void *context, const void **block) {
     (void)caller;
-    source *from = context;
+    byte_source *from = context;
     int size = gzread(from->gzip, from->block, BLOCK_BYTES), cause = errno, code;
     gzerror(from->gzip, &code);
     if (code == Z_ERRNO)
@@ -67,14 +67,14 @@ static la_ssize_t read_gzip(struct archive *caller, void *context, const void **
     return from->status == SPB_OK ? size : -1;
 }
 
-static void note_layer_failure(source *from, const layer *failed) {
+static void note_layer_failure(byte_source *from, const layer *failed) {
     const char *cause = archive_error_string(failed->archive);
     NOTE_FAILURE(from, "cannot %s (%s): " FETCH_AGAIN,
                  failed == &from->unpacker ? "unpack the archive" : "decompress",
                  cause ? cause : "bad data");
 }
 
-static la_ssize_t read_layer(source *from, layer *stream, const void **block) {
+static la_ssize_t read_layer(byte_source *from, layer *stream, const void **block) {
     size_t size = 0;
     while (size == 0 && !stream->ended && from->status == SPB_OK) {
         la_int64_t offset;
@@ -89,12 +89,12 @@ static la_ssize_t read_layer(source *from, layer *stream, const void **block) {
 
 static la_ssize_t read_decompressed(struct archive *caller, void *context, const void **block) {
     (void)caller;
-    source *from = context;
+    byte_source *from = context;
     return read_layer(from, &from->decompressor, block);
 }
 
 /* NULL at the end, or after a failure. */
-static struct archive_entry *next_member(source *from, layer *stream) {
+static struct archive_entry *next_member(byte_source *from, layer *stream) {
     struct archive_entry *member = NULL;
     int result = ARCHIVE_EOF;
     if (from->status == SPB_OK)
@@ -105,7 +105,8 @@ static struct archive_entry *next_member(source *from, layer *stream) {
     return stream->ended ? NULL : member;
 }
 
-static struct archive_entry *open_layer(source *from, layer *stream, archive_read_callback *below) {
+static struct archive_entry *open_layer(byte_source *from, layer *stream,
+                                        archive_read_callback *below) {
     archive_read_support_format_empty(stream->archive);
     archive_read_support_format_raw(stream->archive);
     if (archive_read_open(stream->archive, from, NULL, below, NULL) != ARCHIVE_OK)
@@ -114,7 +115,7 @@ static struct archive_entry *open_layer(source *from, layer *stream, archive_rea
 }
 
 /* The name of the first matrix from `member` on, or NULL. */
-static const char *seek_matrix(source *from, struct archive_entry *member) {
+static const char *seek_matrix(byte_source *from, struct archive_entry *member) {
     for (; member; member = next_member(from, &from->unpacker)) {
         const char *name = archive_entry_pathname(member);
         if (name && archive_entry_filetype(member) == AE_IFREG &&
@@ -124,7 +125,7 @@ static const char *seek_matrix(source *from, struct archive_entry *member) {
     return NULL;
 }
 
-static void open_layers(source *from) {
+static void open_layers(byte_source *from) {
     archive_read_support_filter_bzip2(from->decompressor.archive);
     archive_read_support_filter_xz(from->decompressor.archive);
     archive_read_support_filter_zstd(from->decompressor.archive);
@@ -143,7 +144,7 @@ static void open_layers(source *from) {
         NOTE_FAILURE(from, "the archive holds no Name/Name.mtx: unpack it and name the matrix");
 }
 
-static spb_status open_file(source *from, spb_error *error) {
+static spb_status open_file(byte_source *from, spb_error *error) {
     from->descriptor =
         strcmp(from->path, "-") == 0 ? dup(STDIN_FILENO) : open(from->path, O_RDONLY | O_CLOEXEC);
     if (from->descriptor < 0)
@@ -158,9 +159,9 @@ static spb_status open_file(source *from, spb_error *error) {
     return SPB_OK;
 }
 
-spb_status source_open(const char *path, source **opened, spb_error *error) {
+spb_status source_open(const char *path, byte_source **opened, spb_error *error) {
     RETURN_IF_FAILED(ALLOC_ZEROED(*opened, 1, error));
-    source *from = *opened;
+    byte_source *from = *opened;
     from->path = path;
     RETURN_IF_FAILED(open_file(from, error));
     open_layers(from);
@@ -170,7 +171,7 @@ spb_status source_open(const char *path, source **opened, spb_error *error) {
     return report(from, error);
 }
 
-spb_status source_next(source *from, const char **block, size_t *size, spb_error *error) {
+spb_status source_next(byte_source *from, const char **block, size_t *size, spb_error *error) {
     const void *data = NULL;
     la_ssize_t length = read_layer(from, &from->unpacker, &data);
     *block = length > 0 ? data : "";
@@ -178,11 +179,11 @@ spb_status source_next(source *from, const char **block, size_t *size, spb_error
     return report(from, error);
 }
 
-int64_t source_plain_size(const source *from) {
+int64_t source_plain_size(const byte_source *from) {
     return from->plain_size;
 }
 
-spb_status source_read_at(const source *from, int64_t offset, char *to, size_t size,
+spb_status source_read_at(const byte_source *from, int64_t offset, char *to, size_t size,
                           spb_error *error) {
     for (size_t done = 0; done < size;) {
         ssize_t length =
@@ -195,7 +196,7 @@ spb_status source_read_at(const source *from, int64_t offset, char *to, size_t s
     return SPB_OK;
 }
 
-spb_status source_verify(source *from, spb_error *error) {
+spb_status source_verify(byte_source *from, spb_error *error) {
     if (from->is_tar) {
         const char *other = seek_matrix(from, next_member(from, &from->unpacker));
         if (other)
@@ -208,7 +209,7 @@ spb_status source_verify(source *from, spb_error *error) {
     return report(from, error);
 }
 
-void source_close(source *from) {
+void source_close(byte_source *from) {
     if (!from)
         return;
     archive_read_free(from->unpacker.archive);

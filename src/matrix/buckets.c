@@ -14,6 +14,7 @@
 #include <stdlib.h>
 
 enum { BUCKET_ENTRIES = 8192, MOST_BUCKETS = 2048, SAMPLES_PER_BUCKET = 32, BANDS = 1 << 16 };
+enum { CACHE_LINE = 64 };
 
 /* A key's bucket is the number of bounds at or below it. Bands of rows narrow the search. */
 typedef struct {
@@ -54,8 +55,11 @@ static void index_bands(bucket_finder *finder, int64_t rows, int64_t bounds) {
 static inline int64_t bucket_of(const bucket_finder *finder, int64_t row, int64_t col) {
     const uint16_t *band = &finder->bounds_before_band[row >> finder->band_shift];
     int64_t first = band[0];
-    for (int64_t left = band[1] - first; left > 0; left /= 2)
-        first += (finder->bounds[first + left / 2] <= key_of(row, col)) * (left - left / 2);
+    for (int64_t left = band[1] - first; left > 0; left /= 2) {
+        /* The difference's sign as a mask: a comparison would compile to a branch. */
+        int64_t is_below = key_row(key_of(row, col) - finder->bounds[first + left / 2]) >> 63;
+        first += ~is_below & (left - left / 2);
+    }
     return first;
 }
 
@@ -79,6 +83,11 @@ static void place_parts(int64_t *places, int parts, buckets *dealt) {
     dealt->starts[dealt->count] = total;
 }
 
+/* The hardware cannot follow thousands of streams of stores. */
+static inline void fetch_next_line(const void *array, int64_t at, size_t item_size) {
+    __builtin_prefetch((const char *)array + (size_t)at * item_size + CACHE_LINE, 1, 2);
+}
+
 /* The structs are copies, so that the compiler knows that no store changes them. */
 static void deal_part(spb_matrix coo, const bucket_finder *finder, int64_t start, int64_t end,
                       int64_t *places, spb_matrix csr, buckets dealt) {
@@ -89,14 +98,15 @@ static void deal_part(spb_matrix coo, const bucket_finder *finder, int64_t start
         index_set(dealt.row_width, dealt.rows, to, row);
         index_set(coo.index, csr.col_index, to, col);
         value_move(value_size, csr.values, to, coo.values, at);
+        fetch_next_line(dealt.rows, to, index_size(dealt.row_width));
+        fetch_next_line(csr.col_index, to, index_size(coo.index));
+        fetch_next_line(csr.values, to, value_size);
     }
 }
 
 static void deal(const spb_matrix *coo, const bucket_finder *finder, int parts, int64_t *places,
                  spb_matrix *csr, buckets *dealt) {
     pages_touch(dealt->rows, (size_t)coo->nnz * index_size(dealt->row_width));
-    pages_touch(csr->col_index, (size_t)coo->nnz * index_size(csr->index));
-    pages_touch(csr->values, (size_t)coo->nnz * type_size(csr->type));
 #pragma omp parallel for if (parts > 1)
     for (int part = 0; part < parts; part++)
         count_part(*coo, finder, part_start(coo->nnz, part, parts),
@@ -117,8 +127,8 @@ spb_status buckets_deal(const spb_matrix *coo, spb_matrix *csr, buckets *dealt, 
                        .row_width = index_for(coo->rows)};
     int parts = (int)min64(omp_get_max_threads(), dealt->count);
     size_t row_size = index_size(dealt->row_width);
-    TRY(memory_require(matrix_bytes(csr) + (double)coo->nnz * (double)row_size,
-                       "sorting the entries", error));
+    pages_touch(csr->col_index, (size_t)coo->nnz * index_size(csr->index));
+    pages_touch(csr->values, (size_t)coo->nnz * type_size(csr->type));
     TRY(ALLOC(finder, 1, error));
     TRY(ALLOC_ZEROED(places, parts * dealt->count, error));
     TRY(ALLOC(dealt->starts, dealt->count + 1, error));

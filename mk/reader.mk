@@ -1,0 +1,54 @@
+# NIST's mmio, the reader's benchmark and its fuzzer: see docs/input.md.
+ifneq ($(MMIO),)
+ifneq ($(words $(wildcard $(MMIO)/mmio.c $(MMIO)/mmio.h)),2)
+$(error MMIO=$(MMIO) must be a folder that holds mmio.c and mmio.h)
+endif
+MMIO_FLAGS := -isystem $(MMIO) -DSPB_MMIO_HEADER='<mmio.h>'
+MMIO_CODE := $(BUILD)/mmio.o
+else ifeq ($(origin MMIO),undefined)
+MMIO_CODE := $(if $(wildcard /usr/include/lpsolve/mmio.h),$(wildcard /usr/lib/liblpsolve55_pic.a))
+MMIO_FLAGS := $(if $(MMIO_CODE),-DSPB_MMIO_HEADER='<lpsolve/mmio.h>')
+endif
+
+# The portable binary gets passed around, and lp_solve's archive is under the LGPL.
+ifneq ($(PORTABLE),1)
+override CPPFLAGS += $(MMIO_FLAGS)
+CORE += $(MMIO_CODE)
+endif
+
+$(BUILD)/mmio.o: $(MMIO)/mmio.c $(BUILD)/c.flags
+	$(CC) $(CFLAGS) -w -c $< -o $@
+
+READER_SOURCES := $(filter src/base/% src/io/% src/matrix/%,$(SOURCES))
+
+# It measures mmio in a portable build too, so it has its own copy of the code that calls it.
+$(BUILD)/benchmarks/read_mmio.o: src/io/read_mmio.c $(BUILD)/c.flags
+	@mkdir -p $(@D)
+	$(COMPILE_C) $(MMIO_FLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/reader-%: $(BUILD)/benchmarks/reader_%.c.o $(BUILD)/benchmarks/read_mmio.o \
+		$(call objects,$(filter-out %/read_mmio.c,$(READER_SOURCES))) $(MMIO_CODE) $(BUILD)/link.flags
+	$(LINK) $(HEAP_WATCH)
+
+$(BUILD)/reader-measure: HEAP_WATCH := -Wl,--wrap=free
+
+.PHONY: reader-benchmark fuzz
+reader-benchmark: $(BUILD)/reader-measure $(BUILD)/reader-generate
+
+FUZZ := $(BUILD)/fuzz
+FUZZ_SECONDS ?= 600
+FUZZ_FLAGS := -O1 -g -fopenmp -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
+FUZZ_SOURCES := tests/fuzz/reader.c tests/support/read_outcome.c $(READER_SOURCES)
+
+$(FUZZ)/%.o: %
+	@mkdir -p $(@D)
+	clang $(if $(filter %.cpp,$<),-std=c++17,-std=c11) -Isrc -Itests -D_GNU_SOURCE $(FUZZ_FLAGS) \
+		-MMD -MP -c $< -o $@
+
+$(FUZZ)/reader: $(FUZZ_SOURCES:%=$(FUZZ)/%.o)
+	clang++ $(FUZZ_FLAGS) -o $@ $^ -larchive -lz
+
+fuzz: $(FUZZ)/reader
+	@mkdir -p $(FUZZ)/corpus
+	OMP_NUM_THREADS=1 $< -max_total_time=$(FUZZ_SECONDS) -max_len=2048 -timeout=20 \
+		-dict=tests/fuzz/reader.dict -artifact_prefix=$(FUZZ)/ $(FUZZ)/corpus tests/reader-cases
