@@ -6,12 +6,12 @@
 
 extern const spb_kernel ref_kernels[], cpu_csr_kernels[], cpu_bsr_kernels[];
 extern const spb_kernel cusparse_spmv_kernels[], cusparse_bsrmv_kernels[];
-extern const spb_kernel cuda_tuned_kernels[];
+extern const spb_kernel cuda_kernels[];
 
 static const spb_kernel *const families[] = {
     ref_kernels,           cpu_csr_kernels,        cpu_bsr_kernels,
 #ifdef SPB_HAVE_CUDA
-    cusparse_spmv_kernels, cusparse_bsrmv_kernels, cuda_tuned_kernels,
+    cusparse_spmv_kernels, cusparse_bsrmv_kernels, cuda_kernels,
 #endif
 };
 
