@@ -68,8 +68,9 @@ done:
 
 int main(int count, char **arguments) {
     spb_error error = {"usage: reader-measure fast|mmio FILE"};
-    if (count == 3 && measure(arguments[1], arguments[2], &error) == SPB_OK)
+    spb_status status = count == 3 ? measure(arguments[1], arguments[2], &error) : SPB_BAD_INPUT;
+    if (status == SPB_OK)
         return 0;
     fprintf(stderr, "%s\n", error.message);
-    return 2;
+    return status == SPB_UNAVAILABLE ? 4 : 2;
 }

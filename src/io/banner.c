@@ -46,8 +46,8 @@ const char *symmetry_name(symmetry_kind symmetry) {
 
 bool is_banner(span line) {
     fields found = fields_of_text(line_trimmed(line));
-    /* printf makes one '%' of two, but a comment may start with the format's name as well. */
-    return span_is(found.at[0], "%%MatrixMarket") ||
+    /* Writers get printf's "%%" wrong both ways, but a comment may start with the name as well. */
+    return span_is(found.at[0], "%%MatrixMarket") || span_is(found.at[0], "%%%%MatrixMarket") ||
            (span_is(found.at[0], "%MatrixMarket") && span_is(found.at[1], "matrix"));
 }
 

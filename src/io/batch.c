@@ -103,8 +103,6 @@ static spb_status skip_line(batch *parsed, span line) {
 }
 
 static spb_status parse_with_care(batch *parsed, const header *file, span line) {
-    if (span_length(line) > LONGEST_LINE)
-        return FAIL(&parsed->why.error, SPB_BAD_INPUT, LINE_TOO_LONG);
     fields found = fields_of_data(line);
     if (found.count == 0)
         return skip_line(parsed, line);
@@ -117,13 +115,20 @@ static spb_status parse_with_care(batch *parsed, const header *file, span line) 
     return SPB_OK;
 }
 
-static spb_status parse_lines(batch *parsed, const header *file, const char *at, const char *end) {
-    while ((at = quick_lines(parsed, file, at, end)) < end) {
-        RETURN_IF_FAILED(MAKE_ROOM(&parsed->entries, 1, &parsed->why.error));
+static spb_status parse_lines(batch *parsed, const header *file, const chunk *lines) {
+    spb_error *error = &parsed->why.error;
+    for (const char *at = lines->start;
+         (at = quick_lines(parsed, file, at, lines->end)) < lines->end;) {
+        RETURN_IF_FAILED(MAKE_ROOM(&parsed->entries, 1, error));
         span line = {at, rawmemchr(at, '\n')};
-        parsed->lines++;
-        RETURN_IF_FAILED(parse_with_care(parsed, file, line));
         at = line.end + 1;
+        parsed->lines++;
+        if (span_length(line) > LONGEST_LINE)
+            return FAIL(error, SPB_BAD_INPUT, LINE_TOO_LONG);
+        spb_status status = parse_with_care(parsed, file, line);
+        if (status == SPB_BAD_INPUT && at == lines->end && lines->got_line_end)
+            error_prefix(error, "the file stops in this line, as a truncated download would");
+        RETURN_IF_FAILED(status);
     }
     return SPB_OK;
 }
@@ -135,7 +140,7 @@ void batch_clear(batch *parsed) {
 }
 
 void batch_parse(batch *parsed, const header *file, const chunk *lines) {
-    parsed->status = parse_lines(parsed, file, lines->start, lines->end);
+    parsed->status = parse_lines(parsed, file, lines);
     if (parsed->status == SPB_BAD_INPUT)
         parsed->why.line = parsed->lines;
 }

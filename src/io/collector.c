@@ -33,8 +33,8 @@ static int64_t first_listed_row(const header *file, int64_t col) {
 
 spb_status collector_open(collector *into, const header *file, int64_t bytes_left, refusal *why) {
     /* An array's zeros are dropped, and a file too short for its count will prove truncated. */
-    bool is_too_short =
-        bytes_left >= 0 && file->entries > (bytes_left + 1) / 2 / banner_entry_fields(&file->kind);
+    int64_t least_bytes = 2 * file->entries * banner_entry_fields(&file->kind) - 1;
+    bool is_too_short = bytes_left >= 0 && bytes_left < least_bytes;
     int64_t expected = file->kind.is_array || is_too_short ? 0 : file->entries;
     *into = (collector){.file = file,
                         .coo = {.format = SPB_COO,
@@ -59,6 +59,11 @@ static int64_t line_of_entry(const collector *into, int64_t listed) {
 }
 
 static spb_status note_lines(collector *into, const batch *parsed, spb_error *error) {
+    /* Only the search for mirrored entries looks further back than this batch. */
+    if (into->file->kind.symmetry == GENERAL && into->marks.count > 1) {
+        into->marks.items[0] = into->marks.items[into->marks.count - 1];
+        into->marks.count = 1;
+    }
     RETURN_IF_FAILED(MAKE_ROOM(&into->marks, parsed->marks.count, error));
     for (int64_t i = 0; i < parsed->marks.count; i++) {
         line_mark mark = parsed->marks.items[i];
@@ -162,7 +167,8 @@ spb_status collector_finish(collector *into, spb_matrix *coo, refusal *why) {
                       file->size_line);
     if (file->kind.symmetry != GENERAL)
         RETURN_IF_FAILED(add_other_triangle(into, why));
-    into->coo.stored = into->coo.nnz;
+    if (into->coo.stored > into->coo.nnz) /* an array had zeros */
+        RETURN_IF_FAILED(coo_make_room(&into->coo, into->coo.nnz, &why->error));
     if (index_for(into->coo.nnz) > into->coo.index)
         return matrix_cast(&into->coo, into->coo.type, SPB_I64, coo, &why->error);
     *coo = into->coo;

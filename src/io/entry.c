@@ -4,10 +4,10 @@
 
 static const char *missing_field_cause(const banner *kind, int count) {
     if (kind->field == FIELD_COMPLEX && count == banner_entry_fields(kind) - 1)
-        return "the entry has no imaginary part: is the file truncated, or its field 'real'?";
+        return "the entry has no imaginary part: should the banner say 'real'?";
     if (count == 2)
-        return "the entry has no value: is the file truncated, or its field 'pattern'?";
-    return "the entry has no column: is the file truncated, or its format 'array'?";
+        return "the entry has no value: should the banner say 'pattern'?";
+    return "the entry has no column: should the banner say 'array'?";
 }
 
 static const char *extra_field_cause(const banner *kind) {

@@ -46,5 +46,5 @@ const char *foreign_hint(const span lines[FOREIGN_LINES]) {
     if (is_edge(lines[FOREIGN_LINES - 1]) || span_starts_with(first, "#"))
         return "this looks like an edge list; add '%%MatrixMarket matrix coordinate pattern "
                "general' and a size line, and count from 1";
-    return "the first line must be like '%%MatrixMarket matrix coordinate real general'";
+    return NULL;
 }

@@ -5,7 +5,7 @@
 
 enum { FOREIGN_LINES = 3 };
 
-/* What a file with no banner probably is, and what to do, judged by its first lines. */
+/* What a file with no banner probably is, and what to do, judged by its first lines; or NULL. */
 const char *foreign_hint(const span lines[FOREIGN_LINES]);
 
 #endif

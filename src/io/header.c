@@ -36,7 +36,13 @@ static spb_status refuse_foreign(header_lines *lines, refusal *why) {
     span first[FOREIGN_LINES];
     for (int i = 0; i < FOREIGN_LINES; i++)
         first[i] = line_of(&lines->first[i]);
-    return REFUSE(why, 1, "no Matrix Market banner: %s", foreign_hint(first));
+    const char *hint = foreign_hint(first);
+    if (hint)
+        return REFUSE(why, 1, "no Matrix Market banner: %s", hint);
+    return REFUSE(why, 1,
+                  "no Matrix Market banner: the file starts with %s, not with a line like "
+                  "'%%%%MatrixMarket matrix coordinate real general'",
+                  span_quoted(first[0]).text);
 }
 
 static void keep_text(char text[HEADER_TEXT], span line) {

@@ -71,7 +71,8 @@ static spb_status seal(const line_reader *from, int64_t start, chunk *lines, spb
         for (char *at = text + start; at < end; at++)
             if (*at == '\r')
                 *at = '\n';
-    if (end > text + start && end[-1] != '\n')
+    lines->got_line_end = end > text + start && end[-1] != '\n';
+    if (lines->got_line_end)
         *end++ = '\n';
     memset(end, 0, CHUNK_PADDING);
     lines->start = text + start;

@@ -16,6 +16,7 @@ enum { CHUNK_PADDING = 16 };
 typedef struct {
     GROWING(char) buffer;
     const char *start, *end;
+    bool got_line_end;    /* the text itself lacks the last one */
     int64_t offset, size; /* of a claim on a plain file */
 } chunk;
 

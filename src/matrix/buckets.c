@@ -14,7 +14,7 @@
 #include <stdlib.h>
 
 enum { BUCKET_ENTRIES = 8192, MOST_BUCKETS = 2048, SAMPLES_PER_BUCKET = 32, BANDS = 1 << 16 };
-enum { CACHE_LINE = 64 };
+enum { CACHE_LINE = 64, BLOCK = 256 };
 
 /* A key's bucket is the number of bounds at or below it. Bands of rows narrow the search. */
 typedef struct {
@@ -22,6 +22,11 @@ typedef struct {
     uint16_t bounds_before_band[BANDS + 1];
     int band_shift;
 } bucket_finder;
+
+typedef struct {
+    entry_key key;
+    int entry, bounds_left;
+} search;
 
 static spb_status sample_bounds(const spb_matrix *coo, int64_t count, entry_key *bounds,
                                 spb_error *error) {
@@ -52,21 +57,39 @@ static void index_bands(bucket_finder *finder, int64_t rows, int64_t bounds) {
     }
 }
 
-static inline int64_t bucket_of(const bucket_finder *finder, int64_t row, int64_t col) {
-    const uint16_t *band = &finder->bounds_before_band[row >> finder->band_shift];
-    int64_t first = band[0];
-    for (int64_t left = band[1] - first; left > 0; left /= 2) {
-        /* The difference's sign as a mask: a comparison would compile to a branch. */
-        int64_t is_below = key_row(key_of(row, col) - finder->bounds[first + left / 2]) >> 63;
-        first += ~is_below & (left - left / 2);
+/* The binary searches advance side by side, so that none waits for its own last step. */
+static void find_buckets(const spb_matrix *coo, const bucket_finder *finder, int64_t start,
+                         int count, int found[restrict BLOCK]) {
+    search open[BLOCK];
+    int opened = 0;
+    for (int i = 0; i < count; i++) {
+        int64_t row = matrix_row(coo, start + i);
+        const uint16_t *band = &finder->bounds_before_band[row >> finder->band_shift];
+        found[i] = band[0];
+        open[opened] = (search){key_of(row, matrix_col(coo, start + i)), i, band[1] - band[0]};
+        opened += band[1] > band[0];
     }
-    return first;
+    for (int still_open = 0; opened > 0; opened = still_open, still_open = 0) {
+        for (int i = 0; i < opened; i++) {
+            search next = open[i];
+            int half = next.bounds_left / 2;
+            /* The difference's sign as a mask: a comparison would compile to a branch. */
+            int below = (int)(key_row(next.key - finder->bounds[found[next.entry] + half]) >> 63);
+            found[next.entry] += ~below & (next.bounds_left - half);
+            open[still_open] = (search){next.key, next.entry, half};
+            still_open += half > 0;
+        }
+    }
 }
 
 static void count_part(spb_matrix coo, const bucket_finder *finder, int64_t start, int64_t end,
                        int64_t *counts) {
-    for (int64_t at = start; at < end; at++)
-        counts[bucket_of(finder, matrix_row(&coo, at), matrix_col(&coo, at))]++;
+    for (int found[BLOCK]; start < end; start += BLOCK) {
+        int count = (int)min64(end - start, BLOCK);
+        find_buckets(&coo, finder, start, count, found);
+        for (int i = 0; i < count; i++)
+            counts[found[i]]++;
+    }
 }
 
 /* Turns each part's counts into the places where it starts to write. */
@@ -92,15 +115,18 @@ static inline void fetch_next_line(const void *array, int64_t at, size_t item_si
 static void deal_part(spb_matrix coo, const bucket_finder *finder, int64_t start, int64_t end,
                       int64_t *places, spb_matrix csr, buckets dealt) {
     size_t value_size = type_size(coo.type);
-    for (int64_t at = start; at < end; at++) {
-        int64_t row = matrix_row(&coo, at), col = matrix_col(&coo, at);
-        int64_t to = places[bucket_of(finder, row, col)]++;
-        index_set(dealt.row_width, dealt.rows, to, row);
-        index_set(coo.index, csr.col_index, to, col);
-        value_move(value_size, csr.values, to, coo.values, at);
-        fetch_next_line(dealt.rows, to, index_size(dealt.row_width));
-        fetch_next_line(csr.col_index, to, index_size(coo.index));
-        fetch_next_line(csr.values, to, value_size);
+    for (int found[BLOCK]; start < end; start += BLOCK) {
+        int count = (int)min64(end - start, BLOCK);
+        find_buckets(&coo, finder, start, count, found);
+        for (int i = 0; i < count; i++) {
+            int64_t to = places[found[i]]++;
+            index_set(dealt.row_width, dealt.rows, to, matrix_row(&coo, start + i));
+            index_set(coo.index, csr.col_index, to, matrix_col(&coo, start + i));
+            value_move(value_size, csr.values, to, coo.values, start + i);
+            fetch_next_line(dealt.rows, to, index_size(dealt.row_width));
+            fetch_next_line(csr.col_index, to, index_size(coo.index));
+            fetch_next_line(csr.values, to, value_size);
+        }
     }
 }
 

@@ -53,6 +53,7 @@ static void test_spellings(void **state) {
         {ONE_VALUE("0X1D5"), 0x1d5},
         {ONE_VALUE("0x1.8p+1"), 3},
         {ONE_VALUE("2\f"), 2},
+        {"%%" REAL "1 1 1\n1 1 2\n", 2},
         {"\n% made by a script\n" REAL "1 1 1\n1 1 2\n", 2},
         {REAL "# rows cols entries\n1 1 1 % sizes\n# data\n1 1 2\n", 2},
         {REAL "1 1 1\n%MatrixMarket is the format\n1 1 2\n", 2},
@@ -99,6 +100,8 @@ static void test_refusals(void **state) {
         {BANNER("array complex hermitian") "2 2\n1 0\n\n0 0\n3 1\n", 6, "must be real"},
         {BANNER("array real general") "4294967296 4294967296\n", 2, "too large"},
         {REAL "1000000000000000 1 0\n", 2, "needs 16 PB of memory"},
+        {REAL "2 2 9\n1 1 1\n1 2 1.5e-", 4, "truncated download"},
+        {"%%MatrixMarket\xc2\xa0matrix\n1 1 0\n", 1, "'%%MatrixMarket\\xc2\\xa0matrix'"},
         {"PK\x03\x04", 1, "zip"},
     };
     for (int i = 0; i < COUNT_OF(cases); i++) {
