@@ -63,6 +63,9 @@ missing_packages() {
         test)
             library libcmocka-dev stddef.h -lcmocka
             program bats bats
+            program bzip2 bzip2
+            program xz-utils xz
+            program zstd zstd
             ;;
         esac
     done
