@@ -1,23 +1,23 @@
 #include "kernels/list.h"
 
 #include "base/arithmetic.h"
+#include "kernels/cpu/family.h"
 
 #include <stddef.h>
 
-extern const spb_kernel ref_kernels[], cpu_csr_kernels[], cpu_bsr_kernels[];
+extern const spb_kernel ref_kernels[];
 extern const spb_kernel cusparse_spmv_kernels[], cusparse_bsrmv_kernels[];
 extern const spb_kernel cuda_kernels[];
-
-static const spb_kernel *const families[] = {
-    ref_kernels,           cpu_csr_kernels,        cpu_bsr_kernels,
-#ifdef SPB_HAVE_CUDA
-    cusparse_spmv_kernels, cusparse_bsrmv_kernels, cuda_kernels,
-#endif
-};
 
 const char *const builtin_backends[] = {"ref", "cpu", "cusparse", "cuda", NULL};
 
 kernel_list kernels_builtin(void) {
+    const spb_kernel *const families[] = {
+        ref_kernels,           cpu_kernels(),
+#ifdef SPB_HAVE_CUDA
+        cusparse_spmv_kernels, cusparse_bsrmv_kernels, cuda_kernels,
+#endif
+    };
     kernel_list list = {0};
     for (int i = 0; i < COUNT_OF(families); i++)
         kernels_add(&list, families[i]);

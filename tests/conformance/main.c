@@ -4,6 +4,7 @@
  */
 #include "base/value.h"
 #include "conformance/suite.h"
+#include "kernels/cpu/path.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -38,11 +39,17 @@ static void check_shape(suite *tally, const shape *pattern, int number, bool qui
     }
 }
 
-/* A kernel that declines everything has shown nothing. An older cuSPARSE may do just that. */
+/* An older cuSPARSE may lack an algorithm, and a processor an instruction set. */
+static bool may_decline_everything(const spb_kernel *kernel) {
+    return strcmp(kernel->backend, "cusparse") == 0 ||
+           (strcmp(kernel->backend, "cpu") == 0 && !path_available(kernel->parameter));
+}
+
+/* A kernel that declines everything has shown nothing. */
 static void check_coverage(suite *tally) {
     for (int i = 0; i < tally->kernels.count; i++) {
         const spb_kernel *kernel = tally->kernels.items[i];
-        bool excused = strcmp(kernel->backend, "cusparse") == 0 && tally->passed[i] == 0;
+        bool excused = may_decline_everything(kernel) && tally->passed[i] == 0;
         for (int at = 0; at < COMBINATIONS; at++) {
             bool claimed = (kernel->types & SPB_BIT(at / 2)) && (kernel->indices & SPB_BIT(at % 2));
             if (!claimed || (tally->passed[i] & SPB_BIT(at)))

@@ -1,20 +1,13 @@
-/* BSR on all threads. */
-#include "base/arithmetic.h"
-#include "kernels/cpu/share.h"
+/*
+ * BSR with column-major blocks. A block's column is one vector load times one value of x, so
+ * nothing is gathered and no lanes are added together. The common sizes are unrolled.
+ */
+#include "kernels/cpu/team.h"
 
-#define TEMPLATE "kernels/cpu/bsr_loop.h"
-#include "kernels/each_type.h"
+/* The rows of a block whose sums are held in registers at once. */
+enum { STRIP_ROWS = 16 };
 
-static spb_status run(const spb_problem *problem, void *state, spb_error *error) {
-    static const row_range_function multiply[TYPE_COUNT][2] = TYPED_TABLE(multiply);
-    const spb_matrix *a = problem->a;
-    (void)state, (void)error;
-    share_rows(problem, ceil_div(a->rows, a->block), multiply[a->type][a->index]);
-    return SPB_OK;
-}
+#define LOOP "kernels/cpu/bsr_loop.h"
+#include "kernels/cpu/each_path.h"
 
-const spb_kernel cpu_bsr_kernels[] = {
-    {"cpu", "rows", SPB_BSR, SPB_HOST, SPB_ALL_TYPES, SPB_ALL_INDICES,
-     SPB_KERNEL_DEFAULT | SPB_KERNEL_DETERMINISTIC | SPB_KERNEL_THREADED, .run = run},
-    {0},
-};
+const cpu_method cpu_bsr_method = {piece_copy, PATH_TABLE(multiply)};

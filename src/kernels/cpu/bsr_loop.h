@@ -1,15 +1,62 @@
-/* A template for kernels/each_type.h. */
-static void TYPED(multiply)(const spb_problem *problem, int64_t first, int64_t end) {
-    const INDEX *offsets = problem->a->offsets, *columns = problem->a->col_index;
-    const VALUE *values = problem->a->values, *x = problem->x;
-    SUM *y = problem->y, alpha = SCALAR(problem->alpha), beta = SCALAR(problem->beta);
-    int64_t block = problem->a->block;
-    for (int64_t row = first * block; row < end * block; row++) {
-        SUM sum = 0;
-        for (int64_t at = offsets[row / block]; at < offsets[row / block + 1]; at++)
-            for (int64_t j = 0; j < block; j++)
-                sum += WIDEN(values[(at * block + row % block) * block + j]) *
-                       WIDEN(x[columns[at] * block + j]);
-        y[row] = beta == 0 ? alpha * sum : alpha * sum + beta * y[row];
+/* A template for kernels/cpu/each_path.h. */
+#include "kernels/cpu/lanes.h"
+
+/* Lanes past the block's last row take the values that follow, and are never used. */
+INLINE void TYPED(add_block)(VECTOR *sums, const VALUE *strip, const VALUE *x, int64_t side,
+                             int64_t height) {
+    UNROLLED
+    for (int64_t i = 0; i < STRIP_ROWS / LANES; i++) {
+        if (i * LANES >= height)
+            break;
+        VECTOR sum = TYPED(load)(strip + i * LANES) * WIDEN(x[0]);
+#if LANES > 1
+#pragma GCC unroll 8
+#endif
+        for (int64_t j = 1; j < side; j++)
+            sum += TYPED(load)(strip + j * side + i * LANES) * WIDEN(x[j]);
+        sums[i] += sum;
     }
+}
+
+INLINE void TYPED(multiply_sized)(const piece *part, const spb_problem *problem, int64_t side) {
+    const INDEX *offsets = part->offsets, *columns = part->columns;
+    const VALUE *values = part->values, *x = problem->x;
+    SUM *y = problem->y, alpha = SCALAR(problem->alpha), beta = SCALAR(problem->beta);
+    for (int64_t row = 0; row < part->rows; row++)
+        for (int64_t top = 0; top < side; top += STRIP_ROWS) {
+            int64_t height = min64(side - top, STRIP_ROWS);
+            VECTOR sums[STRIP_ROWS / LANES] = {0};
+            for (int64_t at = offsets[row]; at < offsets[row + 1]; at++) {
+                const VALUE *block = values + at * side * side;
+                if (top == 0)
+                    prefetch_all_ahead(block, side * side * sizeof *block);
+                TYPED(add_block)(sums, block + top, x + columns[at] * side, side, height);
+            }
+            SUM strip[STRIP_ROWS];
+            memcpy(strip, sums, sizeof strip);
+            for (int64_t i = 0; i < height; i++)
+                TYPED(update)(y + row * side + top + i, strip[i], alpha, beta);
+        }
+}
+
+TARGET static void TYPED(multiply)(const piece *part, const spb_problem *problem) {
+#define SIZED(side)                                                                                \
+    case side:                                                                                     \
+        TYPED(multiply_sized)(part, problem, side);                                                \
+        break
+    switch (part->a->block) {
+        SIZED(2);
+        SIZED(3);
+        SIZED(4);
+#if LANES > 1
+        SIZED(1);
+        SIZED(5);
+        SIZED(6);
+        SIZED(8);
+        SIZED(16);
+#endif
+    default:
+        TYPED(multiply_sized)(part, problem, part->a->block);
+    }
+#undef SIZED
 }

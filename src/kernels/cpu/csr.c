@@ -1,18 +1,21 @@
-/* CSR on all threads. */
-#include "kernels/cpu/share.h"
+/*
+ * CSR a vector at a time, with its arrays prefetched. Short rows would leave most lanes idle, so a
+ * batch of them is first multiplied as one stretch, and each row then adds up its products under a
+ * mask, with no branch on its exact length to mispredict. The misses in x are prefetched too.
+ */
+#include "base/error.h"
+#include "kernels/cpu/forecast.h"
+#include "kernels/cpu/team.h"
 
-#define TEMPLATE "kernels/cpu/csr_loop.h"
-#include "kernels/each_type.h"
+/* The most that a batch of short rows has. */
+enum { BATCH_ENTRIES = 512 };
 
-static spb_status run(const spb_problem *problem, void *state, spb_error *error) {
-    static const row_range_function multiply[TYPE_COUNT][2] = TYPED_TABLE(multiply);
-    (void)state, (void)error;
-    share_rows(problem, problem->a->rows, multiply[problem->a->type][problem->a->index]);
-    return SPB_OK;
+#define LOOP "kernels/cpu/csr_loop.h"
+#include "kernels/cpu/each_path.h"
+
+static spb_status build(piece *part, spb_error *error) {
+    RETURN_IF_FAILED(piece_copy(part, error));
+    return forecast_build(part, error);
 }
 
-const spb_kernel cpu_csr_kernels[] = {
-    {"cpu", "rows", SPB_CSR, SPB_HOST, SPB_ALL_TYPES, SPB_ALL_INDICES,
-     SPB_KERNEL_DEFAULT | SPB_KERNEL_DETERMINISTIC | SPB_KERNEL_THREADED, .run = run},
-    {0},
-};
+const cpu_method cpu_csr_method = {build, PATH_TABLE(multiply)};

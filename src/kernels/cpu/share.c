@@ -1,28 +1,46 @@
 #include "kernels/cpu/share.h"
 
-#include "base/arithmetic.h"
-#include "matrix/matrix.h"
+/* A row's offset and its y move about as many bytes as this many entries. */
+enum { ROW_WORK = 2 };
 
-#include <omp.h>
+/* A cut in a shorter row would cost more than the balance gains. */
+enum { WORTH_CUTTING = 256 };
 
-/* A row costs as much as one more entry. */
-static int64_t first_row_of(const spb_matrix *a, int64_t rows, int part, int parts) {
-    int64_t work = part_start(matrix_offset(a, rows) + rows, part, parts), low = 0, high = rows;
-    while (low < high) {
-        int64_t middle = low + (high - low) / 2;
-        if (matrix_offset(a, middle) + middle < work)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+typedef struct {
+    int64_t row, entry;
+} cut;
+
+static int64_t work_before(const spb_matrix *a, int64_t row) {
+    return matrix_offset(a, row) * block_side(a) + row * ROW_WORK;
 }
 
-void share_rows(const spb_problem *problem, int64_t rows, row_range_function multiply) {
-#pragma omp parallel num_threads(problem->threads)
-    {
-        int part = omp_get_thread_num(), parts = omp_get_num_threads();
-        multiply(problem, first_row_of(problem->a, rows, part, parts),
-                 first_row_of(problem->a, rows, part + 1, parts));
+static cut cut_before(const spb_matrix *a, int number, int count) {
+    int64_t side = block_side(a), row = 0, last = ceil_div(a->rows, side);
+    int64_t work = part_start(work_before(a, last), number, count);
+    while (row < last) {
+        int64_t middle = last - (last - row) / 2;
+        if (work_before(a, middle) <= work)
+            row = middle;
+        else
+            last = middle - 1;
     }
+    int64_t start = matrix_offset(a, row), inside = (work - work_before(a, row)) / side;
+    if (inside * side * side < WORTH_CUTTING)
+        return (cut){row, start};
+    return (cut){row, min64(start + inside, matrix_offset(a, row + 1))};
+}
+
+static piece piece_between(const spb_matrix *a, cut from, cut to) {
+    return (piece){.a = a,
+                   .first_row = from.row,
+                   .rows = to.row - from.row,
+                   .first_entry = from.entry,
+                   .entries = to.entry - from.entry};
+}
+
+share share_of(const spb_matrix *a, int number, int count) {
+    cut start = cut_before(a, number, count), end = cut_before(a, number + 1, count);
+    cut middle = {end.row, max64(start.entry, matrix_offset(a, end.row))};
+    end.row += end.entry > middle.entry;
+    return (share){piece_between(a, start, middle), piece_between(a, middle, end)};
 }

@@ -1,12 +1,15 @@
+/* Divides a matrix among threads by work, cutting a row where that is needed. */
 #ifndef KERNELS_CPU_SHARE_H
 #define KERNELS_CPU_SHARE_H
 
-#include "spbench.h"
+#include "kernels/cpu/piece.h"
 
-/* Multiplies the rows, or block rows, from `first` to before `end`. */
-typedef void (*row_range_function)(const spb_problem *problem, int64_t first, int64_t end);
+typedef struct {
+    piece body;  /* the rows that end in this share */
+    piece spill; /* the start of a row that a later share ends, or no rows */
+} share;
 
-/* Gives each of the problem's threads a range of the `rows` with about the same work. */
-void share_rows(const spb_problem *problem, int64_t rows, row_range_function multiply);
+/* Share `number` of `count` of a CSR or BSR matrix, with no arrays yet. */
+share share_of(const spb_matrix *a, int number, int count);
 
 #endif

@@ -1,0 +1,26 @@
+/* The inner loop of each_path.h: f64 and f32, with 32-bit indices. */
+#undef TYPED
+#define TYPED(name) TYPED_EXPAND(name, TYPE_NAME, PATH)
+#define INDEX int32_t
+#define SUM VALUE
+#define WIDEN(value) (value)
+
+#define TYPE_NAME f64
+#define VALUE double
+#define LANES F64_LANES
+#include LOOP
+#undef TYPE_NAME
+#undef VALUE
+#undef LANES
+
+#define TYPE_NAME f32
+#define VALUE float
+#define LANES 8 /* few rows or blocks would fill 16 */
+#include LOOP
+#undef TYPE_NAME
+#undef VALUE
+#undef LANES
+
+#undef PATH
+#undef TARGET
+#undef F64_LANES

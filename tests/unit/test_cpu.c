@@ -1,0 +1,130 @@
+/* How the cpu kernels divide and lay out a matrix. The conformance suite checks their results. */
+#include "kernels/cpu/family.h"
+#include "kernels/cpu/forecast.h"
+#include "kernels/cpu/path.h"
+#include "kernels/cpu/share.h"
+#include "kernels/cpu/slices.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+
+#include <cmocka.h>
+#include <math.h>
+
+static spb_error error;
+
+/* Ones in `length` columns of each row, `step` apart, starting at `shift` times the row. */
+static spb_matrix strided(int64_t rows, int64_t length, int64_t step, int64_t shift) {
+    spb_matrix a = {.rows = rows, .cols = rows * shift + length * step + SLICE_LANES};
+    a.nnz = a.stored = rows * length;
+    assert_int_equal(matrix_alloc(&a, &error), SPB_OK);
+    for (int64_t row = 0; row <= rows; row++)
+        index_set(a.index, a.offsets, row, row * length);
+    for (int64_t at = 0; at < a.nnz; at++) {
+        index_set(a.index, a.col_index, at, at / length * shift + at % length * step);
+        ((double *)a.values)[at] = 1;
+    }
+    return a;
+}
+
+static void shares_tile_the_matrix_evenly(void **state) {
+    enum { SHARES = 7, ENTRIES = 700000 };
+    static const int64_t row_counts[] = {1, 3, 1000, ENTRIES / 2};
+    (void)state;
+    for (int i = 0; i < COUNT_OF(row_counts); i++) {
+        spb_matrix a = strided(row_counts[i], ENTRIES / row_counts[i], 1, 0);
+        int64_t row = 0, entry = 0;
+        for (int number = 0; number < SHARES; number++) {
+            share work = share_of(&a, number, SHARES);
+            assert_int_equal(work.body.first_row, row);
+            assert_int_equal(work.body.first_entry, entry);
+            row += work.body.rows;
+            entry += work.body.entries;
+            assert_int_equal(work.spill.first_row, row);
+            assert_int_equal(work.spill.first_entry, entry);
+            assert_int_equal(work.spill.rows, work.spill.entries > 0);
+            entry += work.spill.entries;
+            assert_in_range(work.body.entries + work.spill.entries, 99000, 101000);
+        }
+        assert_int_equal(row, a.rows);
+        assert_int_equal(entry, a.nnz);
+        matrix_free(&a);
+    }
+}
+
+static int64_t index_bits_an_entry(spb_matrix a) {
+    piece whole = share_of(&a, 0, 1).body;
+    assert_int_equal(slices_build(&whole, &error), SPB_OK);
+    piece_free(&whole);
+    matrix_free(&a);
+    return 8 * whole.bytes / a.nnz - 64;
+}
+
+static void slices_take_the_shortest_coding(void **state) {
+    (void)state;
+    assert_in_range(index_bits_an_entry(strided(512, 64, 1, 3)), 5, 6);      /* runs */
+    assert_in_range(index_bits_an_entry(strided(512, 64, 5000, 1)), 5, 6);   /* diagonals */
+    assert_in_range(index_bits_an_entry(strided(512, 64, 9, 3)), 17, 18);    /* near */
+    assert_in_range(index_bits_an_entry(strided(512, 64, 5000, 3)), 33, 34); /* far */
+    assert_in_range(index_bits_an_entry(strided(8, 2, 65535, 0)), 17, 30);   /* just near */
+    assert_in_range(index_bits_an_entry(strided(8, 2, 65536, 0)), 33, 46);   /* just far */
+}
+
+static void forecast_names_each_line_of_x_once(void **state) {
+    enum { ROWS = 4096, ROWS_A_LINE = LINE_BYTES / sizeof(double) };
+    (void)state;
+    spb_matrix a = strided(ROWS, 1, 1, 1);
+    piece whole = share_of(&a, 0, 1).body;
+    assert_int_equal(forecast_build(&whole, &error), SPB_OK);
+    const uint32_t *next = whole.forecast;
+    uint32_t line = next[1];
+    for (uint32_t top = 0; top < ROWS; top += BATCH_ROWS)
+        for (uint32_t count = *next++; count > 0; count--, line++) {
+            assert_int_equal(*next++, line);
+            assert_true(line * ROWS_A_LINE >= top + WINDOW_ROWS);
+        }
+    assert_int_equal(line, ROWS / ROWS_A_LINE);
+    assert_ptr_equal(next, (char *)whole.forecast + whole.bytes);
+    piece_free(&whole);
+    matrix_free(&a);
+}
+
+/* Padding a row with zeros would turn its infinity into NaN. */
+static void idle_lanes_leave_an_infinity_alone(void **state) {
+    (void)state;
+    spb_matrix a = strided(1, 11, 2, 0);
+    double x[32] = {INFINITY, [16] = INFINITY};
+    for (const spb_kernel *kernel = cpu_kernels(); kernel->backend; kernel++) {
+        if (kernel->format == SPB_BSR || !path_available(kernel->parameter))
+            continue;
+        double y = 0;
+        spb_problem problem = {&a, x, &y, .alpha = {1, 0}, .threads = 1};
+        spb_plan plan = {0};
+        assert_int_equal(kernel->prepare(kernel, &problem, &plan, &error), SPB_OK);
+        assert_int_equal(kernel->run(&problem, plan.state, &error), SPB_OK);
+        assert_true(y == INFINITY);
+        kernel->release(plan.state);
+    }
+    matrix_free(&a);
+}
+
+/* --alg=all leaves out only the first default, so that must be the one that runs. */
+static void first_default_is_the_widest_path(void **state) {
+    (void)state;
+    const spb_kernel *kernel = cpu_kernels();
+    for (; !(kernel->flags & SPB_KERNEL_DEFAULT); kernel++)
+        assert_false(path_available(kernel->parameter));
+    assert_true(path_available(kernel->parameter));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(shares_tile_the_matrix_evenly),
+        cmocka_unit_test(slices_take_the_shortest_coding),
+        cmocka_unit_test(forecast_names_each_line_of_x_once),
+        cmocka_unit_test(idle_lanes_leave_an_infinity_alone),
+        cmocka_unit_test(first_default_is_the_widest_path),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
