@@ -6,7 +6,8 @@ PYTHON_FILES = $(call find_files,-name '*.py')
 PYTHON_SOURCES = $(filter-out tests/%,$(PYTHON_FILES))
 
 LINT_SOURCES := $(sort $(SOURCES) $(wildcard src/device/absent.c) \
-	$(filter-out src/% $(if $(NVCC),,tests/fakes/%),$(call find_files,-name '*.c')))
+	$(filter-out src/% $(if $(NVCC),,tests/fakes/%) $(if $(MKLROOT),,benchmarks/mkl.c), \
+		$(call find_files,-name '*.c')))
 LINT_C := $(addprefix lint/,$(filter %.c,$(LINT_SOURCES)))
 LINT_CXX := $(addprefix lint/,$(filter %.cpp,$(LINT_SOURCES)))
 LINT_CUDA := $(addprefix lint/,$(filter %.cu,$(LINT_SOURCES)))
