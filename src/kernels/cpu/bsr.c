@@ -4,8 +4,8 @@
  */
 #include "kernels/cpu/team.h"
 
-/* The rows of a block whose sums are held in registers at once. */
-enum { STRIP_ROWS = 16 };
+/* The rows of a block that one pass over a block row takes. */
+enum { STRIP_ROWS = 64 };
 
 #define LOOP "kernels/cpu/bsr_loop.h"
 #include "kernels/cpu/each_path.h"

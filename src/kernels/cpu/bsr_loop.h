@@ -4,17 +4,14 @@
 /* Lanes past the block's last row take the values that follow, and are never used. */
 INLINE void TYPED(add_block)(VECTOR *sums, const VALUE *strip, const VALUE *x, int64_t side,
                              int64_t height) {
-    UNROLLED
-    for (int64_t i = 0; i < STRIP_ROWS / LANES; i++) {
-        if (i * LANES >= height)
-            break;
-        VECTOR sum = TYPED(load)(strip + i * LANES) * WIDEN(x[0]);
-#if LANES > 1
+#pragma GCC unroll 4
+    for (int64_t top = 0; top < height; top += LANES) {
+        prefetch_all_ahead(strip + top * side, min64(LANES, height - top) * side * sizeof *strip);
+        VECTOR sum = TYPED(load)(strip + top) * WIDEN(x[0]);
 #pragma GCC unroll 8
-#endif
         for (int64_t j = 1; j < side; j++)
-            sum += TYPED(load)(strip + j * side + i * LANES) * WIDEN(x[j]);
-        sums[i] += sum;
+            sum += TYPED(load)(strip + j * side + top) * WIDEN(x[j]);
+        sums[top / LANES] += sum;
     }
 }
 
@@ -25,15 +22,14 @@ INLINE void TYPED(multiply_sized)(const piece *part, const spb_problem *problem,
     for (int64_t row = 0; row < part->rows; row++)
         for (int64_t top = 0; top < side; top += STRIP_ROWS) {
             int64_t height = min64(side - top, STRIP_ROWS);
-            VECTOR sums[STRIP_ROWS / LANES] = {0};
+            VECTOR sums[STRIP_ROWS / LANES];
+            memset(sums, 0, round_up(height, LANES) * sizeof(SUM));
             for (int64_t at = offsets[row]; at < offsets[row + 1]; at++) {
                 const VALUE *block = values + at * side * side;
-                if (top == 0)
-                    prefetch_all_ahead(block, side * side * sizeof *block);
                 TYPED(add_block)(sums, block + top, x + columns[at] * side, side, height);
             }
             SUM strip[STRIP_ROWS];
-            memcpy(strip, sums, sizeof strip);
+            memcpy(strip, sums, round_up(height, LANES) * sizeof(SUM));
             for (int64_t i = 0; i < height; i++)
                 TYPED(update)(y + row * side + top + i, strip[i], alpha, beta);
         }
@@ -45,16 +41,14 @@ TARGET static void TYPED(multiply)(const piece *part, const spb_problem *problem
         TYPED(multiply_sized)(part, problem, side);                                                \
         break
     switch (part->a->block) {
+        SIZED(1);
         SIZED(2);
         SIZED(3);
         SIZED(4);
-#if LANES > 1
-        SIZED(1);
         SIZED(5);
         SIZED(6);
         SIZED(8);
         SIZED(16);
-#endif
     default:
         TYPED(multiply_sized)(part, problem, part->a->block);
     }

@@ -12,6 +12,12 @@ enum {
     MOST_LINES = 128        /* for a batch: with more misses, the loads themselves overlap */
 };
 
+/* Skewed, or lines a power of two apart, as in a grid, would keep evicting each other. */
+static uint32_t *slot_of(uint32_t *cache, uint32_t line) {
+    enum { SKEW = 5063 };
+    return &cache[(line + line / CACHED_LINES * SKEW) % CACHED_LINES];
+}
+
 /* Writes the lines that rows from `top` miss, and returns their count. */
 static uint32_t find_misses(const piece *part, int64_t top, uint32_t *cache, uint32_t *lines) {
     int64_t first = piece_row_start(part, min64(top, part->rows));
@@ -20,9 +26,10 @@ static uint32_t find_misses(const piece *part, int64_t top, uint32_t *cache, uin
     uint32_t count = 0;
     for (int64_t at = first; at < end; at++) {
         uint32_t line = (uint32_t)(matrix_col(part->a, at) * value_size / LINE_BYTES);
-        if (cache[line % CACHED_LINES] != line && count < MOST_LINES)
+        uint32_t *slot = slot_of(cache, line);
+        if (*slot != line && count < MOST_LINES)
             lines[count++] = line;
-        cache[line % CACHED_LINES] = line;
+        *slot = line;
     }
     return count;
 }

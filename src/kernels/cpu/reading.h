@@ -18,12 +18,12 @@ ALWAYS_INLINE void prefetch(const void *address) {
 
 /* One core's own prefetcher keeps too few lines in flight, and stops at the end of each page. */
 ALWAYS_INLINE void prefetch_ahead(const void *stream) {
-    enum { DISTANCE = 4096 };
+    enum { DISTANCE = 8192 };
     prefetch((const char *)stream + DISTANCE);
 }
 
 ALWAYS_INLINE void prefetch_all_ahead(const void *stream, size_t bytes) {
-    UNROLLED
+#pragma GCC unroll 8
     for (size_t at = 0; at < bytes; at += LINE_BYTES)
         prefetch_ahead((const char *)stream + at);
 }
