@@ -27,7 +27,7 @@ static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, 
     if (a->nnz == 0)
         return FAIL(error, SPB_UNSUPPORTED, "the matrix has no entries");
     mkl_get_version(&version);
-    snprintf(plan->variant, sizeof plan->variant, "%s-%d.%d", kernel->alg, version.MajorVersion,
+    snprintf(plan->variant, sizeof plan->variant, "%s-%d.%d", kernel->backend, version.MajorVersion,
              version.UpdateVersion);
     mkl_set_dynamic(0);
     mkl_set_num_threads(problem->threads);

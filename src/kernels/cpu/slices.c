@@ -50,26 +50,39 @@ static void put_index(writer *out, int64_t index) {
         put(out, &index, sizeof index);
 }
 
-/* Idle lanes repeat the first column, which is sure to be in x and in the cache. */
-static void put_step(writer *out, const slice *of, const step *next) {
-    put(out, &(uint8_t){(uint8_t)next->count}, 1);
-    for (int lane = 0; lane < (of->header.coding == COLUMNS_RUN ? 1 : SLICE_LANES); lane++) {
-        int64_t column = matrix_col(out->a, next->entries[lane < next->count ? lane : 0]);
-        if (of->header.coding == COLUMNS_NEAR)
-            put(out, &(uint16_t){(uint16_t)(column - of->base)}, sizeof(uint16_t));
-        else
-            put_index(out, column);
-    }
-    for (int lane = 0; lane < next->count && out->part->values; lane++)
-        value_move(type_size(out->a->type), out->part->values, out->values++, out->a->values,
-                   next->entries[lane]);
+static int64_t step_bytes(const spb_matrix *a, column_coding coding) {
+    int64_t width = (int64_t)(coding == COLUMNS_NEAR ? sizeof(uint16_t) : index_size(a->index));
+    return 1 + (coding == COLUMNS_RUN ? 1 : SLICE_LANES) * width;
 }
 
-static step step_across(const slice *of, int64_t number) {
-    step next = {0};
-    for (; next.count < of->row_count && number < of->rows[next.count].length; next.count++)
-        next.entries[next.count] = of->rows[next.count].start + number;
-    return next;
+/* Idle lanes repeat the first column, which is sure to be in x and in the cache. */
+static void put_step(writer *out, const slice *of, const step *next) {
+    const spb_matrix *a = out->a;
+    int64_t columns[SLICE_LANES];
+    uint16_t near[SLICE_LANES];
+    for (int lane = 0; lane < SLICE_LANES; lane++) {
+        columns[lane] = matrix_col(a, next->entries[lane < next->count ? lane : 0]);
+        near[lane] = (uint16_t)(columns[lane] - of->base);
+    }
+    put(out, &(uint8_t){(uint8_t)next->count}, 1);
+    if (of->header.coding == COLUMNS_NEAR)
+        put(out, near, sizeof near);
+    else
+        for (int lane = 0; lane < (of->header.coding == COLUMNS_RUN ? 1 : SLICE_LANES); lane++)
+            put_index(out, columns[lane]);
+    size_t size = type_size(a->type);
+    for (int lane = 0; lane < next->count; lane++)
+        value_move(size, out->part->values, out->values + lane, a->values, next->entries[lane]);
+    out->values += next->count;
+}
+
+static void put_steps_across(writer *out, const slice *of) {
+    for (int64_t number = 0; number < of->header.steps; number++) {
+        step next = {0};
+        for (; next.count < of->row_count && number < of->rows[next.count].length; next.count++)
+            next.entries[next.count] = of->rows[next.count].start + number;
+        put_step(out, of, &next);
+    }
 }
 
 static int run_length(const spb_matrix *a, int64_t at, int64_t end) {
@@ -94,14 +107,12 @@ static void put_slice(writer *out, const slice *of) {
     put(out, &of->header, sizeof of->header);
     if (of->header.coding == COLUMNS_NEAR)
         put_index(out, of->base);
-    if (of->header.one_row) {
+    if (!out->part->columns)
+        out->bytes += of->header.steps * step_bytes(out->a, of->header.coding);
+    else if (of->header.one_row)
         put_steps_along(out, of);
-        return;
-    }
-    for (int64_t number = 0; number < of->header.steps; number++) {
-        step next = step_across(of, number);
-        put_step(out, of, &next);
-    }
+    else
+        put_steps_across(out, of);
 }
 
 static int64_t last_column(const spb_matrix *a, const row_span *row) {
