@@ -2,7 +2,7 @@
 #ifndef DEVICE_CUSPARSE_API_H
 #define DEVICE_CUSPARSE_API_H
 
-#include "spbench.h"
+#include "base/error.h"
 
 #define DISABLE_CUSPARSE_DEPRECATED /* bsrmv is part of the baseline while it exists */
 #include <cusparse.h>
@@ -47,12 +47,11 @@ extern cusparse_functions cusparse;
 spb_status cusparse_handle(void *stream, cusparseHandle_t *handle, spb_error *error);
 
 spb_status cusparse_check(cusparseStatus_t result, const char *call, spb_error *error);
-spb_status cusparse_lacks(const char *call, spb_error *error);
 
 /* Calls cusparseNAME and evaluates to a status; SPB_UNSUPPORTED if the library lacks it. */
 #define CUSPARSE_CALL(error, name, ...)                                                            \
     (cusparse.name ? cusparse_check(cusparse.name(__VA_ARGS__), "cusparse" #name, error)           \
-                   : cusparse_lacks("cusparse" #name, error))
+                   : FAIL(error, SPB_UNSUPPORTED, "this cuSPARSE has no cusparse" #name))
 
 /* The same for the routines with a letter for each type. Values are passed as void pointers. */
 #define CUSPARSE_TYPED_CALL(error, type, name, ...)                                                \

@@ -120,7 +120,3 @@ spb_status cusparse_check(cusparseStatus_t result, const char *call, spb_error *
         return SPB_NO_MEMORY;
     return result == CUSPARSE_STATUS_NOT_SUPPORTED ? SPB_UNSUPPORTED : SPB_FAILED;
 }
-
-spb_status cusparse_lacks(const char *call, spb_error *error) {
-    return FAIL(error, SPB_UNSUPPORTED, "this cuSPARSE has no %s", call);
-}

@@ -12,7 +12,7 @@ extern "C" {
 
 struct Grid {
     int64_t blocks;
-    int threads;
+    dim3 threads;
     size_t shared_bytes = 0;
 };
 

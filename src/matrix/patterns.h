@@ -20,7 +20,7 @@ typedef struct pattern {
     uint64_t seed;
 } pattern;
 
-pattern pattern_of_recipe(const recipe *recipe, uint64_t seed);
+pattern pattern_of_recipe(const recipe *from, uint64_t seed);
 pattern pattern_of_copies(const spb_matrix *csr, int64_t copies);
 
 #endif

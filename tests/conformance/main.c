@@ -31,6 +31,7 @@ static void check_shape(suite *tally, const shape *pattern, int number, bool qui
     if (pattern->large) {
         check_combination(tally, pattern, 0, number % 2, 1, number);
         check_combination(tally, pattern, 2 * SPB_F32, 1 - number % 2, 1, number + 1);
+        check_combination(tally, pattern, other, EXACT_WITH_BETA, 1, number);
     } else if (quick) {
         check_combination(tally, pattern, number % COMBINATIONS, number / 3, 1, number);
     } else {

@@ -39,7 +39,11 @@ static const row_plan plans[] = {
     {"a few very far-apart columns", 7, 6000000, 3, 3, 0, NEVER, SPREAD, .large = true},
     {"a row of a million entries", 3, 1000003, 2, 1000000, 1, NEVER, CONSECUTIVE, .large = true},
     {"millions of short rows", 4000037, 70000, 1, 0, 50, 1000, SPREAD, .large = true},
-    {"a large band", 300001, 300001, 12, 700, 77, 50000, BANDED, .ragged = true, .large = true},
+    {"large runs of columns", 70001, 90000, 45, 2300, 11, 5003, CONSECUTIVE, .ragged = true,
+     .large = true},
+    {"a large band with strays", 250000, 200000, 11, 0, 9, 40001, BANDED_WITH_STRAYS,
+     .large = true},
+    {"a large band", 300001, 300001, 18, 700, 77, 50000, BANDED, .ragged = true, .large = true},
 };
 
 static const char *const generated[] = {
@@ -52,13 +56,16 @@ static const char *const generated[] = {
     "dense,n=67",
 };
 
+/* Full blocks of each size up to 16, and then the same with one entry left out. */
+enum { BLOCKED_SHAPES = 15, GAPPED_SHAPES = 2 };
+
 /* Around a warp, and around each power of two that a tile or a block may hold. */
 static const int64_t boundaries[] = {2, 8, 32, 64, 128, 256, 512, 1024, 2048, 4096};
 enum { SHAPES_A_BOUNDARY = 6 };
 
 int shape_count(void) {
-    return COUNT_OF(plans) + COUNT_OF(generated) + SHAPES_A_BOUNDARY * COUNT_OF(boundaries) +
-           RANDOM_SHAPES;
+    return COUNT_OF(plans) + COUNT_OF(generated) + BLOCKED_SHAPES + GAPPED_SHAPES +
+           SHAPES_A_BOUNDARY * COUNT_OF(boundaries) + RANDOM_SHAPES;
 }
 
 static int64_t row_length(const row_plan *plan, uint64_t key, int64_t row) {
@@ -119,6 +126,21 @@ static row_plan random_plan(uint64_t key) {
                       .ragged = true};
 }
 
+static spb_status build_blocked(int number, shape *built, spb_matrix *coo, spb_error *error) {
+    static const int sizes[BLOCKED_SHAPES] = {2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 14, 15, 16, 3, 5};
+    bool gapped = number >= BLOCKED_SHAPES;
+    /* So large that a layout is chosen for speed, and that samples will miss the gap. */
+    built->large = number == BLOCKED_SHAPES;
+    short_text recipe =
+        text_printf("grid,n=%s,keep=0.8,dof=%d", built->large ? "30x30x30" : "5x3x2",
+                    gapped ? 4 : sizes[number]);
+    built->name = text_printf("%s%s", recipe.text, gapped ? " with a gap" : "");
+    RETURN_IF_FAILED(generate(recipe.text, number, coo, error));
+    if (gapped)
+        coo->stored = --coo->nnz;
+    return SPB_OK;
+}
+
 static spb_status build_coo(int number, shape *built, spb_matrix *coo, spb_error *error) {
     uint64_t key = random_bits(2024, number);
     if (number < COUNT_OF(plans)) {
@@ -132,6 +154,9 @@ static spb_status build_coo(int number, shape *built, spb_matrix *coo, spb_error
         return generate(generated[number], key, coo, error);
     }
     number -= COUNT_OF(generated);
+    if (number < BLOCKED_SHAPES + GAPPED_SHAPES)
+        return build_blocked(number, built, coo, error);
+    number -= BLOCKED_SHAPES + GAPPED_SHAPES;
     built->name = text_printf("random %d", number);
     row_plan plan = number < RANDOM_SHAPES ? random_plan(key)
                                            : boundary_plan(number - RANDOM_SHAPES, &built->name);

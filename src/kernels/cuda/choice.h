@@ -1,0 +1,37 @@
+/* Which layout suits a matrix. No GPU is needed to decide, or to test the decision. */
+#ifndef KERNELS_CUDA_CHOICE_H
+#define KERNELS_CUDA_CHOICE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum {
+    LAYOUT_TILE,
+    LAYOUT_DIAGONAL,
+    LAYOUT_PANEL,
+    LAYOUT_VECTOR,
+    LAYOUT_BLOCKS
+} layout_kind;
+
+typedef struct {
+    int64_t rows, cols, nnz, longest_row;
+    int64_t vector_bytes; /* x and y */
+    int multiprocessors, cache_bytes;
+    /* From samples: */
+    int block;           /* the matrix seems to consist of full, aligned blocks of this size */
+    double diagonal_use; /* entries on a diagonal that 32 consecutive rows use; at most 32 */
+    double scatter;      /* 32-byte sectors of x for each entry, in 1,024 consecutive entries */
+} survey;
+
+/* Whether a layout can hold the matrix at all, and multiply it in a bearable time. */
+bool layout_applies(layout_kind kind, const survey *found);
+
+layout_kind layout_choose(const survey *found, bool deterministic);
+
+/* Whether a layout of that size stays in the L2 from one multiplication to the next. */
+bool fits_cache(const survey *found, int64_t layout_bytes);
+
+/* Whether it does not, but x and y do if it makes way for them. */
+bool keeps_vectors_cached(const survey *found, int64_t layout_bytes);
+
+#endif

@@ -1,0 +1,107 @@
+// The `cuda` back end: each kernel is a way to come by a layout.
+#include "kernels/cuda/layout.cuh"
+
+#include <cstdio>
+
+extern "C" {
+#include "device/vectors.h"
+}
+
+namespace {
+
+constexpr int AUTOMATIC = -1;
+const char *const layout_names[] = {"tile", "diagonal", "panel", "vector", "blocks"};
+
+Layout *new_layout(layout_kind kind, bool may_repack) {
+    switch (kind) {
+    case LAYOUT_DIAGONAL:
+        return new_diagonal_layout();
+    case LAYOUT_PANEL:
+        return new_panel_layout();
+    case LAYOUT_BLOCKS:
+        return new_blocks_layout();
+    case LAYOUT_VECTOR:
+        return new_vector_layout();
+    default:
+        return new_tile_layout(may_repack);
+    }
+}
+
+void release(void *state) {
+    delete static_cast<Layout *>(state);
+}
+
+spb_status build(Layout *layout, const spb_matrix &a, const survey &found, spb_plan *plan,
+                 spb_error *error) {
+    release(plan->state);
+    plan->state = layout;
+    RETURN_IF_FAILED(layout->build(a, found, error));
+    plan->bytes = layout->bytes;
+    return SPB_OK;
+}
+
+spb_status build_kind(layout_kind kind, bool may_repack, const spb_matrix &a, const survey &found,
+                      spb_plan *plan, spb_error *error) {
+    if (!layout_applies(kind, &found))
+        return FAIL(error, SPB_UNSUPPORTED, "the %s layout does not apply to this matrix",
+                    layout_names[kind]);
+    snprintf(plan->variant, sizeof plan->variant, "%s", layout_names[kind]);
+    plan->deterministic = kind != LAYOUT_PANEL;
+    return build(new_layout(kind, may_repack), a, found, plan, error);
+}
+
+spb_status build_chosen(bool may_repack, const spb_problem &problem, survey found, spb_plan *plan,
+                        spb_error *error) {
+    layout_kind kind = layout_choose(&found, problem.deterministic);
+    spb_status status = build_kind(kind, may_repack, *problem.a, found, plan, error);
+    if (status == SPB_UNSUPPORTED && kind == LAYOUT_BLOCKS) { // the samples missed a gap
+        found.block = 1;
+        return build_chosen(may_repack, problem, found, plan, error);
+    }
+    if (status == SPB_NO_MEMORY && kind != LAYOUT_TILE) // tiles need no copy of the values
+        return build_kind(LAYOUT_TILE, may_repack, *problem.a, found, plan, error);
+    return status;
+}
+
+spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, spb_plan *plan,
+                   spb_error *error) {
+    const spb_matrix &a = *problem->a;
+    if (a.nnz == 0) {
+        plan->deterministic = true;
+        return SPB_OK;
+    }
+    survey found;
+    bool may_repack = kernel->format == SPB_TUNED;
+    RETURN_IF_FAILED(take_survey(a, may_repack, &found, error));
+    if (a.format == SPB_BSR)
+        return build(new_bsr_layout(), a, found, plan, error);
+    if (kernel->parameter == AUTOMATIC)
+        return build_chosen(may_repack, *problem, found, plan, error);
+    return build_kind(layout_kind(kernel->parameter), may_repack, a, found, plan, error);
+}
+
+spb_status run(const spb_problem *problem, void *state, spb_error *error) {
+    return state ? static_cast<Layout *>(state)->run(*problem, error) : gpu_scale_y(problem, error);
+}
+
+constexpr spb_kernel kernel(spb_format format, const char *alg, int layout, unsigned flags) {
+    return {"cuda", alg,    format,  SPB_DEVICE, SPB_ALL_TYPES, SPB_ALL_INDICES,
+            flags,  layout, prepare, run,        release};
+}
+
+constexpr unsigned DEFAULT = SPB_KERNEL_DEFAULT, REPEATS = SPB_KERNEL_DETERMINISTIC;
+
+} // namespace
+
+extern "C" const spb_kernel cuda_kernels[] = {
+    kernel(SPB_CSR, "auto", AUTOMATIC, DEFAULT | REPEATS),
+    kernel(SPB_CSR, "tile", LAYOUT_TILE, REPEATS),
+    kernel(SPB_BSR, "teams", 0, DEFAULT | REPEATS | SPB_KERNEL_COLUMN_BLOCKS),
+    kernel(SPB_TUNED, "auto", AUTOMATIC, DEFAULT | REPEATS),
+    kernel(SPB_TUNED, "tile", LAYOUT_TILE, REPEATS),
+    kernel(SPB_TUNED, "diagonal", LAYOUT_DIAGONAL, REPEATS),
+    kernel(SPB_TUNED, "blocks", LAYOUT_BLOCKS, REPEATS),
+    kernel(SPB_TUNED, "panel", LAYOUT_PANEL, 0),
+    kernel(SPB_TUNED, "vector", LAYOUT_VECTOR, REPEATS),
+    {},
+};
