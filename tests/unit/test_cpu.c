@@ -90,6 +90,43 @@ static void forecast_names_each_line_of_x_once(void **state) {
     matrix_free(&a);
 }
 
+static void multiply(const spb_kernel *kernel, const spb_matrix *a, const void *x, void *y) {
+    spb_problem problem = {a, x, y, .alpha = {1, 0}, .threads = 2};
+    spb_plan plan = {0};
+    assert_int_equal(kernel->prepare(kernel, &problem, &plan, &error), SPB_OK);
+    assert_int_equal(kernel->run(&problem, plan.state, &error), SPB_OK);
+    kernel->release(plan.state);
+}
+
+static void blocks_may_be_taller_than_a_strip(void **state) {
+    enum { SIDE = 75, VALUES = 2 * SIDE * SIDE };
+    static double values[VALUES], x[2 * SIDE], expected[SIDE];
+    (void)state;
+    for (int at = 0; at < VALUES; at++) {
+        int column = at / SIDE;
+        values[at] = at % 13 + 1;
+        x[column] = column % 7 + 1;
+        expected[at % SIDE] += values[at] * x[column];
+    }
+    spb_matrix a = {SPB_BSR,
+                    .rows = SIDE,
+                    .cols = COUNT_OF(x),
+                    .nnz = VALUES,
+                    .stored = VALUES,
+                    .block = SIDE,
+                    .column_blocks = true,
+                    .offsets = (int32_t[]){0, 2},
+                    .col_index = (int32_t[]){0, 1},
+                    .values = values};
+    for (const spb_kernel *kernel = cpu_kernels(); kernel->backend; kernel++) {
+        if (kernel->format != SPB_BSR || !path_available(kernel->parameter))
+            continue;
+        double y[SIDE] = {0};
+        multiply(kernel, &a, x, y);
+        assert_memory_equal(y, expected, sizeof y);
+    }
+}
+
 /* Padding a row with zeros would turn its infinity into NaN. */
 static void idle_lanes_leave_an_infinity_alone(void **state) {
     (void)state;
@@ -99,12 +136,8 @@ static void idle_lanes_leave_an_infinity_alone(void **state) {
         if (kernel->format == SPB_BSR || !path_available(kernel->parameter))
             continue;
         double y = 0;
-        spb_problem problem = {&a, x, &y, .alpha = {1, 0}, .threads = 1};
-        spb_plan plan = {0};
-        assert_int_equal(kernel->prepare(kernel, &problem, &plan, &error), SPB_OK);
-        assert_int_equal(kernel->run(&problem, plan.state, &error), SPB_OK);
+        multiply(kernel, &a, x, &y);
         assert_true(y == INFINITY);
-        kernel->release(plan.state);
     }
     matrix_free(&a);
 }
@@ -123,6 +156,7 @@ int main(void) {
         cmocka_unit_test(shares_tile_the_matrix_evenly),
         cmocka_unit_test(slices_take_the_shortest_coding),
         cmocka_unit_test(forecast_names_each_line_of_x_once),
+        cmocka_unit_test(blocks_may_be_taller_than_a_strip),
         cmocka_unit_test(idle_lanes_leave_an_infinity_alone),
         cmocka_unit_test(first_default_is_the_widest_path),
     };

@@ -18,7 +18,7 @@ static uint32_t *slot_of(uint32_t *cache, uint32_t line) {
     return &cache[(line + line / CACHED_LINES * SKEW) % CACHED_LINES];
 }
 
-/* Writes the lines that rows from `top` miss, and returns their count. */
+/* Writes the lines that rows from `top` miss, and returns their count, or 0 for too many. */
 static uint32_t find_misses(const piece *part, int64_t top, uint32_t *cache, uint32_t *lines) {
     int64_t first = piece_row_start(part, min64(top, part->rows));
     int64_t end = piece_row_start(part, min64(top + BATCH_ROWS, part->rows));
@@ -27,11 +27,11 @@ static uint32_t find_misses(const piece *part, int64_t top, uint32_t *cache, uin
     for (int64_t at = first; at < end; at++) {
         uint32_t line = (uint32_t)(matrix_col(part->a, at) * value_size / LINE_BYTES);
         uint32_t *slot = slot_of(cache, line);
-        if (*slot != line && count < MOST_LINES)
-            lines[count++] = line;
+        if (*slot != line && count++ < MOST_LINES)
+            lines[count - 1] = line;
         *slot = line;
     }
-    return count;
+    return count <= MOST_LINES ? count : 0;
 }
 
 /* Returns the forecast's bytes, and only counts them while the piece has no array for it. */
@@ -39,9 +39,10 @@ static int64_t put_forecast(piece *part, uint32_t *cache) {
     int64_t length = 0;
     memset(cache, 0xff, CACHED_LINES * sizeof *cache);
     for (int64_t top = 0; top < part->rows; top += BATCH_ROWS) {
-        uint32_t unkept[1 + MOST_LINES];
-        uint32_t *batch = part->forecast ? (uint32_t *)part->forecast + length : unkept;
+        uint32_t batch[1 + MOST_LINES];
         batch[0] = find_misses(part, top + LEAD_ROWS, cache, batch + 1);
+        if (part->forecast)
+            memcpy((uint32_t *)part->forecast + length, batch, (1 + batch[0]) * sizeof *batch);
         length += 1 + batch[0];
     }
     return length * (int64_t)sizeof(uint32_t);

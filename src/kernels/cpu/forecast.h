@@ -18,7 +18,7 @@ ALWAYS_INLINE const uint32_t *forecast_follow(const uint32_t *forecast, const vo
     uint32_t count = *forecast++;
     prefetch_ahead(forecast);
     for (uint32_t i = 0; i < count; i++)
-        prefetch((const char *)x + (size_t)forecast[i] * LINE_BYTES);
+        __builtin_prefetch((const char *)x + (size_t)forecast[i] * LINE_BYTES);
     return forecast + count;
 }
 

@@ -11,15 +11,10 @@
 
 enum { LINE_BYTES = 64 };
 
-/* Into the second level, which can have more misses in flight than the first. */
-ALWAYS_INLINE void prefetch(const void *address) {
-    __builtin_prefetch(address, 0, 2);
-}
-
-/* One core's own prefetcher keeps too few lines in flight, and stops at the end of each page. */
+/* Keeps the stream coming while the core waits for x or recovers from a wrong branch. */
 ALWAYS_INLINE void prefetch_ahead(const void *stream) {
-    enum { DISTANCE = 8192 };
-    prefetch((const char *)stream + DISTANCE);
+    enum { DISTANCE = 8192, INTO_SECOND_LEVEL = 2 };
+    __builtin_prefetch((const char *)stream + DISTANCE, 0, INTO_SECOND_LEVEL);
 }
 
 ALWAYS_INLINE void prefetch_all_ahead(const void *stream, size_t bytes) {
