@@ -31,7 +31,7 @@ include $(TOOLCHAIN)
 SOURCES := $(sort $(shell find src -name '*.c' -o -name '*.cpp' -o -name '*.cu'))
 ifeq ($(NVCC),)
 SOURCES := $(filter-out src/device/% src/kernels/cuda/% src/kernels/cusparse/%,$(SOURCES)) \
-	src/device/absent.c src/device/place.c
+	src/device/absent.c src/device/place.c src/kernels/cuda/choice.c
 else
 SOURCES := $(filter-out src/device/absent.c,$(SOURCES))
 endif

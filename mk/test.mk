@@ -23,8 +23,10 @@ test-gpu: $(BUILD)/spbench $(TESTS)/conformance $(TEST_PROGRAMS)
 	$(TESTS)/conformance gpu
 	tests/gpu/run.sh
 
+# cuSPARSE's own kernels, bsrmv among them, draw warnings from racecheck.
 test-gpu-sanitized: $(TESTS)/conformance
-	$(COMPUTE_SANITIZER) --error-exitcode=99 --tool=racecheck $< gpu --quick
+	$(COMPUTE_SANITIZER) --error-exitcode=99 --tool=racecheck \
+		--kernel-name-exclude kns=cusparse $< gpu --quick
 	$(COMPUTE_SANITIZER) --error-exitcode=99 --tool=memcheck $< gpu
 
 $(TESTS)/%.c.o: override CPPFLAGS += $(TEST_CPPFLAGS)

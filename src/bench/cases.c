@@ -62,7 +62,7 @@ static spb_status append(const planner *plan, bench_case added) {
             old->spec.format == added.spec.format && old->spec.block == added.spec.block &&
             old->type == added.type && old->index == added.index && old->threads == added.threads)
             return SPB_OK;
-    if (cases->count == cases->capacity) {
+    if (!cases->items || cases->count == cases->capacity) {
         cases->capacity = 2 * cases->capacity + 16;
         bench_case *grown = realloc(cases->items, cases->capacity * sizeof *grown);
         if (!grown)
@@ -117,8 +117,8 @@ static spb_status add_algorithms(const planner *plan, bench_case of) {
     }
     for (int i = 0; i < plan->kernels->count; i++) {
         const spb_kernel *kernel = plan->kernels->items[i];
-        bool asked = name_list_has(algs, kernel->alg) || (all && kernel != usual.candidates[0]);
-        if (!asked || !suits(plan, kernel, &of))
+        if (!suits(plan, kernel, &of) ||
+            !(name_list_has(algs, kernel->alg) || (all && kernel != usual.candidates[0])))
             continue;
         bench_case named = of;
         named.alg = kernel->alg;
