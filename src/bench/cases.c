@@ -117,8 +117,10 @@ static spb_status add_algorithms(const planner *plan, bench_case of) {
     }
     for (int i = 0; i < plan->kernels->count; i++) {
         const spb_kernel *kernel = plan->kernels->items[i];
-        if (!suits(plan, kernel, &of) ||
-            !(name_list_has(algs, kernel->alg) || (all && kernel != usual.candidates[0])))
+        if (!suits(plan, kernel, &of))
+            continue;
+        bool stands_as_default = usual.candidates[0] && usual.candidates[0] == kernel;
+        if (!name_list_has(algs, kernel->alg) && (!all || stands_as_default))
             continue;
         bench_case named = of;
         named.alg = kernel->alg;

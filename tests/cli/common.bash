@@ -1,0 +1,30 @@
+# Shared by the tests of a run. They hide any GPU, so that they mean the same on every machine.
+bats_require_minimum_version 1.5.0
+
+setup() {
+    export CUDA_VISIBLE_DEVICES=-1 OMP_NUM_THREADS=2
+    export data=$BATS_TEST_DIRNAME/../data
+    mkdir "$BATS_TEST_TMPDIR/work"
+    cd "$BATS_TEST_TMPDIR/work" || return
+}
+
+records() {
+    "$SPBENCH" --loops=3 --warmup=0 --output=json "$@"
+}
+
+# The distinct values of some fields, which hold no comma, from JSON Lines: "a/b c/d".
+fields() {
+    local line name row
+    while read -r line; do
+        row=
+        for name; do
+            [[ $line =~ \"$name\":\"?([^,\"\}]*) ]] || return 1
+            row+=${row:+/}${BASH_REMATCH[1]}
+        done
+        echo "$row"
+    done | uniq | xargs
+}
+
+saved_values() {
+    grep -v '^%' "$1" | tail -n +2 | xargs
+}

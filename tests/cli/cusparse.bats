@@ -1,0 +1,34 @@
+#!/usr/bin/env bats
+
+load common
+
+list_with() {
+    [[ -e $SPBENCH_TESTS/libcusparse_fake.so ]] || skip "built without CUDA"
+    run "$1" "$SPBENCH" list --cusparse="$2"
+}
+
+@test "--cusparse loads the library named, by a bare name or by its folder" {
+    export FAKE_CUSPARSE_MAJOR=12
+    ln -s "$SPBENCH_TESTS/libcusparse_fake.so" libcusparse.so.12
+    for path in libcusparse.so.12 .; do
+        list_with -0 "$path"
+        [[ $output == *"cuSPARSE  12.9.87 from"*/libcusparse_fake.so* ]]
+    done
+}
+
+@test "another major version is refused" {
+    FAKE_CUSPARSE_MAJOR=11 list_with -4 "$SPBENCH_TESTS/libcusparse_fake.so"
+    [[ $output == *"it is cuSPARSE 11.9.87"* ]]
+}
+
+@test "a status is named with its call" {
+    list_with -4 "$SPBENCH_TESTS/libcusparse_fake.so"
+    [[ $output == *"cusparseGetProperty: internal error (CUSPARSE_STATUS_INTERNAL_ERROR)"* ]]
+}
+
+@test "a missing file, and a library that is not cuSPARSE, are named" {
+    list_with -4 absent.so
+    [[ $output == *"absent.so: No such file"* ]]
+    list_with -4 "$(ldd "$SPBENCH" | awk '/libm\.so/ { print $3 }')"
+    [[ $output == *"lacks cusparseGetProperty"* ]]
+}

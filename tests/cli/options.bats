@@ -1,0 +1,102 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2154  # bats sets $stderr, and common.bash $data
+
+load common
+
+refused() {
+    local cause=$1
+    shift
+    run -2 --separate-stderr "$SPBENCH" --backend=ref "$@"
+    [[ -z $output && $stderr == "spbench: "*"$cause"* ]]
+}
+
+@test "options take both forms, before and after the matrix" {
+    run -0 "$SPBENCH" --loops 2 --alpha -1.5 gen:dense,n=3 --backend=ref --output json
+    [[ $(fields loops alpha <<<"$output") == 2/-1.5 ]]
+}
+
+@test "every combination of the lists is one case" {
+    run -0 records gen:dense,n=6 --backend=cpu --format=bsr --block=2..3,3,auto --type=f64,f32 \
+        --threads=1,2
+    [[ $(fields type block threads <<<"$output" | tr ' ' '\n' | sort -u | wc -l) == 12 ]]
+    [[ ${#lines[@]} == 12 ]]
+    run -0 records gen:dense,n=6 --backend=ref --index=32,64 --timing=stream,cold
+    [[ $(fields index timing <<<"$output") == "32/stream 32/cold 64/stream 64/cold" ]]
+}
+
+@test "a format that is mostly padding runs only when it is named" {
+    run -0 records gen:uniform,rows=500,cols=500,degree=2 --backend=cpu
+    [[ $output != *'"format":"bsr"'* ]]
+    run -0 records gen:uniform,rows=500,cols=500,degree=2 --backend=cpu --format=bsr
+    [[ $(fields format <<<"$output") == bsr ]]
+}
+
+@test "what a back end lacks is a row only if the back end was named" {
+    run -0 "$SPBENCH_TESTS/faulty" gen:dense,n=4 --loops=1 --output=json --alg=sound \
+        --format=csr,bsr --backend=faulty
+    [[ $(fields format status <<<"$output") == "csr/ok bsr/unsupported" ]]
+    run -0 "$SPBENCH_TESTS/faulty" gen:dense,n=4 --loops=1 --output=json --alg=sound --format=csr,bsr
+    [[ $output != *unsupported* ]]
+}
+
+@test "a format that cannot fit is a row with the amount that it needs" {
+    run -0 records gen:uniform,rows=999999,cols=999999,degree=1 --backend=ref,cpu --format=bsr \
+        --block=40000
+    [[ ${lines[1]} == *'"status":"no_memory","reason":"bsr needs 8 TB of memory'* ]]
+}
+
+@test "a matrix that cannot fit is refused at once" {
+    run -4 records gen:dense,n=3000000 --backend=ref
+    [[ $output == *"gen:dense,n=3000000: the matrix needs 360 TB of memory"* ]]
+    run -4 records gen:grid,n=99999999999x99999999999x99999999999 --backend=ref
+    run -4 records "$data/three.mtx" --tile=9000000000000000000 --backend=ref
+}
+
+@test "bad usage names its cause" {
+    refused "no matrix given"
+    refused "did you mean --format?" gen:dense,n=2 --form=csr
+    refused "--loops: '0' is not a whole number from 1" gen:dense,n=2 --loops=0
+    refused "--loops: '1e3' is not" gen:dense,n=2 --loops=1e3
+    refused "--loops needs a value" gen:dense,n=2 --loops
+    refused "--format: 'ell' is not one of: csr" gen:dense,n=2 --format=csr,ell
+    refused "--block: '2' is not a whole number from 8" gen:dense,n=2 --block=8..2
+    refused "--backend: 'gpu' is not one of: ref, cpu, cusparse, cuda" gen:dense,n=2 --backend=gpu
+    refused "--alg: 'best' is not one of" gen:dense,n=2 --alg=best
+    refused "'1+2' is not a finite number" gen:dense,n=2 --alpha=1+2
+    refused "a complex alpha or beta needs" gen:dense,n=2 --beta=1+2i
+    refused "--deterministic takes no value" gen:dense,n=2 --deterministic=no
+    refused "does not apply to 'spbench info'" info gen:dense,n=2
+    refused "the matrix is complex" "$data/../reader-cases/hermitian.mtx" --type=f64
+    refused "this vector must be 3 x 1" "$data/three.mtx" --x="$data/four_x.mtx"
+}
+
+@test "a bad generator names its cause" {
+    refused "'band' is not one of: grid" gen:band,n=2
+    refused "rmat needs degree=" gen:rmat,scale=3
+    refused "'m' is not one of: n" gen:dense,m=3
+    refused "give three sizes" gen:grid,n=4x4
+    refused "keep: '2' is not a number from 0 to 1" gen:grid,n=4x4x1,keep=2
+    refused "n is given twice" gen:dense,n=3,n=4
+}
+
+@test "a bad matrix does not stop the next" {
+    run -2 --separate-stderr records absent.mtx gen:dense,n=2 --backend=ref
+    [[ $stderr == "spbench: absent.mtx: "* && $(fields status <<<"$output") == ok ]]
+}
+
+@test "ss: names are found in the collection's folder" {
+    export SPBENCH_MATRICES=$PWD/collection
+    mkdir -p collection/Own
+    gzip <"$data/three.mtx" >collection/Own/three.mtx.gz
+    run -0 records ss:Own/three --backend=ref --tile=5
+    [[ $(fields rows nnz tile <<<"$output") == 15/30/5 ]]
+    refused "fetch it with" ss:Own/absent
+    refused "expected ss:Group/Name" ss:../three
+}
+
+@test "a GPU back end or conversion that is named but absent is exit code 4" {
+    for option in --backend=cuda --backend=ref,cusparse --convert=device; do
+        run -4 records gen:dense,n=2 $option
+        [[ $output == "spbench: no GPU: "* ]]
+    done
+}

@@ -1,0 +1,70 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2154  # bats sets $stderr, and common.bash $data
+
+load common
+
+@test "CSV and JSON have the same fields in the same order" {
+    json=$(records gen:dense,n=4 --backend=ref | grep -o '[{,]"[a-z_]*":' | tr -d '{,":' | xargs)
+    csv=$(records gen:dense,n=4 --backend=ref --output=csv | head -n 1 | tr , ' ')
+    [[ $json == "$csv" && $json == "schema matrix tile rows cols nnz fingerprint op backend "* ]]
+}
+
+@test "CSV has one heading for all matrices, and null for what is missing" {
+    run -0 records "$data/three.mtx" "$data/four.mtx" --backend=ref --output=csv
+    [[ ${#lines[@]} == 3 && ${lines[2]} == *,spmv,ref,csr,default,null,null,f64,32,* ]]
+}
+
+@test "GFlop/s and GB/s follow from the time" {
+    run -0 records gen:dense,n=10 --backend=cpu --format=bsr --block=4
+    IFS=/ read -r time gflops gbps bytes < <(fields time_us gflops gbps bytes <<<"$output")
+    # Nine blocks of 16 values, their columns and four offsets; then x and y.
+    [[ $bytes == $((9 * 16 * 8 + 9 * 4 + 4 * 4)) ]]
+    awk "BEGIN { f = $gflops * $time * 1e3 / 200; b = $gbps * $time * 1e3 / ($bytes + 160)
+                 exit !(f > 0.9999 && f < 1.0001 && b > 0.9999 && b < 1.0001) }"
+}
+
+@test "a file name stays text" {
+    cp "$data/three.mtx" '=a,"b".mtx'
+    run -0 records '=a,"b".mtx' --backend=ref --output=csv
+    [[ ${lines[1]} == "1,\"'=a,\"\"b\"\".mtx\",1,"* ]]
+    cp "$data/three.mtx" $'\e[2J\n\xb5.mtx'
+    run -0 records $'\e[2J\n\xb5.mtx' --backend=ref
+    [[ ${#lines[@]} == 1 && $output == *'"matrix":"\u001B[2J\n\\xb5.mtx"'* ]]
+    run -0 records $'\e[2J\n\xb5.mtx' --backend=ref --output=table
+    [[ $output != *$'\e'* ]]
+}
+
+@test "the fingerprint depends on the pattern alone" {
+    "$SPBENCH" convert gen:arrow,n=50,width=2 --seed=5 arrow.mtx
+    run -0 records gen:arrow,n=50,width=2 arrow.mtx gen:arrow,n=50,width=3 --backend=ref
+    read -ra distinct < <(fields fingerprint <<<"$output")
+    [[ ${#lines[@]} == 3 && ${#distinct[@]} == 2 ]]
+}
+
+@test "the table ends with the answer, and all text fits 100 columns" {
+    run -0 --separate-stderr "$SPBENCH" gen:grid,n=9x9x9,dof=2 --loops=3 --timing=warm,cold
+    [[ ${lines[-2]} == "Fastest: "* && ${lines[-1]} == "Setting it up from CSR takes "* ]]
+    { echo "$output" && "$SPBENCH" --help && "$SPBENCH" info gen:dense,n=9; } >text
+    [[ $(wc -L <text) -le 100 ]]
+}
+
+@test "without a GPU, one line says why and the CPU cases run" {
+    run -0 --separate-stderr records gen:dense,n=4
+    [[ $stderr == "spbench: no GPU, so only the CPU cases run: "* && ${#stderr_lines[@]} == 1 ]]
+    [[ $(fields backend <<<"$output") == "ref cpu" ]]
+}
+
+@test "output that cannot be written is exit code 4" {
+    to_full_disk() { "$@" >/dev/full; }
+    for form in table csv json; do
+        run -4 to_full_disk records gen:dense,n=4 --backend=ref --output=$form
+        [[ $output == *"cannot write to standard output"* ]]
+    done
+    run -4 records gen:dense,n=4 --backend=ref --save-y=absent/y.mtx
+}
+
+@test "info gives the structure and each format's size" {
+    run -0 "$SPBENCH" info gen:grid,n=4x1x1,dof=3
+    [[ $output == *"Row lengths  6 to 9, mean 7.5"* && $output == *"5 below the diagonal, 5 above"* ]]
+    [[ $output =~ bsr\ 3\ +780\ .*1\.00\ \ --block=auto ]]
+}
