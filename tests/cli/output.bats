@@ -15,7 +15,7 @@ load common
 }
 
 @test "GFlop/s and GB/s follow from the time" {
-    run -0 records gen:dense,n=10 --backend=cpu --format=bsr --block=4
+    run -0 records gen:dense,n=10 --backend=cpu --format=bsr --block=4 --threads=1
     IFS=/ read -r time gflops gbps bytes < <(fields time_us gflops gbps bytes <<<"$output")
     # Nine blocks of 16 values, their columns and four offsets; then x and y.
     [[ $bytes == $((9 * 16 * 8 + 9 * 4 + 4 * 4)) ]]

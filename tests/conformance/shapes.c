@@ -132,7 +132,7 @@ static spb_status build_blocked(int number, shape *built, spb_matrix *coo, spb_e
     /* So large that a layout is chosen for speed, and that samples will miss the gap. */
     built->large = number == BLOCKED_SHAPES;
     short_text recipe =
-        text_printf("grid,n=%s,keep=0.8,dof=%d", built->large ? "30x30x30" : "5x3x2",
+        text_printf("grid,n=%s,keep=0.8,dof=%d", built->large ? "30x30x30" : "5x4x2",
                     gapped ? 4 : sizes[number]);
     built->name = text_printf("%s%s", recipe.text, gapped ? " with a gap" : "");
     RETURN_IF_FAILED(generate(recipe.text, number, coo, error));

@@ -6,7 +6,8 @@
 enum {
     SMALL_ENTRIES = 6000, /* for each multiprocessor: below this, latency counts and bytes do not */
     LONGEST_FOR_A_BLOCK = 4096, /* of threads, where a row cannot be split over several */
-    LONGEST_FOR_A_LANE = 256,
+    LONGEST_FOR_A_LANE = 128,   /* or a thousandth of a multiprocessor's entries */
+    FEWEST_LANES = 256,         /* for each multiprocessor */
     LONGEST_BEARABLE_FOR_A_LANE = 8192,
     FEWEST_ON_A_DIAGONAL = 15
 };
@@ -20,7 +21,7 @@ bool layout_applies(layout_kind kind, const survey *found) {
     case LAYOUT_PANEL:
         return narrow && found->nnz <= INT32_MAX;
     case LAYOUT_BLOCKS:
-        return found->block > 1;
+        return narrow && found->block > 1 && found->nnz / found->block / found->block < INT32_MAX;
     case LAYOUT_VECTOR:
         return max64(found->rows, found->nnz) < INT32_MAX / 2;
     default:
@@ -30,14 +31,15 @@ bool layout_applies(layout_kind kind, const survey *found) {
 
 static bool suits(layout_kind kind, const survey *found, bool deterministic) {
     int64_t share = found->nnz / found->multiprocessors;
+    bool lane_a_row = found->longest_row <= max64(LONGEST_FOR_A_LANE, share / 1000) &&
+                      found->rows / found->multiprocessors >= FEWEST_LANES;
     switch (kind) {
     case LAYOUT_VECTOR:
         return share < SMALL_ENTRIES && found->longest_row <= LONGEST_FOR_A_BLOCK;
     case LAYOUT_BLOCKS:
-        return found->block > 2 && found->longest_row <= LONGEST_FOR_A_BLOCK;
+        return lane_a_row;
     case LAYOUT_DIAGONAL:
-        return found->diagonal_use >= FEWEST_ON_A_DIAGONAL &&
-               found->longest_row <= LONGEST_FOR_A_LANE;
+        return found->diagonal_use >= FEWEST_ON_A_DIAGONAL && lane_a_row;
     case LAYOUT_PANEL:
         return found->scatter >= SCATTERED && found->longest_row <= share && !deterministic;
     default:

@@ -13,12 +13,15 @@ typedef enum {
     LAYOUT_BLOCKS
 } layout_kind;
 
+/* Larger blocks consist of these. Tiles encode blocks of 2 as briefly. */
+enum { SMALLEST_FULL_BLOCK = 3, LARGEST_FULL_BLOCK = 8 };
+
 typedef struct {
     int64_t rows, cols, nnz, longest_row;
     int64_t vector_bytes; /* x and y */
     int multiprocessors, cache_bytes;
     /* From samples: */
-    int block;           /* the matrix seems to consist of full, aligned blocks of this size */
+    int block;           /* the matrix seems to consist of full blocks of this size, or 1 */
     double diagonal_use; /* entries on a diagonal that 32 consecutive rows use; at most 32 */
     double scatter;      /* 32-byte sectors of x for each entry, in 1,024 consecutive entries */
 } survey;

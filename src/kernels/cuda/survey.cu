@@ -1,12 +1,11 @@
 // The few figures from which a layout is chosen: one pass over the rows, and samples of entries.
-#include "kernels/cuda/blocks.cuh"
 #include "kernels/cuda/diagonal_walk.cuh"
 #include "kernels/cuda/layout.cuh"
 
 namespace {
 
 constexpr int SAMPLES = 256, SAMPLE_ENTRIES = 1024, SAMPLE_DIAGONALS = 128, SECTOR_BYTES = 32;
-constexpr int SEEN_BITS = 1 << 16, LARGEST_BLOCK = 16;
+constexpr int SEEN_BITS = 1 << 16;
 
 struct Tally {
     unsigned long long longest_row;
@@ -40,6 +39,19 @@ __global__ void sample_diagonals(Matrix csr, Tally *tally) {
     }
 }
 
+// Whether the entry's rows are equally long, and all have its place in a run of `block` columns.
+__device__ bool is_in_full_block(const Matrix &csr, int64_t block, int64_t row, int64_t entry) {
+    int64_t top = row - row % block, length = csr.row_length(row), step = entry - csr.offsets[row];
+    if (csr.rows % block != 0 || length % block != 0)
+        return false;
+    int64_t left = csr.col_index[entry - step % block];
+    for (row = top; row < top + block; row++)
+        if (csr.row_length(row) != length ||
+            csr.col_index[csr.offsets[row] + step] != left + step % block)
+            return false;
+    return true;
+}
+
 // A thread for each size.
 __global__ void sample_blocks(Matrix csr, Tally *tally) {
     int64_t entry = sampled_entry(csr), block = threadIdx.x + 1;
@@ -70,13 +82,13 @@ spb_status launch_samples(const spb_matrix &csr, const survey &found, Tally *tal
                           spb_error *error) {
     if (layout_applies(LAYOUT_DIAGONAL, &found))
         RETURN_IF_FAILED(launch(sample_diagonals, {SAMPLES, WARP}, nullptr, error, csr, tally));
-    RETURN_IF_FAILED(launch(sample_blocks, {SAMPLES, LARGEST_BLOCK}, nullptr, error, csr, tally));
+    RETURN_IF_FAILED(
+        launch(sample_blocks, {SAMPLES, LARGEST_FULL_BLOCK}, nullptr, error, csr, tally));
     return launch(sample_sectors, {SAMPLES, SAMPLE_ENTRIES}, nullptr, error, csr, tally);
 }
 
-// Blocks of 9 or 12 are also blocks of 3 or 6, for which the BSR kernel is specialised.
 int largest_block(unsigned refuted) {
-    for (int block : {LARGEST_BLOCK, 8, 7, 6, 5, 4, 3, 2})
+    for (int block = LARGEST_FULL_BLOCK; block >= SMALLEST_FULL_BLOCK; block--)
         if (!(refuted >> block & 1))
             return block;
     return 1;
