@@ -153,8 +153,10 @@ void check_kernels(suite *tally, const shape *pattern, spb_type type, spb_index 
         tally->checks++;
         if (status == SPB_OK && pattern->csr.nnz > 0)
             tally->passed[i] |= SPB_BIT(2 * type + index);
+        bool must_accept =
+            (kernel->flags & SPB_KERNEL_DEFAULT) && strcmp(kernel->backend, "cuda") == 0;
         tally->declined += status == SPB_UNSUPPORTED;
-        if (status == SPB_OK || status == SPB_UNSUPPORTED)
+        if (status == SPB_OK || (status == SPB_UNSUPPORTED && !must_accept))
             continue;
         tally->failures++;
         printf("FAIL %s %s %" PRId64 " %s, %s/%d, %s, %s: %s\n", kernel->backend,

@@ -26,9 +26,10 @@ static void check_combination(suite *tally, const shape *pattern, int combinatio
 /* Every shape gets every kind of data in f64; the other types and widths take turns. */
 static void check_shape(suite *tally, const shape *pattern, int number, bool quick) {
     int other = 1 + number % (COMBINATIONS - 1);
-    if (pattern->large && quick)
-        return;
-    if (pattern->large) {
+    if (pattern->large && quick) {
+        if (pattern->vital)
+            check_combination(tally, pattern, 0, EXACT_OVER_NAN, 1, number);
+    } else if (pattern->large) {
         check_combination(tally, pattern, 0, number % 2, 1, number);
         check_combination(tally, pattern, 2 * SPB_F32, 1 - number % 2, 1, number + 1);
         check_combination(tally, pattern, other, EXACT_WITH_BETA, 1, number);

@@ -15,7 +15,7 @@ typedef struct {
     int64_t rows, cols, usual, odd, first, period;
     enum { CONSECUTIVE, SPREAD, BANDED, BANDED_WITH_STRAYS } columns;
     bool ragged; /* each length is random, up to what it would be */
-    bool large;
+    bool large, vital;
 } row_plan;
 
 enum { NEVER = 1 << 30, RANDOM_SHAPES = 12 };
@@ -36,11 +36,12 @@ static const row_plan plans[] = {
     {"a long last row", 700, 5000, 3, 4100, 699, NEVER, .columns = SPREAD},
     {"a band with strays", 3000, 200000, 9, 9, 0, NEVER, .columns = BANDED_WITH_STRAYS},
     {"far-apart columns", 300, 6000000, 40, 1, 3, 11, SPREAD, .large = true},
-    {"a few very far-apart columns", 7, 6000000, 3, 3, 0, NEVER, SPREAD, .large = true},
+    {"a few very far-apart columns", 7, 6000000, 3, 3, 0, NEVER, SPREAD, .large = true,
+     .vital = true},
     {"a row of a million entries", 3, 1000003, 2, 1000000, 1, NEVER, CONSECUTIVE, .large = true},
     {"millions of short rows", 4000037, 70000, 1, 0, 50, 1000, SPREAD, .large = true},
-    {"large runs of columns", 70001, 90000, 45, 2300, 11, 5003, CONSECUTIVE, .ragged = true,
-     .large = true},
+    {"large runs of columns", 100001, 90000, 45, 2300, 11, 5003, CONSECUTIVE, .vital = true,
+     .ragged = true, .large = true},
     {"a large band with strays", 250000, 200000, 11, 0, 9, 40001, BANDED_WITH_STRAYS,
      .large = true},
     {"a large band", 300001, 300001, 18, 700, 77, 50000, BANDED, .ragged = true, .large = true},
@@ -57,7 +58,7 @@ static const char *const generated[] = {
 };
 
 /* Full blocks of each size up to 16, and then the same with one entry left out. */
-enum { BLOCKED_SHAPES = 15, GAPPED_SHAPES = 2 };
+enum { BLOCKED_SHAPES = 16, GAPPED_SHAPES = 2 };
 
 /* Around a warp, and around each power of two that a tile or a block may hold. */
 static const int64_t boundaries[] = {2, 8, 32, 64, 128, 256, 512, 1024, 2048, 4096};
@@ -127,13 +128,15 @@ static row_plan random_plan(uint64_t key) {
 }
 
 static spb_status build_blocked(int number, shape *built, spb_matrix *coo, spb_error *error) {
-    static const int sizes[BLOCKED_SHAPES] = {2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 14, 15, 16, 3, 5};
+    static const int sizes[BLOCKED_SHAPES] = {2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 14, 15, 16, 3, 5, 3};
     bool gapped = number >= BLOCKED_SHAPES;
     /* So large that a layout is chosen for speed, and that samples will miss the gap. */
-    built->large = number == BLOCKED_SHAPES;
-    short_text recipe =
-        text_printf("grid,n=%s,keep=0.8,dof=%d", built->large ? "30x30x30" : "5x4x2",
-                    gapped ? 4 : sizes[number]);
+    built->large = number == BLOCKED_SHAPES - 1 || number == BLOCKED_SHAPES;
+    short_text recipe = text_printf("grid,n=%s,keep=0.8,dof=%d",
+                                    !built->large ? "5x4x2"
+                                    : gapped      ? "30x30x30"
+                                                  : "50x50x40",
+                                    gapped ? 4 : sizes[number]);
     built->name = text_printf("%s%s", recipe.text, gapped ? " with a gap" : "");
     RETURN_IF_FAILED(generate(recipe.text, number, coo, error));
     if (gapped)
@@ -146,6 +149,7 @@ static spb_status build_coo(int number, shape *built, spb_matrix *coo, spb_error
     if (number < COUNT_OF(plans)) {
         built->name = text_printf("%s", plans[number].name);
         built->large = plans[number].large;
+        built->vital = plans[number].vital;
         return coo_from_plan(&plans[number], key, coo, error);
     }
     number -= COUNT_OF(plans);

@@ -7,7 +7,8 @@
 
 typedef struct {
     short_text name;
-    bool large; /* too slow for every variation, and for --quick */
+    bool large; /* too slow for every variation, and mostly for --quick */
+    bool vital; /* reaches code that no small shape does, so --quick keeps it */
     spb_matrix csr;
 } shape;
 

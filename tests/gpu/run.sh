@@ -51,12 +51,23 @@ conversions_and_timings() {
 }
 
 determinism() {
-    local scattered=("gen:rmat,scale=17,degree=16" "--backend=cusparse,cuda")
+    local scattered=("gen:rmat,scale=18,degree=16" "--backend=cusparse,cuda")
     bench "${scattered[@]}" --format=tuned
     expect_record '"variant":"panel"' '"deterministic":false'
     bench "${scattered[@]}" --alg=all --deterministic
     expect_record '"format":"tuned"' '"deterministic":true'
     ! grep -q '"deterministic":false' "$work/records" || fail "--deterministic let one through"
+}
+
+# Samples see a band. The 32 last rows would give one warp a thousand diagonals.
+bordered_band() {
+    awk 'BEGIN {
+        n = 320000; print "%%MatrixMarket matrix coordinate pattern general"; print n, n, 4 * n + 896
+        for (i = 0; i < n; i++)
+            for (k = 0; k < (i < n - 32 ? 4 : 32); k++)
+                print i + 1, (i < n - 32 ? i + k : 9973 * k + 37 * (i % 32)) + 1 }' >"$work/a.mtx"
+    bench "$work/a.mtx" --backend=cuda --format=tuned
+    expect_record '"variant":"tile"'
 }
 
 too_large_for_the_gpu() {
@@ -84,7 +95,7 @@ collection() {
     echo "$count matrices verify on every GPU kernel and match their check sums"
 }
 
-for check in known_answers conversions_and_timings determinism too_large_for_the_gpu; do
+for check in known_answers conversions_and_timings determinism bordered_band too_large_for_the_gpu; do
     $check
     echo "ok $check"
 done

@@ -2,16 +2,19 @@
 
 #include "base/arithmetic.h"
 
-/* Where the layouts' times cross on an H100. */
+/* Where the times cross on an H100. A share is one multiprocessor's part of the entries. */
 enum {
-    SMALL_ENTRIES = 6000, /* for each multiprocessor: below this, latency counts and bytes do not */
+    SMALL_SHARE = 6000, /* below this, latency counts and bytes do not; twice this with long rows */
+    LONG_MEAN_ROW = 16,
+    SHORT_ROW = 32,
     LONGEST_FOR_A_BLOCK = 4096, /* of threads, where a row cannot be split over several */
-    LONGEST_FOR_A_LANE = 128,   /* or a thousandth of a multiprocessor's entries */
-    FEWEST_LANES = 256,         /* for each multiprocessor */
     LONGEST_BEARABLE_FOR_A_LANE = 8192,
-    FEWEST_ON_A_DIAGONAL = 15
+    FEWEST_LANES = 256, /* for each multiprocessor, where a lane takes a row */
+    FEWEST_ON_A_DIAGONAL = 15,
+    FEWEST_DIAGONALS = 3,
+    SMALLEST_PANEL_SHARE = 16000
 };
-static const double SCATTERED = 0.5;
+static const double SCATTERED = 0.4;
 
 bool layout_applies(layout_kind kind, const survey *found) {
     bool narrow = max64(found->rows, found->cols) < INT32_MAX;
@@ -29,19 +32,34 @@ bool layout_applies(layout_kind kind, const survey *found) {
     }
 }
 
+/* A lane walks its row alone, so that must be short, or short beside all the other work. */
+static int64_t longest_for_a_lane(const survey *found, int64_t short_row) {
+    return max64(short_row, found->nnz / found->multiprocessors / 500);
+}
+
+static bool lanes_can_take_rows(const survey *found, int64_t short_row) {
+    return found->longest_row <= longest_for_a_lane(found, short_row) &&
+           found->rows / found->multiprocessors >= FEWEST_LANES;
+}
+
+bool diagonals_are_even(const survey *found, int64_t most_in_a_slice) {
+    return most_in_a_slice <= 3 * longest_for_a_lane(found, SHORT_ROW);
+}
+
 static bool suits(layout_kind kind, const survey *found, bool deterministic) {
-    int64_t share = found->nnz / found->multiprocessors;
-    bool lane_a_row = found->longest_row <= max64(LONGEST_FOR_A_LANE, share / 1000) &&
-                      found->rows / found->multiprocessors >= FEWEST_LANES;
+    int64_t share = found->nnz / found->multiprocessors, mean_row = found->nnz / found->rows;
     switch (kind) {
     case LAYOUT_VECTOR:
-        return share < SMALL_ENTRIES && found->longest_row <= LONGEST_FOR_A_BLOCK;
+        return share < (mean_row >= LONG_MEAN_ROW ? 2 * SMALL_SHARE : SMALL_SHARE) &&
+               found->longest_row <= LONGEST_FOR_A_BLOCK;
     case LAYOUT_BLOCKS:
-        return lane_a_row;
+        return lanes_can_take_rows(found, (int64_t)SHORT_ROW * found->block);
     case LAYOUT_DIAGONAL:
-        return found->diagonal_use >= FEWEST_ON_A_DIAGONAL && lane_a_row;
+        return found->diagonal_use >= FEWEST_ON_A_DIAGONAL &&
+               found->longest_row >= FEWEST_DIAGONALS && lanes_can_take_rows(found, SHORT_ROW);
     case LAYOUT_PANEL:
-        return found->scatter >= SCATTERED && found->longest_row <= share && !deterministic;
+        return found->scatter >= SCATTERED && share >= SMALLEST_PANEL_SHARE &&
+               found->longest_row <= share && !deterministic;
     default:
         return true;
     }

@@ -23,13 +23,16 @@ typedef struct {
     /* From samples: */
     int block;           /* the matrix seems to consist of full blocks of this size, or 1 */
     double diagonal_use; /* entries on a diagonal that 32 consecutive rows use; at most 32 */
-    double scatter;      /* 32-byte sectors of x for each entry, in 1,024 consecutive entries */
+    double scatter;      /* distinct groups of 4 columns for each of 4,096 consecutive entries */
 } survey;
 
 /* Whether a layout can hold the matrix at all, and multiply it in a bearable time. */
 bool layout_applies(layout_kind kind, const survey *found);
 
 layout_kind layout_choose(const survey *found, bool deterministic);
+
+/* Whether the slice with the most diagonals, which samples can miss, would not hold up the rest. */
+bool diagonals_are_even(const survey *found, int64_t most_in_a_slice);
 
 /* Whether a layout of that size stays in the L2 from one multiplication to the next. */
 bool fits_cache(const survey *found, int64_t layout_bytes);

@@ -28,13 +28,17 @@ struct DiagonalPlan {
     bool evict_early, prefetches;
 };
 
-__global__ void count_steps(int64_t threads, Matrix csr, int64_t *counts) {
+__global__ void count_steps(int64_t threads, Matrix csr, int64_t *counts,
+                            unsigned long long *most) {
     if (thread_index() >= threads)
         return;
     int64_t slice = thread_index() / WARP, steps = 0;
     walk_diagonals(csr, slice, [&](int, unsigned, int64_t) { return ++steps; });
-    if (lane_id() == 0)
-        counts[slice] = steps;
+    if (lane_id() > 0)
+        return;
+    counts[slice] = steps;
+    if (steps > WARP) // fewer never matter, and every slice would queue here
+        atomicMax(most, (unsigned long long)steps);
 }
 
 __global__ void store_steps(int64_t threads, Matrix csr, const int64_t *first_steps,
@@ -114,14 +118,22 @@ __global__ void __launch_bounds__(THREADS, sizeof(Value) < 8    ? 12
 
 class DiagonalLayout : public Layout {
   public:
+    explicit DiagonalLayout(bool may_decline) : only_if_even(may_decline) {}
+
     spb_status build(const spb_matrix &a, const survey &found, spb_error *error) override {
         plan.rows = a.rows;
         plan.count = ceil_div(a.rows, WARP);
         DeviceArray<int64_t> first_steps;
+        DeviceArray<unsigned long long> most_steps;
+        unsigned long long most;
         int64_t steps;
         RETURN_IF_FAILED(first_steps.alloc(plan.count + 1, error));
-        RETURN_IF_FAILED(
-            launch_over(count_steps, plan.count * WARP, nullptr, error, a, first_steps.data()));
+        RETURN_IF_FAILED(most_steps.alloc_zeroed(1, error));
+        RETURN_IF_FAILED(launch_over(count_steps, plan.count * WARP, nullptr, error, a,
+                                     first_steps.data(), most_steps.data()));
+        RETURN_IF_FAILED(most_steps.read(0, &most, error));
+        if (only_if_even && !diagonals_are_even(&found, int64_t(most)))
+            return FAIL(error, SPB_UNSUPPORTED, "a slice has %llu diagonals", most);
         RETURN_IF_FAILED(scan_lengths(first_steps.data(), plan.count, &steps, error));
         memory.plan(plan.slices, plan.count + 1);
         memory.plan(plan.steps, steps);
@@ -144,12 +156,13 @@ class DiagonalLayout : public Layout {
     }
 
   private:
+    bool only_if_even;
     Arena memory;
     DiagonalPlan plan = {};
 };
 
 } // namespace
 
-Layout *new_diagonal_layout() {
-    return new DiagonalLayout;
+Layout *new_diagonal_layout(bool may_decline) {
+    return new DiagonalLayout(may_decline);
 }

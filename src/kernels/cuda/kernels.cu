@@ -12,10 +12,15 @@ namespace {
 constexpr int AUTOMATIC = -1;
 const char *const layout_names[] = {"tile", "diagonal", "panel", "vector", "blocks"};
 
-Layout *new_layout(layout_kind kind, bool may_repack) {
+struct Request {
+    const spb_problem &problem;
+    bool may_repack, is_automatic;
+};
+
+Layout *new_layout(layout_kind kind, const Request &request) {
     switch (kind) {
     case LAYOUT_DIAGONAL:
-        return new_diagonal_layout();
+        return new_diagonal_layout(request.is_automatic);
     case LAYOUT_PANEL:
         return new_panel_layout();
     case LAYOUT_BLOCKS:
@@ -23,7 +28,7 @@ Layout *new_layout(layout_kind kind, bool may_repack) {
     case LAYOUT_VECTOR:
         return new_vector_layout();
     default:
-        return new_tile_layout(may_repack);
+        return new_tile_layout(request.may_repack);
     }
 }
 
@@ -40,27 +45,29 @@ spb_status build(Layout *layout, const spb_matrix &a, const survey &found, spb_p
     return SPB_OK;
 }
 
-spb_status build_kind(layout_kind kind, bool may_repack, const spb_matrix &a, const survey &found,
-                      spb_plan *plan, spb_error *error) {
+spb_status build_kind(layout_kind kind, const Request &request, const survey &found, spb_plan *plan,
+                      spb_error *error) {
     if (!layout_applies(kind, &found))
         return FAIL(error, SPB_UNSUPPORTED, "the %s layout does not apply to this matrix",
                     layout_names[kind]);
     snprintf(plan->variant, sizeof plan->variant, "%s", layout_names[kind]);
     plan->deterministic = kind != LAYOUT_PANEL;
-    return build(new_layout(kind, may_repack), a, found, plan, error);
+    return build(new_layout(kind, request), *request.problem.a, found, plan, error);
 }
 
-spb_status build_chosen(bool may_repack, const spb_problem &problem, survey found, spb_plan *plan,
-                        spb_error *error) {
-    layout_kind kind = layout_choose(&found, problem.deterministic);
-    spb_status status = build_kind(kind, may_repack, *problem.a, found, plan, error);
-    if (status == SPB_UNSUPPORTED && kind == LAYOUT_BLOCKS) { // the samples missed a gap
-        found.block = 1;
-        return build_chosen(may_repack, problem, found, plan, error);
-    }
+// Building sees the whole matrix, and may refute what the samples suggested.
+spb_status build_chosen(const Request &request, survey found, spb_plan *plan, spb_error *error) {
+    layout_kind kind = layout_choose(&found, request.problem.deterministic);
+    spb_status status = build_kind(kind, request, found, plan, error);
     if (status == SPB_NO_MEMORY && kind != LAYOUT_TILE) // tiles need no copy of the values
-        return build_kind(LAYOUT_TILE, may_repack, *problem.a, found, plan, error);
-    return status;
+        return build_kind(LAYOUT_TILE, request, found, plan, error);
+    if (status != SPB_UNSUPPORTED || (kind != LAYOUT_BLOCKS && kind != LAYOUT_DIAGONAL))
+        return status;
+    if (kind == LAYOUT_BLOCKS)
+        found.block = 1;
+    else
+        found.diagonal_use = 0;
+    return build_chosen(request, found, plan, error);
 }
 
 spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, spb_plan *plan,
@@ -71,13 +78,13 @@ spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, spb_pla
         return SPB_OK;
     }
     survey found;
-    bool may_repack = kernel->format == SPB_TUNED;
-    RETURN_IF_FAILED(take_survey(a, may_repack, &found, error));
+    Request request = {*problem, kernel->format == SPB_TUNED, kernel->parameter == AUTOMATIC};
+    RETURN_IF_FAILED(take_survey(a, request.may_repack, &found, error));
     if (a.format == SPB_BSR)
         return build(new_bsr_layout(), a, found, plan, error);
-    if (kernel->parameter == AUTOMATIC)
-        return build_chosen(may_repack, *problem, found, plan, error);
-    return build_kind(layout_kind(kernel->parameter), may_repack, a, found, plan, error);
+    if (request.is_automatic)
+        return build_chosen(request, found, plan, error);
+    return build_kind(layout_kind(kernel->parameter), request, found, plan, error);
 }
 
 spb_status run(const spb_problem *problem, void *state, spb_error *error) {

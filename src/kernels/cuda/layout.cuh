@@ -23,7 +23,7 @@ struct Layout {
 };
 
 Layout *new_tile_layout(bool with_codes);
-Layout *new_diagonal_layout();
+Layout *new_diagonal_layout(bool may_decline); // a matrix on which it would be slow
 Layout *new_panel_layout();
 Layout *new_vector_layout();
 Layout *new_blocks_layout();

@@ -3,6 +3,10 @@
 // so that it stays in the L2. The sums are atomic, so the last bits vary from run to run.
 #include "kernels/cuda/panel.cuh"
 
+extern "C" {
+#include "device/vectors.h"
+}
+
 namespace {
 
 constexpr int THREADS = 1024, BATCH = 4;
@@ -61,34 +65,47 @@ __device__ void add_entries(const PanelPlan &plan, MatrixReader read, int64_t fi
     }
 }
 
+// Hands each row's sum to `finish`, and leaves the slots at 0.
+template <typename Sum, typename Finish>
+__device__ void finish_rows(const PanelPlan &plan, int panel, Sum *sums, Finish finish) {
+    int first_row = int(plan.starts[panel].row), rows = int(plan.starts[panel + 1].row) - first_row;
+    const uint16_t *slot_ends = plan.slot_ends + first_row;
+    for (unsigned row = threadIdx.x * 16; row < unsigned(rows); row += THREADS * 16)
+        prefetch_line(slot_ends + row);
+    __syncthreads();
+    for (unsigned row = threadIdx.x; row < unsigned(rows); row += THREADS) {
+        Sum sum = {};
+        for (int slot = row ? slot_ends[row - 1] : 0, end = slot_ends[row]; slot < end; slot++) {
+            sum += sums[slot];
+            sums[slot] = Sum{};
+        }
+        finish(first_row + row, sum);
+    }
+}
+
 template <typename Value>
 __global__ void __launch_bounds__(THREADS)
     multiply_panels(PanelPlan plan, const Value *x, Output<SumOf<Value>> output) {
     using Sum = SumOf<Value>;
     extern __shared__ uint4 shared_memory[];
     auto *sums = reinterpret_cast<Sum *>(shared_memory);
+    MatrixReader read(plan.evict_early);
     for (int slot = threadIdx.x; slot < plan.most_slots; slot += THREADS)
         sums[slot] = Sum{};
+    if (plan.is_shared) {
+        int64_t entries = plan.starts[1].entry;
+        __syncthreads();
+        add_entries(plan, read, entries * blockIdx.x / plan.blocks,
+                    entries * (blockIdx.x + 1) / plan.blocks, x, sums);
+        finish_rows(plan, 0, sums,
+                    [&](unsigned row, Sum sum) { add_to(output.y + row, output.alpha * sum); });
+        return;
+    }
     for (int panel = plan.first_panel[blockIdx.x]; panel < plan.first_panel[blockIdx.x + 1];
          panel++) {
         __syncthreads();
-        add_entries(plan, MatrixReader(plan.evict_early), plan.starts[panel].entry,
-                    plan.starts[panel + 1].entry, x, sums);
-        int first_row = int(plan.starts[panel].row),
-            rows = int(plan.starts[panel + 1].row) - first_row;
-        const uint16_t *slot_ends = plan.slot_ends + first_row;
-        for (int row = threadIdx.x * 16; row < rows; row += THREADS * 16)
-            prefetch_line(slot_ends + row);
-        __syncthreads();
-        for (int row = threadIdx.x; row < rows; row += THREADS) {
-            Sum sum = {};
-            for (int slot = row ? slot_ends[row - 1] : 0, end = slot_ends[row]; slot < end;
-                 slot++) {
-                sum += sums[slot];
-                sums[slot] = Sum{};
-            }
-            output.store(first_row + row, sum);
-        }
+        add_entries(plan, read, plan.starts[panel].entry, plan.starts[panel + 1].entry, x, sums);
+        finish_rows(plan, panel, sums, [&](unsigned row, Sum sum) { output.store(row, sum); });
     }
 }
 
@@ -106,6 +123,8 @@ class PanelLayout : public Layout {
     }
 
     spb_status run(const spb_problem &problem, spb_error *error) const override {
+        if (plan.is_shared)
+            RETURN_IF_FAILED(gpu_scale_y(&problem, error));
         return with_value_type(problem.a->type, [&](auto value) {
             using Value = decltype(value);
             return launch(multiply_panels<Value>,

@@ -18,7 +18,8 @@ struct PanelStart {
 struct PanelPlan {
     int blocks, most_slots;
     bool evict_early;
-    int *first_panel;    // of each block, and one more
+    bool is_shared;   // one panel has all rows; each block takes some of its columns, and adds to y
+    int *first_panel; // of each block, and one more
     PanelStart *starts;  // of each panel, and one more
     uint16_t *slot_ends; // of each row, within its panel
     int32_t *bases;

@@ -5,9 +5,11 @@
 
 namespace {
 
-constexpr int MOST_SLOTS_A_ROW = 63; // odd, so that the rows' final sums use different banks
+constexpr int MOST_SLOTS_A_ROW = 63;     // odd, so that the rows' final sums use different banks
+constexpr int ENTRIES_A_SHARED_ROW = 12; // for each block, to pay for its addition to y
+constexpr int SPARE_SHARED_SLOTS = 8192;
 
-__global__ void count_slots(int64_t rows, Matrix csr, int64_t *slots, int entries_a_slot) {
+__global__ void count_slots(int64_t rows, Matrix csr, int64_t *slots, int64_t entries_a_slot) {
     if (int64_t row = thread_index(); row < rows)
         slots[row] = min((csr.row_length(row) + entries_a_slot - 1) / entries_a_slot,
                          int64_t(MOST_SLOTS_A_ROW));
@@ -85,30 +87,23 @@ class PanelBuilder {
     PanelBuilder(const spb_matrix &matrix, PanelPlan &made, spb_error *message)
         : csr(matrix), plan(made), error(message) {}
 
+    // Few long rows are better split by columns: a block then reads only its own part of x.
     spb_status divide(int slot_limit) {
+        plan.is_shared = csr.nnz / csr.rows >= ENTRIES_A_SHARED_ROW * plan.blocks &&
+                         csr.rows + SPARE_SHARED_SLOTS <= slot_limit;
         // Few rows would meet in their slots all the time. Many need the room.
-        int entries_a_slot = csr.rows / plan.blocks < 4096 ? 64 : 256;
+        int64_t entries_a_slot = plan.is_shared ? ceil_div(csr.nnz, SPARE_SHARED_SLOTS)
+                                 : csr.rows / plan.blocks < 4096 ? 64
+                                                                 : 256;
         int64_t slots;
         RETURN_IF_FAILED(first_slots.alloc(csr.rows + 1, error));
         RETURN_IF_FAILED(launch_over(count_slots, csr.rows, nullptr, error, csr, first_slots.data(),
                                      entries_a_slot));
         RETURN_IF_FAILED(scan_lengths(first_slots.data(), csr.rows, &slots, error));
-        std::vector<PanelStart> shares;
-        for (int block = 0; block <= plan.blocks; block++)
-            shares.push_back({-1, part_start(csr.nnz + csr.rows, block, plan.blocks), -1});
-        RETURN_IF_FAILED(locate(shares));
-
-        for (int block = 0; block < plan.blocks; block++) {
-            first_panel.push_back(int(starts.size()));
-            starts.push_back(shares[block]);
-            int64_t own = shares[block + 1].slot - shares[block].slot;
-            int64_t parts = ceil_div(own, slot_limit - MOST_SLOTS_A_ROW);
-            for (int64_t part = 1; part < parts; part++)
-                starts.push_back({-1, -1, shares[block].slot + part_start(own, part, parts)});
-        }
-        first_panel.push_back(int(starts.size()));
-        starts.push_back(shares.back());
-        RETURN_IF_FAILED(locate(starts));
+        if (plan.is_shared)
+            starts = {{0, 0, 0}, {csr.rows, csr.nnz, slots}};
+        else
+            RETURN_IF_FAILED(divide_rows(slot_limit));
         for (int64_t panel = 0; panel < panels(); panel++)
             plan.most_slots =
                 int(max64(plan.most_slots, starts[panel + 1].slot - starts[panel].slot));
@@ -157,6 +152,24 @@ class PanelBuilder {
         RETURN_IF_FAILED(launch_over(locate_starts, wanted.size(), nullptr, error, csr,
                                      first_slots.data(), found.data()));
         return gpu_copy(wanted.data(), found.data(), wanted.size() * sizeof(PanelStart), error);
+    }
+
+    spb_status divide_rows(int slot_limit) {
+        std::vector<PanelStart> shares;
+        for (int block = 0; block <= plan.blocks; block++)
+            shares.push_back({-1, part_start(csr.nnz + csr.rows, block, plan.blocks), -1});
+        RETURN_IF_FAILED(locate(shares));
+        for (int block = 0; block < plan.blocks; block++) {
+            first_panel.push_back(int(starts.size()));
+            starts.push_back(shares[block]);
+            int64_t own = shares[block + 1].slot - shares[block].slot;
+            int64_t parts = ceil_div(own, slot_limit - MOST_SLOTS_A_ROW);
+            for (int64_t part = 1; part < parts; part++)
+                starts.push_back({-1, -1, shares[block].slot + part_start(own, part, parts)});
+        }
+        first_panel.push_back(int(starts.size()));
+        starts.push_back(shares.back());
+        return locate(starts);
     }
 
     spb_status sort_entries(int64_t groups, unsigned long long *wide_groups) {

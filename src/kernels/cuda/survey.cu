@@ -4,8 +4,8 @@
 
 namespace {
 
-constexpr int SAMPLES = 256, SAMPLE_ENTRIES = 1024, SAMPLE_DIAGONALS = 128, SECTOR_BYTES = 32;
-constexpr int SEEN_BITS = 1 << 16;
+constexpr int SAMPLES = 256, SAMPLE_ENTRIES = 4096, SAMPLE_DIAGONALS = 128, COLUMNS_A_SECTOR = 4;
+constexpr int SAMPLE_THREADS = 1024, SEEN_BITS = 1 << 16;
 
 struct Tally {
     unsigned long long longest_row;
@@ -64,14 +64,18 @@ __global__ void sample_sectors(Matrix csr, Tally *tally) {
     for (int i = threadIdx.x; i < SEEN_BITS / 32; i += blockDim.x)
         seen[i] = 0;
     __syncthreads();
-    int64_t at = sampled_entry(csr) + threadIdx.x;
-    bool is_new = false;
-    if (at < csr.nnz) {
-        uint64_t sector = csr.col_index[at] * csr.values.size / SECTOR_BYTES;
-        unsigned bit = (sector * 0x9e3779b97f4a7c15 >> 32) % SEEN_BITS;
-        is_new = !(atomicOr(&seen[bit / 32], 1u << bit % 32) >> bit % 32 & 1);
+    unsigned sectors = 0, entries = 0;
+    for (int step = threadIdx.x; step < SAMPLE_ENTRIES; step += SAMPLE_THREADS) {
+        int64_t at = sampled_entry(csr) + step;
+        bool is_new = false;
+        if (at < csr.nnz) {
+            uint64_t sector = csr.col_index[at] / COLUMNS_A_SECTOR;
+            unsigned bit = (sector * 0x9e3779b97f4a7c15 >> 32) % SEEN_BITS;
+            is_new = !(atomicOr(&seen[bit / 32], 1u << bit % 32) >> bit % 32 & 1);
+        }
+        sectors += __syncthreads_count(is_new);
+        entries += __syncthreads_count(at < csr.nnz);
     }
-    unsigned sectors = __syncthreads_count(is_new), entries = __syncthreads_count(at < csr.nnz);
     if (threadIdx.x == 0) {
         atomicAdd(&tally->sectors, sectors);
         atomicAdd(&tally->sector_entries, entries);
@@ -84,7 +88,7 @@ spb_status launch_samples(const spb_matrix &csr, const survey &found, Tally *tal
         RETURN_IF_FAILED(launch(sample_diagonals, {SAMPLES, WARP}, nullptr, error, csr, tally));
     RETURN_IF_FAILED(
         launch(sample_blocks, {SAMPLES, LARGEST_FULL_BLOCK}, nullptr, error, csr, tally));
-    return launch(sample_sectors, {SAMPLES, SAMPLE_ENTRIES}, nullptr, error, csr, tally);
+    return launch(sample_sectors, {SAMPLES, SAMPLE_THREADS}, nullptr, error, csr, tally);
 }
 
 int largest_block(unsigned refuted) {
