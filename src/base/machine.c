@@ -65,12 +65,25 @@ double machine_available_memory(void) {
     return fmax(0, fmin(system, fmin(control_group_room(), address_space_room())));
 }
 
+/* OMP_PROC_BIND leaves each thread, the first one too, only a core of its own. */
+static cpu_set_t cores_of_all_threads(void) {
+    cpu_set_t all;
+    CPU_ZERO(&all);
+#pragma omp parallel
+    {
+        cpu_set_t own;
+        if (sched_getaffinity(0, sizeof own, &own) == 0) {
+#pragma omp critical
+            CPU_OR(&all, &all, &own);
+        }
+    }
+    return all;
+}
+
 int64_t machine_cache_bytes(void) {
     enum { LAST_CACHE_INDEX = 3, USUAL_CACHE = 32 << 20 };
-    cpu_set_t allowed, counted;
-    CPU_ZERO(&allowed);
+    cpu_set_t allowed = cores_of_all_threads(), counted;
     CPU_ZERO(&counted);
-    sched_getaffinity(0, sizeof allowed, &allowed);
     double total = 0;
     for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
         if (!CPU_ISSET(cpu, &allowed))

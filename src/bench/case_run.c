@@ -1,5 +1,6 @@
 #include "bench/case_run.h"
 
+#include "base/arithmetic.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/value.h"
@@ -103,9 +104,10 @@ static void record_timing(const runner *run, const measurement *timed, record *r
     const spb_problem *problem = &run->ready.problem;
     bool reads_y = problem->beta.re != 0 || problem->beta.im != 0;
     double flops = (type_is_complex(problem->a->type) ? 8 : 2) * (double)problem->a->nnz;
-    double moved = (double)result->bytes +
-                   (double)problem->a->cols * (double)type_size(problem->a->type) +
-                   (double)run->ready.y_bytes * (reads_y ? 2 : 1);
+    double moved =
+        (double)result->bytes +
+        (double)min64(problem->a->cols, problem->a->stored) * (double)type_size(problem->a->type) +
+        (double)run->ready.y_bytes * (reads_y ? 2 : 1);
     result->timing = timing_names[timed->mode];
     result->loops = timed->loops;
     result->time_us = timed->microseconds.median;

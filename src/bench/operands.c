@@ -72,7 +72,10 @@ static spb_status stage_format(operands *made, format_spec spec, spb_place place
         return SPB_OK;
     staged_matrix *staged = &made->latest[place];
     matrix_release(&staged->matrix);
-    const converter *by = staged->by = converter_for(made->convert, place);
+    /* cuSPARSE has no routine for SELL, and the record must not say that it ran one. */
+    bool stands_in = made->convert == CONVERT_CUSPARSE && spec.format == SPB_SELL;
+    const converter *by = staged->by =
+        converter_for(stands_in ? CONVERT_DEVICE : made->convert, place);
     RETURN_IF_FAILED(stage_csr(made, by->place, error));
     staged->upload_us = made->csr[by->place].upload_us;
     spb_matrix converted;

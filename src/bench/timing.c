@@ -115,6 +115,9 @@ spb_status measure(trial *ready, platform *machine, const settings *wanted, timi
     spb_status status;
     sampler from = {.ready = ready, .machine = machine, .mode = mode};
     double one_us = ready->run_us;
+    /* A GPU kernel's first run also loads its code, and says nothing about the next. */
+    if (ready->kernel->place == SPB_DEVICE)
+        TRY(time_directly(&from, 1, &one_us, error));
     TRY(warm_up(&from, wanted->warmup, &one_us, error));
     int64_t batch = mode == TIMING_COLD ? 1 : max64(1, loops_in(SAMPLE_US, one_us));
     TRY(wanted->loops == LOOPS_AUTO ? sample_until_settled(&from, batch, wanted->max_seconds, error)

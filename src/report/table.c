@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-#define ROW_FORMAT "%-8s %-9s %-12s %10s %9s %7s %5s %9s %11s  %s\n"
+#define ROW_FORMAT "%-8s %-9s %-12s %10s %9s %7s %5s %9s %11s %s\n"
 
 /* The records of one type, index width and timing: those that can be compared. */
 typedef struct {
@@ -62,6 +62,24 @@ static void print_labelled(FILE *out, const char *label) {
     fprintf(out, "%-8s", label);
 }
 
+/* The first time for each format and converter; the records have them all. */
+static void print_conversions(FILE *out, const record *results, int count) {
+    char line[1024] = "";
+    for (const record *result = results; result < results + count; result++) {
+        if (!(result->convert_us > 0))
+            continue;
+        short_text what = text_printf("%s (%s)", format_label(result).text, result->convert);
+        size_t used = strlen(line);
+        if (!strstr(line, what.text))
+            snprintf(line + used, sizeof line - used, "%s%s in %s", used ? ", " : "", what.text,
+                     text_duration(result->convert_us).text);
+    }
+    if (line[0]) {
+        print_labelled(out, "Convert");
+        print_wrapped(out, 8, 8, "CSR to %s", line);
+    }
+}
+
 static void print_heading(FILE *out, const record *results, int count, int64_t gpu_cache_bytes) {
     const record *any = results, *on_gpu = NULL;
     for (int i = 0; i < count && !on_gpu; i++)
@@ -75,6 +93,7 @@ static void print_heading(FILE *out, const record *results, int count, int64_t g
     print_labelled(out, "Input");
     fprintf(out, "%s in %s, converted to CSR in %s\n", any->reader ? "read" : "generated",
             text_duration(any->parse_us).text, text_duration(any->to_csr_us).text);
+    print_conversions(out, results, count);
     print_labelled(out, "CPU");
     print_wrapped(out, 8, 8, "%s", any->cpu);
     if (!on_gpu)
