@@ -28,7 +28,13 @@ typedef enum { SPB_I32, SPB_I64 } spb_index;
 typedef enum { SPB_HOST, SPB_DEVICE } spb_place;
 
 /* SPB_TUNED is a kernel's own layout: it is handed CSR and builds the rest in `prepare`. */
-typedef enum { SPB_CSR, SPB_COO, SPB_SELL, SPB_BSR, SPB_TUNED } spb_format;
+typedef enum { SPB_CSR, SPB_CSC, SPB_COO, SPB_SELL, SPB_BSR, SPB_TUNED } spb_format;
+
+typedef enum { SPB_SPMV, SPB_SPMM, SPB_SPGEMM } spb_op;
+
+/* op(A) is A, its transpose or its conjugate transpose. Real types never get SPB_H. */
+typedef enum { SPB_N, SPB_T, SPB_H } spb_trans;
+typedef enum { SPB_ROW_MAJOR, SPB_COLUMN_MAJOR } spb_layout;
 
 typedef struct {
     double re, im;
@@ -36,10 +42,11 @@ typedef struct {
 
 /*
  * A matrix with 0-based indices. Arrays that a format lacks are NULL. What a kernel is handed is
- * sorted by row, then column, and free of duplicates.
+ * sorted by row, then column (CSC: by column, then row), and free of duplicates.
  *
  *          offsets                      row_index   col_index       values
  *   CSR    rows + 1                     -           nnz             nnz
+ *   CSC    cols + 1                     nnz         -               nnz
  *   COO    -                            nnz         nnz             nnz
  *   SELL   slices + 1, in values        -           stored, or -1   stored, a column at a time
  *   BSR    block rows + 1, in blocks    -           one a block     stored, a block at a time
@@ -58,8 +65,14 @@ typedef struct {
 } spb_matrix;
 
 /*
- * y = alpha A x + beta y, with every array where the kernel runs. With beta = 0, y is not read.
- * For BSR, x and y are padded with zeros to whole blocks.
+ * Every array is where the kernel runs.
+ *
+ * SpMV and SpMM: y = alpha op(A) x + beta y. With beta = 0, y is not read. For BSR, x and y are
+ * padded with rows of zeros to whole blocks. They have no other gaps.
+ *
+ * SpGEMM: C = alpha op(A) B, all in CSR. C comes with its size and types, which are those of y.
+ * Each run finds its pattern and values anew: sorted, with every entry that a product reaches.
+ * The kernel sets C's `nnz`, `stored` and arrays, and owns the arrays.
  */
 typedef struct {
     const spb_matrix *a;
@@ -69,29 +82,40 @@ typedef struct {
     int threads;        /* host kernels */
     void *stream;       /* GPU kernels: the cudaStream_t for all of their work */
     bool deterministic; /* a kernel that has a choice must repeat bit for bit */
+    spb_trans trans;    /* SPB_N unless the kernel has SPB_KERNEL_TRANSPOSES */
+    int64_t nrhs;       /* SpMM: the columns of x and y */
+    spb_layout layout;  /* SpMM: of both */
+    const spb_matrix *b;
+    spb_matrix *c;
 } spb_problem;
 
-/* What `prepare` leaves for `run` and for the record. The harness fills in the defaults. */
+/*
+ * What `prepare` leaves for `run` and for the record. The harness fills in the defaults. It stays
+ * in place until `release`, so a kernel can add what only its first run shows.
+ */
 typedef struct {
     void *state;
     char variant[48];   /* the algorithm or layout chosen. Default: the kernel's `alg` */
     int64_t bytes;      /* of the matrix, read by one multiplication. Default: all its arrays */
     int64_t stored;     /* values, with padding. Default: the matrix's */
     bool deterministic; /* default: whether the kernel has SPB_KERNEL_DETERMINISTIC */
+    int64_t workspace;  /* bytes of scratch memory. Default: 0 */
 } spb_plan;
 
 enum {
     SPB_KERNEL_DEFAULT = 1,       /* runs for its back end and format when no algorithm is named */
     SPB_KERNEL_DETERMINISTIC = 2, /* repeats bit for bit, at least when the problem asks */
     SPB_KERNEL_COLUMN_BLOCKS = 4, /* takes BSR with column-major blocks */
-    SPB_KERNEL_THREADED = 8       /* uses the problem's `threads` */
+    SPB_KERNEL_THREADED = 8,      /* uses the problem's `threads` */
+    SPB_KERNEL_TRANSPOSES = 16    /* applies `trans`. If not, or if it declines, it gets op(A) */
 };
 
 #define SPB_BIT(value) (1u << (value))
 #define SPB_ALL_TYPES (SPB_BIT(SPB_C128 + 1) - 1)
 #define SPB_ALL_INDICES (SPB_BIT(SPB_I32) | SPB_BIT(SPB_I64))
 
-/* One algorithm of one back end on one format. It never prints, times or checks results. */
+/* One algorithm of one back end for one operation and format. It never prints, times or checks
+ * results. */
 typedef struct spb_kernel {
     const char *backend;
     const char *alg;
@@ -104,10 +128,12 @@ typedef struct spb_kernel {
     /* Optional. Must not read x or y. Returns SPB_UNSUPPORTED to decline a problem. */
     spb_status (*prepare)(const struct spb_kernel *kernel, const spb_problem *problem,
                           spb_plan *plan, spb_error *error);
-    /* On the GPU it only enqueues work, so that it can be captured in a graph. */
+    /* On the GPU, SpMV and SpMM only enqueue work, so that they can be captured in a graph. */
     spb_status (*run)(const spb_problem *problem, void *state, spb_error *error);
     /* Optional. Called if the plan has a state, even after `prepare` failed. */
     void (*release)(void *state);
+
+    spb_op op;
 } spb_kernel;
 
 #endif

@@ -30,4 +30,17 @@ static inline void index_set(spb_index index, void *array, int64_t at, int64_t v
         ((int64_t *)array)[at] = value;
 }
 
+/* The first position in first..end-1 of a sorted array that holds `value` or more, or `end`. */
+static inline int64_t index_search(spb_index index, const void *array, int64_t first, int64_t end,
+                                   int64_t value) {
+    while (first < end) {
+        int64_t middle = first + (end - first) / 2;
+        if (index_get(index, array, middle) < value)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    return first;
+}
+
 #endif

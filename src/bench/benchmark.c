@@ -1,10 +1,8 @@
 #include "bench/benchmark.h"
 
 #include "base/error.h"
-#include "base/memory.h"
 #include "base/value.h"
 #include "bench/case_run.h"
-#include "io/write.h"
 #include "matrix/structure.h"
 
 #include <inttypes.h>
@@ -22,8 +20,7 @@ typedef struct {
     spb_status data_status;
     spb_error data_error;
     struct {
-        void *y;
-        spb_type type;
+        outcome result;
         double time_us;
     } fastest;
     bool warned_of_gpu;
@@ -40,14 +37,14 @@ static record describe_matrix(const benchmark *setup, const input *loaded) {
     about.nnz = loaded->csr.nnz;
     snprintf(about.fingerprint, sizeof about.fingerprint, "%016" PRIx64,
              structure_fingerprint(&loaded->csr));
-    about.op = "spmv";
-    about.trans = "n";
-    about.nrhs = 1;
+    about.op = op_names[wanted->op];
+    about.trans = trans_names[wanted->trans];
+    about.b = wanted->b;
     about.alpha = wanted->alpha;
     about.beta = wanted->beta;
     about.seed = wanted->seed;
-    about.x = wanted->x;
-    about.y = wanted->y;
+    about.x = wanted->op == SPB_SPGEMM ? NULL : wanted->x;
+    about.y = wanted->op == SPB_SPGEMM ? NULL : wanted->y;
     about.reader = loaded->generated ? NULL : reader_names[wanted->reader];
     about.parse_us = loaded->parse_us;
     about.to_csr_us = loaded->to_csr_us;
@@ -74,8 +71,10 @@ static record describe_case(const matrix_run *run, const bench_case *which, timi
     about.alg = which->alg;
     about.block = which->spec.format == SPB_BSR ? which->spec.block : NO_COUNT;
     about.slice = which->spec.format == SPB_SELL ? which->spec.block : NO_COUNT;
-    about.type = type_names[which->type];
-    about.index = index_bits(which->index);
+    about.type = type_names[which->kind.type];
+    about.index = index_bits(which->kind.index);
+    about.nrhs = run->setup->wanted->op == SPB_SPGEMM ? NO_COUNT : which->kind.nrhs;
+    about.layout = run->setup->wanted->op == SPB_SPMM ? layout_names[which->kind.layout] : NULL;
     about.timing = timing_names[timing];
     about.threads = runs_in(which, SPB_HOST) ? which->threads : NO_COUNT;
     about.device = runs_in(which, SPB_DEVICE) ? run->setup->wanted->device : NO_COUNT;
@@ -86,28 +85,28 @@ static record describe_case(const matrix_run *run, const bench_case *which, timi
 
 static spb_status provide_operands(matrix_run *run, const bench_case *which, spb_error *error) {
     const bench_case *last = run->data_is_for;
-    if (!last || last->type != which->type || last->index != which->index) {
+    if (!last || !operand_kinds_match(last->kind, which->kind)) {
         operands_free(&run->data);
         observer_progress(run->setup->watcher, -1, "computing the reference");
         run->data_is_for = which;
-        run->data_status =
-            operands_make(&run->loaded, run->setup->wanted, which->type, which->index,
-                          run->setup->watcher, &run->data, &run->data_error);
+        run->data_status = operands_make(&run->loaded, run->setup->wanted, which->kind,
+                                         run->setup->watcher, &run->data, &run->data_error);
+        if (run->data_status == SPB_OK)
+            run->data_status = operands_expect(&run->data, &run->data_error);
     }
     *error = run->data_error;
     return run->data_status;
 }
 
-/* Takes over `*y` if it is the fastest verified result so far. */
-static void keep_if_fastest(matrix_run *run, const record *result, spb_type type, void **y) {
+/* Takes over `*got` if it is the fastest verified result so far. */
+static void keep_if_fastest(matrix_run *run, const record *result, outcome *got) {
     if (!run->setup->wanted->save_y || result->status != CASE_OK ||
         result->time_us >= run->fastest.time_us)
         return;
-    free(run->fastest.y);
-    run->fastest.y = *y;
-    run->fastest.type = type;
+    outcome_free(&run->fastest.result);
+    run->fastest.result = *got;
     run->fastest.time_us = result->time_us;
-    *y = NULL;
+    *got = (outcome){0};
 }
 
 static void watch_gpu(matrix_run *run) {
@@ -118,33 +117,48 @@ static void watch_gpu(matrix_run *run) {
     run->warned_of_gpu = true;
 }
 
+/* A fault in a kernel makes every later call fail, so those must not be blamed on their cases. */
+static void check_gpu_survived(matrix_run *run) {
+    spb_error why;
+    if (gpu_wait(&why) == SPB_OK)
+        return;
+    run->setup->machine->gpu_is_lost = true;
+    observer_warn(run->setup->watcher,
+                  "%s: the GPU is lost to this process, so only CPU cases go on: %s",
+                  run->loaded.name, why.message);
+}
+
+static spb_status run_case(matrix_run *run, const bench_case *which, double fraction_done,
+                           record *results, spb_error *error) {
+    const benchmark *setup = run->setup;
+    bool on_gpu = runs_in(which, SPB_DEVICE);
+    if (on_gpu && setup->machine->gpu_is_lost)
+        return FAIL(error, SPB_FAILED, "not run: an earlier case ended in a fatal GPU error");
+    RETURN_IF_FAILED(provide_operands(run, which, error));
+    observer_progress(setup->watcher, fraction_done, "timing %s %s", which->backend,
+                      format_names[which->spec.format]);
+    outcome got = {0};
+    case_run(which, &run->data, setup->machine, setup->wanted, results, &got);
+    keep_if_fastest(run, &results[0], &got);
+    outcome_free(&got);
+    if (on_gpu && results[0].status != CASE_OK)
+        check_gpu_survived(run);
+    if (on_gpu)
+        watch_gpu(run);
+    return SPB_OK;
+}
+
 static spb_status run_and_deliver(matrix_run *run, const bench_case *which, double fraction_done,
                                   spb_error *error) {
     const benchmark *setup = run->setup;
     const settings *wanted = setup->wanted;
-    spb_type result_type = type_of_result(which->type);
     record results[TIMING_STREAM + 1];
     for (int i = 0; i < wanted->timings.count; i++)
         results[i] = describe_case(run, which, wanted->timings.items[i]);
 
-    void *y = NULL;
-    spb_status status = provide_operands(run, which, error);
+    spb_status status = run_case(run, which, fraction_done, results, error);
     if (status == SPB_BAD_INPUT)
         return status;
-    if (status == SPB_OK) {
-        y = memory_alloc(run->loaded.csr.rows, type_size(result_type), error);
-        status = y ? SPB_OK : SPB_NO_MEMORY;
-    }
-    observer_progress(setup->watcher, fraction_done, "timing %s %s", which->backend,
-                      format_names[which->spec.format]);
-    if (status == SPB_OK) {
-        case_run(which, &run->data, setup->machine, wanted, results, y);
-        keep_if_fastest(run, &results[0], result_type, &y);
-    }
-    free(y);
-    if (runs_in(which, SPB_DEVICE))
-        watch_gpu(run);
-
     for (int i = 0; i < wanted->timings.count; i++) {
         if (status != SPB_OK)
             record_failure(&results[i], status, error);
@@ -157,9 +171,9 @@ static spb_status run_and_deliver(matrix_run *run, const bench_case *which, doub
 
 static spb_status save_fastest(const matrix_run *run, spb_error *error) {
     const char *path = run->setup->wanted->save_y;
-    if (!run->fastest.y)
+    if (isinf(run->fastest.time_us))
         return FAIL(error, SPB_CANNOT_WRITE, "%s: not written, as no result was verified", path);
-    return write_array(path, run->fastest.type, run->loaded.csr.rows, 1, run->fastest.y, error);
+    return outcome_write(&run->fastest.result, path, error);
 }
 
 spb_status benchmark_matrix(const benchmark *setup, const char *matrix, spb_error *error) {
@@ -167,9 +181,10 @@ spb_status benchmark_matrix(const benchmark *setup, const char *matrix, spb_erro
     matrix_run run = {.setup = setup, .fastest.time_us = INFINITY};
     case_list cases = {0};
     TRY(input_load(matrix, setup->wanted, setup->watcher, &run.loaded, error));
+    if (setup->wanted->op == SPB_SPGEMM)
+        TRY(input_load_b(&run.loaded, setup->wanted, setup->watcher, error));
     run.about_matrix = describe_matrix(setup, &run.loaded);
-    status =
-        cases_plan(setup->wanted, setup->kernels, setup->machine, &run.loaded.csr, &cases, error);
+    status = cases_plan(setup->wanted, setup->kernels, setup->machine, &run.loaded, &cases, error);
     if (status != SPB_OK) {
         error_prefix(error, "%s", matrix);
         goto done;
@@ -179,9 +194,10 @@ spb_status benchmark_matrix(const benchmark *setup, const char *matrix, spb_erro
     if (setup->wanted->save_y)
         TRY(save_fastest(&run, error));
 done:
-    free(run.fastest.y);
+    outcome_free(&run.fastest.result);
     free(cases.items);
     operands_free(&run.data);
     matrix_free(&run.loaded.csr);
+    matrix_free(&run.loaded.b);
     return status;
 }

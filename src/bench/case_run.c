@@ -2,14 +2,15 @@
 
 #include "base/arithmetic.h"
 #include "base/error.h"
-#include "base/memory.h"
+#include "base/text.h"
 #include "base/value.h"
 #include "bench/bandwidth.h"
+#include "bench/staging.h"
 #include "bench/timing.h"
+#include "bench/verify.h"
 
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { DETERMINISM_REPEATS = 2 };
@@ -19,42 +20,38 @@ typedef struct {
     operands *data;
     platform *machine;
     const settings *wanted;
-    const staged_matrix *staged;
-    trial ready;
+    staged_trial staged;
     spb_error error;
 } runner;
 
+static spb_status explain_lack(const runner *run, spb_error *error) {
+    const bench_case *which = run->which;
+    const settings *wanted = run->wanted;
+    short_text alg = text_printf(strcmp(which->alg, "default") ? " %s" : "%.0s", which->alg);
+    short_text op = text_printf(wanted->op != SPB_SPMV ? " %s" : "%.0s", op_names[wanted->op]);
+    return FAIL(error, SPB_UNSUPPORTED, "%s has no %s%s%s%s kernel for %s with %d-bit indices",
+                which->backend, wanted->deterministic ? "deterministic " : "",
+                format_names[which->spec.format], alg.text, op.text, type_names[which->kind.type],
+                index_bits(which->kind.index));
+}
+
 static spb_status begin_first_willing(runner *run) {
     const bench_case *which = run->which;
-    spb_status status =
-        FAIL(&run->error, SPB_UNSUPPORTED, "%s has no %s%s%s%s kernel for %s with %d-bit indices",
-             which->backend, run->wanted->deterministic ? "deterministic " : "",
-             format_names[which->spec.format], strcmp(which->alg, "default") ? " " : "",
-             strcmp(which->alg, "default") ? which->alg : "", type_names[which->type],
-             index_bits(which->index));
-    for (int i = 0; which->candidates[i] && status == SPB_UNSUPPORTED; i++) {
-        const spb_kernel *kernel = which->candidates[i];
-        format_spec spec = which->spec;
-        spec.column_blocks = kernel->flags & SPB_KERNEL_COLUMN_BLOCKS;
-        trial_end(&run->ready);
-        RETURN_IF_FAILED(operands_stage(run->data, spec, kernel->place, &run->staged, &run->error));
-        spb_problem problem = run->data->problem;
-        problem.a = &run->staged->matrix;
-        problem.threads = which->threads;
-        problem.stream = run->machine->stream;
-        status = trial_begin(&run->ready, kernel, &problem, &run->error);
-    }
+    spb_status status = explain_lack(run, &run->error);
+    for (int i = 0; which->candidates[i] && status == SPB_UNSUPPORTED; i++)
+        status = stage_trial(run->data, which->candidates[i], which->spec, which->threads,
+                             run->machine->stream, &run->staged, &run->error);
     return status;
 }
 
-static void judge(const runner *run, const void *y, record *result) {
+static void judge(const runner *run, const outcome *got, record *result) {
     const reference *expected = &run->data->expected;
     if (expected->unverifiable[0]) {
         result->status = CASE_UNVERIFIED;
         snprintf(result->reason, sizeof result->reason, "%s", expected->unverifiable);
         return;
     }
-    verdict found = reference_judge(expected, y);
+    verdict found = reference_judge(expected, got);
     result->max_rel_err = fmax(result->max_rel_err, found.max_rel_err);
     result->scaled_err = fmax(result->scaled_err, found.scaled_err);
     if (!found.correct) {
@@ -64,16 +61,15 @@ static void judge(const runner *run, const void *y, record *result) {
 }
 
 /* Catches a kernel that is right only the first time, and tests its claim to repeat bit for bit. */
-static spb_status check_again(runner *run, const void *first, record *result) {
+static spb_status check_again(runner *run, const outcome *first, record *result) {
     spb_status status;
-    char *again = NULL;
-    bool repeats = run->ready.plan.deterministic;
-    TRY(ALLOC(again, (int64_t)run->ready.y_bytes, &run->error));
+    outcome again = {0};
+    bool repeats = run->staged.ready.plan.deterministic;
     for (int i = 0; i < (repeats ? DETERMINISM_REPEATS : 1); i++) {
-        TRY(trial_multiply(&run->ready, again, &run->error));
-        if (memcmp(first, again, run->ready.y_bytes) != 0) {
+        TRY(trial_multiply(&run->staged.ready, &again, &run->error));
+        if (!outcome_same(first, &again)) {
             repeats = false;
-            judge(run, again, result);
+            judge(run, &again, result);
         }
     }
     result->deterministic = repeats;
@@ -82,32 +78,46 @@ static spb_status check_again(runner *run, const void *first, record *result) {
         snprintf(result->reason, sizeof result->reason, "the result changes from run to run");
     }
 done:
-    free(again);
+    outcome_free(&again);
     return status;
 }
 
 static void record_setup(runner *run, record *result) {
-    const spb_plan *plan = &run->ready.plan;
-    spb_place place = run->ready.kernel->place;
+    const trial *ready = &run->staged.ready;
+    const staged_matrix *a = run->staged.a;
+    const spb_plan *plan = &ready->plan;
+    spb_place place = ready->kernel->place;
     snprintf(result->variant, sizeof result->variant, "%s", plan->variant);
     result->bytes = plan->bytes;
     result->fill = (double)plan->stored / (double)result->nnz;
-    result->convert = run->staged->by->name;
-    result->convert_us = run->staged->convert_us;
-    result->upload_us = place == SPB_DEVICE ? run->staged->upload_us : NAN;
-    result->setup_us = run->ready.setup_us;
+    result->convert = a->by->name;
+    result->convert_us = a->convert_us;
+    result->upload_us = place == SPB_DEVICE ? a->upload_us + run->staged.b_upload_us : NAN;
+    result->setup_us = ready->setup_us;
+    result->products = run->data->expected.products;
+    result->c_nnz = ready->problem.c ? ready->c.nnz : NO_COUNT;
+    result->workspace = plan->workspace > 0 || ready->problem.c ? plan->workspace : NO_COUNT;
+    if (run->data->problem.trans != SPB_N)
+        result->transpose = a->transposed ? "explicit" : "native";
     /* Where the probe does not fit beside the matrix, the case goes without a ceiling. */
     bandwidth_ceiling(run->machine, place, run->which->threads, &result->peak_gbps, &run->error);
 }
 
-static void record_timing(const runner *run, const measurement *timed, record *result) {
-    const spb_problem *problem = &run->ready.problem;
+/* Each operand once, which is the least that any kernel can move. */
+static double bytes_beside_a(const spb_problem *problem) {
+    if (problem->b)
+        return matrix_bytes(problem->b) + matrix_bytes(problem->c);
     bool reads_y = problem->beta.re != 0 || problem->beta.im != 0;
-    double flops = (type_is_complex(problem->a->type) ? 8 : 2) * (double)problem->a->nnz;
-    double moved =
-        (double)result->bytes +
-        (double)min64(problem->a->cols, problem->a->stored) * (double)type_size(problem->a->type) +
-        (double)run->ready.y_bytes * (reads_y ? 2 : 1);
+    dense_shape x = dense_x(problem), y = dense_y(problem);
+    x.stored_rows = min64(x.rows, problem->a->stored);
+    y.stored_rows = y.rows;
+    return (double)dense_bytes(x) + (double)dense_bytes(y) * (reads_y ? 2 : 1);
+}
+
+static void record_timing(const runner *run, const measurement *timed, record *result) {
+    const spb_problem *problem = &run->staged.ready.problem;
+    double flops = (type_is_complex(problem->a->type) ? 8 : 2) * (double)result->products;
+    double moved = (double)result->bytes + bytes_beside_a(problem);
     result->timing = timing_names[timed->mode];
     result->loops = timed->loops;
     result->time_us = timed->microseconds.median;
@@ -118,7 +128,7 @@ static void record_timing(const runner *run, const measurement *timed, record *r
 }
 
 void case_run(const bench_case *which, operands *data, platform *machine, const settings *wanted,
-              record *results, void *y) {
+              record *results, outcome *first) {
     spb_status status;
     runner run = {.which = which, .data = data, .machine = machine, .wanted = wanted};
     const number_list *timings = &wanted->timings;
@@ -126,12 +136,12 @@ void case_run(const bench_case *which, operands *data, platform *machine, const 
     record shared = results[0];
 
     TRY(begin_first_willing(&run));
+    TRY(trial_multiply(&run.staged.ready, first, &run.error));
     record_setup(&run, &shared);
-    TRY(trial_multiply(&run.ready, y, &run.error));
-    judge(&run, y, &shared);
+    judge(&run, first, &shared);
     for (int i = 0; i < timings->count; i++)
-        TRY(measure(&run.ready, machine, wanted, timings->items[i], &timed[i], &run.error));
-    TRY(check_again(&run, y, &shared));
+        TRY(measure(&run.staged.ready, machine, wanted, timings->items[i], &timed[i], &run.error));
+    TRY(check_again(&run, first, &shared));
 done:
     if (status != SPB_OK && shared.status != CASE_WRONG)
         record_failure(&shared, status, &run.error);
@@ -141,5 +151,5 @@ done:
         if (status == SPB_OK)
             record_timing(&run, &timed[i], &results[i]);
     }
-    trial_end(&run.ready);
+    trial_end(&run.staged.ready);
 }

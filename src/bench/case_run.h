@@ -4,13 +4,14 @@
 
 #include "bench/cases.h"
 #include "bench/operands.h"
+#include "bench/outcome.h"
 #include "bench/record.h"
 
 /*
  * Fills in the figures and the status of one record for each of the settings' timings. If the
- * status is CASE_OK, `y` holds the result; it needs room for the matrix's rows.
+ * status is CASE_OK, `first` holds the result. The caller frees it in any case.
  */
 void case_run(const bench_case *which, operands *data, platform *machine, const settings *wanted,
-              record *results, void *y);
+              record *results, outcome *first);
 
 #endif

@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "base/value.h"
 #include "matrix/bsr.h"
+#include "matrix/csc.h"
+#include "matrix/product.h"
 #include "matrix/sell.h"
 
 #include <omp.h>
@@ -17,7 +19,9 @@ typedef struct {
     const settings *wanted;
     const kernel_list *kernels;
     const platform *machine;
-    const spb_matrix *csr;
+    const spb_matrix *csr, *op_a; /* the same unless A is transposed */
+    const spb_matrix *b;          /* A, unless SpGEMM has another */
+    spb_index needed;
     case_list *cases;
     spb_error *error;
 } planner;
@@ -60,7 +64,7 @@ static spb_status append(const planner *plan, bench_case added) {
     for (const bench_case *old = cases->items; old && old < cases->items + cases->count; old++)
         if (same(old->backend, added.backend) && same(old->alg, added.alg) &&
             old->spec.format == added.spec.format && old->spec.block == added.spec.block &&
-            old->type == added.type && old->index == added.index && old->threads == added.threads)
+            operand_kinds_match(old->kind, added.kind) && old->threads == added.threads)
             return SPB_OK;
     if (!cases->items || cases->count == cases->capacity) {
         cases->capacity = 2 * cases->capacity + 16;
@@ -87,8 +91,9 @@ static spb_status append_for_threads(const planner *plan, bench_case added) {
 }
 
 static bool suits(const planner *plan, const spb_kernel *kernel, const bench_case *of) {
-    return same(kernel->backend, of->backend) && kernel->format == of->spec.format &&
-           (kernel->types & SPB_BIT(of->type)) && (kernel->indices & SPB_BIT(of->index)) &&
+    return same(kernel->backend, of->backend) && kernel->op == (spb_op)plan->wanted->op &&
+           kernel->format == of->spec.format && (kernel->types & SPB_BIT(of->kind.type)) &&
+           (kernel->indices & SPB_BIT(of->kind.index)) &&
            (!plan->wanted->deterministic || (kernel->flags & SPB_KERNEL_DETERMINISTIC));
 }
 
@@ -147,30 +152,52 @@ static bool starts_backend(const planner *plan, int at) {
 }
 
 static spb_status add_baselines(const planner *plan, bench_case of) {
+    static const char *const backends[] = {"ref", "cusparse"};
     of.spec = (format_spec){.format = SPB_CSR};
-    for (int i = 0; i < plan->kernels->count; i++) {
-        of.backend = plan->kernels->items[i]->backend;
+    for (int i = 0; i < COUNT_OF(backends); i++) {
+        of.backend = backends[i];
         bench_case baseline = default_case(plan, of);
-        if (starts_backend(plan, i) && baseline.candidates[0] &&
-            (same(of.backend, "ref") || same(of.backend, "cusparse")))
+        if (baseline.candidates[0] && settings_want_backend(plan->wanted, of.backend) &&
+            platform_can_run(plan->machine, baseline.candidates[0]))
             RETURN_IF_FAILED(append_for_threads(plan, baseline));
     }
     return SPB_OK;
 }
 
+static bool any_kernel_takes(const planner *plan, spb_format format) {
+    for (int i = 0; i < plan->kernels->count; i++)
+        if (plan->kernels->items[i]->format == format &&
+            plan->kernels->items[i]->op == (spb_op)plan->wanted->op)
+            return true;
+    return false;
+}
+
+/* SELL may be built from A or from its transpose. BSR is as large either way. */
+static spb_status most_stored(const planner *plan, format_spec spec, int64_t *stored) {
+    if (spec.format == SPB_BSR)
+        return bsr_stored(plan->csr, spec.block, stored, plan->error);
+    *stored = sell_stored(plan->csr, spec.block);
+    if (plan->op_a != plan->csr)
+        *stored = max64(*stored, sell_stored(plan->op_a, spec.block));
+    return SPB_OK;
+}
+
 static spb_status add_format(const planner *plan, bench_case of, bool index_is_auto) {
     bool is_auto_block = of.spec.format == SPB_BSR && of.spec.block == BLOCK_AUTO;
-    spb_matrix typed = *plan->csr, shape;
-    typed.type = of.type;
+    bool is_sell = of.spec.format == SPB_SELL, is_asked_for = plan->wanted->formats.count > 0;
+    if (!is_asked_for && !any_kernel_takes(plan, of.spec.format))
+        return SPB_OK;
+    spb_matrix typed = *plan->csr;
+    typed.type = of.kind.type;
     if (is_auto_block)
         RETURN_IF_FAILED(bsr_best_block(&typed, &of.spec.block, plan->error));
-    if (plan->wanted->formats.count == 0 && (is_auto_block || of.spec.format == SPB_SELL)) {
-        RETURN_IF_FAILED(converted_shape(&typed, of.spec, &shape, plan->error));
-        if (shape.stored > 2 * shape.nnz) /* mostly padding */
-            return SPB_OK;
-    }
-    if (of.spec.format == SPB_SELL && index_is_auto && of.index == SPB_I32)
-        of.index = index_for(sell_stored(plan->csr, of.spec.block));
+    int64_t stored = 0;
+    if (is_sell || (is_auto_block && !is_asked_for))
+        RETURN_IF_FAILED(most_stored(plan, of.spec, &stored));
+    if (!is_asked_for && stored > 2 * typed.nnz) /* mostly padding */
+        return SPB_OK;
+    if (is_sell && index_is_auto && of.kind.index == SPB_I32)
+        of.kind.index = index_for(stored);
     for (int i = 0; i < plan->kernels->count; i++) {
         of.backend = plan->kernels->items[i]->backend;
         if (starts_backend(plan, i))
@@ -179,19 +206,11 @@ static spb_status add_format(const planner *plan, bench_case of, bool index_is_a
     return SPB_OK;
 }
 
-static spb_status add_type(const planner *plan, spb_type type, int64_t index) {
+static spb_status add_kind(const planner *plan, operand_kind kind, bool index_is_auto) {
     static const number_list usual = {5, {SPB_CSR, SPB_COO, SPB_SELL, SPB_BSR, SPB_TUNED}};
     static const number_list unblocked = {1, {0}};
     const settings *wanted = plan->wanted;
-    const spb_matrix *csr = plan->csr;
-    if (!type_is_complex(type) && type_is_complex(csr->type))
-        return FAIL(plan->error, SPB_BAD_INPUT, "the matrix is complex, and %s is not",
-                    type_names[type]);
-    if (!type_is_complex(type) && (wanted->alpha.im != 0 || wanted->beta.im != 0))
-        return FAIL(plan->error, SPB_BAD_INPUT, "a complex alpha or beta needs --type=c128 or c64");
-
-    spb_index needed = index_for(max64(csr->nnz, max64(csr->rows, csr->cols)));
-    bench_case of = {.type = type, .index = index == INDEX_AUTO ? needed : index, .threads = 1};
+    bench_case of = {.kind = kind, .threads = 1};
     RETURN_IF_FAILED(add_baselines(plan, of));
     const number_list *formats = wanted->formats.count ? &wanted->formats : &usual;
     for (int i = 0; i < formats->count; i++) {
@@ -201,20 +220,64 @@ static spb_status add_type(const planner *plan, spb_type type, int64_t index) {
                                                                 : &unblocked;
         for (int j = 0; j < sizes->count; j++) {
             of.spec.block = sizes->items[j];
-            RETURN_IF_FAILED(add_format(plan, of, index == INDEX_AUTO));
+            RETURN_IF_FAILED(add_format(plan, of, index_is_auto));
         }
     }
     return SPB_OK;
 }
 
+static spb_status check_type(const planner *plan, spb_type type) {
+    if (type_is_complex(type))
+        return SPB_OK;
+    if (type_is_complex(plan->csr->type) || type_is_complex(plan->b->type))
+        return FAIL(plan->error, SPB_BAD_INPUT, "%s is complex, and %s is not",
+                    type_is_complex(plan->csr->type) ? "the matrix" : "B", type_names[type]);
+    if (plan->wanted->alpha.im != 0 || plan->wanted->beta.im != 0)
+        return FAIL(plan->error, SPB_BAD_INPUT, "a complex alpha or beta needs --type=c128 or c64");
+    return SPB_OK;
+}
+
+static spb_status add_type(const planner *plan, spb_type type, int64_t index) {
+    const settings *wanted = plan->wanted;
+    RETURN_IF_FAILED(check_type(plan, type));
+    for (int i = 0; i < wanted->nrhs.count; i++)
+        for (int j = 0; j < wanted->layouts.count; j++) {
+            operand_kind kind = {type, index == INDEX_AUTO ? plan->needed : index,
+                                 wanted->nrhs.items[i], wanted->layouts.items[j]};
+            RETURN_IF_FAILED(add_kind(plan, kind, index == INDEX_AUTO));
+        }
+    return SPB_OK;
+}
+
+static int64_t largest_index(const spb_matrix *csr) {
+    return max64(csr->nnz, max64(csr->rows, csr->cols));
+}
+
+static spb_status find_needed_index(planner *plan) {
+    plan->needed = index_for(max64(largest_index(plan->csr), largest_index(plan->b)));
+    if (plan->wanted->op != SPB_SPGEMM || plan->needed == SPB_I64)
+        return SPB_OK;
+    return product_index(plan->op_a, plan->b, &plan->needed, plan->error);
+}
+
 spb_status cases_plan(const settings *wanted, const kernel_list *kernels, const platform *machine,
-                      const spb_matrix *csr, case_list *cases, spb_error *error) {
-    planner plan = {wanted, kernels, machine, csr, cases, error};
-    const number_list *types =
-        wanted->types.count ? &wanted->types : &(number_list){1, {csr->type}};
+                      const input *loaded, case_list *cases, spb_error *error) {
+    spb_status status;
+    const spb_matrix *csr = &loaded->csr, *b = input_b(loaded);
+    spb_matrix transpose = {0};
+    planner plan = {wanted, kernels, machine, csr, csr, b, SPB_I32, cases, error};
+    number_list natural = {1, {type_is_complex(b->type) ? b->type : csr->type}};
+    const number_list *types = wanted->types.count ? &wanted->types : &natural;
     *cases = (case_list){0};
+    if (wanted->trans != SPB_N) {
+        plan.op_a = &transpose;
+        TRY(csr_transpose(csr, &transpose, error));
+    }
+    TRY(find_needed_index(&plan));
     for (int i = 0; i < types->count; i++)
         for (int j = 0; j < wanted->indices.count; j++)
-            RETURN_IF_FAILED(add_type(&plan, types->items[i], wanted->indices.items[j]));
-    return SPB_OK;
+            TRY(add_type(&plan, types->items[i], wanted->indices.items[j]));
+done:
+    matrix_free(&transpose);
+    return status;
 }

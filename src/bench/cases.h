@@ -2,6 +2,7 @@
 #ifndef BENCH_CASES_H
 #define BENCH_CASES_H
 
+#include "bench/operands.h"
 #include "bench/platform.h"
 #include "kernels/list.h"
 
@@ -10,8 +11,7 @@ enum { MOST_CANDIDATES = 4 };
 typedef struct {
     const char *backend, *alg; /* `alg` is "default" or a kernel's own name */
     format_spec spec;          /* the block order is the kernel's to choose */
-    spb_type type;
-    spb_index index;
+    operand_kind kind;
     int threads;
     /* The first that does not decline runs. None: the back end lacks the combination. */
     const spb_kernel *candidates[MOST_CANDIDATES + 1];
@@ -25,8 +25,8 @@ typedef struct {
 /* SPB_BAD_INPUT if the settings name a back end or an algorithm that does not exist. */
 spb_status cases_check_names(const settings *wanted, const kernel_list *kernels, spb_error *error);
 
-/* Cases of one type and index width are neighbours, and their baselines come first. */
+/* Cases that can share operands are neighbours, and their baselines come first. */
 spb_status cases_plan(const settings *wanted, const kernel_list *kernels, const platform *machine,
-                      const spb_matrix *csr, case_list *cases, spb_error *error);
+                      const input *loaded, case_list *cases, spb_error *error);
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/machine.h"
 #include "device/place.h"
+#include "matrix/csc.h"
 
 /* The GPU loads code at its first use, which can take longer than the work. So it runs twice. */
 spb_status timed_conversion(const converter *by, const spb_matrix *from, format_spec spec,
@@ -17,6 +18,24 @@ spb_status timed_conversion(const converter *by, const spb_matrix *from, format_
         TRY(place_wait(by->place, error));
         *microseconds = machine_now_us() - start;
     }
+done:
+    if (status != SPB_OK)
+        matrix_release(to);
+    return status;
+}
+
+spb_status timed_transpose(const converter *by, const spb_matrix *csr, spb_trans trans,
+                           spb_matrix *to, double *microseconds, spb_error *error) {
+    spb_matrix csc;
+    spb_status status =
+        timed_conversion(by, csr, (format_spec){.format = SPB_CSC}, &csc, microseconds, error);
+    *to = csc_as_transpose(&csc);
+    if (status != SPB_OK || trans != SPB_H)
+        return status;
+    double start = machine_now_us();
+    TRY(matrix_conjugate(to, error));
+    TRY(place_wait(by->place, error));
+    *microseconds += machine_now_us() - start;
 done:
     if (status != SPB_OK)
         matrix_release(to);

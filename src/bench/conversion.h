@@ -8,6 +8,10 @@
 spb_status timed_conversion(const converter *by, const spb_matrix *from, format_spec spec,
                             spb_matrix *to, double *microseconds, spb_error *error);
 
+/* op(A) as CSR. `csr` is in the converter's place. */
+spb_status timed_transpose(const converter *by, const spb_matrix *csr, spb_trans trans,
+                           spb_matrix *to, double *microseconds, spb_error *error);
+
 spb_status timed_transfer(const spb_matrix *from, spb_matrix *to, double *microseconds,
                           spb_error *error);
 

@@ -8,8 +8,10 @@
 #include "device/place.h"
 #include "io/read.h"
 #include "matrix/coo_to_csr.h"
+#include "matrix/csc.h"
 #include "matrix/generate.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 static const char *after_prefix(const char *text, const char *prefix) {
@@ -76,4 +78,21 @@ done:
     if (status != SPB_OK)
         error_prefix(error, "%s", name);
     return status;
+}
+
+spb_status input_load_b(input *loaded, const settings *wanted, const observer *watcher,
+                        spb_error *error) {
+    const spb_matrix *a = &loaded->csr;
+    int64_t inner = wanted->trans == SPB_N ? a->cols : a->rows;
+    if (!wanted->b)
+        return inner == a->rows ? SPB_OK : csr_transpose(a, &loaded->b, error);
+    input other;
+    spb_status status = input_load(wanted->b, wanted, watcher, &other, error);
+    loaded->b = other.csr;
+    if (status != SPB_OK || other.csr.rows == inner)
+        return status;
+    return FAIL(error, SPB_BAD_INPUT,
+                "%s: B has %" PRId64 " rows, but %s%s has %" PRId64 " columns", wanted->b,
+                other.csr.rows, wanted->trans == SPB_N ? "" : "the transpose of ", loaded->name,
+                inner);
 }

@@ -9,6 +9,7 @@ typedef struct {
     const char *name;
     bool generated;
     spb_matrix csr;             /* f64 or c128; the caller frees it with matrix_free */
+    spb_matrix b;               /* SpGEMM: B, unless that is A itself */
     double parse_us, to_csr_us; /* the first is the time to generate, if it was generated */
     double upload_us;           /* of the COO arrays, if the GPU converted them */
 } input;
@@ -16,5 +17,13 @@ typedef struct {
 /* The platform must be open if the settings convert on the GPU. */
 spb_status input_load(const char *name, const settings *wanted, const observer *watcher,
                       input *loaded, spb_error *error);
+
+/* Adds the B that the settings ask for. The caller frees it, also after a failure. */
+spb_status input_load_b(input *loaded, const settings *wanted, const observer *watcher,
+                        spb_error *error);
+
+static inline const spb_matrix *input_b(const input *loaded) {
+    return loaded->b.offsets ? &loaded->b : &loaded->csr;
+}
 
 #endif

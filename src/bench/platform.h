@@ -19,6 +19,7 @@ typedef struct {
     char cpu[128];
     bool has_gpu, has_cusparse;
     spb_error why_no_gpu, why_no_cusparse; /* empty if they were not wanted */
+    bool gpu_is_lost;                      /* to an error that lasts until the process ends */
     gpu_facts gpu;
     cusparse_facts cusparse;
     void *stream;

@@ -16,6 +16,7 @@ record record_blank(void) {
     record blank = {.schema = RECORD_SCHEMA, .version = SPB_VERSION};
     blank.block = blank.slice = blank.threads = blank.loops = blank.device = NO_COUNT;
     blank.bytes = blank.deterministic = NO_COUNT;
+    blank.products = blank.c_nnz = blank.workspace = NO_COUNT;
     blank.time_us = blank.time_min_us = blank.noise = blank.gflops = blank.gbps = blank.fill = NAN;
     blank.max_rel_err = blank.scaled_err = blank.peak_gbps = NAN;
     blank.convert_us = blank.upload_us = blank.setup_us = NAN;

@@ -47,6 +47,9 @@ typedef struct {
     const char *version, *gpu, *driver, *cusparse, *cusparse_path, *cpu;
     double peak_gbps;
     char date[24];
+
+    const char *transpose; /* "native" or "explicit" */
+    int64_t products, c_nnz, workspace;
 } record;
 
 /* A record with everything missing. */

@@ -23,20 +23,26 @@ enum { BLOCK_AUTO = 0, INDEX_AUTO = SPB_I64 + 1, WARMUP_AUTO = -1, LOOPS_AUTO = 
 
 /* Each ends with NULL. */
 extern const char *const timing_names[], *const convert_names[], *const reader_names[];
+extern const char *const op_names[], *const trans_names[], *const layout_names[];
 
 typedef struct {
     /* Every combination is a case. Without formats, types, threads or back ends, spbench picks. */
     number_list formats, blocks, slices, types, indices, timings, threads;
+    number_list nrhs, layouts;
     name_list backends, algs;
 
     int64_t warmup, loops, tile, device, seed;
     double max_seconds;
-    int convert, reader;
+    int op, trans, convert, reader;
     spb_scalar alpha, beta;
     const char *x, *y; /* random, ones, zeros, or a file */
+    const char *b;     /* SpGEMM: a matrix, or NULL for the default */
     const char *save_y, *cusparse;
     bool deterministic;
 } settings;
+
+/* Refuses options that do not go with the operation, and fills in what depends on it. */
+spb_status settings_settle(settings *wanted, spb_error *error);
 
 bool number_list_has(const number_list *list, int64_t item);
 bool name_list_has(const name_list *list, const char *name);

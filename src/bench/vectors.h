@@ -2,10 +2,13 @@
 #define BENCH_VECTORS_H
 
 #include "base/observer.h"
-#include "spbench.h"
+#include "matrix/dense.h"
 
-/* A host vector, for free(), from "random", "ones", "zeros" or a Matrix Market file. */
-spb_status vector_make(const char *source, spb_type type, int64_t length, uint64_t random_key,
+/*
+ * x or y on the host, for free(), from "random", "ones", "zeros" or a Matrix Market file. The
+ * values do not depend on the layout.
+ */
+spb_status vector_make(const char *source, dense_shape shape, uint64_t random_key,
                        const observer *watcher, void **vector, spb_error *error);
 
 #endif

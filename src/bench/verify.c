@@ -1,131 +1,32 @@
 #include "bench/verify.h"
 
 #include "base/arithmetic.h"
-#include "base/error.h"
-#include "base/memory.h"
+#include "base/text.h"
 #include "base/value.h"
 #include "matrix/matrix.h"
 
-#include <float.h>
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 typedef struct {
-    long double re, im, size; /* `size` is the sum of the terms' magnitudes */
-} wide_sum;
+    int64_t row, col;
+} position;
 
-typedef struct {
-    double unit, smallest, largest;
-} precision;
-
-static precision precision_of(spb_type type) {
-    if (type == SPB_F64 || type == SPB_C128)
-        return (precision){DBL_EPSILON / 2, DBL_MIN, DBL_MAX};
-    return (precision){FLT_EPSILON / 2, FLT_MIN, FLT_MAX};
+static position position_of(const reference *expected, int64_t at) {
+    const spb_matrix *c = &expected->c;
+    const dense_shape *y = &expected->y;
+    if (c->offsets)
+        return (position){index_search(c->index, c->offsets, 0, c->rows, at + 1) - 1,
+                          matrix_col(c, at)};
+    return y->layout == SPB_ROW_MAJOR ? (position){at / y->cols, at % y->cols}
+                                      : (position){at % y->rows, at / y->rows};
 }
 
-static inline long double magnitude(long double re, long double im) {
-    return im == 0 ? fabsl(re) : sqrtl(re * re + im * im);
-}
-
-static inline void add_product(wide_sum *sum, spb_scalar a, long double re, long double im) {
-    long double product_re = a.re * re - a.im * im, product_im = a.re * im + a.im * re;
-    sum->re += product_re;
-    sum->im += product_im;
-    sum->size += magnitude(product_re, product_im);
-}
-
-static wide_sum multiply_row(const spb_matrix *csr, const void *x, int64_t row) {
-    wide_sum sum = {0};
-    bool is_complex = type_is_complex(csr->type);
-    for (int64_t at = matrix_offset(csr, row), end = matrix_offset(csr, row + 1); at < end; at++) {
-        spb_scalar a = value_get(csr->type, csr->values, at);
-        spb_scalar b = value_get(csr->type, x, matrix_col(csr, at));
-        if (is_complex) {
-            add_product(&sum, a, b.re, b.im);
-        } else {
-            sum.re += (long double)a.re * b.re;
-            sum.size += fabsl((long double)a.re * b.re);
-        }
-    }
-    return sum;
-}
-
-static bool all_finite(spb_type type, const void *values, int64_t count) {
-    bool finite = true;
-#pragma omp parallel for reduction(&& : finite)
-    for (int64_t i = 0; i < count; i++) {
-        spb_scalar value = value_get(type, values, i);
-        finite = finite && isfinite(value.re) && isfinite(value.im);
-    }
-    return finite;
-}
-
-static const char *first_not_finite(const spb_problem *problem, bool reads_y) {
-    const spb_matrix *csr = problem->a;
-    if (!all_finite(csr->type, csr->values, csr->nnz))
-        return "the matrix";
-    if (!all_finite(csr->type, problem->x, csr->cols))
-        return "x";
-    if (reads_y && !all_finite(type_of_result(csr->type), problem->y, csr->rows))
-        return "y";
-    bool scalars_finite =
-        all_finite(SPB_C128, &problem->alpha, 1) && all_finite(SPB_C128, &problem->beta, 1);
-    return scalars_finite ? NULL : "alpha or beta";
-}
-
-/* Returns whether some order of summing could overflow. */
-static bool compute_rows(const spb_problem *problem, bool reads_y, reference *expected) {
-    const spb_matrix *csr = problem->a;
-    spb_type result_type = type_of_result(csr->type);
-    double largest = precision_of(csr->type).largest;
-    bool overflows = false;
-#pragma omp parallel for schedule(dynamic, 512) reduction(|| : overflows)
-    for (int64_t row = 0; row < csr->rows; row++) {
-        wide_sum ax = multiply_row(csr, problem->x, row), total = {0};
-        add_product(&total, problem->alpha, ax.re, ax.im);
-        total.size = expected->alpha_size * ax.size;
-        if (reads_y) {
-            spb_scalar y = value_get(result_type, problem->y, row);
-            add_product(&total, problem->beta, y.re, y.im);
-        }
-        overflows = overflows || ax.size > largest || total.size > largest;
-        expected->scale[row] = (double)total.size;
-        expected->re[row] = total.re;
-        if (expected->im)
-            expected->im[row] = total.im;
-    }
-    return overflows;
-}
-
-spb_status reference_compute(const spb_problem *problem, reference *expected, spb_error *error) {
-    const spb_matrix *csr = problem->a;
-    *expected = (reference){.csr = csr, .alpha_size = hypot(problem->alpha.re, problem->alpha.im)};
-    bool reads_y = problem->beta.re != 0 || problem->beta.im != 0;
-    const char *culprit = first_not_finite(problem, reads_y);
-    if (culprit) {
-        snprintf(expected->unverifiable, sizeof expected->unverifiable,
-                 "%s has values that are not finite, or that overflow %s", culprit,
-                 type_names[csr->type]);
-        return SPB_OK;
-    }
-    RETURN_IF_FAILED(ALLOC(expected->scale, csr->rows, error));
-    RETURN_IF_FAILED(ALLOC(expected->re, csr->rows, error));
-    if (type_is_complex(csr->type))
-        RETURN_IF_FAILED(ALLOC(expected->im, csr->rows, error));
-    if (compute_rows(problem, reads_y, expected))
-        snprintf(expected->unverifiable, sizeof expected->unverifiable, "the sums overflow %s",
-                 type_names[type_of_result(csr->type)]);
-    return SPB_OK;
-}
-
-void reference_free(reference *expected) {
-    free(expected->re);
-    free(expected->im);
-    free(expected->scale);
-    *expected = (reference){0};
+static int64_t terms_in(const reference *expected, int64_t at) {
+    if (expected->terms)
+        return expected->terms[at];
+    int64_t row = position_of(expected, at).row;
+    return matrix_offset(expected->csr, row + 1) - matrix_offset(expected->csr, row);
 }
 
 /*
@@ -133,23 +34,38 @@ void reference_free(reference *expected) {
  * the scale to first order; twice that covers the higher orders and complex products. Each step
  * may also flush a subnormal to zero.
  */
-static double allowed_error(const reference *expected, precision limits, int64_t row) {
-    double steps =
-        (double)(matrix_offset(expected->csr, row + 1) - matrix_offset(expected->csr, row)) + 3;
+static double allowed_error(const reference *expected, precision limits, int64_t at) {
+    double steps = (double)terms_in(expected, at) + 3;
     return 2 * steps *
-           (limits.unit * expected->scale[row] + limits.smallest * fmax(1, expected->alpha_size));
+           (limits.unit * expected->scale[at] + limits.smallest * fmax(1, expected->alpha_size));
 }
 
-verdict reference_judge(const reference *expected, const void *y) {
-    spb_type type = type_of_result(expected->csr->type);
-    precision limits = precision_of(type);
+static short_text value_text(spb_scalar value) {
+    return value.im == 0 ? text_printf("%.17g", value.re)
+                         : text_printf("%.17g%+.17gi", value.re, value.im);
+}
+
+static void explain(const reference *expected, const void *values, int64_t off, int64_t first,
+                    verdict *found) {
+    bool is_vector = !expected->c.offsets && expected->y.cols == 1;
+    position where = position_of(expected, first);
+    spb_scalar wanted = {(double)expected->re[first],
+                         expected->im ? (double)expected->im[first] : 0};
+    snprintf(found->reason, sizeof found->reason,
+             "%" PRId64 " of %" PRId64 " %s are off; row %" PRId64 "%.32s is %.50s, not %.50s", off,
+             expected->count, is_vector ? "rows" : "values", where.row + 1,
+             is_vector ? "" : text_printf(", column %" PRId64, where.col + 1).text,
+             value_text(value_get(expected->y.type, values, first)).text, value_text(wanted).text);
+}
+
+static verdict judge_values(const reference *expected, const void *values) {
+    precision limits = precision_of(expected->y.type);
     double relative = 0, scaled = 0;
-    int64_t rows_off = 0, first_off = INT64_MAX;
-#pragma omp parallel for reduction(max : relative, scaled) reduction(+ : rows_off)                 \
-    reduction(min : first_off)
-    for (int64_t row = 0; row < expected->csr->rows; row++) {
-        spb_scalar got = value_get(type, y, row);
-        long double re = expected->re[row], im = expected->im ? expected->im[row] : 0;
+    int64_t off = 0, first_off = INT64_MAX;
+#pragma omp parallel for reduction(max : relative, scaled) reduction(+ : off) reduction(min : first_off)
+    for (int64_t at = 0; at < expected->count; at++) {
+        spb_scalar got = value_get(expected->y.type, values, at);
+        long double re = expected->re[at], im = expected->im ? expected->im[at] : 0;
         double distance = (double)magnitude(got.re - re, got.im - im);
         double size = (double)magnitude(re, im);
         if (isnan(distance))
@@ -157,17 +73,43 @@ verdict reference_judge(const reference *expected, const void *y) {
         if (size > 0)
             relative = fmax(relative, distance / size);
         if (distance > 0)
-            scaled = fmax(scaled, distance / expected->scale[row]);
-        if (distance > allowed_error(expected, limits, row)) {
-            rows_off++;
-            first_off = min64(first_off, row);
+            scaled = fmax(scaled, distance / expected->scale[at]);
+        if (distance > allowed_error(expected, limits, at)) {
+            off++;
+            first_off = min64(first_off, at);
         }
     }
-    verdict result = {rows_off == 0, relative, scaled, ""};
-    if (rows_off)
-        snprintf(result.reason, sizeof result.reason,
-                 "%" PRId64 " of %" PRId64 " rows are off; row %" PRId64 " is %.17g, not %.17g",
-                 rows_off, expected->csr->rows, first_off + 1, value_get(type, y, first_off).re,
-                 (double)expected->re[first_off]);
-    return result;
+    verdict found = {off == 0, relative, scaled, ""};
+    if (off)
+        explain(expected, values, off, first_off, &found);
+    return found;
+}
+
+/* Trusts none of the offsets of `got`. */
+static bool pattern_differs(const spb_matrix *wanted, const spb_matrix *got, char *how,
+                            size_t size) {
+    if (got->nnz != wanted->nnz || got->rows != wanted->rows)
+        return snprintf(how, size, "C has %" PRId64 " entries, not %" PRId64, got->nnz,
+                        wanted->nnz);
+    for (int64_t row = 0; row <= wanted->rows; row++)
+        if (matrix_offset(got, row) != matrix_offset(wanted, row))
+            return snprintf(how, size,
+                            "C has %" PRId64 " entries before row %" PRId64 ", not %" PRId64,
+                            matrix_offset(got, row), row + 1, matrix_offset(wanted, row));
+    for (int64_t row = 0; row < wanted->rows; row++)
+        for (int64_t at = matrix_offset(wanted, row); at < matrix_offset(wanted, row + 1); at++)
+            if (matrix_col(got, at) != matrix_col(wanted, at))
+                return snprintf(how, size,
+                                "row %" PRId64 " of C has column %" PRId64 " in place of %" PRId64,
+                                row + 1, matrix_col(got, at) + 1, matrix_col(wanted, at) + 1);
+    return false;
+}
+
+verdict reference_judge(const reference *expected, const outcome *result) {
+    verdict found = {false, NAN, NAN, ""};
+    if (!expected->c.offsets)
+        return judge_values(expected, result->y);
+    if (pattern_differs(&expected->c, &result->c, found.reason, sizeof found.reason))
+        return found;
+    return judge_values(expected, result->c.values);
 }

@@ -1,29 +1,17 @@
-/* Judging a result against one computed in long double from the same rounded inputs. */
+/* Judging a result against the reference. */
 #ifndef BENCH_VERIFY_H
 #define BENCH_VERIFY_H
 
-#include "spbench.h"
-
-typedef struct {
-    const spb_matrix *csr;
-    long double *re, *im; /* `im` only for complex types */
-    double *scale;        /* |alpha| |A| |x| + |beta| |y| */
-    double alpha_size;
-    char unverifiable[160]; /* why no result can be judged, or empty */
-} reference;
+#include "bench/outcome.h"
+#include "bench/reference.h"
 
 typedef struct {
     bool correct;
-    double max_rel_err, scaled_err;
-    char reason[200]; /* if not correct: how many rows are off, and the first */
+    double max_rel_err, scaled_err; /* NaN if the pattern is wrong */
+    char reason[256];               /* if not correct: how much is off, and the first */
 } verdict;
 
-/* `problem` is CSR on the host, with the y that a kernel starts from. Its matrix must outlive it.
- */
-spb_status reference_compute(const spb_problem *problem, reference *expected, spb_error *error);
-void reference_free(reference *expected);
-
 /* Needs a reference that is not unverifiable. */
-verdict reference_judge(const reference *expected, const void *y);
+verdict reference_judge(const reference *expected, const outcome *result);
 
 #endif

@@ -8,7 +8,7 @@ static const char introduction[] =
     "Times and verifies sparse matrix kernels on the CPU and the GPU.\n"
     "\n"
     "Usage:\n"
-    "  spbench MATRIX... [options]   time and verify y = alpha A x + beta y\n"
+    "  spbench MATRIX... [options]   time and verify SpMV, SpMM or SpGEMM\n"
     "  spbench info MATRIX           row lengths, bandwidth, and the size of each format\n"
     "  spbench convert MATRIX OUT    write .mtx or .mtx.gz ('-': standard output)\n"
     "  spbench list                  kernels, GPUs and libraries\n"

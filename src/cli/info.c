@@ -51,6 +51,7 @@ static spb_status print_formats(spb_matrix csr, spb_type type, const settings *w
     printf("\n%-10s %17s %10s %8s\n", "format", text_printf("bytes in %s", type_names[type]).text,
            "size", "fill");
     RETURN_IF_FAILED(print_format(&csr, SPB_CSR, 0, "", error));
+    RETURN_IF_FAILED(print_format(&csr, SPB_CSC, 0, "", error));
     RETURN_IF_FAILED(print_format(&csr, SPB_COO, 0, "", error));
     for (int i = 0; i < wanted->slices.count; i++)
         RETURN_IF_FAILED(print_format(&csr, SPB_SELL, wanted->slices.items[i], "", error));

@@ -11,7 +11,7 @@
 
 #include <omp.h>
 
-#define ROW_FORMAT "%-9s %-6s %-10s %-8s %-14s %-6s %s\n"
+#define ROW_FORMAT "%-8s %-6s %-6s %-12s %-7s %-13s %-9s %-5s %s\n"
 
 static short_text type_list(unsigned types) {
     short_text list = {""};
@@ -25,9 +25,10 @@ static void print_kernel(const spb_kernel *kernel) {
     const char *indices = kernel->indices == SPB_ALL_INDICES    ? "32,64"
                           : kernel->indices == SPB_BIT(SPB_I32) ? "32"
                                                                 : "64";
-    printf(ROW_FORMAT, kernel->backend, format_names[kernel->format], kernel->alg,
-           kernel->flags & SPB_KERNEL_DEFAULT ? "yes" : "no",
-           kernel->flags & SPB_KERNEL_DETERMINISTIC ? "yes" : "no", indices,
+    printf(ROW_FORMAT, kernel->backend, op_names[kernel->op], format_names[kernel->format],
+           kernel->alg, kernel->flags & SPB_KERNEL_DEFAULT ? "yes" : "no",
+           kernel->flags & SPB_KERNEL_DETERMINISTIC ? "yes" : "no",
+           kernel->flags & SPB_KERNEL_TRANSPOSES ? "native" : "explicit", indices,
            type_list(kernel->types).text);
 }
 
@@ -64,7 +65,8 @@ static spb_status print_cusparse(const char *path, spb_error *error) {
 spb_status command_list(const invocation *call, const kernel_list *kernels, spb_error *error) {
     if (call->operand_count != 0)
         return FAIL(error, SPB_BAD_INPUT, "usage: spbench list");
-    printf(ROW_FORMAT, "backend", "format", "alg", "default", "deterministic", "index", "types");
+    printf(ROW_FORMAT, "backend", "op", "format", "alg", "default", "deterministic", "transpose",
+           "index", "types");
     for (int i = 0; i < kernels->count; i++)
         print_kernel(kernels->items[i]);
 

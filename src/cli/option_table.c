@@ -15,12 +15,10 @@ enum {
 static const char *const automatic[] = {"auto", NULL};
 static const char *const index_names[] = {"32", "64", "auto", NULL};
 static const char *const output_names[] = {"table", "csv", "json", NULL};
-static const char *const op_names[] = {"spmv", NULL};
-static const char *const trans_names[] = {"n", NULL};
 
 const option_row option_table[] = {
     {"format", "LIST", NULL,
-     "csr, coo, sell, bsr, tuned, or all. Default: all that are not mostly padding", RUN,
+     "csr, csc, coo, sell, bsr, tuned, or all. Default: all but csc and those mostly padding", RUN,
      WANTED(formats), parse_formats, .choices = format_names},
     {"block", "LIST", "auto",
      "BSR block sizes, or ranges such as 2..8; auto is the one up to 16 with the fewest bytes",
@@ -36,16 +34,24 @@ const option_row option_table[] = {
      WANTED(types), parse_choices, .choices = type_names},
     {"index", "LIST", "auto", "Bits in an index: auto, 32, 64", RUN, WANTED(indices), parse_choices,
      .choices = index_names},
-    {"op", "OP", "spmv", "spmv: y = alpha A x + beta y", RUN, AT(op), parse_choice,
-     .choices = op_names},
-    {"trans", "WHICH", "n", "n: A as it is", RUN, AT(trans), parse_choice, .choices = trans_names},
+    {"op", "OP", "spmv",
+     "spmv: y = alpha A x + beta y; spmm: the same with several columns; spgemm: C = alpha A B",
+     RUN, WANTED(op), parse_choice, .choices = op_names},
+    {"trans", "WHICH", "n", "n: A as it is; t: its transpose; h: its conjugate transpose", RUN,
+     WANTED(trans), parse_choice, .choices = trans_names},
+    {"nrhs", "LIST", NULL, "For spmm, the columns of x and y. Default: 8", RUN, WANTED(nrhs),
+     parse_numbers, NULL, 1, 1 << 16},
+    {"layout", "LIST", NULL, "For spmm, whether x and y are stored by row or by col. Default: row",
+     RUN, WANTED(layouts), parse_choices, .choices = layout_names},
+    {"b", "MATRIX", NULL, "For spgemm. Default: A, or its transpose where the sizes need that", RUN,
+     WANTED(b), .parse = parse_text},
     {"alpha", "NUMBER", "1", "Real, or complex as 1+2i", RUN, WANTED(alpha), .parse = parse_scalar},
     {"beta", "NUMBER", "0", "Real, or complex as 1+2i", RUN, WANTED(beta), .parse = parse_scalar},
     {"x", "VECTOR", "random", "random, ones, zeros, or a Matrix Market file", RUN, WANTED(x),
      .parse = parse_text},
     {"y", "VECTOR", "random", "The same for y, which matters if beta is not 0", RUN, WANTED(y),
      .parse = parse_text},
-    {"save-y", "FILE", NULL, "Write the fastest verified result as a Matrix Market array", RUN,
+    {"save-y", "FILE", NULL, "Write the fastest verified result as Matrix Market", RUN,
      WANTED(save_y), .parse = parse_text},
     {"timing", "LIST", "warm",
      "warm (replayed as a graph), stream (launched from the host), cold (caches emptied first)",

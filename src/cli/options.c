@@ -89,5 +89,5 @@ spb_status parse_arguments(int argc, char **argv, invocation *parsed, spb_error 
     if (refused_by[parsed->command])
         return FAIL(error, SPB_BAD_INPUT, "--%s does not apply to 'spbench %s'",
                     refused_by[parsed->command]->name, command_names[parsed->command]);
-    return SPB_OK;
+    return settings_settle(&parsed->wanted, error);
 }

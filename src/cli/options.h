@@ -14,7 +14,7 @@ typedef struct {
     char **operands;
     int operand_count;
     settings wanted;
-    int output, op, trans;
+    int output;
     bool help, version;
 } invocation;
 

@@ -26,6 +26,8 @@ spb_status device_start_coo(const spb_matrix *csr, spb_matrix *coo, spb_error *e
 static spb_status from_csr(const spb_matrix *csr, format_spec spec, spb_matrix *to,
                            spb_error *error) {
     switch (spec.format) {
+    case SPB_CSC:
+        return device_csr_to_csc(csr, to, error);
     case SPB_COO:
         return device_csr_to_coo(csr, to, error);
     case SPB_SELL:

@@ -65,6 +65,26 @@ static spb_status to_coo(const spb_matrix *csr, spb_matrix *coo, spb_error *erro
                          coo->row_index, CUSPARSE_INDEX_BASE_ZERO);
 }
 
+static spb_status to_csc(const spb_matrix *csr, spb_matrix *csc, spb_error *error) {
+    spb_status status;
+    cusparseHandle_t handle;
+    size_t bytes;
+    void *workspace = NULL;
+    TRY(begin(csr, &handle, error));
+    *csc = matrix_shaped(csr, (format_spec){.format = SPB_CSC}, csr->nnz);
+    TRY(device_matrix_alloc(csc, error));
+#define CSC_ARGUMENTS                                                                              \
+    handle, (int)csr->rows, (int)csr->cols, (int)csr->nnz, csr->values, csr->offsets,              \
+        csr->col_index, csc->values, csc->offsets, csc->row_index, cusparse_type(csr->type),       \
+        CUSPARSE_ACTION_NUMERIC, CUSPARSE_INDEX_BASE_ZERO, CUSPARSE_CSR2CSC_ALG1
+    TRY(CUSPARSE_CALL(error, Csr2cscEx2_bufferSize, CSC_ARGUMENTS, &bytes));
+    TRY(gpu_alloc(&workspace, bytes, error));
+    TRY(CUSPARSE_CALL(error, Csr2cscEx2, CSC_ARGUMENTS, workspace));
+done:
+    gpu_free(workspace);
+    return status;
+}
+
 static spb_status to_bsr(const spb_matrix *csr, format_spec spec, spb_matrix *bsr,
                          spb_error *error) {
     if (type_size(csr->type) == 2)
@@ -103,6 +123,8 @@ done:
 /* cuSPARSE has no routine for SELL, and refuses some empty matrices. */
 static spb_status from_csr(const spb_matrix *csr, format_spec spec, spb_matrix *to,
                            spb_error *error) {
+    if (csr->nnz > 0 && spec.format == SPB_CSC)
+        return to_csc(csr, to, error);
     if (csr->nnz > 0 && spec.format == SPB_COO)
         return to_coo(csr, to, error);
     if (csr->nnz > 0 && spec.format == SPB_BSR)

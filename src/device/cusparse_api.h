@@ -17,6 +17,11 @@
 #define CUSPARSE_OPTIONAL(X) \
     X(CreateMatDescr) X(DestroyMatDescr) X(Xcoosort_bufferSizeExt) X(XcoosortByRow) \
     X(CreateIdentityPermutation) X(Xcoo2csr) X(Xcsr2coo) X(Xcsr2gebsrNnz) \
+    X(CreateCsc) X(Csr2cscEx2_bufferSize) X(Csr2cscEx2) \
+    X(CreateDnMat) X(DestroyDnMat) X(SpMM_bufferSize) X(SpMM_preprocess) X(SpMM) \
+    X(SpMatGetSize) X(CsrSetPointers) X(SpGEMM_createDescr) X(SpGEMM_destroyDescr) \
+    X(SpGEMM_workEstimation) X(SpGEMM_estimateMemory) X(SpGEMM_compute) X(SpGEMM_copy) \
+    X(SpGEMMreuse_workEstimation) X(SpGEMMreuse_nnz) X(SpGEMMreuse_copy) X(SpGEMMreuse_compute) \
     CUSPARSE_EACH_TYPE(X, csr2gebsr_bufferSize) CUSPARSE_EACH_TYPE(X, csr2gebsr) \
     CUSPARSE_EACH_TYPE(X, bsrmv) CUSPARSE_SINCE_12_1(X) CUSPARSE_SINCE_12_3(X)
 #define CUSPARSE_EACH_TYPE(X, name) X(S##name) X(D##name) X(C##name) X(Z##name)
@@ -59,6 +64,14 @@ spb_status cusparse_check(cusparseStatus_t result, const char *call, spb_error *
      : (type) == SPB_F64 ? CUSPARSE_CALL(error, D##name, __VA_ARGS__)                              \
      : (type) == SPB_C64 ? CUSPARSE_CALL(error, C##name, __VA_ARGS__)                              \
                          : CUSPARSE_CALL(error, Z##name, __VA_ARGS__))
+
+static inline cudaDataType cusparse_type(spb_type type) {
+    static const cudaDataType types[] = {
+        [SPB_F64] = CUDA_R_64F,   [SPB_F32] = CUDA_R_32F, [SPB_F16] = CUDA_R_16F,
+        [SPB_BF16] = CUDA_R_16BF, [SPB_C64] = CUDA_C_32F, [SPB_C128] = CUDA_C_64F,
+    };
+    return types[type];
+}
 
 static inline cusparseDirection_t cusparse_direction(bool column_blocks) {
     return column_blocks ? CUSPARSE_DIRECTION_COLUMN : CUSPARSE_DIRECTION_ROW;

@@ -3,7 +3,9 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/value.h"
 #include "device/gpu.h"
+#include "device/vectors.h"
 #include "matrix/matrix.h"
 
 #include <stdlib.h>
@@ -78,6 +80,17 @@ done:
     if (status != SPB_OK)
         matrix_release(to);
     return status;
+}
+
+spb_status matrix_conjugate(spb_matrix *matrix, spb_error *error) {
+    if (matrix->place == SPB_DEVICE)
+        return gpu_conjugate(matrix, error);
+#pragma omp parallel for if (matrix->stored > 65536)
+    for (int64_t at = 0; at < matrix->stored; at++) {
+        spb_scalar value = value_get(matrix->type, matrix->values, at);
+        value_set(matrix->type, matrix->values, at, (spb_scalar){value.re, -value.im});
+    }
+    return SPB_OK;
 }
 
 void matrix_release(spb_matrix *matrix) {

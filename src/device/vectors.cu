@@ -1,8 +1,10 @@
 #include "device/launch.cuh"
 #include "device/types.cuh"
+#include "device/untyped.cuh"
 
 extern "C" {
 #include "device/vectors.h"
+#include "matrix/dense.h"
 }
 
 namespace {
@@ -33,6 +35,21 @@ __global__ void scale(int64_t count, Output<Sum> output) {
         output.store(row, Sum{});
 }
 
+template <typename Real>
+__global__ void conjugate(int64_t count, Real *parts) {
+    if (int64_t at = thread_index(); at < count)
+        parts[2 * at + 1] = -parts[2 * at + 1];
+}
+
+__global__ void count_products(int64_t rows, Matrix a, Matrix b, unsigned long long *count) {
+    int64_t row = thread_index(), products = 0;
+    if (row >= rows)
+        return;
+    for (int64_t at = a.offsets[row]; at < a.offsets[row + 1]; at++)
+        products += b.row_length(a.col_index[at]);
+    atomicAdd(count, static_cast<unsigned long long>(products));
+}
+
 } // namespace
 
 spb_status gpu_read_through(void *zeros, size_t bytes, void *stream, spb_error *error) {
@@ -47,9 +64,23 @@ spb_status gpu_pause(int microseconds, void *stream, spb_error *error) {
 }
 
 spb_status gpu_scale_y(const spb_problem *problem, spb_error *error) {
+    dense_shape y = dense_y(problem);
     return with_value_type(problem->a->type, [&](auto value) {
         using Sum = SumOf<decltype(value)>;
-        return launch_over(scale<Sum>, problem->a->rows, problem->stream, error,
+        return launch_over(scale<Sum>, y.stored_rows * y.cols, problem->stream, error,
                            Output<Sum>(*problem));
     });
+}
+
+spb_status gpu_conjugate(const spb_matrix *matrix, spb_error *error) {
+    if (matrix->type == SPB_C64)
+        return launch_over(conjugate<float>, matrix->stored, nullptr, error,
+                           static_cast<float *>(matrix->values));
+    return launch_over(conjugate<double>, matrix->stored, nullptr, error,
+                       static_cast<double *>(matrix->values));
+}
+
+spb_status gpu_count_products(const spb_problem *problem, int64_t *count, spb_error *error) {
+    return launch_over(count_products, problem->a->rows, problem->stream, error, *problem->a,
+                       *problem->b, reinterpret_cast<unsigned long long *>(count));
 }

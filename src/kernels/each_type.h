@@ -4,6 +4,7 @@
  *   SUM            the type of y and of sums
  *   WIDEN(value)   a VALUE as a SUM
  *   SCALAR(s)      an spb_scalar as a SUM
+ *   CONJUGATE(sum) the complex conjugate of a SUM
  *   TYPED(name)    the name of this instance of a function
  * and TYPED_TABLE(name) then initialises an array of them, indexed [spb_type][spb_index].
  */
@@ -17,6 +18,7 @@
 #define TYPED(name) TYPED_EXPAND(name, TYPE_NAME, INDEX_BITS)
 #define SCALAR(s)                                                                                  \
     ((SUM) _Generic((SUM)0, float : (s).re, double : (s).re, default : (s).re + (s).im * I))
+#define CONJUGATE(sum) ((SUM) _Generic((sum), float : (sum), double : (sum), default : conj(sum)))
 /* clang-format off */
 #define TYPED_TABLE(name) { \
     [SPB_F64] = {name##_f64_32, name##_f64_64},  [SPB_F32] = {name##_f32_32, name##_f32_64}, \

@@ -5,17 +5,25 @@
 
 #include <stddef.h>
 
-extern const spb_kernel ref_kernels[];
+extern const spb_kernel ref_kernels[], ref_spmm_kernels[], ref_spgemm_kernels[];
+extern const spb_kernel cpu_row_kernels[], cpu_csc_kernels[], cpu_sell_kernels[];
+extern const spb_kernel cpu_spgemm_kernels[];
 extern const spb_kernel cusparse_spmv_kernels[], cusparse_bsrmv_kernels[];
+extern const spb_kernel cusparse_spmm_kernels[], cusparse_spgemm_kernels[];
 extern const spb_kernel cuda_kernels[];
 
 const char *const builtin_backends[] = {"ref", "cpu", "cusparse", "cuda", NULL};
 
 kernel_list kernels_builtin(void) {
     const spb_kernel *const families[] = {
-        ref_kernels,           cpu_kernels(),
+        ref_kernels,           ref_spmm_kernels,
+        ref_spgemm_kernels,    cpu_kernels(),
+        cpu_row_kernels,       cpu_csc_kernels,
+        cpu_sell_kernels,      cpu_spgemm_kernels,
 #ifdef SPB_HAVE_CUDA
-        cusparse_spmv_kernels, cusparse_bsrmv_kernels, cuda_kernels,
+        cusparse_spmv_kernels, cusparse_bsrmv_kernels,
+        cusparse_spmm_kernels, cusparse_spgemm_kernels,
+        cuda_kernels,
 #endif
     };
     kernel_list list = {0};

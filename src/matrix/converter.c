@@ -3,12 +3,15 @@
 #include "base/error.h"
 #include "matrix/bsr.h"
 #include "matrix/coo_to_csr.h"
+#include "matrix/csc.h"
 #include "matrix/csr.h"
 #include "matrix/sell.h"
 
 static spb_status from_csr(const spb_matrix *csr, format_spec spec, spb_matrix *to,
                            spb_error *error) {
     switch (spec.format) {
+    case SPB_CSC:
+        return csr_to_csc(csr, to, error);
     case SPB_COO:
         return csr_to_coo(csr, to, error);
     case SPB_SELL:

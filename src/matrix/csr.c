@@ -42,3 +42,16 @@ void matrix_set_offsets(spb_matrix *matrix, const int64_t *offsets, int64_t coun
     for (int64_t i = 0; i <= count; i++)
         index_set(matrix->index, matrix->offsets, i, offsets[i]);
 }
+
+static int compare_indices(const void *left, const void *right, void *index) {
+    int64_t a = index_get(*(spb_index *)index, left, 0);
+    int64_t b = index_get(*(spb_index *)index, right, 0);
+    return (a > b) - (a < b);
+}
+
+void csr_sort_columns(spb_matrix *csr, int64_t row) {
+    size_t size = index_size(csr->index);
+    int64_t start = matrix_offset(csr, row);
+    qsort_r((char *)csr->col_index + start * size, matrix_offset(csr, row + 1) - start, size,
+            compare_indices, &csr->index);
+}

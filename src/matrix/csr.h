@@ -14,4 +14,7 @@ int64_t lengths_to_offsets(int64_t *array, int64_t count);
 /* Copies `count` + 1 offsets into the matrix, in its own index width. */
 void matrix_set_offsets(spb_matrix *matrix, const int64_t *offsets, int64_t count);
 
+/* Sorts a row's columns and leaves its values where they are. */
+void csr_sort_columns(spb_matrix *csr, int64_t row);
+
 #endif

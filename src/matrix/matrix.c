@@ -9,8 +9,8 @@
 #include <stdlib.h>
 
 const char *const format_names[FORMAT_COUNT + 1] = {
-    [SPB_CSR] = "csr", [SPB_COO] = "coo",     [SPB_SELL] = "sell",
-    [SPB_BSR] = "bsr", [SPB_TUNED] = "tuned",
+    [SPB_CSR] = "csr",   [SPB_CSC] = "csc", [SPB_COO] = "coo",
+    [SPB_SELL] = "sell", [SPB_BSR] = "bsr", [SPB_TUNED] = "tuned",
 };
 
 static int64_t column_count(const spb_matrix *matrix) {
@@ -21,12 +21,14 @@ static int64_t column_count(const spb_matrix *matrix) {
 
 void matrix_arrays(spb_matrix *matrix, matrix_array arrays[MATRIX_ARRAYS]) {
     size_t width = index_size(matrix->index);
-    bool is_coo = matrix->format == SPB_COO;
+    bool is_coo = matrix->format == SPB_COO, is_csc = matrix->format == SPB_CSC;
     bool grouped = matrix->format == SPB_BSR || matrix->format == SPB_SELL;
-    int64_t groups = grouped ? ceil_div(matrix->rows, matrix->block) : matrix->rows;
+    int64_t groups = grouped  ? ceil_div(matrix->rows, matrix->block)
+                     : is_csc ? matrix->cols
+                              : matrix->rows;
     arrays[0] = (matrix_array){&matrix->offsets, groups + 1, is_coo ? 0 : width};
-    arrays[1] = (matrix_array){&matrix->row_index, matrix->stored, is_coo ? width : 0};
-    arrays[2] = (matrix_array){&matrix->col_index, column_count(matrix), width};
+    arrays[1] = (matrix_array){&matrix->row_index, matrix->stored, is_coo || is_csc ? width : 0};
+    arrays[2] = (matrix_array){&matrix->col_index, column_count(matrix), is_csc ? 0 : width};
     arrays[3] = (matrix_array){&matrix->values, matrix->stored, type_size(matrix->type)};
 }
 
@@ -85,6 +87,20 @@ void matrix_free(spb_matrix *matrix) {
     free(matrix->col_index);
     free(matrix->values);
     matrix->offsets = matrix->row_index = matrix->col_index = matrix->values = NULL;
+}
+
+bool matrix_same(const spb_matrix *one, const spb_matrix *other) {
+    spb_matrix both[2] = {*one, *other};
+    matrix_array left[MATRIX_ARRAYS], right[MATRIX_ARRAYS];
+    matrix_arrays(&both[0], left);
+    matrix_arrays(&both[1], right);
+    for (int i = 0; i < MATRIX_ARRAYS; i++) {
+        size_t bytes = left[i].count * left[i].item_size;
+        if (bytes != right[i].count * right[i].item_size ||
+            (bytes > 0 && memcmp(*left[i].data, *right[i].data, bytes) != 0))
+            return false;
+    }
+    return true;
 }
 
 static void convert_indices(spb_index to_index, void *to, spb_index from_index, const void *from,

@@ -41,6 +41,9 @@ spb_status matrix_alloc(spb_matrix *matrix, spb_error *error);
 /* Frees a host matrix's arrays and keeps its other fields. */
 void matrix_free(spb_matrix *matrix);
 
+/* Whether two host matrices have the same arrays, bit for bit. */
+bool matrix_same(const spb_matrix *one, const spb_matrix *other);
+
 /* A host copy with other value and index types. */
 spb_status matrix_cast(const spb_matrix *from, spb_type type, spb_index index, spb_matrix *to,
                        spb_error *error);

@@ -77,6 +77,10 @@ static const struct field {
     FIELD(date, TEXT),
     FIELD(y, NAME),
     FIELD(cusparse_path, NAME),
+    FIELD(transpose, NAME),
+    FIELD(products, COUNT),
+    FIELD(c_nnz, COUNT),
+    FIELD(workspace, COUNT),
 };
 
 enum { DUMP_FLAGS = JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15) };

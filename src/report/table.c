@@ -9,7 +9,7 @@
 
 #define ROW_FORMAT "%-8s %-9s %-12s %10s %9s %7s %5s %9s %11s %s\n"
 
-/* The records of one type, index width and timing: those that can be compared. */
+/* The records of one type, index width, shape of x and timing: those that can be compared. */
 typedef struct {
     const record *first, *end;
     const record *baseline, *fastest;
@@ -17,6 +17,7 @@ typedef struct {
 
 static bool in_group(const record *first, const record *result) {
     return strcmp(result->type, first->type) == 0 && result->index == first->index &&
+           result->nrhs == first->nrhs && result->layout == first->layout &&
            strcmp(result->timing, first->timing) == 0;
 }
 
@@ -47,10 +48,15 @@ static short_text figure(double value, const char *format) {
     return isnan(value) ? text_printf("-") : text_printf(format, value);
 }
 
+static bool is_transposed_first(const record *result) {
+    return result->transpose && strcmp(result->transpose, "explicit") == 0;
+}
+
 static short_text format_label(const record *result) {
     int64_t size = result->block != NO_COUNT ? result->block : result->slice;
-    return size == NO_COUNT ? text_printf("%s", result->format)
-                            : text_printf("%s %" PRId64, result->format, size);
+    const char *mark = is_transposed_first(result) ? "*" : "";
+    return size == NO_COUNT ? text_printf("%s%s", result->format, mark)
+                            : text_printf("%s %" PRId64 "%s", result->format, size, mark);
 }
 
 static short_text backend_label(const record *result) {
@@ -80,6 +86,26 @@ static void print_conversions(FILE *out, const record *results, int count) {
     }
 }
 
+/* Plain SpMV goes without saying. */
+static void print_operation(FILE *out, const record *results, int count) {
+    const char *a = results->trans[0] == 'n' ? "A" : results->trans[0] == 't' ? "A^T" : "A^H";
+    if (strcmp(results->op, "spgemm") != 0) {
+        if (results->layout || results->trans[0] != 'n')
+            fprintf(out, "Product %s: y = alpha %s x + beta y\n", results->op, a);
+        return;
+    }
+    const char *usual_b = results->rows == results->cols || results->trans[0] != 'n' ? "A" : "A^T";
+    const record *sized = results;
+    while (sized < results + count - 1 && sized->status != CASE_OK)
+        sized++;
+    print_labelled(out, "Product");
+    print_wrapped(out, 8, 8, "spgemm: C = alpha %s B, where B is %s", a,
+                  results->b ? results->b : usual_b);
+    if (sized->status == CASE_OK)
+        fprintf(out, "%8sC has %s entries, from %s products\n", "", text_count(sized->c_nnz).text,
+                text_count(sized->products).text);
+}
+
 static void print_heading(FILE *out, const record *results, int count, int64_t gpu_cache_bytes) {
     const record *any = results, *on_gpu = NULL;
     for (int i = 0; i < count && !on_gpu; i++)
@@ -90,6 +116,7 @@ static void print_heading(FILE *out, const record *results, int count, int64_t g
                   any->tile > 1 ? text_printf(" tiled %" PRId64 " times", any->tile).text : "",
                   text_count(any->rows).text, text_count(any->cols).text,
                   text_count(any->nnz).text);
+    print_operation(out, results, count);
     print_labelled(out, "Input");
     fprintf(out, "%s in %s, converted to CSR in %s\n", any->reader ? "read" : "generated",
             text_duration(any->parse_us).text, text_duration(any->to_csr_us).text);
@@ -151,18 +178,27 @@ static void print_answer(FILE *out, const group *of) {
             fputs(", which pays off at once", out);
     }
     fputs(".\n", out);
+    if (best->c_nnz != NO_COUNT)
+        fprintf(out, "Its workspace is %s.\n", text_bytes((double)best->workspace).text);
 }
 
 static void print_group(FILE *out, const group *of) {
     fprintf(out, "\n%s, %" PRId64 "-bit indices, %s timing", of->first->type, of->first->index,
             of->first->timing);
+    if (of->first->layout)
+        fprintf(out, ", %" PRId64 " columns by %s", of->first->nrhs, of->first->layout);
     if (of->baseline)
         fprintf(out, "; speed-up is over %s", baseline_name(of->baseline));
     fprintf(out, "\n" ROW_FORMAT, "backend", "format", "variant", "time (us)", "GFlop/s", "GB/s",
             "peak", "speed-up", "max rel err", "verdict");
+    bool any_marked = false;
     for (const record *result = of->first; result < of->end; result++)
-        if (in_group(of->first, result))
+        if (in_group(of->first, result)) {
             print_row(out, result, of->baseline);
+            any_marked |= is_transposed_first(result);
+        }
+    if (any_marked)
+        fputs("* multiplies by an explicit transpose, whose cost counts as conversion\n", out);
     fputc('\n', out);
     print_answer(out, of);
 }

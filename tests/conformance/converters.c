@@ -104,6 +104,7 @@ void check_converters(suite *tally, const shape *pattern, spb_type type, spb_ind
     TRY(coo_to_csr(&coo, &csr, &error));
     TRY(matrix_cast(&csr, type, index, &typed, &error));
     check_step(tally, pattern, &coo, (format_spec){.format = SPB_CSR});
+    check_step(tally, pattern, &typed, (format_spec){.format = SPB_CSC});
     check_step(tally, pattern, &typed, (format_spec){.format = SPB_COO});
     check_step(tally, pattern, &typed, spec_for_turn(SPB_SELL, false, pattern, turn));
     check_step(tally, pattern, &typed, spec_for_turn(SPB_BSR, turn % 2, pattern, turn));

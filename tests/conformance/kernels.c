@@ -1,11 +1,13 @@
 #include "base/arithmetic.h"
 #include "base/error.h"
-#include "base/memory.h"
 #include "base/random.h"
 #include "base/value.h"
-#include "bench/operands.h"
-#include "bench/trial.h"
+#include "bench/staging.h"
+#include "bench/verify.h"
 #include "conformance/suite.h"
+#include "device/gpu.h"
+#include "matrix/csc.h"
+#include "matrix/product.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -17,6 +19,7 @@ static const char *const data_names[] = {"exact over NaN", "exact with beta", "r
 
 typedef struct {
     const shape *pattern;
+    combination of;
     operands data;
     data_kind kind;
     int64_t infinite_col;
@@ -45,27 +48,63 @@ static void fill(spb_type type, void *values, int64_t count, data_kind kind, uin
     }
 }
 
-static spb_status set_up(setting *with, spb_type type, spb_index index, spb_error *error) {
-    double imaginary = type_is_complex(type);
-    settings wanted = {.x = "zeros", .y = "zeros", .alpha = {1, 0}};
+/* The transpose of op(A) where that makes few enough products, and in turn a random matrix. */
+static spb_status choose_b(const setting *with, spb_matrix *b, spb_error *error) {
+    enum { MOST_PRODUCTS = 300000 };
+    const spb_matrix *a = &with->pattern->csr;
+    RETURN_IF_FAILED(csr_transpose(a, b, error));
+    bool is_plain = with->of.trans == SPB_N;
+    int64_t inner = is_plain ? a->cols : a->rows;
+    int64_t products = (is_plain ? product_measure(a, b) : product_measure(b, a)).products;
+    bool is_random = products > MOST_PRODUCTS || (with->turn % 4 == 1 && inner > 0);
+    if (is_random || !is_plain)
+        matrix_free(b); /* without one, B is A */
+    short_text recipe = text_printf("uniform,rows=%" PRId64 ",cols=%d,degree=3", inner,
+                                    with->turn % 3 ? 70 : 50000);
+    return is_random ? shape_generate(recipe.text, with->turn, b, error) : SPB_OK;
+}
+
+static spb_status make_operands(setting *with, spb_error *error) {
+    static const int64_t widths[] = {3, 8, 1, 13, 2, 33, 4};
+    combination of = with->of;
+    double imaginary = type_is_complex(of.type);
+    settings wanted = {.op = of.op, .trans = of.trans, .x = "zeros", .y = "zeros", .alpha = {1, 0}};
     if (with->kind == EXACT_WITH_BETA || with->kind == ROUNDED) {
         wanted.alpha = (spb_scalar){with->kind == ROUNDED ? 0.7 : -2, imaginary};
-        wanted.beta = (spb_scalar){with->kind == ROUNDED ? -1.3 : 3, -imaginary};
+        if (of.op != SPB_SPGEMM)
+            wanted.beta = (spb_scalar){with->kind == ROUNDED ? -1.3 : 3, -imaginary};
     }
-    RETURN_IF_FAILED(operands_make(&(input){.csr = with->pattern->csr}, &wanted, type, index, NULL,
-                                   &with->data, error));
+    input loaded = {.csr = with->pattern->csr};
+    bool is_long = with->pattern->large || max64(loaded.csr.rows, loaded.csr.cols) > 10000;
+    int64_t nrhs = of.op != SPB_SPMM ? 1 : is_long ? 2 : widths[with->turn % COUNT_OF(widths)];
+    spb_status status = of.op == SPB_SPGEMM ? choose_b(with, &loaded.b, error) : SPB_OK;
+    if (status == SPB_OK)
+        status = operands_make(&loaded, &wanted, (operand_kind){of.type, of.index, nrhs, of.layout},
+                               NULL, &with->data, error);
+    matrix_free(&loaded.b);
+    return status;
+}
+
+static spb_status set_up(setting *with, spb_error *error) {
+    RETURN_IF_FAILED(make_operands(with, error));
     spb_problem *problem = &with->data.problem;
-    const spb_matrix *csr = problem->a;
-    fill(type, csr->values, csr->nnz, with->kind, random_bits(with->turn, 0));
-    fill(type, (void *)problem->x, csr->cols, with->kind, random_bits(with->turn, 1));
-    fill(type_of_result(type), problem->y, csr->rows, with->kind, random_bits(with->turn, 2));
-    reference_free(&with->data.expected);
-    RETURN_IF_FAILED(reference_compute(problem, &with->data.expected, error));
+    const spb_matrix *a = problem->a, *b = problem->b;
+    dense_shape x = dense_x(problem), y = dense_y(problem);
+    fill(a->type, a->values, a->nnz, with->kind, random_bits(with->turn, 0));
+    if (b) {
+        fill(b->type, b->values, b->nnz, with->kind, random_bits(with->turn, 1));
+        return operands_expect(&with->data, error);
+    }
+    fill(x.type, (void *)problem->x, x.rows * x.cols, with->kind, random_bits(with->turn, 1));
+    fill(y.type, problem->y, y.rows * y.cols, with->kind, random_bits(with->turn, 2));
+    RETURN_IF_FAILED(operands_expect(&with->data, error));
 
     /* Column 0 is where padding tends to point. */
-    with->infinite_col = with->turn % 2 || csr->nnz == 0 ? 0 : matrix_col(csr, csr->nnz / 2);
-    if (with->kind == INFINITE_X && csr->cols > 0)
-        value_set(type, (void *)problem->x, with->infinite_col, (spb_scalar){INFINITY, 0});
+    const spb_matrix *op_a = with->data.expected.csr;
+    with->infinite_col = with->turn % 2 || a->nnz == 0 ? 0 : matrix_col(op_a, a->nnz / 2);
+    if (with->kind == INFINITE_X && x.rows > 0)
+        value_set(x.type, (void *)problem->x, dense_at(&x, with->infinite_col, 0),
+                  (spb_scalar){INFINITY, 0});
     return SPB_OK;
 }
 
@@ -78,27 +117,27 @@ static bool touches(const spb_matrix *csr, int64_t row, int64_t col, int64_t blo
 }
 
 /* Replaces the rows that the infinity may have reached by what they would be without it. */
-static spb_status excuse_infinity(const setting *with, const spb_matrix *a, void *y,
+static spb_status excuse_infinity(const setting *with, const spb_matrix *a, outcome *got,
                                   spb_error *error) {
     const reference *expected = &with->data.expected;
-    spb_type type = type_of_result(a->type);
-    for (int64_t row = 0; row < a->rows; row++) {
-        bool finite = isfinite(value_get(type, y, row).re);
+    for (int64_t row = 0; row < got->shape.rows; row++) {
+        int64_t at = dense_at(&got->shape, row, 0);
+        bool finite = isfinite(value_get(got->shape.type, got->y, at).re);
         if (finite && touches(expected->csr, row, with->infinite_col, 1))
             return FAIL(error, SPB_FAILED, "the infinity did not reach row %" PRId64, row + 1);
         if (!finite &&
             touches(expected->csr, row, with->infinite_col, a->format == SPB_BSR ? a->block : 1))
-            value_set(type, y, row,
-                      (spb_scalar){(double)expected->re[row],
-                                   expected->im ? (double)expected->im[row] : 0});
+            value_set(got->shape.type, got->y, at,
+                      (spb_scalar){(double)expected->re[at],
+                                   expected->im ? (double)expected->im[at] : 0});
     }
     return SPB_OK;
 }
 
-static spb_status judge(const setting *with, const spb_matrix *a, void *y, spb_error *error) {
+static spb_status judge(const setting *with, const spb_matrix *a, outcome *got, spb_error *error) {
     if (with->kind == INFINITE_X)
-        RETURN_IF_FAILED(excuse_infinity(with, a, y, error));
-    verdict found = reference_judge(&with->data.expected, y);
+        RETURN_IF_FAILED(excuse_infinity(with, a, got, error));
+    verdict found = reference_judge(&with->data.expected, got);
     if (!found.correct)
         return FAIL(error, SPB_FAILED, "%s", found.reason);
     if (with->kind != ROUNDED && found.scaled_err != 0)
@@ -106,62 +145,84 @@ static spb_status judge(const setting *with, const spb_matrix *a, void *y, spb_e
     return SPB_OK;
 }
 
+/* The harness would hide a kernel that declines a transpose it claims. */
+static spb_status begin(const suite *tally, setting *with, const spb_kernel *kernel,
+                        format_spec spec, staged_trial *begun, spb_error *error) {
+    bool is_native = with->of.trans != SPB_N && (kernel->flags & SPB_KERNEL_TRANSPOSES);
+    with->data.problem.deterministic = (kernel->flags & SPB_KERNEL_DETERMINISTIC) &&
+                                       with->turn % 2 && !is_native && !tally->only_untried;
+    RETURN_IF_FAILED(stage_trial(&with->data, kernel, spec, 1 + with->turn % 3,
+                                 tally->machine.stream, begun, error));
+    if (!is_native || !begun->a->transposed)
+        return SPB_OK;
+    error_prefix(error, "it declined to transpose");
+    return SPB_UNSUPPORTED;
+}
+
 /* The second run shows what the first left behind, and tests any claim to repeat bit for bit. */
 static spb_status try_kernel(const suite *tally, setting *with, const spb_kernel *kernel,
                              format_spec spec, spb_error *error) {
     spb_status status;
-    const staged_matrix *staged;
-    trial ready = {0};
-    char *first = NULL, *second = NULL;
-    TRY(operands_stage(&with->data, spec, kernel->place, &staged, error));
-    spb_problem problem = with->data.problem;
-    problem.a = &staged->matrix;
-    problem.threads = 1 + with->turn % 3;
-    problem.stream = tally->machine.stream;
-    problem.deterministic = (kernel->flags & SPB_KERNEL_DETERMINISTIC) && with->turn % 2;
-    TRY(trial_begin(&ready, kernel, &problem, error));
-    TRY(ALLOC(first, (int64_t)ready.y_bytes, error));
-    TRY(ALLOC(second, (int64_t)ready.y_bytes, error));
-    TRY(trial_multiply(&ready, first, error));
-    TRY(trial_multiply(&ready, second, error));
-    bool repeats = ready.plan.deterministic && memcmp(first, second, ready.y_bytes) == 0;
-    if (!repeats && (ready.plan.deterministic || problem.deterministic))
+    staged_trial begun = {0};
+    trial *ready = &begun.ready;
+    outcome first = {0}, second = {0};
+    TRY(begin(tally, with, kernel, spec, &begun, error));
+    TRY(trial_multiply(ready, &first, error));
+    TRY(trial_multiply(ready, &second, error));
+    bool repeats = ready->plan.deterministic && outcome_same(&first, &second);
+    TRY(judge(with, ready->problem.a, &first, error));
+    if (repeats)
+        goto done;
+    TRY(judge(with, ready->problem.a, &second, error));
+    if (ready->plan.deterministic || ready->problem.deterministic)
         TRY(FAIL(error, SPB_FAILED, "it does not repeat bit for bit"));
-    TRY(judge(with, problem.a, first, error));
-    if (!repeats)
-        TRY(judge(with, problem.a, second, error));
 done:
-    free(first);
-    free(second);
-    trial_end(&ready);
+    outcome_free(&first);
+    outcome_free(&second);
+    trial_end(ready);
     return status;
 }
 
-void check_kernels(suite *tally, const shape *pattern, spb_type type, spb_index index,
-                   data_kind data, int turn) {
+static void report_failure(const setting *with, const spb_kernel *kernel, format_spec spec,
+                           spb_error *error) {
+    const spb_matrix *a = &with->pattern->csr;
+    printf("FAIL %s %s %" PRId64 " %s, %s, nrhs %" PRId64 ", %s (%" PRId64 " x %" PRId64
+           ", %" PRId64 " entries, %" PRId64 " products), %s, turn %d: %s\n",
+           kernel->backend, format_names[spec.format], spec.block, kernel->alg,
+           combination_name(with->of).text, with->data.problem.nrhs, with->pattern->name.text,
+           a->rows, a->cols, a->nnz, with->data.expected.products, data_names[with->kind],
+           with->turn, error->message);
+    if (kernel->place == SPB_DEVICE && gpu_wait(error) != SPB_OK) {
+        printf("FAIL the GPU is lost, so the suite stops: %s\n", error->message);
+        exit(1);
+    }
+}
+
+void check_kernels(suite *tally, const shape *pattern, combination of, data_kind data, int turn) {
     spb_error error;
-    setting with = {.pattern = pattern, .kind = data, .turn = turn};
-    spb_status ready = set_up(&with, type, index, &error);
+    setting with = {.pattern = pattern, .of = of, .kind = data, .turn = turn};
+    spb_status ready = set_up(&with, &error) == SPB_OK ? SPB_OK : SPB_FAILED;
     for (int i = 0; i < tally->kernels.count; i++) {
         const spb_kernel *kernel = tally->kernels.items[i];
-        if (!(kernel->types & SPB_BIT(type)) || !(kernel->indices & SPB_BIT(index)))
+        if (!is_due(tally, i, of))
             continue;
-        format_spec spec =
-            spec_for_turn(kernel->format, kernel->flags & SPB_KERNEL_COLUMN_BLOCKS, pattern, turn);
+        format_spec spec = spec_for_turn(kernel->format, false, pattern, turn);
         spb_status status =
             ready == SPB_OK ? try_kernel(tally, &with, kernel, spec, &error) : ready;
+        standing *so_far = &tally->standings[i][combination_number(of)];
         tally->checks++;
-        if (status == SPB_OK && pattern->csr.nnz > 0)
-            tally->passed[i] |= SPB_BIT(2 * type + index);
         bool must_accept =
             (kernel->flags & SPB_KERNEL_DEFAULT) && strcmp(kernel->backend, "cuda") == 0;
-        tally->declined += status == SPB_UNSUPPORTED;
-        if (status == SPB_OK || (status == SPB_UNSUPPORTED && !must_accept))
-            continue;
-        tally->failures++;
-        printf("FAIL %s %s %" PRId64 " %s, %s/%d, %s, %s: %s\n", kernel->backend,
-               format_names[spec.format], spec.block, kernel->alg, type_names[type],
-               index_bits(index), pattern->name.text, data_names[data], error.message);
+        if (status == SPB_UNSUPPORTED && !must_accept) {
+            tally->declined++;
+            tally->last_refusal[i] = error;
+        } else if (status != SPB_OK) {
+            tally->failures++;
+            *so_far = FAILED;
+            report_failure(&with, kernel, spec, &error);
+        } else if (*so_far == UNTRIED && with.data.expected.products > 0) {
+            *so_far = PASSED;
+        }
     }
     operands_free(&with.data);
 }

@@ -2,88 +2,131 @@
  * One suite for every registered kernel of the CPU or the GPU. It needs no test library, because
  * GPU machines seldom have one.
  */
-#include "base/value.h"
 #include "conformance/suite.h"
-#include "kernels/cpu/path.h"
 
 #include <stdio.h>
 #include <string.h>
 
-enum { COMBINATIONS = 2 * TYPE_COUNT };
+static const char usage[] =
+    "usage: conformance cpu|gpu [--quick] [spmv|spmm|spgemm]... [BACKEND]\n";
 
-static const char usage[] = "usage: conformance cpu|gpu [--quick] [BACKEND]\n";
+typedef struct {
+    bool on_gpu, quick;
+    unsigned ops; /* SPB_BIT of each */
+    const char *backend;
+} selection;
 
-static void check_combination(suite *tally, const shape *pattern, int combination, int first_kind,
-                              int kinds, int turn) {
-    spb_type type = combination / 2;
-    spb_index index = combination % 2;
-    for (int i = 0; i < kinds; i++)
-        check_kernels(tally, pattern, type, index, (first_kind + i) % DATA_KINDS, turn + i);
+/* `typed` numbers the types and widths, and `varied` the transposes and layouts. */
+static combination combine(spb_op op, int typed, int varied) {
+    combination of = {op, typed % TYPES_AND_WIDTHS / 2, typed % 2, varied % 3,
+                      op == SPB_SPMM ? varied / 3 % 2 : SPB_ROW_MAJOR};
+    if (of.trans == SPB_H && !type_is_complex(of.type))
+        of.trans = op == SPB_SPMV ? SPB_T : SPB_N;
+    return of;
+}
+
+static void check_conversions(suite *tally, const shape *pattern, int typed, int turn) {
     if (tally->machine.has_cusparse)
-        check_converters(tally, pattern, type, index, turn);
+        check_converters(tally, pattern, typed / 2, typed % 2, turn);
+}
+
+static void check_plain(suite *tally, const shape *pattern, int typed, int first_kind, int kinds,
+                        int turn) {
+    for (int i = 0; i < kinds; i++)
+        check_kernels(tally, pattern, combine(SPB_SPMV, typed, 0), (first_kind + i) % DATA_KINDS,
+                      turn + i);
+    check_conversions(tally, pattern, typed, turn);
 }
 
 /* Every shape gets every kind of data in f64; the other types and widths take turns. */
-static void check_shape(suite *tally, const shape *pattern, int number, bool quick) {
-    int other = 1 + number % (COMBINATIONS - 1);
+static void check_spmv(suite *tally, const shape *pattern, int number, bool quick) {
+    int other = 1 + number % (TYPES_AND_WIDTHS - 1), later = number + number / TYPES_AND_WIDTHS;
     if (pattern->large && quick) {
-        if (pattern->vital)
-            check_combination(tally, pattern, 0, EXACT_OVER_NAN, 1, number);
+        check_plain(tally, pattern, 0, EXACT_OVER_NAN, 1, number);
     } else if (pattern->large) {
-        check_combination(tally, pattern, 0, number % 2, 1, number);
-        check_combination(tally, pattern, 2 * SPB_F32, 1 - number % 2, 1, number + 1);
-        check_combination(tally, pattern, other, EXACT_WITH_BETA, 1, number);
+        check_plain(tally, pattern, 0, number % 2, 1, number);
+        check_plain(tally, pattern, 2 * SPB_F32, 1 - number % 2, 1, number + 1);
+        check_kernels(tally, pattern, combine(SPB_SPMV, other, number), EXACT_WITH_BETA, number);
     } else if (quick) {
-        check_combination(tally, pattern, number % COMBINATIONS, number / 3, 1, number);
+        check_kernels(tally, pattern, combine(SPB_SPMV, number, later), number / 3 % DATA_KINDS,
+                      number);
+        if (number % 5 == 0)
+            check_conversions(tally, pattern, number % TYPES_AND_WIDTHS, number);
     } else {
-        check_combination(tally, pattern, 0, 0, DATA_KINDS, number);
-        check_combination(tally, pattern, other, 2 * number, 2, number + number / COMBINATIONS);
+        check_plain(tally, pattern, 0, 0, DATA_KINDS, number);
+        check_plain(tally, pattern, other, 2 * number, 1, later);
+        check_kernels(tally, pattern, combine(SPB_SPMV, other, 1 + later % 2),
+                      (2 * number + 1 + later / 2) % DATA_KINDS, later + 1);
     }
 }
 
-/* An older cuSPARSE may lack an algorithm, and a processor an instruction set. */
-static bool may_decline_everything(const spb_kernel *kernel) {
-    return strcmp(kernel->backend, "cusparse") == 0 ||
-           (strcmp(kernel->backend, "cpu") == 0 && !path_available(kernel->parameter));
+static void check_spmm(suite *tally, const shape *pattern, int number, bool quick) {
+    int later = number + number / TYPES_AND_WIDTHS;
+    if (!quick)
+        check_kernels(tally, pattern, combine(SPB_SPMM, 0, 3 * number), number / 2 % 2, number);
+    if (quick ? number % 5 == 0 : !pattern->large)
+        check_kernels(tally, pattern, combine(SPB_SPMM, number, later), number / 3 % DATA_KINDS,
+                      later + 1);
 }
 
-/* A kernel that declines everything has shown nothing. */
-static void check_coverage(suite *tally) {
-    for (int i = 0; i < tally->kernels.count; i++) {
-        const spb_kernel *kernel = tally->kernels.items[i];
-        bool excused = may_decline_everything(kernel) && tally->passed[i] == 0;
-        for (int at = 0; at < COMBINATIONS; at++) {
-            bool claimed = (kernel->types & SPB_BIT(at / 2)) && (kernel->indices & SPB_BIT(at % 2));
-            if (!claimed || (tally->passed[i] & SPB_BIT(at)))
-                continue;
-            tally->failures += !excused;
-            printf("%s %s %s %s never passed in %s/%d\n", excused ? "NOTE" : "FAIL",
-                   kernel->backend, format_names[kernel->format], kernel->alg, type_names[at / 2],
-                   index_bits(at % 2));
-        }
-    }
+static void check_spgemm(suite *tally, const shape *pattern, int number, bool quick) {
+    int later = number + number / TYPES_AND_WIDTHS;
+    if (!quick && (!pattern->large || pattern->csr.nnz < 2000000))
+        check_kernels(tally, pattern, combine(SPB_SPGEMM, 0, 0), number % INFINITE_X, number);
+    if (number % (quick ? 5 : 2) == 0 && !pattern->large)
+        check_kernels(tally, pattern, combine(SPB_SPGEMM, later, number / 2),
+                      number / 5 % INFINITE_X, later + 1);
 }
 
-static kernel_list kernels_in(spb_place place, const char *backend) {
-    kernel_list all = kernels_builtin(), chosen = {0};
+static void check_shape(suite *tally, const shape *pattern, int number, const selection *chosen) {
+    static void (*const checks[])(suite *, const shape *, int, bool) = {
+        [SPB_SPMV] = check_spmv, [SPB_SPMM] = check_spmm, [SPB_SPGEMM] = check_spgemm};
+    for (spb_op op = SPB_SPMV; op <= SPB_SPGEMM; op++)
+        if ((chosen->ops & SPB_BIT(op)) &&
+            (!pattern->large || !chosen->quick || (pattern->vital && op == SPB_SPMV)))
+            checks[op](tally, pattern, number, chosen->quick);
+}
+
+static kernel_list kernels_of(const selection *chosen) {
+    kernel_list all = kernels_builtin(), found = {0};
     for (int i = 0; i < all.count; i++)
-        if (all.items[i]->place == place && (!backend || !strcmp(all.items[i]->backend, backend)))
-            chosen.items[chosen.count++] = all.items[i];
-    return chosen;
+        if ((all.items[i]->place == SPB_DEVICE) == chosen->on_gpu &&
+            (chosen->ops & SPB_BIT(all.items[i]->op)) &&
+            (!chosen->backend || strcmp(all.items[i]->backend, chosen->backend) == 0))
+            found.items[found.count++] = all.items[i];
+    return found;
+}
+
+static bool parse_selection(int argc, char **argv, selection *chosen) {
+    if (argc < 2 || (strcmp(argv[1], "cpu") != 0 && strcmp(argv[1], "gpu") != 0))
+        return false;
+    *chosen = (selection){.on_gpu = strcmp(argv[1], "gpu") == 0};
+    spb_error ignored;
+    for (int i = 2, choice; i < argc; i++)
+        if (strcmp(argv[i], "--quick") == 0)
+            chosen->quick = true;
+        else if (text_to_choice(argv[i], op_names, &choice, &ignored) == SPB_OK)
+            chosen->ops |= SPB_BIT(choice);
+        else if (text_to_choice(argv[i], builtin_backends, &choice, &ignored) == SPB_OK)
+            chosen->backend = argv[i];
+        else
+            return false;
+    chosen->ops = chosen->ops ? chosen->ops : ~0U;
+    return true;
 }
 
 int main(int argc, char **argv) {
-    if (argc < 2 || (strcmp(argv[1], "cpu") != 0 && strcmp(argv[1], "gpu") != 0)) {
+    selection chosen;
+    if (!parse_selection(argc, argv, &chosen)) {
         fputs(usage, stderr);
         return 2;
     }
-    bool on_gpu = strcmp(argv[1], "gpu") == 0, quick = argc > 2 && strcmp(argv[2], "--quick") == 0;
-    const char *backend = argv[2 + quick];
     static suite tally;
-    tally.kernels = kernels_in(on_gpu ? SPB_DEVICE : SPB_HOST, backend);
+    tally.kernels = kernels_of(&chosen);
     settings wanted = {.backends = {1, {"cpu"}}};
-    if (on_gpu)
-        snprintf(wanted.backends.items[0], LONGEST_NAME, "%s", backend ? backend : "cusparse");
+    if (chosen.on_gpu)
+        snprintf(wanted.backends.items[0], LONGEST_NAME, "%s",
+                 chosen.backend ? chosen.backend : "cusparse");
 
     spb_error error;
     setvbuf(stdout, NULL, _IOLBF, 0);
@@ -92,15 +135,16 @@ int main(int argc, char **argv) {
         shape pattern;
         status = shape_build(number, &pattern, &error);
         if (status == SPB_OK)
-            check_shape(&tally, &pattern, number, quick);
+            check_shape(&tally, &pattern, number, &chosen);
         matrix_free(&pattern.csr);
     }
+    if (status == SPB_OK)
+        complete_coverage(&tally);
     platform_close(&tally.machine);
     if (status != SPB_OK) {
         fprintf(stderr, "conformance: %s\n", error.message);
         return 1;
     }
-    check_coverage(&tally);
     printf("conformance: %d kernels, %d shapes, %d checks, %d declined, %d failed\n",
            tally.kernels.count, shape_count(), tally.checks, tally.declined, tally.failures);
     return tally.failures > 0 || tally.checks == 0;

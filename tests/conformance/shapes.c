@@ -176,3 +176,19 @@ spb_status shape_build(int number, shape *built, spb_error *error) {
     matrix_free(&coo);
     return status;
 }
+
+spb_status shape_generate(const char *recipe, uint64_t seed, spb_matrix *csr, spb_error *error) {
+    spb_matrix coo = {0};
+    spb_status status = generate(recipe, seed, &coo, error);
+    if (status == SPB_OK)
+        status = coo_to_csr(&coo, csr, error);
+    matrix_free(&coo);
+    return status;
+}
+
+spb_status shape_build_agreeable(int number, shape *built, spb_error *error) {
+    static const char *const recipes[AGREEABLE_SHAPES] = {"uniform,rows=211,cols=157,degree=9",
+                                                          "grid,n=6x5x4,dof=3,points=27"};
+    *built = (shape){.name = text_printf("%s", recipes[number])};
+    return shape_generate(recipes[number], number, &built->csr, error);
+}

@@ -17,4 +17,11 @@ int shape_count(void);
 /* Host f64 CSR whose values are still to be set. */
 spb_status shape_build(int number, shape *built, spb_error *error);
 
+/* Small ones, at least one of which each kernel accepts. */
+enum { AGREEABLE_SHAPES = 2 };
+spb_status shape_build_agreeable(int number, shape *built, spb_error *error);
+
+/* Host f64 CSR from a recipe such as "dense,n=3". */
+spb_status shape_generate(const char *recipe, uint64_t seed, spb_matrix *csr, spb_error *error);
+
 #endif

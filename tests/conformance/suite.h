@@ -1,33 +1,56 @@
 #ifndef TESTS_CONFORMANCE_SUITE_H
 #define TESTS_CONFORMANCE_SUITE_H
 
+#include "base/value.h"
 #include "bench/platform.h"
 #include "conformance/shapes.h"
 #include "kernels/list.h"
 
+/* What `spbench list` claims for a kernel is a set of these. */
+typedef struct {
+    spb_op op;
+    spb_type type;
+    spb_index index;
+    spb_trans trans;
+    spb_layout layout;
+} combination;
+
+enum { TYPES_AND_WIDTHS = 2 * TYPE_COUNT, COMBINATIONS = TYPES_AND_WIDTHS * 3 * 2 };
+
+typedef enum { UNTRIED, PASSED, FAILED } standing;
+
 typedef struct {
     platform machine;
     kernel_list kernels;
-    /* For each kernel, SPB_BIT(2 * type + index) of each combination that has passed. */
-    unsigned passed[MOST_KERNELS];
+    /* By kernel and combination_number. Empty matrices do not count as passed. */
+    standing standings[MOST_KERNELS][COMBINATIONS];
+    spb_error last_refusal[MOST_KERNELS];
+    bool only_untried;
     int checks, failures, declined;
 } suite;
 
 typedef enum {
     EXACT_OVER_NAN,  /* small integers, for which every kernel is exact; beta = 0 */
-    EXACT_WITH_BETA, /* the same, with an alpha and a beta */
+    EXACT_WITH_BETA, /* the same, with an alpha and, but for SpGEMM, a beta */
     ROUNDED,         /* random values, judged as a benchmark judges them */
     INFINITE_X,      /* an infinity in x must reach the rows that use it, and no others */
     DATA_KINDS
 } data_kind;
 
-/* `turn` varies what is not given: block sizes, slices, threads, values. */
-void check_kernels(suite *tally, const shape *pattern, spb_type type, spb_index index,
-                   data_kind data, int turn);
+/* `turn` varies what is not given: block sizes, slices, columns of x, B, threads, values. */
+void check_kernels(suite *tally, const shape *pattern, combination of, data_kind data, int turn);
 
 /* Every converter must give the host's arrays, from shuffled entries with duplicates. */
 void check_converters(suite *tally, const shape *pattern, spb_type type, spb_index index, int turn);
 
 format_spec spec_for_turn(spb_format format, bool column_blocks, const shape *pattern, int turn);
+
+/* Whether the kernel claims it, and the suite is now looking for it. */
+bool is_due(const suite *tally, int kernel, combination of);
+int combination_number(combination of);
+short_text combination_name(combination of);
+
+/* Tries each claimed combination that has not run yet, and fails those that then remain. */
+void complete_coverage(suite *tally);
 
 #endif

@@ -70,7 +70,7 @@ static void release(void *state) {
 #define KERNEL(name, kind)                                                                         \
     {                                                                                              \
         "faulty", name, SPB_CSR, SPB_HOST, SPB_BIT(SPB_F64), SPB_BIT(SPB_I32),                     \
-            SPB_KERNEL_DETERMINISTIC, kind, prepare, run, release                                  \
+            SPB_KERNEL_DETERMINISTIC, kind, prepare, run, release, SPB_SPMV                        \
     }
 
 static const spb_kernel faulty[] = {

@@ -93,7 +93,7 @@ spb_status run(const spb_problem *problem, void *state, spb_error *error) {
 
 constexpr spb_kernel kernel(spb_format format, const char *alg, int layout, unsigned flags) {
     return {"cuda", alg,    format,  SPB_DEVICE, SPB_ALL_TYPES, SPB_ALL_INDICES,
-            flags,  layout, prepare, run,        release};
+            flags,  layout, prepare, run,        release,       SPB_SPMV};
 }
 
 constexpr unsigned DEFAULT = SPB_KERNEL_DEFAULT, REPEATS = SPB_KERNEL_DETERMINISTIC;

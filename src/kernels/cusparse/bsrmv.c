@@ -58,8 +58,8 @@ static void release(void *opaque) {
 const spb_kernel cusparse_bsrmv_kernels[] = {
     {"cusparse", "bsrmv-col", SPB_BSR, SPB_DEVICE, TYPES, SPB_BIT(SPB_I32),
      SPB_KERNEL_DEFAULT | SPB_KERNEL_DETERMINISTIC | SPB_KERNEL_COLUMN_BLOCKS, 0, prepare, run,
-     release},
+     release, SPB_SPMV},
     {"cusparse", "bsrmv-row", SPB_BSR, SPB_DEVICE, TYPES, SPB_BIT(SPB_I32),
-     SPB_KERNEL_DETERMINISTIC, 0, prepare, run, release},
+     SPB_KERNEL_DETERMINISTIC, 0, prepare, run, release, SPB_SPMV},
     {0},
 };

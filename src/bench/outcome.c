@@ -1,0 +1,31 @@
+#include "bench/outcome.h"
+
+#include "io/write.h"
+#include "matrix/matrix.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+bool outcome_same(const outcome *one, const outcome *other) {
+    if (!one->y)
+        return matrix_same(&one->c, &other->c);
+    return memcmp(one->y, other->y, dense_bytes(one->shape)) == 0;
+}
+
+spb_status outcome_write(const outcome *result, const char *path, spb_error *error) {
+    if (!result->y)
+        return write_matrix(path, &result->c, error);
+    dense_shape listed = dense_packed(result->shape, SPB_COLUMN_MAJOR);
+    void *columns = dense_rearranged(listed, result->shape, result->y, error);
+    if (!columns)
+        return SPB_NO_MEMORY;
+    spb_status status = write_array(path, listed.type, listed.rows, listed.cols, columns, error);
+    free(columns);
+    return status;
+}
+
+void outcome_free(outcome *result) {
+    free(result->y);
+    matrix_free(&result->c);
+    *result = (outcome){0};
+}

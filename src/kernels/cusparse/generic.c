@@ -1,0 +1,63 @@
+#include "kernels/cusparse/generic.h"
+
+#include "base/arithmetic.h"
+
+spb_status describe_matrix(const spb_matrix *a, cusparseSpMatDescr_t *described, spb_error *error) {
+    cusparseIndexType_t index = a->index == SPB_I32 ? CUSPARSE_INDEX_32I : CUSPARSE_INDEX_64I;
+    cusparseIndexBase_t base = CUSPARSE_INDEX_BASE_ZERO;
+    cudaDataType type = cusparse_type(a->type);
+    switch (a->format) {
+    case SPB_CSR:
+        return CUSPARSE_CALL(error, CreateCsr, described, a->rows, a->cols, a->nnz, a->offsets,
+                             a->col_index, a->values, index, index, base, type);
+    case SPB_CSC:
+        return CUSPARSE_CALL(error, CreateCsc, described, a->rows, a->cols, a->nnz, a->offsets,
+                             a->row_index, a->values, index, index, base, type);
+    case SPB_COO:
+        return CUSPARSE_CALL(error, CreateCoo, described, a->rows, a->cols, a->nnz, a->row_index,
+                             a->col_index, a->values, index, base, type);
+#if CUSPARSE_VERSION >= 12100
+    case SPB_SELL:
+        return CUSPARSE_CALL(error, CreateSlicedEll, described, a->rows, a->cols, a->nnz, a->stored,
+                             a->block, a->offsets, a->col_index, a->values, index, index, base,
+                             type);
+    case SPB_BSR:
+        return CUSPARSE_CALL(error, CreateBsr, described, ceil_div(a->rows, a->block),
+                             ceil_div(a->cols, a->block), a->stored / a->block / a->block, a->block,
+                             a->block, a->offsets, a->col_index, a->values, index, index, base,
+                             type, a->column_blocks ? CUSPARSE_ORDER_COL : CUSPARSE_ORDER_ROW);
+#endif
+    default:
+        return FAIL(error, SPB_UNSUPPORTED, "this format needs a build with CUDA 12.1 or later");
+    }
+}
+
+spb_status generic_begin(const spb_problem *problem, generic_call *call, spb_error *error) {
+    static const cusparseOperation_t operations[] = {[SPB_N] = CUSPARSE_OPERATION_NON_TRANSPOSE,
+                                                     [SPB_T] = CUSPARSE_OPERATION_TRANSPOSE,
+                                                     [SPB_H] =
+                                                         CUSPARSE_OPERATION_CONJUGATE_TRANSPOSE};
+    *call = (generic_call){.operation = operations[problem->trans],
+                           .compute_type = cusparse_type(type_of_result(problem->a->type)),
+                           .scalars = scalars_of(problem)};
+    RETURN_IF_FAILED(cusparse_handle(problem->stream, &call->handle, error));
+    return describe_matrix(problem->a, &call->a, error);
+}
+
+void generic_end(generic_call *call) {
+    if (call->a)
+        cusparse.DestroySpMat(call->a);
+    call->a = NULL;
+}
+
+bool generic_scatters(const spb_problem *problem) {
+    return (problem->a->format == SPB_CSC) == (problem->trans == SPB_N);
+}
+
+spb_status generic_may_vary(const spb_problem *problem, spb_plan *plan, const char *what,
+                            spb_error *error) {
+    plan->deterministic = false;
+    if (problem->deterministic)
+        return FAIL(error, SPB_UNSUPPORTED, "%s does not repeat bit for bit", what);
+    return SPB_OK;
+}

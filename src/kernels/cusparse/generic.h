@@ -1,0 +1,36 @@
+/* What the kernels on cuSPARSE's generic interface share. Each case has fresh descriptors. */
+#ifndef KERNELS_CUSPARSE_GENERIC_H
+#define KERNELS_CUSPARSE_GENERIC_H
+
+#include "device/cusparse_api.h"
+#include "kernels/cusparse/scalars.h"
+
+/* Short names for the tables of kernels. */
+enum {
+    DEFAULT = SPB_KERNEL_DEFAULT,
+    REPEATS = SPB_KERNEL_DETERMINISTIC,
+    TRANSPOSES = SPB_KERNEL_TRANSPOSES
+};
+
+typedef struct {
+    cusparseHandle_t handle;
+    cusparseOperation_t operation;
+    cusparseSpMatDescr_t a;
+    cudaDataType compute_type;
+    typed_scalars scalars;
+} generic_call;
+
+spb_status describe_matrix(const spb_matrix *a, cusparseSpMatDescr_t *described, spb_error *error);
+
+/* End a call also after a failure. */
+spb_status generic_begin(const spb_problem *problem, generic_call *call, spb_error *error);
+void generic_end(generic_call *call);
+
+/* Whether A is stored by the columns of op(A), so that cuSPARSE adds to y atomically. */
+bool generic_scatters(const spb_problem *problem);
+
+/* Withdraws the plan's claim to repeat bit for bit, or declines if the problem needs it. */
+spb_status generic_may_vary(const spb_problem *problem, spb_plan *plan, const char *what,
+                            spb_error *error);
+
+#endif

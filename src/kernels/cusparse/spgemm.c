@@ -1,0 +1,254 @@
+/*
+ * cusparseSpGEMM and cusparseSpGEMMreuse. Every run makes all their calls from fresh descriptors.
+ * Only memory is kept between runs, as a program's memory pool would keep it.
+ */
+#include "base/arithmetic.h"
+#include "base/index.h"
+#include "base/memory.h"
+#include "device/check.h"
+#include "device/gpu.h"
+#include "device/vectors.h"
+#include "kernels/cusparse/generic.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { FIRST_WITH_64_BITS = 12602, SMALLEST_CHUNK = 1 << 16 };
+
+/* The numbered ones are the manual's externalBuffer1 to 5. */
+enum { WORK_1, WORK_2, WORK_3, WORK_4, WORK_5, C_OFFSETS, C_COLUMNS, C_VALUES, BUFFERS };
+
+/* From ALG1 on, each needs less memory than the one before. */
+enum { REUSE_DETERMINISTIC, REUSE_NONDETERMINISTIC, ALG1, ALG2, ALG3, AUTOMATIC = -1 };
+static const struct method {
+    const char *name;
+    cusparseSpGEMMAlg_t algorithm;
+    double chunk; /* the share of the products that is formed at a time */
+} methods[] = {
+    {"reuse-det", CUSPARSE_SPGEMM_CSR_ALG_DETERMINITIC, 1},
+    {"reuse-nondet", CUSPARSE_SPGEMM_CSR_ALG_NONDETERMINITIC, 1},
+    {"alg1", CUSPARSE_SPGEMM_ALG1, 1},
+    {"alg2", CUSPARSE_SPGEMM_ALG2, 1},
+    {"alg3", CUSPARSE_SPGEMM_ALG3, 0.2},
+    {"alg3-5%", CUSPARSE_SPGEMM_ALG3, 0.05},
+    {"alg3-1%", CUSPARSE_SPGEMM_ALG3, 0.01},
+    {"alg3-0.2%", CUSPARSE_SPGEMM_ALG3, 0.002},
+};
+
+typedef struct {
+    spb_plan *plan;
+    const struct method *method, *last_resort;
+    int64_t products;
+    void *buffers[BUFFERS];
+    size_t sizes[BUFFERS];
+
+    generic_call call;
+    cusparseSpMatDescr_t b, c;
+    cusparseSpGEMMDescr_t progress;
+} spgemm_state;
+
+#define OPERATIONS(state)                                                                          \
+    (state)->call.handle, (state)->call.operation, CUSPARSE_OPERATION_NON_TRANSPOSE
+#define PATTERNS(state)                                                                            \
+    OPERATIONS(state), (state)->call.a, (state)->b, (state)->c, (state)->method->algorithm,        \
+        (state)->progress
+#define VALUES(state)                                                                              \
+    OPERATIONS(state), (state)->call.scalars.alpha, (state)->call.a, (state)->b,                   \
+        (state)->call.scalars.beta, (state)->c, (state)->call.compute_type,                        \
+        (state)->method->algorithm, (state)->progress
+
+static void drop(spgemm_state *state, int buffer) {
+    gpu_free(state->buffers[buffer]);
+    state->buffers[buffer] = NULL;
+    state->sizes[buffer] = 0;
+}
+
+static void drop_all(spgemm_state *state) {
+    for (int i = 0; i < BUFFERS; i++)
+        drop(state, i);
+}
+
+static spb_status provide(spgemm_state *state, int buffer, size_t bytes, spb_error *error) {
+    if (state->buffers[buffer] && state->sizes[buffer] >= bytes)
+        return SPB_OK;
+    drop(state, buffer);
+    RETURN_IF_FAILED(gpu_alloc(&state->buffers[buffer], bytes, error));
+    state->sizes[buffer] = bytes;
+    return SPB_OK;
+}
+
+/* Without a buffer a routine gives the size that it needs; with one it does its work. */
+#define WITH_BUFFER(state, buffer, error, name, arguments)                                         \
+    do {                                                                                           \
+        size_t needed = 0;                                                                         \
+        RETURN_IF_FAILED(CUSPARSE_CALL(error, name, arguments, &needed, NULL));                    \
+        RETURN_IF_FAILED(provide(state, buffer, needed, error));                                   \
+        RETURN_IF_FAILED(                                                                          \
+            CUSPARSE_CALL(error, name, arguments, &needed, (state)->buffers[buffer]));             \
+    } while (0)
+
+static spb_status size_c(spgemm_state *state, spb_matrix *c, int64_t entries, spb_error *error) {
+    RETURN_IF_FAILED(provide(state, C_OFFSETS, (c->rows + 1) * index_size(c->index), error));
+    RETURN_IF_FAILED(provide(state, C_COLUMNS, entries * index_size(c->index), error));
+    RETURN_IF_FAILED(provide(state, C_VALUES, entries * type_size(c->type), error));
+    c->nnz = c->stored = entries;
+    c->offsets = state->buffers[C_OFFSETS];
+    c->col_index = state->buffers[C_COLUMNS];
+    c->values = state->buffers[C_VALUES];
+    return SPB_OK;
+}
+
+/* Once cuSPARSE knows C's size. The last step adds beta C, so the values must not be NaN. */
+static spb_status attach_c(spgemm_state *state, const spb_problem *problem, spb_error *error) {
+    spb_matrix *c = problem->c;
+    int64_t rows, cols, entries;
+    RETURN_IF_FAILED(CUSPARSE_CALL(error, SpMatGetSize, state->c, &rows, &cols, &entries));
+    RETURN_IF_FAILED(size_c(state, c, entries, error));
+    RETURN_IF_FAILED(CUDA_CALL(error, cudaMemsetAsync, c->values, 0, entries * type_size(c->type),
+                               problem->stream));
+    return CUSPARSE_CALL(error, CsrSetPointers, state->c, c->offsets, c->col_index, c->values);
+}
+
+static spb_status compute_frugally(spgemm_state *state, spb_error *error) {
+    float chunk =
+        (float)fmin(1, fmax(state->method->chunk, SMALLEST_CHUNK / (double)state->products));
+    size_t estimating = 0, computing = 0;
+    RETURN_IF_FAILED(
+        CUSPARSE_CALL(error, SpGEMM_estimateMemory, VALUES(state), chunk, &estimating, NULL, NULL));
+    /* The estimate is over before the computation starts, so they share a buffer. */
+    RETURN_IF_FAILED(provide(state, WORK_2, estimating, error));
+    RETURN_IF_FAILED(CUSPARSE_CALL(error, SpGEMM_estimateMemory, VALUES(state), chunk, &estimating,
+                                   state->buffers[WORK_2], &computing));
+    RETURN_IF_FAILED(provide(state, WORK_2, computing, error));
+    return CUSPARSE_CALL(error, SpGEMM_compute, VALUES(state), &computing, state->buffers[WORK_2]);
+}
+
+static spb_status multiply_at_once(spgemm_state *state, const spb_problem *problem,
+                                   spb_error *error) {
+    WITH_BUFFER(state, WORK_1, error, SpGEMM_workEstimation, VALUES(state));
+    if (state->method == &methods[ALG1])
+        WITH_BUFFER(state, WORK_2, error, SpGEMM_compute, VALUES(state));
+    else
+        RETURN_IF_FAILED(compute_frugally(state, error));
+    RETURN_IF_FAILED(attach_c(state, problem, error));
+    return CUSPARSE_CALL(error, SpGEMM_copy, VALUES(state));
+}
+
+static spb_status count_for_reuse(spgemm_state *state, spb_error *error) {
+    size_t bytes[3] = {0};
+    void **buffers = &state->buffers[WORK_2];
+    RETURN_IF_FAILED(CUSPARSE_CALL(error, SpGEMMreuse_nnz, PATTERNS(state), &bytes[0], NULL,
+                                   &bytes[1], NULL, &bytes[2], NULL));
+    for (int i = 0; i < 3; i++)
+        RETURN_IF_FAILED(provide(state, WORK_2 + i, bytes[i], error));
+    return CUSPARSE_CALL(error, SpGEMMreuse_nnz, PATTERNS(state), &bytes[0], buffers[0], &bytes[1],
+                         buffers[1], &bytes[2], buffers[2]);
+}
+
+static spb_status multiply_for_reuse(spgemm_state *state, const spb_problem *problem,
+                                     spb_error *error) {
+    WITH_BUFFER(state, WORK_1, error, SpGEMMreuse_workEstimation, PATTERNS(state));
+    RETURN_IF_FAILED(count_for_reuse(state, error));
+    RETURN_IF_FAILED(attach_c(state, problem, error));
+    WITH_BUFFER(state, WORK_5, error, SpGEMMreuse_copy, PATTERNS(state));
+    return CUSPARSE_CALL(error, SpGEMMreuse_compute, VALUES(state));
+}
+
+static spb_status multiply(spgemm_state *state, const spb_problem *problem, spb_error *error) {
+    spb_status status;
+    state->b = state->c = NULL;
+    state->progress = NULL;
+    TRY(size_c(state, problem->c, 0, error));
+    problem->c->col_index = problem->c->values = NULL;
+    TRY(generic_begin(problem, &state->call, error));
+    TRY(describe_matrix(problem->b, &state->b, error));
+    TRY(describe_matrix(problem->c, &state->c, error));
+    TRY(CUSPARSE_CALL(error, SpGEMM_createDescr, &state->progress));
+    TRY(state->method < &methods[ALG1] ? multiply_for_reuse(state, problem, error)
+                                       : multiply_at_once(state, problem, error));
+done:
+    if (state->progress)
+        cusparse.SpGEMM_destroyDescr(state->progress);
+    if (state->c)
+        cusparse.DestroySpMat(state->c);
+    if (state->b)
+        cusparse.DestroySpMat(state->b);
+    generic_end(&state->call);
+    return status;
+}
+
+static spb_status make_empty(spgemm_state *state, const spb_problem *problem, spb_error *error) {
+    RETURN_IF_FAILED(size_c(state, problem->c, 0, error));
+    return CUDA_CALL(error, cudaMemsetAsync, problem->c->offsets, 0, state->sizes[C_OFFSETS],
+                     problem->stream);
+}
+
+static spb_status run(const spb_problem *problem, void *opaque, spb_error *error) {
+    spgemm_state *state = opaque;
+    if (state->products == 0) /* cuSPARSE refuses some empty matrices */
+        return make_empty(state, problem, error);
+    spb_status status;
+    while ((status = multiply(state, problem, error)) == SPB_NO_MEMORY &&
+           state->method < state->last_resort) {
+        drop_all(state);
+        state->method++;
+    }
+    snprintf(state->plan->variant, sizeof state->plan->variant, "%s", state->method->name);
+    state->plan->workspace = 0;
+    for (int i = WORK_1; i <= WORK_5; i++)
+        state->plan->workspace += (int64_t)state->sizes[i];
+    return status;
+}
+
+static spb_status count_products(const spb_problem *problem, int64_t *products, spb_error *error) {
+    spb_status status;
+    void *count = NULL;
+    TRY(gpu_alloc(&count, sizeof *products, error));
+    TRY(gpu_fill(count, 0, sizeof *products, error));
+    TRY(gpu_count_products(problem, count, error));
+    TRY(gpu_copy(products, count, sizeof *products, error));
+done:
+    gpu_free(count);
+    return status;
+}
+
+static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, spb_plan *plan,
+                          spb_error *error) {
+    if (problem->a->index == SPB_I64 && cusparse.version < FIRST_WITH_64_BITS)
+        return FAIL(error, SPB_UNSUPPORTED, "SpGEMM takes 64-bit indices from CUDA 13.0 on");
+    spgemm_state *state;
+    RETURN_IF_FAILED(ALLOC_ZEROED(state, 1, error));
+    plan->state = state;
+    state->plan = plan;
+    state->method = &methods[kernel->parameter == AUTOMATIC ? ALG1 : kernel->parameter];
+    bool falls_back = kernel->parameter == AUTOMATIC || kernel->parameter == ALG3;
+    state->last_resort = falls_back ? &methods[COUNT_OF(methods) - 1] : state->method;
+    RETURN_IF_FAILED(count_products(problem, &state->products, error));
+    if (state->method < &methods[ALG1] && state->products > INT32_MAX)
+        return FAIL(error, SPB_UNSUPPORTED, "%s forms fewer than 2^31 products", kernel->alg);
+    return SPB_OK;
+}
+
+static void release(void *state) {
+    drop_all(state);
+    free(state);
+}
+
+/* cuSPARSE's product of halves is itself in halves, and spbench's must be f32. */
+#define TYPES (SPB_ALL_TYPES & ~SPB_BIT(SPB_F16) & ~SPB_BIT(SPB_BF16))
+#define KERNEL(alg, method, indices, flags)                                                        \
+    {                                                                                              \
+        "cusparse", alg, SPB_CSR, SPB_DEVICE, TYPES, indices, flags, method, prepare, run,         \
+            release, SPB_SPGEMM                                                                    \
+    }
+
+const spb_kernel cusparse_spgemm_kernels[] = {
+    KERNEL("auto", AUTOMATIC, SPB_ALL_INDICES, DEFAULT | REPEATS),
+    KERNEL("alg1", ALG1, SPB_ALL_INDICES, REPEATS),
+    KERNEL("alg2", ALG2, SPB_ALL_INDICES, REPEATS),
+    KERNEL("alg3", ALG3, SPB_ALL_INDICES, REPEATS),
+    KERNEL("reuse-det", REUSE_DETERMINISTIC, SPB_BIT(SPB_I32), REPEATS),
+    KERNEL("reuse-nondet", REUSE_NONDETERMINISTIC, SPB_BIT(SPB_I32), 0),
+    {0},
+};

@@ -1,0 +1,115 @@
+#include "matrix/product.h"
+
+#include "base/arithmetic.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/value.h"
+#include "matrix/csr.h"
+#include "matrix/matrix.h"
+
+#include <omp.h>
+#include <stdlib.h>
+
+product_bounds product_measure(const spb_matrix *a, const spb_matrix *b) {
+    int64_t products = 0, fewest = 0;
+#pragma omp parallel for schedule(dynamic, 1024) reduction(+ : products, fewest)
+    for (int64_t row = 0; row < a->rows; row++) {
+        int64_t longest = 0;
+        for (int64_t at = matrix_offset(a, row); at < matrix_offset(a, row + 1); at++) {
+            int64_t inner = matrix_col(a, at);
+            int64_t length = matrix_offset(b, inner + 1) - matrix_offset(b, inner);
+            products += length;
+            longest = max64(longest, length);
+        }
+        fewest += longest;
+    }
+    return (product_bounds){products, fewest};
+}
+
+/* Counts a row's columns, and lists them if there is a `c`. `seen` holds row numbers from 1. */
+static int64_t walk_row(const spb_matrix *a, const spb_matrix *b, int64_t row, int64_t *seen,
+                        spb_matrix *c) {
+    int64_t length = 0;
+    for (int64_t at = matrix_offset(a, row); at < matrix_offset(a, row + 1); at++) {
+        int64_t inner = matrix_col(a, at), end = matrix_offset(b, inner + 1);
+        for (int64_t from = matrix_offset(b, inner); from < end; from++) {
+            int64_t col = matrix_col(b, from);
+            if (seen[col] == row + 1)
+                continue;
+            seen[col] = row + 1;
+            if (c)
+                index_set(c->index, c->col_index, matrix_offset(c, row) + length, col);
+            length++;
+        }
+    }
+    if (c)
+        csr_sort_columns(c, row);
+    return length;
+}
+
+static spb_status walk_rows(const spb_matrix *a, const spb_matrix *b, int64_t *lengths,
+                            spb_matrix *c, spb_error *error) {
+    int64_t *seen;
+    RETURN_IF_FAILED(ALLOC_ZEROED(seen, omp_get_max_threads() * b->cols, error));
+#pragma omp parallel for schedule(dynamic, 64)
+    for (int64_t row = 0; row < a->rows; row++)
+        lengths[row] = walk_row(a, b, row, seen + omp_get_thread_num() * b->cols, c);
+    free(seen);
+    return SPB_OK;
+}
+
+spb_status product_index(const spb_matrix *a, const spb_matrix *b, spb_index *index,
+                         spb_error *error) {
+    product_bounds bounds = product_measure(a, b);
+    *index = index_for(bounds.products);
+    if (*index == index_for(bounds.fewest_entries))
+        return SPB_OK;
+    spb_status status;
+    int64_t *lengths = NULL;
+    TRY(ALLOC(lengths, a->rows + 1, error));
+    TRY(walk_rows(a, b, lengths, NULL, error));
+    *index = index_for(lengths_to_offsets(lengths, a->rows));
+done:
+    free(lengths);
+    return status;
+}
+
+spb_matrix product_shaped(int64_t rows, const spb_matrix *b) {
+    return (spb_matrix){.format = SPB_CSR,
+                        .place = b->place,
+                        .type = type_of_result(b->type),
+                        .index = b->index,
+                        .rows = rows,
+                        .cols = b->cols};
+}
+
+spb_status product_make_room(spb_matrix *c, int64_t *lengths, spb_error *error) {
+    int64_t entries = lengths_to_offsets(lengths, c->rows);
+    if (!c->offsets || entries != c->nnz) {
+        matrix_free(c);
+        c->nnz = c->stored = entries;
+        spb_status status = matrix_alloc(c, error);
+        if (status != SPB_OK) {
+            error_prefix(error, "the product");
+            return status;
+        }
+    }
+    matrix_set_offsets(c, lengths, c->rows);
+    return SPB_OK;
+}
+
+spb_status product_pattern(const spb_matrix *a, const spb_matrix *b, spb_matrix *c,
+                           spb_error *error) {
+    spb_status status;
+    int64_t *lengths = NULL;
+    *c = product_shaped(a->rows, b);
+    TRY(ALLOC(lengths, a->rows + 1, error));
+    TRY(walk_rows(a, b, lengths, NULL, error));
+    TRY(product_make_room(c, lengths, error));
+    TRY(walk_rows(a, b, lengths, c, error));
+done:
+    free(c->values);
+    c->values = NULL;
+    free(lengths);
+    return status;
+}

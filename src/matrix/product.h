@@ -1,0 +1,32 @@
+/* The size and the pattern of C = A B, for host CSR matrices. */
+#ifndef MATRIX_PRODUCT_H
+#define MATRIX_PRODUCT_H
+
+#include "spbench.h"
+
+/* What one pass over A shows. */
+typedef struct {
+    int64_t products;
+    int64_t fewest_entries; /* that C can have */
+} product_bounds;
+
+product_bounds product_measure(const spb_matrix *a, const spb_matrix *b);
+
+/* The narrower width that holds C's offsets. */
+spb_status product_index(const spb_matrix *a, const spb_matrix *b, spb_index *index,
+                         spb_error *error);
+
+/* C with its size and types, and no entries or arrays yet. */
+spb_matrix product_shaped(int64_t rows, const spb_matrix *b);
+
+/*
+ * Gives a shaped C the offsets for these row lengths, which become offsets too, and room for the
+ * entries. Arrays that already have the size are kept.
+ */
+spb_status product_make_room(spb_matrix *c, int64_t *lengths, spb_error *error);
+
+/* C with sorted columns, and with no values. */
+spb_status product_pattern(const spb_matrix *a, const spb_matrix *b, spb_matrix *c,
+                           spb_error *error);
+
+#endif
