@@ -6,7 +6,7 @@ FAKES := $(if $(NVCC),$(patsubst tests/fakes/%.c,$(TESTS)/lib%.so,$(wildcard tes
 TEST_CPPFLAGS := -Itests -DTESTS_BUILD_DIR='"$(TESTS)"'
 COMPUTE_SANITIZER ?= $(or $(wildcard $(CUDA_ROOT)/bin/compute-sanitizer),compute-sanitizer)
 
-.PHONY: test test-gpu test-gpu-sanitized
+.PHONY: test test-scipy test-gpu test-gpu-sanitized
 test test-gpu: export SPBENCH := $(abspath $(BUILD)/spbench)
 test test-gpu: export SPBENCH_TESTS := $(abspath $(TESTS))
 
@@ -18,6 +18,10 @@ test: $(BUILD)/spbench $(UNIT_TESTS) $(TESTS)/conformance $(TEST_PROGRAMS) $(FAK
 	@status=0; for test in $(UNIT_TESTS); do echo $$test; $$test || status=1; done; exit $$status
 	$(TESTS)/conformance cpu
 	bats tests/cli
+
+test-scipy: $(BUILD)/spbench
+	$(if $(SPBENCH_MATRICES),,$(error Set SPBENCH_MATRICES to a folder with an index.tsv))
+	tests/scipy/compare.py $< $(SPBENCH_MATRICES)
 
 test-gpu: $(BUILD)/spbench $(TESTS)/conformance $(TEST_PROGRAMS)
 	$(TESTS)/conformance gpu

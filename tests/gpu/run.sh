@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # The command itself on a GPU. Plain bash and awk, because GPU machines seldom have bats.
 # With $SPBENCH_MATRICES/index.tsv, it also checks the matrices listed there.
+# Arguments name the checks to run; without any, all run.
 set -euo pipefail
 
 work=$(mktemp -d)
@@ -9,7 +10,8 @@ data=$(dirname "$0")/../data
 quick=(--loops=3 --warmup=0 --output=json)
 
 fail() {
-    echo "FAIL $*" >&2
+    echo "FAIL $check: $*" >&2
+    grep -sv '"status":"ok"' "$work/records" | head -n 20 | sed 's/,"time_us".*//' >&2 || true
     exit 1
 }
 
@@ -77,6 +79,69 @@ too_large_for_the_gpu() {
     expect_record '"format":"csr"' '"status":"ok"'
 }
 
+expect_no_record() {
+    ! grep -q "$1" "$work/records" || fail "a record has $1"
+}
+
+operations() {
+    local wide=("gen:uniform,rows=900,cols=1300,degree=7" "--backend=cusparse,cuda")
+    bench "${wide[@]}" --trans=h --type=f32,c128 --format=all
+    expect_record '"backend":"cusparse","format":"csc"' '"status":"ok"' '"transpose":"native"'
+    expect_record '"backend":"cuda","format":"tuned"' '"status":"ok"' '"transpose":"explicit"'
+    bench "${wide[@]}" --trans=t --op=spmm --convert=cusparse --deterministic
+    expect_record '"format":"coo"' '"status":"ok"' '"deterministic":true' '"transpose":"explicit"'
+    expect_record '"backend":"cuda"' '"status":"unsupported"'
+    bench "${wide[@]}" --op=spgemm --trans=t --convert=host --timing=warm,cold
+    expect_record '"timing":"stream"' '"variant":"alg1"' '"status":"ok"' '"workspace":[1-9]'
+}
+
+# Nearly 6 billion products, for a C of 3 million entries.
+spgemm_falls_back() {
+    bench gen:dense,n=1800 --op=spgemm --backend=cusparse --index=64 --alg=default,alg1 --loops=1
+    expect_record '"alg":"default"' '"variant":"alg[23]' '"status":"ok"'
+    expect_record '"alg":"alg1"' '"status":"no_memory"'
+}
+
+fatal_error_keeps_results() {
+    local code=0
+    "$SPBENCH_TESTS/faulty_products" "${quick[@]}" gen:dense,n=50 gen:dense,n=60 --format=csr \
+        --backend=ref,cuda,fatal >"$work/records" || code=$?
+    [[ $code == 1 ]] || fail "a fatal error gave exit code $code"
+    expect_record 'n=50' '"backend":"cuda"' '"status":"ok"'
+    expect_record 'n=50' '"backend":"fatal"' '"status":"failed"' 'illegal'
+    expect_record 'n=60' '"backend":"ref"' '"status":"ok"'
+    expect_record 'n=60' '"backend":"cuda"' '"status":"failed","reason":"not run'
+}
+
+operations_on_collection() {
+    local matrices options
+    mapfile -t matrices < <(awk 'NR > 1 { print "ss:" $1 }' "$SPBENCH_MATRICES/index.tsv")
+    for options in "--trans=h --backend=cusparse,cuda --format=all" \
+        "--op=spmm --nrhs=5 --layout=row,col --format=csr,csc,coo,bsr --alg=all" \
+        "--op=spmm --trans=h --format=csr,csc,coo,bsr"; do
+        # shellcheck disable=SC2086  # several options
+        bench "${matrices[@]}" --backend=cusparse --loops=1 $options
+        expect_no_record '"backend":"cusparse","format":"\(cs.\|coo\|bsr\)".*"status":"[^o]'
+        echo "$(grep -c '"status":"ok"' "$work/records") cases verify with $options"
+    done
+}
+
+# The square of a matrix with dense rows can outgrow any memory, so the tallest get a thin B.
+spgemm_on_collection() {
+    local matrices=() name cols spgemm=(--op=spgemm --backend=cusparse --alg=all --loops=1)
+    while IFS=$'\t' read -r name _ _ _ _ cols _; do
+        if ((cols < 200000)); then
+            matrices+=("ss:$name")
+        else
+            bench "ss:$name" "${spgemm[@]}" "--b=gen:uniform,rows=$cols,cols=$cols,degree=3"
+            expect_no_record '"status":"[^o]'
+        fi
+    done < <(tail -n +2 "$SPBENCH_MATRICES/index.tsv")
+    bench "${matrices[@]}" "${spgemm[@]}"
+    expect_no_record '"status":"[^o]'
+    echo "$(grep -c '"status":"ok"' "$work/records") cases verify with ${spgemm[*]}"
+}
+
 # index.tsv has w.(A x) for x[j] = 1 + j % 17 and w[i] = 1 + i % 13, and the scale of that sum.
 collection() {
     local name cols check_re check_im scale count=0
@@ -95,12 +160,18 @@ collection() {
     echo "$count matrices verify on every GPU kernel and match their check sums"
 }
 
-for check in known_answers conversions_and_timings determinism bordered_band too_large_for_the_gpu; do
-    $check
-    echo "ok $check"
-done
+checks=(known_answers conversions_and_timings determinism bordered_band too_large_for_the_gpu
+    operations spgemm_falls_back fatal_error_keeps_results)
 if [[ -f ${SPBENCH_MATRICES:-}/index.tsv ]]; then
-    collection
+    checks+=(collection operations_on_collection spgemm_on_collection)
 else
     echo "skipped the collection: SPBENCH_MATRICES has no index.tsv"
 fi
+(($# == 0)) || checks=("$@")
+failed=0
+for check in "${checks[@]}"; do
+    # In the background, so that a failure ends only its own check.
+    $check &
+    if wait $!; then echo "ok $check at $SECONDS s"; else failed=1; fi
+done
+((failed == 0))
