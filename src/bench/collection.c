@@ -39,9 +39,8 @@ spb_status collection_find(const char *name, char path[PATH_MAX], spb_error *err
                 access(path, F_OK) == 0)
                 return SPB_OK;
         return FAIL(error, SPB_BAD_INPUT,
-                    "ss:%s: not found in %s%s; fetch it with\n  curl -fL --create-dirs -o "
-                    "\"$%s%s/%s.tar.gz\" https://sparse.tamu.edu/MM/%s.tar.gz",
-                    name, root, below, folders[i].variable, below, name, name);
+                    "ss:%s: not found in %s%s; fetch it with\n  scripts/fetch.sh ss:%s", name, root,
+                    below, name);
     }
     return FAIL(error, SPB_BAD_INPUT, "ss:%s: set SPBENCH_MATRICES to the collection's folder",
                 name);

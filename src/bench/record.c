@@ -9,6 +9,7 @@ const char *const case_status_names[] = {
     [CASE_UNVERIFIED] = "unverified",
     [CASE_UNSUPPORTED] = "unsupported",
     [CASE_NO_MEMORY] = "no_memory",
+    [CASE_TIMEOUT] = "timeout",
     [CASE_FAILED] = "failed",
 };
 

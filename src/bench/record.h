@@ -12,6 +12,7 @@ typedef enum {
     CASE_UNVERIFIED,
     CASE_UNSUPPORTED,
     CASE_NO_MEMORY,
+    CASE_TIMEOUT,
     CASE_FAILED
 } case_status;
 

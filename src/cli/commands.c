@@ -7,8 +7,7 @@
 #include <signal.h>
 #include <stdio.h>
 
-/* Reading, converting and verifying use the largest count that a case does. */
-static void limit_threads(const number_list *threads) {
+void limit_threads(const number_list *threads) {
     int64_t most = 0;
     for (int i = 0; i < threads->count; i++)
         most = max64(most, threads->items[i]);
@@ -41,5 +40,9 @@ exit_code cli_main(int argc, char **argv, const kernel_list *kernels) {
     limit_threads(&call.wanted.threads);
     if (call.command == COMMAND_RUN && !call.help && !call.version)
         return command_run(&call, kernels);
+    if (call.command == COMMAND_SWEEP && !call.help && !call.version)
+        return command_sweep(&call, kernels);
+    if (call.command == COMMAND_COMPARE && !call.help && !call.version)
+        return command_compare(&call);
     return console_report(run_other_command(&call, kernels, &error), &error);
 }

@@ -59,14 +59,18 @@ static void show_progress(const char *activity, double fraction) {
 
 const observer console = {warn, show_progress};
 
-exit_code console_report(spb_status status, const spb_error *error) {
-    console_clear_progress();
-    if (status == SPB_OK)
-        return EXIT_VERIFIED;
-    console_say("%s", error->message);
-    return status == SPB_FAILED      ? EXIT_WRONG
+exit_code exit_code_for(spb_status status) {
+    return status == SPB_OK          ? EXIT_VERIFIED
+           : status == SPB_FAILED    ? EXIT_WRONG
            : status == SPB_BAD_INPUT ? EXIT_USAGE
                                      : EXIT_CANNOT_RUN;
+}
+
+exit_code console_report(spb_status status, const spb_error *error) {
+    console_clear_progress();
+    if (status != SPB_OK)
+        console_say("%s", error->message);
+    return exit_code_for(status);
 }
 
 spb_status flush_output(spb_error *error) {

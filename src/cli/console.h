@@ -5,7 +5,13 @@
 #include "base/observer.h"
 #include "spbench.h"
 
-typedef enum { EXIT_VERIFIED = 0, EXIT_WRONG = 1, EXIT_USAGE = 2, EXIT_CANNOT_RUN = 4 } exit_code;
+typedef enum {
+    EXIT_VERIFIED = 0,
+    EXIT_WRONG = 1,
+    EXIT_USAGE = 2,
+    EXIT_SLOWER = 3,
+    EXIT_CANNOT_RUN = 4
+} exit_code;
 
 /* Progress shows only on a terminal, and only once the work has proved long. */
 extern const observer console;
@@ -14,6 +20,8 @@ void console_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Call before printing to standard output, which may be the same terminal. */
 void console_clear_progress(void);
+
+exit_code exit_code_for(spb_status status);
 
 /* Prints the error, if the status is one, and returns its exit code. */
 exit_code console_report(spb_status status, const spb_error *error);

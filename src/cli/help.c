@@ -9,9 +9,12 @@ static const char introduction[] =
     "\n"
     "Usage:\n"
     "  spbench MATRIX... [options]   time and verify SpMV, SpMM or SpGEMM\n"
-    "  spbench info MATRIX           row lengths, bandwidth, and the size of each format\n"
+    "  spbench info MATRIX           the pattern, row lengths, bandwidth, and each format's size\n"
     "  spbench convert MATRIX OUT    write .mtx or .mtx.gz ('-': standard output)\n"
     "  spbench list                  kernels, GPUs and libraries\n"
+    "  spbench sweep --results=FILE INPUT... [-- options]\n"
+    "                                matrices, folders or .set files, a process each; resumes\n"
+    "  spbench compare OLD NEW       what got faster, slower, wrong or lost between two results\n"
     "\n"
     "Example:\n"
     "  spbench matrix.mtx --format=bsr --block=8 --loops=100\n"
@@ -31,8 +34,10 @@ static const char exit_codes[] =
     "\n"
     "Exit codes:\n"
     "  0  every case that ran was verified\n"
-    "  1  a result was wrong or could not be verified, or a kernel failed\n"
+    "  1  a result was wrong or could not be verified, a kernel failed or timed out, or compare\n"
+    "     misses a case in NEW\n"
     "  2  bad usage or bad input\n"
+    "  3  compare found a slowdown\n"
     "  4  something named is unavailable, memory or output failed, or no case could run\n";
 
 void command_help(void) {

@@ -7,6 +7,7 @@
 #include "matrix/bsr.h"
 #include "matrix/converter.h"
 #include "matrix/structure.h"
+#include "report/pattern.h"
 #include "report/wrap.h"
 
 #include <inttypes.h>
@@ -69,6 +70,7 @@ static spb_status describe(const char *matrix, const settings *wanted, spb_error
     RETURN_IF_FAILED(input_load(matrix, wanted, &console, &loaded, error));
     console_clear_progress();
     print_structure(&loaded);
+    print_pattern(stdout, &loaded.csr);
     spb_status status = SPB_OK;
     const number_list *types =
         wanted->types.count ? &wanted->types : &(number_list){1, {loaded.csr.type}};

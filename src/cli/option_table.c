@@ -9,7 +9,9 @@ enum {
     RUN = SPB_BIT(COMMAND_RUN),
     SIZES = RUN | SPB_BIT(COMMAND_INFO),
     READS = SIZES | SPB_BIT(COMMAND_CONVERT),
-    ANY = READS | SPB_BIT(COMMAND_LIST)
+    SWEEP = SPB_BIT(COMMAND_SWEEP),
+    COMPARE = SPB_BIT(COMMAND_COMPARE),
+    ANY = READS | SWEEP | COMPARE | SPB_BIT(COMMAND_LIST)
 };
 
 static const char *const automatic[] = {"auto", NULL};
@@ -80,6 +82,18 @@ const option_row option_table[] = {
      RUN | SPB_BIT(COMMAND_LIST), WANTED(cusparse), .parse = parse_text},
     {"output", "FORM", "table", "table, csv, or json (JSON Lines)", RUN, AT(output), parse_choice,
      .choices = output_names},
+    {"results", "FILE", NULL, "sweep: the JSON Lines file to append to", SWEEP, AT(sweep.results),
+     .parse = parse_text},
+    {"timeout", "SECONDS", "600", "sweep: the time limit for a matrix, or 0 for none", SWEEP,
+     AT(sweep.timeout), parse_seconds, NULL, 0, 1000000},
+    {"shard", "I/N", "1/1", "sweep: only every Nth matrix, starting with the Ith", SWEEP,
+     AT(sweep.shard), .parse = parse_text},
+    {"retry", NULL, NULL, "sweep: try again the matrices that broke, crashed or timed out", SWEEP,
+     AT(sweep.retry), .parse = parse_flag},
+    {"threshold", "PERCENT", "3", "compare: a smaller change does not count", COMPARE,
+     AT(compare.threshold), parse_seconds, NULL, 0, 1000000},
+    {"drift", "PERCENT", "5", "compare: how far a GPU time moves between processes, as noise",
+     COMPARE, AT(compare.drift), parse_seconds, NULL, 0, 1000000},
     {"help", NULL, NULL, "Show this help", ANY, AT(help), .parse = parse_flag},
     {"version", NULL, NULL, "Show the version", ANY, AT(version), .parse = parse_flag},
     {0},

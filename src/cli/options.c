@@ -7,6 +7,8 @@
 static const char *const command_names[] = {[COMMAND_RUN] = "",
                                             [COMMAND_INFO] = "info",
                                             [COMMAND_CONVERT] = "convert",
+                                            [COMMAND_SWEEP] = "sweep",
+                                            [COMMAND_COMPARE] = "compare",
                                             [COMMAND_LIST] = "list",
                                             NULL};
 
@@ -76,6 +78,7 @@ spb_status parse_arguments(int argc, char **argv, invocation *parsed, spb_error 
         if (options_ended || argv[at][0] != '-' || argv[at][1] == '\0') {
             bool is_first = parsed->operand_count == 0 && parsed->command == COMMAND_RUN;
             take_operand(argv[at], is_first && !options_ended, parsed);
+            parsed->trailing_count += options_ended;
         } else if (strcmp(argv[at], "--") == 0) {
             options_ended = true;
         } else {
@@ -87,7 +90,8 @@ spb_status parse_arguments(int argc, char **argv, invocation *parsed, spb_error 
         }
     }
     if (refused_by[parsed->command])
-        return FAIL(error, SPB_BAD_INPUT, "--%s does not apply to 'spbench %s'",
-                    refused_by[parsed->command]->name, command_names[parsed->command]);
+        return FAIL(error, SPB_BAD_INPUT, "--%s does not apply to 'spbench %s'%s",
+                    refused_by[parsed->command]->name, command_names[parsed->command],
+                    parsed->command == COMMAND_SWEEP ? "; the benchmark's options follow --" : "");
     return settings_settle(&parsed->wanted, error);
 }

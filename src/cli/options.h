@@ -6,13 +6,29 @@
 
 #include <stddef.h>
 
-typedef enum { COMMAND_RUN, COMMAND_INFO, COMMAND_CONVERT, COMMAND_LIST } command_kind;
+typedef enum {
+    COMMAND_RUN,
+    COMMAND_INFO,
+    COMMAND_CONVERT,
+    COMMAND_SWEEP,
+    COMMAND_COMPARE,
+    COMMAND_LIST
+} command_kind;
 typedef enum { OUTPUT_TABLE, OUTPUT_CSV, OUTPUT_JSON } output_kind;
 
 typedef struct {
     command_kind command;
     char **operands;
     int operand_count;
+    int trailing_count; /* how many of the operands came after "--" */
+    struct {
+        const char *results, *shard;
+        double timeout;
+        bool retry;
+    } sweep;
+    struct {
+        double threshold, drift;
+    } compare;
     settings wanted;
     int output;
     bool help, version;

@@ -67,7 +67,7 @@ static spb_status check_usage(const invocation *call, const kernel_list *kernels
     return cases_check_names(&call->wanted, kernels, error);
 }
 
-static void explain_absences(const platform *machine) {
+void explain_absences(const platform *machine) {
     if (!machine->has_gpu && machine->why_no_gpu.message[0])
         console_say("no GPU, so only the CPU cases run: %s", machine->why_no_gpu.message);
     if (!machine->has_cusparse && machine->why_no_cusparse.message[0])

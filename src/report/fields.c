@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "base/text.h"
 
-#include <jansson.h>
 #include <math.h>
 #include <stddef.h>
 #include <stdlib.h>
@@ -83,10 +82,7 @@ static const struct field {
     FIELD(workspace, COUNT),
 };
 
-enum { DUMP_FLAGS = JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15) };
-
-/* A file name need not be UTF-8, but JSON must be. Such a name gets \xNN for its high bytes. */
-static json_t *text_value(const char *text) {
+json_t *text_value(const char *text) {
     if (!text || !text[0])
         return json_null();
     json_t *value = json_string(text);
@@ -131,7 +127,7 @@ static json_t *field_value(const struct field *field, const record *result) {
     }
 }
 
-static spb_status build_object(const record *result, json_t **object, spb_error *error) {
+spb_status build_object(const record *result, json_t **object, spb_error *error) {
     *object = json_object();
     for (int i = 0; i < COUNT_OF(fields); i++)
         if (json_object_set_new(*object, fields[i].name, field_value(&fields[i], result)) != 0) {

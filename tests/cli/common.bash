@@ -28,3 +28,22 @@ fields() {
 saved_values() {
     grep -v '^%' "$1" | tail -n +2 | xargs
 }
+
+# needs COMMAND...: skips the test of a script if a tool that only that script uses is absent.
+needs() {
+    "$@" &>/dev/null && return
+    [[ -z ${SPBENCH_TESTS_SKIP_NOTHING:-} ]] && skip "this fails here: $*"
+}
+
+# Waits for a condition. The limit only keeps a broken test from hanging.
+eventually() {
+    for _ in {1..1200}; do
+        "$@" && return
+        sleep 0.05
+    done
+    return 1
+}
+
+script() {
+    "$BATS_TEST_DIRNAME/../../scripts/$1" "${@:2}"
+}

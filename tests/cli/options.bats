@@ -90,7 +90,7 @@ refused() {
     gzip <"$data/three.mtx" >collection/Own/three.mtx.gz
     run -0 records ss:Own/three --backend=ref --tile=5
     [[ $(fields rows nnz tile <<<"$output") == 15/30/5 ]]
-    refused "fetch it with" ss:Own/absent
+    refused "scripts/fetch.sh ss:Own/absent" ss:Own/absent
     refused "expected ss:Group/Name" ss:../three
 }
 

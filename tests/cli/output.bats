@@ -68,3 +68,11 @@ load common
     [[ $output == *"Row lengths  6 to 9, mean 7.5"* && $output == *"5 below the diagonal, 5 above"* ]]
     [[ $output =~ bsr\ 3\ +780\ .*1\.00\ \ --block=auto ]]
 }
+
+@test "info draws the pattern" {
+    run -0 "$SPBENCH" info gen:arrow,n=6,width=1
+    [[ $(sed -n 's/^ *|\(.*\)|$/\1/p' <<<"$output" | tr ' \n' '-/') == \
+        '######/###---/####--/#-###-/#--###/#---##/' ]]
+    run -0 "$SPBENCH" info gen:grid,n=4000x1x1
+    [[ $(grep -c '^ *|.\{40\}|$' <<<"$output") == 20 && $output == *'|##.   '*'   .##|'* ]]
+}

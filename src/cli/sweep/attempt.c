@@ -1,0 +1,114 @@
+#include "cli/sweep/attempt.h"
+
+#include "base/error.h"
+#include "base/machine.h"
+#include "report/fields.h"
+
+#include <argz.h>
+#include <math.h>
+#include <string.h>
+#include <time.h>
+
+typedef struct {
+    journal *log;
+    json_t *job_fields;
+    json_t *held; /* the newest record, until it is known whether it is the job's last */
+    attempt_summary *summary;
+} attempt;
+
+static json_t *job_fields(const sweep_job *job, double timeout) {
+    json_t *options = json_array();
+    for (char *word = NULL; (word = argz_next(job->options.bytes, job->options.size, word));)
+        json_array_append_new(options, text_value(word));
+    return json_pack("{s:s, s:o, s:I, s:f, s:n}", "job", job->id.text, "job_options", options,
+                     "job_bytes", (json_int_t)job_file_bytes(job), "job_timeout", timeout,
+                     "job_exit");
+}
+
+static spb_status hold(attempt *run, json_t *stored, spb_error *error) {
+    spb_status status = run->held ? journal_append(run->log, run->held, error) : SPB_OK;
+    json_decref(run->held);
+    run->held = stored;
+    return status;
+}
+
+/* Drops a case that an interrupted attempt has already written. */
+static spb_status take_record(void *receiver, json_t *stored, spb_error *error) {
+    attempt *run = receiver;
+    bool is_new = false;
+    spb_status status = json_object_update(stored, run->job_fields) == 0
+                            ? journal_reserve(run->log, stored, &is_new, error)
+                            : FAIL(error, SPB_NO_MEMORY, "no memory for a record");
+    if (status == SPB_OK && is_new)
+        return hold(run, stored, error);
+    json_decref(stored);
+    return status;
+}
+
+static spb_status take_case(void *receiver, json_t *stored, spb_error *error) {
+    attempt *run = receiver;
+    run->summary->verified += stored_status(stored) == CASE_OK;
+    run->summary->bad += stored_is_bad(stored);
+    return take_record(run, stored, error);
+}
+
+/* It has every field, but names no case. */
+static spb_status take_failure(attempt *run, const sweep_job *job, const job_outcome *outcome,
+                               spb_error *error) {
+    invocation call;
+    json_t *stored;
+    char cpu[128];
+    time_t now = time(NULL);
+    record failure = record_blank();
+    RETURN_IF_FAILED(parse_words(job->options, &call, error));
+    machine_cpu_name(cpu, sizeof cpu);
+    failure.matrix = job->matrix;
+    failure.cpu = cpu;
+    failure.tile = call.wanted.tile;
+    failure.seed = call.wanted.seed;
+    failure.alpha = call.wanted.alpha;
+    failure.beta = call.wanted.beta;
+    failure.rows = failure.cols = failure.nnz = failure.index = failure.nrhs = NO_COUNT;
+    failure.parse_us = failure.to_csr_us = NAN;
+    strftime(failure.date, sizeof failure.date, "%FT%TZ", gmtime_r(&now, &(struct tm){0}));
+    record_failure(&failure, outcome->status, &outcome->cause);
+    if (outcome->timed_out)
+        failure.status = CASE_TIMEOUT;
+    RETURN_IF_FAILED(build_object(&failure, &stored, error));
+    return take_record(run, stored, error);
+}
+
+static spb_status finish(attempt *run, const sweep_job *job, job_outcome *outcome,
+                         spb_error *error) {
+    attempt_summary *summary = run->summary;
+    if (outcome->status == SPB_OK && summary->verified + summary->bad == 0)
+        outcome->status =
+            FAIL(&outcome->cause, SPB_UNSUPPORTED, "none of the cases asked for could run");
+    bool has_bad_case = summary->bad > 0 || journal_has_bad_case(run->log, run->job_fields);
+    summary->code = has_bad_case ? EXIT_WRONG : exit_code_for(outcome->status);
+    if (outcome->status != SPB_OK && !strstr(outcome->cause.message, job->matrix))
+        error_prefix(&outcome->cause, "%s", job->matrix);
+    console_report(outcome->status, &outcome->cause);
+    if (outcome->status != SPB_OK)
+        RETURN_IF_FAILED(take_failure(run, job, outcome, error));
+    if (!run->held)
+        return SPB_OK;
+    json_object_set_new(run->held, "job_exit", json_integer(summary->code));
+    return journal_append(run->log, run->held, error);
+}
+
+spb_status attempt_job(worker setup, const sweep_job *job, journal *log, attempt_summary *summary,
+                       spb_error *error) {
+    spb_status status;
+    job_outcome outcome;
+    attempt run = {log, job_fields(job, setup.timeout), NULL, summary};
+    *summary = (attempt_summary){0};
+    setup.deliver = take_case;
+    setup.receiver = &run;
+    TRY(worker_run(&setup, job, &outcome, error));
+    TRY(finish(&run, job, &outcome, error));
+done:
+    json_decref(run.held);
+    json_decref(run.job_fields);
+    return status;
+}

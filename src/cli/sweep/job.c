@@ -1,0 +1,118 @@
+#include "cli/sweep/job.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/random.h"
+#include "bench/collection.h"
+
+#include <argz.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+spb_status words_add(word_list *words, const char *word, spb_error *error) {
+    if (argz_add(&words->bytes, &words->size, word) != 0)
+        return FAIL(error, SPB_NO_MEMORY, "no memory for the list of matrices");
+    return SPB_OK;
+}
+
+spb_status parse_words(word_list options, invocation *parsed, spb_error *error) {
+    spb_status status;
+    char **argv;
+    int argc = 1 + (int)argz_count(options.bytes, options.size);
+    RETURN_IF_FAILED(ALLOC(argv, argc + 1, error));
+    argv[0] = "spbench";
+    argz_extract(options.bytes, options.size, argv + 1);
+    TRY(parse_arguments(argc, argv, parsed, error));
+    if (parsed->operand_count > 0 || parsed->command != COMMAND_RUN)
+        TRY(FAIL(error, SPB_BAD_INPUT, "expected only options, but found '%s'",
+                 parsed->operand_count > 0 ? parsed->operands[0] : "a command"));
+    if (parsed->help || parsed->version || parsed->output == OUTPUT_CSV)
+        TRY(FAIL(error, SPB_BAD_INPUT, "a sweep writes nothing but JSON Lines"));
+done:
+    parsed->operands = NULL;
+    free(argv);
+    return status;
+}
+
+/* NULL if the option is not there, and "" for a flag that is. The words are known to parse. */
+static const char *last_value(word_list words, const option_row *option) {
+    const char *value = NULL;
+    size_t length = strlen(option->name);
+    for (char *word = NULL; (word = argz_next(words.bytes, words.size, word));) {
+        if (strncmp(word, "--", 2) != 0 || strncmp(word + 2, option->name, length) != 0)
+            continue;
+        const char *rest = word + 2 + length;
+        if (*rest == '=')
+            value = rest + 1;
+        else if (!*rest)
+            value = option->placeholder ? rest + 1 : "";
+    }
+    return value;
+}
+
+/* One spelling for each meaning, so that the order of options does not make a job another. */
+static spb_status add_normalised(word_list given, word_list *options, spb_error *error) {
+    for (const option_row *option = option_table; option->name; option++) {
+        const char *value = last_value(given, option);
+        char word[2 * PATH_MAX];
+        if (!value || (option->preset && strcmp(value, option->preset) == 0) ||
+            strcmp(option->name, "output") == 0)
+            continue;
+        if (snprintf(word, sizeof word, "--%s%s%s", option->name, value[0] ? "=" : "", value) >=
+            (int)sizeof word)
+            return FAIL(error, SPB_BAD_INPUT, "--%s: the value is too long", option->name);
+        RETURN_IF_FAILED(words_add(options, word, error));
+    }
+    return SPB_OK;
+}
+
+static uint64_t hash_bytes(uint64_t hash, const char *bytes, size_t size) {
+    for (size_t i = 0; i < size; i++)
+        hash = random_bits(hash, (unsigned char)bytes[i]);
+    return hash;
+}
+
+static bool is_path(const char *matrix) {
+    return strncmp(matrix, "gen:", 4) != 0 && strncmp(matrix, "ss:", 3) != 0;
+}
+
+/* A file is the same by whichever path its folder is reached. */
+static uint64_t hash_matrix(const char *matrix) {
+    char copy[PATH_MAX], folder[PATH_MAX] = "";
+    const char *slash = strrchr(matrix, '/');
+    snprintf(copy, sizeof copy, "%s", matrix);
+    if (!is_path(matrix) || !realpath(dirname(copy), folder))
+        return hash_bytes(0, matrix, strlen(matrix) + 1);
+    const char *name = slash ? slash + 1 : matrix;
+    return hash_bytes(hash_bytes(0, folder, strlen(folder) + 1), name, strlen(name) + 1);
+}
+
+spb_status job_make(const char *matrix, word_list options, sweep_job *job, spb_error *error) {
+    *job = (sweep_job){.matrix = strdup(matrix)};
+    if (!job->matrix)
+        return FAIL(error, SPB_NO_MEMORY, "no memory for the list of matrices");
+    RETURN_IF_FAILED(add_normalised(options, &job->options, error));
+    job->hash = hash_bytes(hash_matrix(matrix), job->options.bytes, job->options.size);
+    job->id = text_printf("%016" PRIx64, job->hash);
+    return SPB_OK;
+}
+
+void job_free(sweep_job *job) {
+    free(job->matrix);
+    free(job->options.bytes);
+}
+
+int64_t job_file_bytes(const sweep_job *job) {
+    char found[PATH_MAX];
+    struct stat facts;
+    bool in_collection = strncmp(job->matrix, "ss:", 3) == 0;
+    if (!in_collection && !is_path(job->matrix))
+        return 0;
+    if (in_collection && collection_find(job->matrix + 3, found, &(spb_error){""}) != SPB_OK)
+        return -1;
+    return stat(in_collection ? found : job->matrix, &facts) == 0 ? facts.st_size : -1;
+}

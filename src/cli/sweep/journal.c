@@ -1,0 +1,173 @@
+#include "cli/sweep/journal.h"
+
+#include "base/error.h"
+#include "report/fields.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Locks are on bytes, which need not exist: one for reading and writing, and one for each job. */
+enum { FILE_BYTE = 0, READ_WRITE_FOR_ALL = 0666 };
+
+static off_t job_byte(const sweep_job *job) {
+    return 1 + (off_t)(job->hash >> 2);
+}
+
+static bool lock(const journal *log, int command, short type, off_t byte) {
+    struct flock range = {.l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
+    return fcntl(log->descriptor, command, &range) == 0;
+}
+
+static spb_status check(const journal *log, bool succeeded, const char *action, spb_error *error) {
+    if (succeeded)
+        return SPB_OK;
+    return FAIL(error, SPB_CANNOT_WRITE, "%s: cannot %s: %s", log->path, action, strerror(errno));
+}
+
+/* A job whose file has changed starts afresh. */
+static short_text job_key(const json_t *stored) {
+    return text_printf("%s %.0f", stored_text(stored, "job"), stored_number(stored, "job_bytes"));
+}
+
+spb_status journal_reserve(journal *log, const json_t *stored, bool *is_new, spb_error *error) {
+    char *key = NULL;
+    short_text job = job_key(stored);
+    RETURN_IF_FAILED(stored_case_key(stored, &key, error));
+    if (!json_object_get(log->cases, job.text))
+        json_object_set_new(log->cases, job.text, json_object());
+    json_t *cases = json_object_get(log->cases, job.text);
+    *is_new = stored_is_about_matrix(stored) || !json_object_get(cases, key);
+    bool failed = json_object_set_new(cases, key, json_true()) != 0;
+    free(key);
+    return failed ? FAIL(error, SPB_NO_MEMORY, "no memory for the records") : SPB_OK;
+}
+
+static spb_status take_line(journal *log, const char *line, size_t length, spb_error *error) {
+    spb_status status = SPB_OK;
+    json_t *stored = NULL;
+    bool is_new;
+    if (strspn(line, " \t\r\n") < length)
+        TRY(stored_parse(line, length, &stored, error));
+    log->bytes_read += (int64_t)length;
+    log->lines_read++;
+    if (json_is_integer(json_object_get(stored, "job_exit"))) {
+        json_object_set_new(stored, "line", json_integer(log->lines_read));
+        json_object_set(log->endings, stored_text(stored, "job"), stored);
+    }
+    if (!stored || stored_is_about_matrix(stored))
+        goto done;
+    if (stored_is_bad(stored))
+        json_object_set_new(log->bad, job_key(stored).text, json_true());
+    TRY(journal_reserve(log, stored, &is_new, error));
+done:
+    json_decref(stored);
+    return status;
+}
+
+/* What a kill or a power cut leaves, as opposed to a file that is somebody's other data. */
+static bool is_torn_record(const char *line, size_t length) {
+    static const char start[] = "{\"schema\":";
+    json_t *whole = json_loadb(line, length, 0, NULL);
+    bool is_whole = whole != NULL;
+    json_decref(whole);
+    return !is_whole && line[length - 1] != '\n' &&
+           strncmp(line, start, strnlen(line, sizeof start - 1)) == 0 &&
+           (line[0] || memcmp(line, line + 1, length - 1) == 0);
+}
+
+static spb_status take_or_mend(journal *log, const char *line, size_t length, spb_error *error) {
+    if (is_torn_record(line, length))
+        return check(log, ftruncate(log->descriptor, log->bytes_read) == 0, "write", error);
+    spb_status status = take_line(log, line, length, error);
+    if (status != SPB_OK)
+        error_prefix(error, "%s:%" PRId64, log->path, log->lines_read + 1);
+    if (status != SPB_OK || line[length - 1] == '\n')
+        return status;
+    log->bytes_read++;
+    return check(log, write(log->descriptor, "\n", 1) == 1, "write", error);
+}
+
+/* Needs the file's lock. Closing any descriptor of the file would drop every lock on it. */
+static spb_status catch_up(journal *log, spb_error *error) {
+    spb_status status = SPB_OK;
+    char *line = NULL;
+    size_t room = 0;
+    ssize_t length;
+    TRY(check(log, fseeko(log->reader, log->bytes_read, SEEK_SET) == 0, "read", error));
+    while ((length = getline(&line, &room, log->reader)) > 0)
+        TRY(take_or_mend(log, line, length, error));
+    TRY(check(log, feof(log->reader), "read", error));
+done:
+    fflush(log->reader); /* forgets what it buffered, which may have been cut off since */
+    free(line);
+    return status;
+}
+
+static spb_status write_line(const journal *log, const json_t *stored, spb_error *error) {
+    char *text = json_dumps(stored, DUMP_FLAGS);
+    if (!text)
+        return FAIL(error, SPB_NO_MEMORY, "no memory for a record");
+    spb_status status = check(log, dprintf(log->descriptor, "%s\n", text) > 0, "write", error);
+    free(text);
+    return status;
+}
+
+/* Reads what is new, then adds `stored` if there is one. */
+static spb_status synchronise(journal *log, const json_t *stored, spb_error *error) {
+    spb_status status;
+    RETURN_IF_FAILED(check(log, lock(log, F_SETLKW, F_WRLCK, FILE_BYTE), "lock", error));
+    TRY(catch_up(log, error));
+    if (!stored)
+        goto done;
+    status = write_line(log, stored, error);
+    /* After a failure, this takes back the part that was written. */
+    spb_status read_back = catch_up(log, status == SPB_OK ? error : &(spb_error){""});
+    status = status == SPB_OK ? read_back : status;
+done:
+    lock(log, F_SETLK, F_UNLCK, FILE_BYTE);
+    return status;
+}
+
+spb_status journal_open(journal *log, const char *path, spb_error *error) {
+    struct stat facts;
+    *log = (journal){path, .cases = json_object(), .endings = json_object(), .bad = json_object()};
+    log->descriptor = open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, READ_WRITE_FOR_ALL);
+    RETURN_IF_FAILED(check(log, log->descriptor >= 0, "write", error));
+    log->reader = fdopen(log->descriptor, "r");
+    RETURN_IF_FAILED(check(log, log->reader && fstat(log->descriptor, &facts) == 0, "read", error));
+    if (!S_ISREG(facts.st_mode))
+        return FAIL(error, SPB_CANNOT_WRITE, "%s: the results need an ordinary file", path);
+    return synchronise(log, NULL, error);
+}
+
+void journal_close(journal *log) {
+    if (log->reader)
+        fclose(log->reader);
+    json_decref(log->cases);
+    json_decref(log->endings);
+    json_decref(log->bad);
+}
+
+spb_status journal_claim(journal *log, const sweep_job *job, bool wait, bool *claimed,
+                         spb_error *error) {
+    *claimed = lock(log, wait ? F_SETLKW : F_SETLK, F_WRLCK, job_byte(job));
+    RETURN_IF_FAILED(check(log, *claimed || errno == EAGAIN || errno == EACCES, "lock", error));
+    return synchronise(log, NULL, error);
+}
+
+void journal_release(const journal *log, const sweep_job *job) {
+    lock(log, F_SETLK, F_UNLCK, job_byte(job));
+}
+
+spb_status journal_append(journal *log, const json_t *stored, spb_error *error) {
+    return synchronise(log, stored, error);
+}
+
+bool journal_has_bad_case(const journal *log, const json_t *stored) {
+    return json_object_get(log->bad, job_key(stored).text) != NULL;
+}

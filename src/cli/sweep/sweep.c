@@ -1,0 +1,137 @@
+/* spbench sweep --results=FILE INPUT... [-- options] */
+#include "base/error.h"
+#include "base/machine.h"
+#include "base/memory.h"
+#include "cli/commands.h"
+#include "cli/sweep/attempt.h"
+#include "cli/sweep/inputs.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    const invocation *call;
+    const kernel_list *kernels;
+    job_list jobs;
+    bool *pending; /* for each job */
+    journal log;
+    int64_t lines_at_start;
+    int64_t total, skipped, settled, failed, run_here; /* jobs of this shard */
+    double start_us;
+    exit_code code;
+} sweep;
+
+static spb_status parse_shard(const char *text, int64_t *shard, int64_t *shards, spb_error *error) {
+    const char *slash = strchr(text, '/');
+    if (slash && text_to_integer(slash + 1, 1, INT32_MAX, shards, error) == SPB_OK &&
+        text_to_integer(text_printf("%.*s", (int)(slash - text), text).text, 1, *shards, shard,
+                        error) == SPB_OK)
+        return SPB_OK;
+    return FAIL(error, SPB_BAD_INPUT, "--shard: '%s' is not I/N with I from 1 to N", text);
+}
+
+/* The job's last record, or NULL if the job is yet to be run, or to be run again. */
+static const json_t *ending_of(const sweep *run, const sweep_job *job) {
+    const json_t *last = json_object_get(run->log.endings, job->id.text);
+    if (!last || stored_number(last, "job_bytes") != (double)job_file_bytes(job))
+        return NULL;
+    if (!stored_is_about_matrix(last) || stored_number(last, "line") > (double)run->lines_at_start)
+        return last;
+    double timeout = run->call->sweep.timeout;
+    bool has_more_time = stored_status(last) == CASE_TIMEOUT &&
+                         (timeout == 0 || timeout > stored_number(last, "job_timeout"));
+    return run->call->sweep.retry || has_more_time ? NULL : last;
+}
+
+static void settle(sweep *run, int64_t at, exit_code code) {
+    run->pending[at] = false;
+    run->settled++;
+    run->failed += code != EXIT_VERIFIED;
+    run->code = graver_exit(run->code, code);
+}
+
+static bool settle_if_finished(sweep *run, int64_t at) {
+    const json_t *last = ending_of(run, &run->jobs.items[at]);
+    if (last)
+        settle(run, at, (exit_code)stored_number(last, "job_exit"));
+    return last != NULL;
+}
+
+static short_text text_time(double microseconds) {
+    int64_t seconds = llround(microseconds / 1e6);
+    if (seconds < 120)
+        return text_printf("%" PRId64 " s", seconds);
+    if (seconds < 7200)
+        return text_printf("%" PRId64 " min", (seconds + 30) / 60);
+    return text_printf("%.1f h", (double)seconds / 3600);
+}
+
+static void report_progress(sweep *run, const sweep_job *job, attempt_summary summary) {
+    for (int64_t at = 0; at < run->jobs.count; at++) /* other sweeps' work sets the pace too */
+        if (run->pending[at])
+            settle_if_finished(run, at);
+    double each_us = (machine_now_us() - run->start_us) / (double)(run->settled - run->skipped);
+    short_text bad = text_printf(", %" PRId64 " wrong or failed", summary.bad);
+    console_say("[%" PRId64 "/%" PRId64 "] %s: %" PRId64 " verified%s; about %s left", run->settled,
+                run->total, job->matrix, summary.verified, summary.bad ? bad.text : "",
+                text_time(each_us * (double)(run->total - run->settled)).text);
+}
+
+static spb_status run_if_free(sweep *run, int64_t at, bool wait, spb_error *error) {
+    const sweep_job *job = &run->jobs.items[at];
+    bool claimed;
+    RETURN_IF_FAILED(journal_claim(&run->log, job, wait, &claimed, error));
+    if (claimed && !settle_if_finished(run, at)) {
+        attempt_summary summary;
+        worker setup = {run->kernels, run->call->sweep.timeout, .says_absent = run->run_here == 0};
+        RETURN_IF_FAILED(attempt_job(setup, job, &run->log, &summary, error));
+        run->run_here++;
+        settle(run, at, summary.code);
+        report_progress(run, job, summary);
+    }
+    journal_release(&run->log, job);
+    return SPB_OK;
+}
+
+static spb_status prepare(sweep *run, spb_error *error) {
+    int64_t shard, shards;
+    if (!run->call->sweep.results)
+        return FAIL(error, SPB_BAD_INPUT,
+                    "usage: spbench sweep --results=FILE INPUT... [-- options]");
+    RETURN_IF_FAILED(parse_shard(run->call->sweep.shard, &shard, &shards, error));
+    RETURN_IF_FAILED(jobs_collect(run->call, run->kernels, &run->jobs, error));
+    RETURN_IF_FAILED(ALLOC_ZEROED(run->pending, run->jobs.count, error));
+    RETURN_IF_FAILED(journal_open(&run->log, run->call->sweep.results, error));
+    run->lines_at_start = run->log.lines_read;
+    for (int64_t at = shard - 1; at < run->jobs.count; at += shards) {
+        run->pending[at] = true;
+        run->total++;
+        run->skipped += settle_if_finished(run, at);
+    }
+    run->start_us = machine_now_us();
+    return SPB_OK;
+}
+
+exit_code command_sweep(const invocation *call, const kernel_list *kernels) {
+    spb_status status;
+    spb_error error;
+    sweep run = {.call = call, .kernels = kernels};
+    signal(SIGCHLD, SIG_DFL); /* if the caller ignored it, how a child ended would be lost */
+    TRY(prepare(&run, &error));
+    /* The second pass waits for the jobs that other sweeps have, in case one of those dies. */
+    for (int pass = 0; pass < 2; pass++)
+        for (int64_t at = 0; at < run.jobs.count; at++)
+            if (run.pending[at])
+                TRY(run_if_free(&run, at, pass == 1, &error));
+    console_say("%s: %" PRId64 " finished, of which %" PRId64 " were skipped as done and %" PRId64
+                " had a failure",
+                call->sweep.results, run.total, run.skipped, run.failed);
+done:
+    journal_close(&run.log);
+    jobs_free(&run.jobs);
+    free(run.pending);
+    return graver_exit(run.code, console_report(status, &error));
+}

@@ -1,0 +1,111 @@
+#include "report/comparison.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/statistics.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* The cost of starting a kernel differs between processes, however long the kernel then runs. */
+static const double GPU_LAUNCH_DRIFT_US = 0.5;
+
+/* A file may hold a case several times. */
+typedef struct {
+    const json_t *any, *bad;
+    int verified;
+    double time_us, noise;
+} runs;
+
+static spb_status summarise_runs(const json_t *records, runs *found, spb_error *error) {
+    double *times;
+    *found = (runs){.any = json_array_get(records, 0)};
+    RETURN_IF_FAILED(ALLOC(times, (int64_t)json_array_size(records) + 1, error));
+    for (size_t i = 0; i < json_array_size(records); i++) {
+        const json_t *stored = json_array_get(records, i);
+        if (stored_is_bad(stored))
+            found->bad = stored;
+        if (stored_status(stored) != CASE_OK)
+            continue;
+        times[found->verified++] = stored_number(stored, "time_us");
+        found->noise = fmax(found->noise, stored_number(stored, "noise"));
+    }
+    if (found->verified > 0) {
+        sample_summary across = summarise(times, found->verified);
+        found->time_us = across.median;
+        found->noise = fmax(found->noise, across.spread);
+    }
+    free(times);
+    return SPB_OK;
+}
+
+static change compare_times(runs old, runs new, tolerance allow) {
+    change found = {CHANGE_SAME, new.any, .old_us = old.time_us, .new_us = new.time_us, .ratio = 1};
+    if (old.time_us == 0 || new.time_us == 0) /* too short for the clock */
+        return found;
+    double noise = old.noise + new.noise;
+    if (!isnan(stored_number(new.any, "device")))
+        noise += allow.gpu_drift + GPU_LAUNCH_DRIFT_US / fmin(old.time_us, new.time_us);
+    found.allowed = fmax(allow.threshold, noise);
+    found.ratio = new.time_us / old.time_us;
+    if (found.ratio > 1 + found.allowed)
+        found.kind = CHANGE_SLOWER;
+    else if (1 / found.ratio > 1 + found.allowed)
+        found.kind = CHANGE_FASTER;
+    return found;
+}
+
+/* No `about` if there is nothing to say, as of a case that neither side supports. */
+static change judge(runs old, runs new, tolerance allow) {
+    if (new.bad)
+        return (change){CHANGE_WRONG, new.bad, .ratio = 1};
+    if (old.verified && new.verified)
+        return compare_times(old, new, allow);
+    if (new.verified)
+        return (change){CHANGE_NEW, new.any, .ratio = 1};
+    if (old.verified || (old.bad && !stored_is_about_matrix(old.bad)))
+        return (change){CHANGE_MISSING, new.any ? new.any : old.any, .ratio = 1};
+    return (change){0};
+}
+
+static spb_status add_case(const json_t *old_records, const json_t *new_records, tolerance allow,
+                           comparison *found, spb_error *error) {
+    runs old, new;
+    RETURN_IF_FAILED(summarise_runs(old_records, &old, error));
+    RETURN_IF_FAILED(summarise_runs(new_records, &new, error));
+    change judged = judge(old, new, allow);
+    judged.order = found->count;
+    if (judged.about) {
+        found->changes[found->count++] = judged;
+        found->of_kind[judged.kind]++;
+    }
+    return SPB_OK;
+}
+
+static int gravest_first(const void *left, const void *right) {
+    const change *a = left, *b = right;
+    double a_size = fabs(log(a->ratio)), b_size = fabs(log(b->ratio));
+    if (a->kind != b->kind)
+        return a->kind < b->kind ? -1 : 1;
+    if (a_size != b_size)
+        return a_size > b_size ? -1 : 1;
+    return (a->order > b->order) - (a->order < b->order);
+}
+
+spb_status compare_results(json_t *old, json_t *new, tolerance allow, comparison *found,
+                           spb_error *error) {
+    const char *key;
+    json_t *records;
+    int64_t most = (int64_t)(json_object_size(old) + json_object_size(new));
+    *found = (comparison){0};
+    RETURN_IF_FAILED(ALLOC(found->changes, most, error));
+    json_object_foreach(old, key, records) {
+        RETURN_IF_FAILED(add_case(records, json_object_get(new, key), allow, found, error));
+    }
+    json_object_foreach(new, key, records) {
+        if (!json_object_get(old, key))
+            RETURN_IF_FAILED(add_case(NULL, records, allow, found, error));
+    }
+    qsort(found->changes, found->count, sizeof *found->changes, gravest_first);
+    return SPB_OK;
+}

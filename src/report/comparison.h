@@ -1,0 +1,40 @@
+/* How each case changed between two sets of results. docs/compare.md has the rules. */
+#ifndef REPORT_COMPARISON_H
+#define REPORT_COMPARISON_H
+
+#include "report/stored.h"
+
+/* The gravest first. */
+typedef enum {
+    CHANGE_WRONG,
+    CHANGE_MISSING,
+    CHANGE_SLOWER,
+    CHANGE_FASTER,
+    CHANGE_SAME,
+    CHANGE_NEW,
+    CHANGE_KINDS
+} change_kind;
+
+typedef struct {
+    change_kind kind;
+    const json_t *about; /* a record of the case: NEW's, if it has one */
+    size_t order;        /* in the files */
+    double old_us, new_us;
+    double ratio, allowed; /* slower over faster may be 1 + allowed. 1 and 0 without two times */
+} change;
+
+typedef struct {
+    change *changes; /* by kind, the largest first; for free() */
+    size_t count, of_kind[CHANGE_KINDS];
+} comparison;
+
+/* As fractions. */
+typedef struct {
+    double threshold, gpu_drift;
+} tolerance;
+
+/* Takes what results_read gives, and points into it. */
+spb_status compare_results(json_t *old, json_t *new, tolerance allow, comparison *found,
+                           spb_error *error);
+
+#endif

@@ -1,0 +1,147 @@
+#include "report/comparison_table.h"
+
+#include "base/arithmetic.h"
+#include "base/text.h"
+#include "report/wrap.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { LISTED_OF_A_KIND = 20, LISTED_SAME = 3, INDENT = 9 };
+
+static const char *const kind_names[] = {"wrong", "missing", "slower", "faster", "same", "new"};
+
+typedef struct {
+    char text[1024];
+} phrase;
+
+static void append(phrase *to, const char *separator, const char *text) {
+    size_t used = strlen(to->text);
+    if (text[0])
+        snprintf(to->text + used, sizeof to->text - used, "%s%s", used ? separator : "", text);
+}
+
+/* The keys of the object are the values that the field takes. */
+static json_t *values_of(json_t *cases, const char *field) {
+    const char *key;
+    json_t *values = json_object(), *records;
+    json_object_foreach(cases, key, records) {
+        for (size_t i = 0; i < json_array_size(records); i++)
+            json_object_set_new(values, stored_text(json_array_get(records, i), field),
+                                json_true());
+    }
+    json_object_del(values, "");
+    return values;
+}
+
+static phrase list_keys(json_t *values) {
+    phrase list = {""};
+    for (void *at = json_object_iter(values); at; at = json_object_iter_next(values, at))
+        append(&list, ", ", json_object_iter_key(at));
+    return list.text[0] ? list : (phrase){"none"};
+}
+
+void print_platform_changes(FILE *out, json_t *old, json_t *new) {
+    static const char *const fields[][2] = {{"gpu", "GPU"},
+                                            {"driver", "driver"},
+                                            {"cusparse", "cuSPARSE"},
+                                            {"cpu", "CPU"},
+                                            {"version", "spbench"}};
+    for (int i = 0; i < COUNT_OF(fields); i++) {
+        json_t *before = values_of(old, fields[i][0]), *after = values_of(new, fields[i][0]);
+        if (!json_equal(before, after))
+            print_wrapped(out, 0, INDENT, "Different %s: %s -> %s", fields[i][1],
+                          list_keys(before).text, list_keys(after).text);
+        json_decref(before);
+        json_decref(after);
+    }
+}
+
+/* Adds field=value, unless it is missing or `usual`. */
+static void append_setting(phrase *name, const json_t *stored, const char *field,
+                           const char *usual) {
+    double number = stored_number(stored, field);
+    short_text digits = text_printf("%.15g", number);
+    const char *value = isnan(number) ? stored_text(stored, field) : digits.text;
+    if (value[0] && strcmp(value, usual) != 0) {
+        append(name, " ", field);
+        append(name, "=", value);
+    }
+}
+
+static phrase case_name(const json_t *stored) {
+    static const char *const settings[][2] = {
+        {"tile", "1"},  {"alg", "default"}, {"block", ""},      {"slice", ""},   {"index", "32"},
+        {"op", "spmv"}, {"trans", "n"},     {"nrhs", "1"},      {"layout", ""},  {"b", ""},
+        {"alpha", "1"}, {"beta", "0"},      {"timing", "warm"}, {"threads", "1"}};
+    static const char *const names[] = {"matrix", "backend", "format", "type"};
+    phrase name = {""};
+    for (int i = 0; i < COUNT_OF(names); i++)
+        append(&name, " ", stored_text(stored, names[i]));
+    for (int i = 0; i < COUNT_OF(settings); i++)
+        append_setting(&name, stored, settings[i][0], settings[i][1]);
+    return name;
+}
+
+static bool has_times(change_kind kind) {
+    return kind >= CHANGE_SLOWER && kind <= CHANGE_SAME;
+}
+
+static void print_change(FILE *out, const change *one) {
+    print_wrapped(out, 0, INDENT, "%-*s%s", INDENT, kind_names[one->kind],
+                  case_name(one->about).text);
+    if (has_times(one->kind))
+        fprintf(out, "%*s%+.1f%%: %.2f -> %.2f us, with %.1f%% allowed\n", INDENT, "",
+                100 * (one->ratio - 1), one->old_us, one->new_us, 100 * one->allowed);
+    else if (stored_status(one->about) != CASE_OK)
+        print_wrapped(out, 0, INDENT, "%*s%s: %s", INDENT, "", stored_text(one->about, "status"),
+                      stored_text(one->about, "reason"));
+}
+
+static void print_kind(FILE *out, change_kind kind, const change *changes, size_t count) {
+    size_t listed = kind == CHANGE_SAME ? LISTED_SAME : LISTED_OF_A_KIND;
+    for (size_t i = 0; i < count && i < listed; i++)
+        print_change(out, &changes[i]);
+    if (count > listed)
+        fprintf(out, "%-*sand %zu more\n", INDENT, kind_names[kind], count - listed);
+}
+
+static bool is_timed_in(const change *one, const char *backend) {
+    return has_times(one->kind) &&
+           (!backend || strcmp(backend, stored_text(one->about, "backend")) == 0);
+}
+
+/* Of one back end, or of all. */
+static void print_mean(FILE *out, const comparison *found, const char *backend) {
+    double log_sum = 0, count = 0;
+    for (size_t i = 0; i < found->count; i++)
+        if (is_timed_in(&found->changes[i], backend)) {
+            log_sum += log(found->changes[i].ratio);
+            count++;
+        }
+    if (count > 0)
+        print_wrapped(out, 0, INDENT, "%s%s: %.3f over %.0f case%s",
+                      backend ? "  " : "Geometric mean of new time / old time",
+                      backend ? backend : "", exp(log_sum / count), count, count > 1 ? "s" : "");
+}
+
+static void print_means(FILE *out, const comparison *found) {
+    json_t *backends = json_object();
+    for (size_t i = 0; i < found->count; i++)
+        json_object_set_new(backends, stored_text(found->changes[i].about, "backend"), json_true());
+    print_mean(out, found, NULL);
+    for (void *at = json_object_iter(backends); at; at = json_object_iter_next(backends, at))
+        print_mean(out, found, json_object_iter_key(at));
+    json_decref(backends);
+}
+
+void print_comparison(FILE *out, const comparison *found) {
+    const change *next = found->changes;
+    for (change_kind kind = 0; kind < CHANGE_NEW; next += found->of_kind[kind++])
+        print_kind(out, kind, next, found->of_kind[kind]);
+    fputc('\n', out);
+    print_means(out, found);
+    for (change_kind kind = 0; kind < CHANGE_KINDS; kind++)
+        fprintf(out, "%zu %s%s", found->of_kind[kind], kind_names[kind],
+                kind + 1 < CHANGE_KINDS ? ", " : "\n");
+}

@@ -1,0 +1,13 @@
+/* A file of results, grouped by case. */
+#ifndef REPORT_RESULTS_H
+#define REPORT_RESULTS_H
+
+#include "report/stored.h"
+
+/*
+ * An object with an array of records for each case, for json_decref even after a failure. A
+ * matrix's failure is left out if a later attempt of the sweep took its place.
+ */
+spb_status results_read(const char *path, json_t **cases, spb_error *error);
+
+#endif

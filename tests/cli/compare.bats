@@ -1,0 +1,99 @@
+#!/usr/bin/env bats
+
+load common
+
+# record MATRIX TIME [FIELDS]: later fields replace the usual ones.
+record() {
+    printf '{"schema":1,"matrix":"%s","fingerprint":"f","backend":"cpu","format":"csr",' "$1"
+    printf '"alpha":1.0,"status":"ok","noise":0.001,"time_us":%s%s}\n' "$2" "${3:+,$3}"
+}
+
+# judged CODE VERDICT OLD_TIME NEW_TIME [FIELDS [OPTION]]
+judged() {
+    record a "$3" "${5-}" >old
+    record a "$4" "${5-}" >new
+    run "-$1" "$SPBENCH" compare old new "${@:6}"
+    [[ ${lines[-1]} == *"1 $2"* ]]
+}
+
+@test "a change counts beyond the threshold and the noise" {
+    judged 0 same 100 102.9
+    judged 3 slower 100 103.1
+    judged 0 faster 100 96
+    judged 0 same 100 109 "" --threshold=10
+    judged 3 slower 100 101 "" --threshold=0
+    judged 0 same 100 115 '"noise":0.08'
+    judged 3 slower 100 117 '"noise":0.08'
+    judged 3 slower 100 110 '"noise":null'
+}
+
+@test "GPU times may drift between processes, short ones most" {
+    judged 0 same 200 207 '"device":0'
+    judged 3 slower 200 220 '"device":0'
+    judged 3 slower 200 207 '"device":0' --drift=1
+    judged 0 same 2.5 2.9 '"device":0'
+    judged 3 slower 2.5 3.5 '"device":0'
+}
+
+@test "the worst change comes first, with the geometric mean and a changed library" {
+    for name in a b c; do record $name 10 '"cusparse":"12.5.10"'; done >old
+    { record a 20 && record b 40 && record c 10; } | sed 's/}/,"cusparse":"12.6.3"}/' >new
+    run -3 "$SPBENCH" compare old new
+    [[ ${lines[0]} == "Different cuSPARSE: 12.5.10 -> 12.6.3" && ${lines[1]} == "slower   b cpu csr" ]]
+    [[ ${lines[2]} == *"+300.0%"* && $output == *"old time: 2.000 over 3 cases"* ]]
+}
+
+@test "a wrong or missing case never passes, and outranks a slowdown" {
+    { record a 10 && record b 10; } >old
+    for verdict in wrong unverified failed timeout unsupported no_memory; do
+        { record a 99 && record b 1 "\"status\":\"$verdict\""; } >new
+        run -1 "$SPBENCH" compare old new --threshold=1000
+    done
+    record a 99 >new
+    run -1 "$SPBENCH" compare old new
+    [[ ${lines[0]} == "missing  b cpu csr" ]]
+    { cat old && record b 1 '"status":"wrong"'; } >new
+    run -1 "$SPBENCH" compare old new
+    run -1 "$SPBENCH" compare new new
+    run -1 "$SPBENCH" compare old /dev/null
+}
+
+@test "a moved file matches; another pattern or case does not" {
+    record ss:HB/a 10 >old
+    record /moved/a.mtx.gz 10 '"alpha":1,"loops":5,"unknown":[1]' >new
+    run -0 "$SPBENCH" compare old new
+    for field in '"fingerprint":"g"' '"op":"spmm"' '"trans":"t"' '"nrhs":4' '"layout":"row"' \
+        '"b":"c.mtx"' '"alpha":"1+2i"' '"block":2' '"threads":2' '"timing":"cold"'; do
+        record a 10 "$field" >new
+        run -1 "$SPBENCH" compare old new
+        [[ ${lines[-1]} == *"1 missing"*"1 new" ]]
+    done
+}
+
+@test "repeated runs give their median, and their spread counts as noise" {
+    for time in 100 100 100 100 500; do record a $time; done >new
+    record a 100 >old
+    run -0 "$SPBENCH" compare old new
+    for time in 90 108 126; do record a $time; done >new
+    run -0 "$SPBENCH" compare old new
+    [[ $output == *"+8.0%"* ]]
+}
+
+@test "spbench's own records compare, and unsupported cases are passed over" {
+    records gen:dense,n=4 --backend=cpu --format=csr,coo >old
+    run -0 "$SPBENCH" compare old old
+    [[ ${lines[-1]} == "0 wrong, 0 missing, 0 slower, 0 faster, $(grep -c '"ok"' old) same, 0 new" ]]
+}
+
+@test "what is not a file of records is refused with its line" {
+    record a 10 >old
+    for line in '{"schema":1,"ma' 'schema,matrix' '[]' "$(record a null)" "$(record a 1 '"schema":2')"; do
+        { cat old && echo "$line"; } >new
+        run -2 "$SPBENCH" compare old new
+        [[ $output == "spbench: new:2: "* ]]
+    done
+    run -2 "$SPBENCH" compare /dev/null old
+    run -2 "$SPBENCH" compare old absent
+    run -2 "$SPBENCH" compare old .
+    run -2 "$SPBENCH" compare old
+}
