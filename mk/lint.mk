@@ -1,7 +1,8 @@
 # Checks and formats the sources. Each file's check is its own target, so `make -j -k lint` works.
 find_files = $(sort $(shell find $(wildcard src tests benchmarks scripts examples) -type f \( $(1) \)))
 C_FAMILY = $(call find_files,-name '*.[ch]' -o -name '*.[ch]pp' -o -name '*.cu' -o -name '*.cuh')
-SHELL_FILES = $(call find_files,-name '*.sh' -o -name '*.bash' -o -name '*.bats') $(wildcard .ci/*)
+SHELL_FILES = $(call find_files,-name '*.sh' -o -name '*.bash' -o -name '*.bats') \
+	$(wildcard .ci/* scripts/*.slurm)
 PYTHON_FILES = $(call find_files,-name '*.py')
 PYTHON_SOURCES = $(filter-out tests/%,$(PYTHON_FILES))
 

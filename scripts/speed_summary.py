@@ -80,7 +80,7 @@ def read_matrices(path: Path, value_type: str) -> list[Matrix]:
     for line in path.read_text(encoding="utf-8").splitlines():
         record = json.loads(line)
         name = record["matrix"] + (f" --tile={record['tile']}" if record["tile"] > 1 else "")
-        if record["status"] in ("wrong", "unverified", "failed"):
+        if record["status"] in ("wrong", "unverified", "failed", "timeout"):
             sys.exit(f"{path}: {name}: {record['backend']} is {record['status']}")
         if record["status"] == "ok" and record["type"] == value_type:
             groups[name].append(record)

@@ -142,28 +142,10 @@ spgemm_on_collection() {
     echo "$(grep -c '"status":"ok"' "$work/records") cases verify with ${spgemm[*]}"
 }
 
-# index.tsv has w.(A x) for x[j] = 1 + j % 17 and w[i] = 1 + i % 13, and the scale of that sum.
-collection() {
-    local name cols check_re check_im scale count=0
-    while IFS=$'\t' read -r name _ _ _ _ cols _ check_re check_im scale _; do
-        awk -v n="$cols" 'BEGIN {
-            print "%%MatrixMarket matrix array real general"; print n, 1
-            for (j = 0; j < n; j++) print 1 + j % 17 }' >"$work/x.mtx"
-        bench "ss:$name" --backend=cusparse,cuda --format=all --alg=all --x="$work/x.mtx" \
-            --save-y="$work/y.mtx"
-        grep -v '^%' "$work/y.mtx" | awk -v re="$check_re" -v im="$check_im" -v scale="$scale" '
-            NR > 1 { w = 1 + (NR - 2) % 13; re -= w * $1; im -= w * $2 }
-            END { exit !(sqrt(re * re + im * im) <= 1e-12 * scale) }' ||
-            fail "$name does not match its check sum"
-        count=$((count + 1))
-    done < <(tail -n +2 "$SPBENCH_MATRICES/index.tsv")
-    echo "$count matrices verify on every GPU kernel and match their check sums"
-}
-
 checks=(known_answers conversions_and_timings determinism bordered_band too_large_for_the_gpu
     operations spgemm_falls_back fatal_error_keeps_results)
 if [[ -f ${SPBENCH_MATRICES:-}/index.tsv ]]; then
-    checks+=(collection operations_on_collection spgemm_on_collection)
+    checks+=(operations_on_collection spgemm_on_collection)
 else
     echo "skipped the collection: SPBENCH_MATRICES has no index.tsv"
 fi

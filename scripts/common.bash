@@ -1,0 +1,28 @@
+# What the scripts in this folder share. They source it.
+
+scripts=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+
+say() {
+    printf '%s: %s\n' "${0##*/}" "$*" >&2
+}
+
+# die CODE MESSAGE
+die() {
+    say "${@:2}"
+    exit "$1"
+}
+
+# Sets SPBENCH, unless the user has: the checkout's build, else the one on PATH.
+find_spbench() {
+    [[ -n ${SPBENCH:-} || ! -x $scripts/../build/spbench ]] || SPBENCH=$scripts/../build/spbench
+    command -v "${SPBENCH:=spbench}" >/dev/null ||
+        die 4 "there is no program $SPBENCH: run make, or name the binary in SPBENCH"
+}
+
+# Splits --name=value, or takes the value from the next word. Sets `name`, `value` and `used`.
+# shellcheck disable=SC2034 # The caller reads them.
+read_option() {
+    name=${1%%=*} value=${1#*=} used=1
+    [[ $1 == *=* ]] || value=${2-} used=2
+    [[ -n $value && ($used == 1 || $value != --*) ]] || die 2 "$name needs a value"
+}

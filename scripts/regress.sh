@@ -1,0 +1,131 @@
+#!/usr/bin/env bash
+# Runs the regression set through every back end and checks it against known sizes and sums.
+# Offline it needs only bash, awk and spbench. docs/regression.md is the manual.
+set -euo pipefail
+# shellcheck source=scripts/common.bash
+source "$(dirname "$0")/common.bash"
+
+usage() {
+    cat <<EOF
+Usage: $0 [--offline] [--results=FILE] [--baseline=FILE [--threshold=PERCENT]]
+       [--set=FILE] [-- options]
+
+  --offline         fail if a matrix is absent from \$SPBENCH_MATRICES, instead of fetching it
+  --results=FILE    replace FILE with the records
+  --baseline=FILE   also compare the speed with an earlier run's records
+  --set=FILE        matrices and their sums, in the form of matrices/regression.set
+EOF
+}
+
+parse_arguments() {
+    while (($#)) && [[ $1 != -- ]]; do
+        used=1
+        case ${1%%=*} in
+        --results | --baseline | --threshold | --set)
+            read_option "$@"
+            option[$name]=$value
+            ;;
+        --offline) offline=true ;;
+        --help | -h) usage && exit ;;
+        *) die 2 "unknown argument '$1'; see --help" ;;
+        esac
+        shift "$used"
+    done
+    benchmark_options=("${@:2}")
+}
+
+check_files() {
+    local baseline=${option[--baseline]} results=${option[--results]}
+    [[ -r ${option[--set]} ]] || die 2 "${option[--set]}: cannot read this set file"
+    [[ -z $baseline || -r $baseline ]] || die 2 "$baseline: cannot read the baseline"
+    [[ ! $baseline -ef $results ]] || die 2 "$baseline: the results would replace the baseline"
+}
+
+# Gives each matrix its x, and a file for y. Their names are quoted as a set file wants them.
+write_inputs() {
+    local folder=${work//\\/\\\\} matrix cols number=0
+    folder=${folder//\"/\\\"}
+    while read -r matrix _ _ cols _; do
+        number=$((number + 1))
+        awk -v n="$cols" 'BEGIN {
+            print "%%MatrixMarket matrix array real general"; print n, 1
+            for (j = 0; j < n; j++) print 1 + j % 17 }' >"$work/x$number.mtx"
+        printf '%s --x="%s" --save-y="%s"\n' "$matrix" "$folder"/{x,y}$number.mtx
+    done <"$work/known" >"$work/run.set"
+}
+
+# has_size MATRIX ROWS COLS NNZ
+has_size() {
+    awk -v name="\"matrix\":\"$1\"," -v size="\"rows\":$2,\"cols\":$3,\"nnz\":$4," '
+        index($0, name) && index($0, size) { found = 1 } END { exit !found }' <"$work/results"
+}
+
+# has_sum RE IM SCALE <Y. Some awks let NaN pass any comparison, so the text is checked too.
+has_sum() {
+    awk -v re="$1" -v im="$2" -v scale="$3" '
+        /^%/ || !size_seen++ { next }
+        /[nN]/ { not_finite = 1 }
+        { w = 1 + i++ % 13; re -= w * $1; im -= w * $2 }
+        END { exit not_finite || !(sqrt(re * re + im * im) <= 1e-12 * scale) }'
+}
+
+# The sweep has verified every kernel against the reference. This ties the fastest of them, and so
+# the reader and the reference, to figures that spbench did not compute.
+check_known_figures() {
+    local matrix rows cols nnz re im scale number=0 matched=0
+    while read -r matrix _ rows cols nnz re im scale; do
+        if [[ ! -f $work/y$((++number)).mtx ]]; then
+            echo "FAIL $matrix: no verified result"
+        elif ! has_size "$matrix" "$rows" "$cols" "$nnz"; then
+            echo "FAIL $matrix: it should be $rows x $cols with $nnz entries"
+        elif ! has_sum "$re" "$im" "$scale" <"$work/y$number.mtx"; then
+            echo "FAIL $matrix: the product does not match its check sum"
+        else
+            matched=$((matched + 1))
+        fi
+    done <"$work/known"
+    echo "$matched of $number matrices match their sizes and check sums"
+    ((matched == number))
+}
+
+summarise_cases() {
+    awk 'function field(name) {
+             return match($0, "\"" name "\":\"([^\"\\\\]|\\\\.)*") \
+                 ? substr($0, RSTART + length(name) + 4, RLENGTH - length(name) - 4) : ""
+         }
+         field("status") == "ok" && !verified[field("backend")]++ { order[++count] = field("backend") }
+         field("status") !~ /^(ok|unsupported)$/ && field("backend") != "" {
+             print toupper(field("status")), field("matrix"), field("backend"), field("format"),
+                 field("alg") ":", field("reason")
+         }
+         END { for (i = 1; i <= count; i++) print order[i] ":", verified[order[i]], "cases verified" }
+    ' <"$work/results"
+}
+
+declare -A option=([--results]="" [--baseline]="" [--threshold]=""
+    [--set]=$scripts/../matrices/regression.set)
+offline=false
+parse_arguments "$@"
+check_files
+find_spbench
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+$offline || "$scripts/fetch.sh" "${option[--set]}" >/dev/null || die 2 "some matrices are absent"
+awk '/^[ \t]*(#|$)/ { next } NF != 8 || $2 != "#" { exit 1 } { print }' \
+    <"${option[--set]}" >"$work/known" || die 2 "${option[--set]}: a line lacks its six figures"
+write_inputs
+
+status=0
+"$SPBENCH" sweep --results="$work/results" "$work/run.set" -- \
+    --format=all --alg=all --max-time=0.05 "${benchmark_options[@]}" || status=$?
+[[ -s $work/results ]] || exit "$status"
+summarise_cases
+check_known_figures || status=$((status ? status : 1))
+[[ -z ${option[--results]} ]] || cp -- "$work/results" "${option[--results]}" ||
+    status=$((status ? status : 4))
+if [[ -n ${option[--baseline]} ]]; then
+    "$SPBENCH" compare ${option[--threshold]:+"--threshold=${option[--threshold]}"} -- \
+        "${option[--baseline]}" "$work/results" || status=$((status ? status : $?))
+fi
+exit "$status"

@@ -1,0 +1,88 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2154  # common.bash sets $data
+
+load common
+
+serve() {
+    needs python3 --version
+    needs curl --version
+    mkdir -p site/MM/G site/files
+    for name in small large complex flaky cut; do
+        mkdir $name
+        cp "$data/three.mtx" $name/$name.mtx
+        tar -czf site/MM/G/$name.tar.gz $name
+    done
+    printf '%s\n' 3 date 'G,small,3,3,4,1,0,0,0,0,0,circuit problem,5' \
+        'G,large,3,3,900,1,0,0,0,0,0,Circuit graph,1000' 'G,complex,3,3,50,0,0,0,0,0,0,other,50' \
+        >site/files/ssstats.csv
+    python3 "$BATS_TEST_DIRNAME/collection_server.py" &>requests 3>&- &
+    server=$!
+    eventually test -s port
+    export SPBENCH_MATRICES="$PWD/the cache" no_proxy=127.0.0.1
+}
+
+# No test can reach the live site: the address is always the local server's.
+fetch() {
+    SPBENCH_COLLECTION_URL=http://127.0.0.1:$(<port) script fetch.sh "$@"
+}
+
+teardown() {
+    [[ -z ${server:-} ]] || kill "$server"
+}
+
+cached() {
+    find "$SPBENCH_MATRICES" -type f -printf '%f\n' | sort | xargs
+}
+
+@test "names and sets are fetched through a redirect, once, and spbench finds them" {
+    serve
+    printf '%s\n' '# ss:G/no' 'gen:dense,n=2' '"ss:G/large" --tile=2 # ss:G/no' ss:G/small >a.set
+    run -0 fetch G/small a.set
+    [[ $(cached) == "large.tar.gz small.tar.gz" ]]
+    run -0 fetch ss:G/small
+    [[ $(grep -c 'GET /site/' requests) == 2 ]]
+    [[ $(records ss:G/small --backend=ref | fields rows) == 3 ]]
+}
+
+@test "a cut connection is tried again" {
+    serve
+    run -0 fetch G/flaky
+    cmp site/MM/G/flaky.tar.gz "$SPBENCH_MATRICES/G/flaky.tar.gz"
+}
+
+@test "what is cut, damaged, absent or an error page leaves nothing, and the rest is fetched" {
+    serve
+    echo "<html>Sorry</html>" >site/MM/G/page.tar.gz
+    cp site/MM/G/small.tar.gz site/MM/G/other.tar.gz
+    truncate --size=-4 site/MM/G/large.tar.gz
+    run -1 fetch --retries=0 G/cut G/page G/other G/large G/absent G/small
+    [[ ${lines[-1]} == *": G/cut G/page G/other G/large G/absent" && $(cached) == small.tar.gz ]]
+}
+
+@test "filters choose from the index, and a dry run fetches no matrix" {
+    serve
+    chosen() { fetch --dry-run "$@" | xargs; }
+    [[ $(chosen --kind=circuit) == "ss:G/small ss:G/large" ]]
+    [[ $(chosen --min-nnz=5 --max-nnz 999) == "ss:G/small ss:G/complex" ]]
+    [[ $(chosen --field=complex) == ss:G/complex && $(chosen --all | wc -w) == 3 ]]
+    [[ $(chosen --field=real G/large G/complex) == ss:G/large && $(cached) == ssstats.csv ]]
+    run -2 fetch --field=real G/unknown
+    [[ $output == *"ss:G/unknown is not in"* ]]
+    run -0 fetch --min-nnz=1000
+    [[ $(cached) == "large.tar.gz ssstats.csv" ]]
+}
+
+@test "an error page is not taken for the index" {
+    serve
+    echo "<html>Sorry</html>" >site/files/ssstats.csv
+    run -1 fetch --retries=0 --all
+    [[ -z $(cached) ]]
+}
+
+@test "bad usage makes no request" {
+    serve
+    for argument in ../G/small G/../x "G/a b" --min-nnz=1e6 --field=pattern --dry absent.set --dry-run; do
+        run -2 fetch "$argument"
+    done
+    [[ ! -s requests ]]
+}

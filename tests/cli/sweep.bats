@@ -1,0 +1,248 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2154  # common.bash sets $data
+# shellcheck disable=SC2016,SC1003,SC2030,SC2031 # Odd names must stay text; tests are subshells.
+load common
+
+quick=(--backend=ref --loops=1 --warmup=0)
+
+sweep() {
+    "$SPBENCH" sweep --results=out "$@" -- "${quick[@]}"
+}
+
+dense_set() {
+    for n in $(seq "$1"); do echo "gen:dense,n=$n"; done >dense.set
+}
+
+cases() {
+    sed -E 's/.*"matrix":("[^"]*").*("backend".*"threads":[a-z0-9]*).*("status":"[a-z_]*").*/\1\2\3/' \
+        "$@" | sort
+}
+
+# The processes that have this test's folder as theirs, and a word in their command line.
+running() {
+    local process
+    for process in /proc/[0-9]*; do
+        [[ ! $process/cwd -ef . ]] || ! grep -qszx -- "$1" "$process/cmdline" || echo "${process##*/}"
+    done
+}
+
+count_is() {
+    [[ $(running "$1" | wc -l) == "$2" ]]
+}
+
+@test "a second run adds nothing, however the options and the path are spelt" {
+    cp "$data/three.mtx" .
+    run -0 sweep three.mtx gen:dense,n=2 ./three.mtx
+    [[ $output == *"[1/2] three.mtx: 1 verified; about "*" left"* ]]
+    cp out first
+    run -0 "$SPBENCH" sweep gen:dense,n=2 "$PWD/three.mtx" --results out -- \
+        --warmup 0 --seed=1 --loops=7 --loops 1 --backend=ref
+    [[ $output == *"2 were skipped"* && $(wc -l <out) == 2 ]]
+    cmp out first
+}
+
+@test "a changed option or a changed file is not finished" {
+    cp "$data/three.mtx" a.mtx
+    sweep a.mtx
+    quick+=(--seed=2)
+    sweep a.mtx
+    cp "$data/four.mtx" a.mtx
+    sweep a.mtx
+    sweep a.mtx
+    [[ $(fields rows seed <out) == "3/1 3/2 4/2" && $(wc -l <out) == 3 ]]
+}
+
+@test "a broken file, a lack of memory and a hang become whole records, and the sweep goes on" {
+    echo nonsense >broken.mtx
+    mkfifo hangs.mtx
+    run -2 sweep broken.mtx absent.mtx gen:dense,n=9000000 gen:dense,n=2
+    run -1 sweep --timeout=0.1 hangs.mtx
+    [[ $(fields status <out) == "failed no_memory ok timeout" && $(wc -l <out) == 5 ]]
+    grep -q '"reason":"broken.mtx:1: ' out
+    [[ $(while read -r line; do grep -o '"[a-z_]*":' <<<"$line" | cksum; done <out | uniq | wc -l) == 1 ]]
+    count_is hangs.mtx 0
+}
+
+@test "a crash becomes a record" {
+    mkfifo hangs.mtx
+    ulimit -c 0
+    "$SPBENCH" sweep --results=out hangs.mtx gen:dense,n=2 -- "${quick[@]}" 3>&- &
+    eventually count_is hangs.mtx 2
+    kill -ABRT "$(running hangs.mtx | grep -vx $!)"
+    wait $! || code=$?
+    [[ $code == 1 && $(fields status <out) == "failed ok" ]]
+    grep -q "crashed with signal 6" out
+}
+
+@test "a failure is kept until --retry, more time or a mended file" {
+    echo nonsense >broken.mtx
+    mkfifo hangs.mtx
+    run -2 sweep broken.mtx
+    run -2 sweep broken.mtx
+    [[ $(wc -l <out) == 1 ]]
+    run -2 sweep --retry broken.mtx
+    cp "$data/three.mtx" broken.mtx
+    run -0 sweep broken.mtx
+    [[ $(wc -l <out) == 3 ]]
+    run -0 "$SPBENCH" compare out out
+    for limit in 0.1 0.1 0.05 0.2; do run -1 sweep --timeout=$limit hangs.mtx; done
+    [[ $(grep -c '"status":"timeout"' out) == 2 ]]
+}
+
+@test "a wrong result fails the sweep, also when it is resumed" {
+    quick=(--backend=faulty "--alg=gives-nan,drifts" --loops=1)
+    SPBENCH=$SPBENCH_TESTS/faulty
+    run -1 sweep gen:dense,n=4
+    run -1 sweep gen:dense,n=4
+    [[ $(fields status <out) == "wrong ok" ]]
+}
+
+@test "a back end that is absent stops the sweep and finishes nothing" {
+    quick=(--backend=cusparse)
+    run -4 sweep gen:dense,n=2 gen:dense,n=3
+    [[ $output == "spbench: no GPU"* && ! -s out ]]
+}
+
+@test "cut off at any byte, the results resume with every case once" {
+    quick+=("--type=f64,f32,f16")
+    dense_set 2
+    sweep dense.set
+    mv out whole
+    line=$(head -n 1 whole | wc -c)
+    for bytes in 1 10 $((line - 1)) "$line" $((line + 1)) $((line * 5 / 2)) $((line * 7 / 2)) -1 -2; do
+        head -c "$bytes" whole >out
+        sweep dense.set
+        diff <(cases whole) <(cases out)
+        [[ $(grep -c '"job_exit":0}$' out) == 2 ]]
+    done
+}
+
+@test "killed at random moments, the results resume with every case once" {
+    quick+=("--type=f64,f32,f16,bf16" "--index=32,64")
+    dense_set 12
+    sweep dense.set
+    mv out whole
+    touch out
+    for _ in {1..15}; do
+        "$SPBENCH" sweep --results=out dense.set -- "${quick[@]}" 2>/dev/null 3>&- &
+        # Each kill follows some progress, so that they spread over the sweep on any machine.
+        goal=$(($(wc -l <out) + RANDOM % 8))
+        while (($(wc -l <out) < goal)) && kill -0 $! 2>/dev/null; do sleep 0.002; done
+        sleep "0.00$((RANDOM % 10))"
+        kill -9 $! 2>/dev/null || true
+        wait $! || true
+    done
+    sweep dense.set
+    [[ $(wc -l <out) == 96 ]]
+    diff <(cases whole) <(cases out)
+}
+
+@test "no child outlives a killed sweep" {
+    mkfifo hangs.mtx
+    "$SPBENCH" sweep --results=out hangs.mtx 3>&- &
+    eventually count_is hangs.mtx 2
+    kill -9 $!
+    eventually count_is hangs.mtx 0
+    [[ ! -s out ]]
+}
+
+@test "any file name works, in a folder and in a set" {
+    mkdir -p "in/a b" in/.hidden
+    for name in "a b/c d" $'new\nline' $'\xff' '"q\' '$(touch ran)' -dash '#*' .hidden/h; do
+        cp "$data/three.mtx" "in/$name.mtx"
+    done
+    echo text >in/README
+    sweep in
+    sweep in/
+    [[ $(grep -c '"status":"ok"' out) == 7 && $(wc -l <out) == 7 && ! -e ran ]]
+    printf '%s\r\n' '# a comment' '' '"a b/c d.mtx" --loops=2 # wins' "'#*.mtx'" 'a\ b/c\ d.mtx' >in/a.set
+    sweep in/a.set
+    [[ $(wc -l <out) == 8 && $(tail -n 1 out | fields loops) == 2 ]]
+}
+
+@test "shards share out the matrices, and merge by concatenation" {
+    dense_set 7
+    for i in 1 2 3; do "$SPBENCH" sweep --results=part$i --shard=$i/3 dense.set -- "${quick[@]}"; done
+    cat part? >out
+    run -0 sweep dense.set
+    [[ $output == *"7 were skipped"* && $(fields rows <out) == "1 4 7 2 5 3 6" ]]
+}
+
+@test "bad usage is refused before anything runs" {
+    printf 'gen:dense,n=2\ngen:dense,n=3 --blok=2\n' >typo.set
+    echo '"open' >quote.set
+    mkdir empty
+    refused() {
+        run -2 "$SPBENCH" sweep "${@:2}"
+        [[ $output == *"$1"* && ! -e out ]]
+    }
+    refused "--results=FILE" gen:dense,n=2
+    refused "no matrix given" --results=out
+    refused "typo.set:2: unknown option '--blok'" --results=out typo.set
+    refused "quote.set:1: a quote" --results=out quote.set
+    refused "absent.set: No such file" --results=out absent.set
+    refused "empty: it holds no" --results=out empty
+    refused "from 1 to N" --results=out --shard=0/2 gen:dense,n=2
+    refused "options follow --" --results=out --loops=2 gen:dense,n=2
+    refused "only options" --results=out -- gen:dense,n=2
+}
+
+@test "a file that holds something else is left alone" {
+    for content in $'precious\n' precious '{"other":1}' $'{"schema":1,"cut\n{}\n'; do
+        printf %s "$content" | tee out >copy
+        run -2 sweep gen:dense,n=2
+        [[ $output == "spbench: out:1: "* ]]
+        cmp out copy
+    done
+}
+
+@test "a full disk stops the sweep and leaves whole lines" {
+    dense_set 5
+    limited() { (ulimit -f 3 && sweep dense.set 2>&1) | cat; }
+    run limited
+    [[ $output == *"out: cannot write"* && $(tail -c 2 out) == "}" ]]
+    sweep dense.set
+    [[ $(fields rows <out) == "1 2 3 4 5" && $(wc -l <out) == 5 ]]
+}
+
+@test "sweep.sh passes everything on, and chooses one GPU without parallel" {
+    printf '#!/bin/sh\necho "$CUDA_VISIBLE_DEVICES $*"\n' >fake
+    chmod +x fake
+    SPBENCH=./fake CUDA_VISIBLE_DEVICES=4,6 run -0 script sweep.sh --results=r --gpus 1 a -- --gpus=x
+    [[ $output == "6 sweep --results=r a -- --gpus=x" ]]
+    run -2 script sweep.sh --gpus=0,x
+    run -0 script sweep.sh --results=out gen:dense,n=2 -- "${quick[@]}"
+    [[ $(fields status <out) == ok ]]
+}
+
+@test "sweep.sh starts a sweep on each GPU, and between them they run every case once" {
+    needs parallel --version
+    dense_set 12
+    name='{} {= 1 =} $x;.mtx'
+    echo nonsense >"$name"
+    printf '#!/bin/sh\necho "$1 $CUDA_VISIBLE_DEVICES" >>calls\nexec "%s" "$@"\n' "$SPBENCH" >logged
+    chmod +x logged
+    SPBENCH=./logged HOME=$PWD CUDA_VISIBLE_DEVICES=97,98,99 run -2 \
+        script sweep.sh --gpus=0,2 --results=out dense.set "$name" -- "${quick[@]}"
+    [[ $(grep sweep calls | sort | xargs) == "sweep 97 sweep 99" ]]
+    [[ $(wc -l <out) == 13 && $(cases out | uniq | grep -c '"ok"') == 12 ]]
+    grep -qF "\"reason\":\"$name:1: " out
+}
+
+@test "no sweep outlives a killed sweep.sh" {
+    needs parallel --version
+    mkfifo a.mtx b.mtx
+    HOME=$PWD CUDA_VISIBLE_DEVICES=98,99 "$BATS_TEST_DIRNAME/../../scripts/sweep.sh" --gpus=0,1 \
+        --results=out a.mtx b.mtx 3>&- &
+    eventually count_is a.mtx 4
+    kill -9 $!
+    eventually count_is a.mtx 0
+}
+
+@test "the Slurm script gives each task of the array a shard" {
+    dense_set 3
+    export SLURM_ARRAY_TASK_MIN=0 SLURM_ARRAY_TASK_MAX=1 SLURM_ARRAY_TASK_COUNT=2
+    for task in 0 1; do SLURM_ARRAY_TASK_ID=$task script sweep.slurm shards dense.set -- "${quick[@]}"; done
+    [[ $(cat shards/shard-{1,2}-of-2.jsonl | fields rows) == "1 3 2" ]]
+    SLURM_ARRAY_TASK_ID=0 SLURM_ARRAY_TASK_MAX=5 run -2 script sweep.slurm shards dense.set
+}
