@@ -1,0 +1,108 @@
+"""Groups verified records into those that can fairly be set against each other."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import geometric_mean
+
+from .records import PLATFORM, SETTING, Record, matrix_label
+
+BEST_CUSPARSE = "best cuSPARSE"
+CUSPARSE_CSR = "cusparse csr"
+REFERENCE = "ref csr"
+
+
+def fastest(records: Iterable[Record]) -> Record:
+    return min(records, key=lambda record: float(record["time_us"]))
+
+
+@dataclass
+class Problem:
+    """The verified records of one matrix."""
+
+    name: str
+    records: list[Record]
+
+    @property
+    def entries(self) -> int:
+        return int(self.records[0]["nnz"] or 0)
+
+    @cached_property
+    def methods(self) -> dict[str, Record]:
+        """Each back end and format as a user gets it: by default, not the best after the fact."""
+        groups: dict[str, list[Record]] = defaultdict(list)
+        for record in self.records:
+            groups[f"{record['backend']} {record['format']}"].append(record)
+        methods = {
+            name: fastest([record for record in group if record["alg"] == "default"] or group)
+            for name, group in groups.items()
+        }
+        if rivals := [record for record in self.records if record["backend"] == "cusparse"]:
+            methods[BEST_CUSPARSE] = fastest(rivals)
+        return methods
+
+    def speed_up(self, method: str, baseline: str) -> float | None:
+        if method not in self.methods or baseline not in self.methods:
+            return None
+        return float(self.methods[baseline]["time_us"] / self.methods[method]["time_us"])
+
+
+@dataclass
+class Study:
+    """Problems with the same operation, type and timing, on the same machine and libraries."""
+
+    about: Record
+    problems: list[Problem]
+
+    @property
+    def title(self) -> str:
+        library = self.about["cusparse"] and f"cuSPARSE {self.about['cusparse']}"
+        parts = [setting_label(self.about), self.about["gpu"] or self.about["cpu"], library]
+        return ", ".join(part for part in parts if part)
+
+    @cached_property
+    def methods(self) -> list[str]:
+        return sorted({method for problem in self.problems for method in problem.methods})
+
+    @property
+    def baselines(self) -> list[str]:
+        on_gpu = [name for name in (CUSPARSE_CSR, BEST_CUSPARSE) if name in self.methods]
+        return on_gpu or [name for name in (REFERENCE,) if name in self.methods]
+
+    @property
+    def champion(self) -> str | None:
+        """The method whose speed-up is shown: spbench's own, as far as it ran."""
+        preferred = [
+            f"{backend} {layout}"
+            for backend in ("cuda", "cpu")
+            for layout in ("tuned", "csr", "bsr")
+        ]
+        others = [name for name in self.methods if name not in (*self.baselines, REFERENCE)]
+        return next((name for name in preferred + others if name in self.methods), None)
+
+    def mean_speed_up(self, method: str, baseline: str) -> float | None:
+        ratios = [ratio for p in self.problems if (ratio := p.speed_up(method, baseline))]
+        return geometric_mean(ratios) if ratios else None
+
+
+def setting_label(record: Record) -> str:
+    usual = {"trans": "n", "nrhs": 1, "layout": None, "alpha": 1, "beta": 0}
+    parts = [str(record[name]) for name in ("op", "type", "timing") if record[name]]
+    parts += [f"{k}={record[k]}" for k, value in usual.items() if record[k] not in (value, None)]
+    return " ".join(parts)
+
+
+def group_studies(records: list[Record]) -> list[Study]:
+    """The largest first."""
+    groups: dict[tuple[object, ...], dict[tuple[str, str], list[Record]]] = defaultdict(dict)
+    for record in records:
+        if record["status"] == "ok" and record["time_us"] > 0:
+            problems = groups[tuple(record[name] for name in SETTING + PLATFORM)]
+            problems.setdefault((matrix_label(record), record["fingerprint"]), []).append(record)
+    studies = []
+    for problems in groups.values():
+        listed = [Problem(name, cases) for (name, _), cases in problems.items()]
+        listed.sort(key=lambda problem: problem.entries)
+        studies.append(Study(listed[0].records[0], listed))
+    return sorted(studies, key=lambda study: -len(study.problems))

@@ -1,0 +1,55 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2154  # common.bash sets $data
+# shellcheck disable=SC2016 # An odd name must stay text.
+
+load common
+
+# record MATRIX BACKEND FORMAT ALG TIME [FIELDS]
+record() {
+    printf '{"schema":1,"matrix":"%s","backend":"%s","format":"%s","alg":"%s","time_us":%s,' "${@:1:5}"
+    printf '"nnz":9,"op":"spmv","status":"ok"%s}\n' "${6:+,$6}"
+}
+
+@test "a sweep gives a self-contained page with its failures, and each figure in each format" {
+    needs python3 -c "import matplotlib"
+    name='<img src=x>$\frac$.mtx'
+    cp "$data/four.mtx" "$name"
+    run -2 "$SPBENCH" sweep --results=out "$name" '<b>absent' -- --format=bsr --block=2,3 --loops=3
+    script report.py out --out=page.html --figures=figures --format=svg,png,pdf
+    [[ $(grep -o '<img [^>]*src="data:image/svg' page.html | wc -l) == 5 ]]
+    run -1 grep -E 'src=x>|<b>|https?:' page.html
+    grep -q '&lt;b&gt;absent: cannot open' page.html
+    for figure in speedup gflops profile bandwidth blocks; do
+        grep -q '<svg' figures/1-$figure.svg
+        [[ $(head -c 4 figures/1-$figure.pdf) == %PDF && $(head -c 4 figures/1-$figure.png) == *PNG ]]
+    done
+}
+
+@test "speed-ups set spbench's default against verified cases of the same setting" {
+    needs python3 -c "import matplotlib"
+    {
+        record a cusparse csr default 12
+        record a cusparse coo alg2 6 '"unknown":{}'
+        record a cusparse sell default 1 '"status":"wrong"'
+        record a cusparse csr default 1 '"op":"spmm","nrhs":4,"layout":"row"'
+        record a cuda tuned default 4
+        record a cuda tuned panel 2
+    } >out
+    script report.py out --out=page.html
+    grep -q '>3.00</td><td data-number="1.5">1.50</td></tr>' page.html
+    grep -q '<h2>spmm nrhs=4 layout=row</h2>' page.html
+    grep -q '<h2>Failures</h2>.*<td>cusparse sell</td>' page.html
+}
+
+@test "bad input is refused with its line, and nothing is overwritten" {
+    needs python3 -c "import matplotlib"
+    echo kept >page.html
+    for line in '{"schema":1,"ma' "$(record a cpu csr default '"fast"')"; do
+        { record a cpu csr default 1 && echo "$line"; } >out
+        run -2 script report.py out --out=page.html
+        [[ $output == "report.py: out:2: "* && $(<page.html) == kept ]]
+    done
+    record a cpu csr default 1 >out
+    run -2 script report.py out --out=./out
+    run -4 script report.py out --out=page.html/below
+}
