@@ -1,5 +1,6 @@
 #include "cli/sweep/inputs.h"
 
+#include "base/each_line.h"
 #include "base/error.h"
 #include "bench/cases.h"
 #include "cli/sweep/set_line.h"
@@ -20,6 +21,7 @@ static const char matrix_names[] = "*.@(mtx|mtx.gz|mtx.bz2|mtx.xz|mtx.zst|tar.gz
 typedef struct {
     const kernel_list *kernels;
     word_list common; /* the options after "--" */
+    const char *set;  /* the file being read */
     job_list *jobs;
     spb_error *error;
 } gatherer;
@@ -65,7 +67,7 @@ static const char *locate(const char *matrix, const char *set, char beside[PATH_
     return length < PATH_MAX && access(beside, F_OK) == 0 ? beside : matrix;
 }
 
-static spb_status add_set_line(const gatherer *to, const char *set, char *line) {
+static spb_status add_set_line(const gatherer *to, char *line) {
     spb_status status;
     word_list words = {0}, options = {0};
     invocation parsed;
@@ -80,33 +82,22 @@ static spb_status add_set_line(const gatherer *to, const char *set, char *line) 
     for (char *word = words.bytes; (word = argz_next(words.bytes, words.size, word));)
         TRY(words_add(&options, word, to->error));
     TRY(check_options(to, options, &parsed));
-    TRY(add_job(to, locate(words.bytes, set, beside), options));
+    TRY(add_job(to, locate(words.bytes, to->set, beside), options));
 done:
     free(words.bytes);
     free(options.bytes);
     return status;
 }
 
-static spb_status add_set(const gatherer *to, const char *path) {
-    FILE *file = fopen(path, "r");
-    if (!file)
-        return FAIL(to->error, SPB_BAD_INPUT, "%s: %s", path, strerror(errno));
-    spb_status status = SPB_OK;
-    char *line = NULL;
-    size_t room = 0;
-    ssize_t length;
-    for (long number = 1; status == SPB_OK && (length = getline(&line, &room, file)) > 0;
-         number++) {
-        status = strlen(line) == (size_t)length ? add_set_line(to, path, line)
-                                                : FAIL(to->error, SPB_BAD_INPUT, "it is not text");
-        if (status != SPB_OK)
-            error_prefix(to->error, "%s:%ld", path, number);
-    }
-    if (status == SPB_OK && !feof(file))
-        status = FAIL(to->error, SPB_BAD_INPUT, "%s: %s", path, strerror(errno));
-    free(line);
-    fclose(file);
-    return status;
+static spb_status take_set_line(void *context, char *line, size_t length, spb_error *error) {
+    if (strlen(line) != length)
+        return FAIL(error, SPB_BAD_INPUT, "it is not text");
+    return add_set_line(context, line);
+}
+
+static spb_status add_set(gatherer to, const char *path) {
+    to.set = path;
+    return each_line(path, take_set_line, &to, to.error);
 }
 
 static int by_name(const FTSENT **a, const FTSENT **b) {
@@ -143,7 +134,7 @@ static spb_status add_input(const gatherer *to, char *input) {
     struct stat facts;
     if (stat(input, &facts) == 0 && S_ISDIR(facts.st_mode))
         return add_folder(to, input);
-    return fnmatch("*.set", input, 0) == 0 ? add_set(to, input) : add_job(to, input, to->common);
+    return fnmatch("*.set", input, 0) == 0 ? add_set(*to, input) : add_job(to, input, to->common);
 }
 
 spb_status jobs_collect(const invocation *call, const kernel_list *kernels, job_list *jobs,
