@@ -15,7 +15,7 @@ CXXFLAGS ?= $(CFLAGS)
 
 override CPPFLAGS += -Isrc -D_GNU_SOURCE
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
-HOST_FLAGS := $(WARNINGS) -fopenmp -fcx-limited-range $(SANITIZERS)
+HOST_FLAGS := $(WARNINGS) -fopenmp -fcx-limited-range -fPIC -fno-semantic-interposition $(SANITIZERS)
 
 ifeq ($(PORTABLE),1)
 LIBS := -static-libstdc++ -static-libgcc \
@@ -25,7 +25,7 @@ LIBS := -larchive -ljansson -lz -fopenmp
 endif
 
 # These decide which tools there are, so they come before the rest of mk/.
-TOOLCHAIN := mk/deps.mk mk/cuda.mk
+TOOLCHAIN := mk/deps.mk mk/cuda.mk mk/mmio.mk
 include $(TOOLCHAIN)
 
 SOURCES := $(sort $(shell find src -name '*.c' -o -name '*.cpp' -o -name '*.cu'))
@@ -38,20 +38,25 @@ endif
 
 objects = $(patsubst %,$(BUILD)/%.o,$(1))
 CLI := $(call objects,$(filter src/cli/%,$(SOURCES)))
-CORE := $(call objects,$(filter-out src/cli/%,$(SOURCES)))
+CORE := $(call objects,$(filter-out src/cli/%,$(SOURCES))) $(LINKED_MMIO)
+LIBRARIES := $(BUILD)/libspbench.a $(BUILD)/libspbench.so
 SUPPORT := $(call objects,$(wildcard tests/support/*.c))
 
 COMPILE_C = $(CC) -std=c11 $(CPPFLAGS) $(HOST_FLAGS) $(CFLAGS)
-COMPILE_CXX = $(CXX) -std=c++17 $(CPPFLAGS) $(HOST_FLAGS) $(CXXFLAGS)
+COMPILE_CXX = $(CXX) -std=c++17 -fno-gnu-unique $(CPPFLAGS) $(HOST_FLAGS) $(CXXFLAGS)
 LINK = $(CXX) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(LIBS) -pthread -ldl
+VERSION := $(shell sed -n 's/^.define SPB_VERSION "\(.*\)"/\1/p' src/spbench.h)
 
 include $(filter-out $(TOOLCHAIN),$(sort $(wildcard mk/*.mk)))
 
-.PHONY: all run clean distclean FORCE
-all: $(BUILD)/spbench
+.PHONY: all run portable clean distclean FORCE
+all: $(BUILD)/spbench $(if $(filter 1,$(PORTABLE)),,$(LIBRARIES))
 
 run: $(BUILD)/spbench
 	$< matrices/example.mtx --format=bsr --block=8 --loops=100
+
+portable:
+	$(MAKE) PORTABLE=1 BUILD=$(BUILD)/portable
 
 clean:
 	rm -rf $(BUILD)
@@ -59,7 +64,7 @@ clean:
 distclean: clean
 	rm -rf .deps
 
-$(BUILD)/spbench: $(CLI) $(CORE) $(BUILD)/link.flags
+$(BUILD)/spbench: $(CLI) $(BUILD)/library.o $(BUILD)/link.flags
 	$(LINK)
 	$(if $(NVCC),,@echo '$@ is CPU-only: it was built without nvcc.')
 

@@ -1,12 +1,15 @@
 #!/bin/sh
 # Times the cpu kernels and MKL on ten tiled matrices, and writes the records as JSON Lines.
-# usage: mkl.sh [OPTION...], with $SPBENCH_MKL naming the program that `make mkl` builds
+# usage: mkl.sh PLUGIN [OPTION...], where PLUGIN is examples/mkl_plugin.c, built
 set -eu
-program=${SPBENCH_MKL:-build/spbench-mkl}
+program=${SPBENCH:-build/spbench}
+plugin=${1:?name the MKL plug-in}
+shift
 export OMP_PROC_BIND="${OMP_PROC_BIND:-spread}"
 
 while read -r matrix tile; do
-    "$program" "ss:$matrix" --tile="$tile" --backend=cpu,mkl --format=csr,tuned --output=json "$@"
+    "$program" "ss:$matrix" --tile="$tile" --plugin="$plugin" --backend=cpu,mkl \
+        --format=csr,tuned --output=json "$@"
 done <<END
 Grund/bayer10 421
 Boeing/bcsstk38 112

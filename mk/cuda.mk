@@ -37,10 +37,11 @@ NVCCFLAGS ?= -O3 -lineinfo
 DEBIAN_HOST := $(if $(filter default file,$(origin CXX)),$(CUDA_ROOT)/lib/nvidia-cuda-toolkit/bin/g++)
 NVCC_HOST := $(or $(wildcard $(DEBIAN_HOST)),$(lastword $(filter-out -%,$(CXX))))
 COMPILE_CUDA = $(NVCC) -std=c++17 -Isrc -DSPB_HAVE_CUDA $(GENCODE) -ccbin=$(NVCC_HOST) \
-	$(addprefix -Xcompiler=,-Wall -Wextra $(DEPS_INCLUDES)) $(NVCCFLAGS)
+	$(addprefix -Xcompiler=,-Wall -Wextra -fPIC -fno-gnu-unique $(DEPS_INCLUDES)) $(NVCCFLAGS)
 
 # Naming /usr/include with -isystem would break the C++ library's #include_next.
 override CPPFLAGS += -DSPB_HAVE_CUDA -DSPB_CUDA_LIBRARY_DIR='"$(CUDA_LIBRARY_DIR)"' \
 	$(addprefix -isystem ,$(filter-out /usr/include,$(CUDA_INCLUDE_DIR)))
-LIBS += $(CUDA_LIBRARY_DIR)/libcudart_static.a -lrt
+CUDART := $(CUDA_LIBRARY_DIR)/libcudart_static.a -lrt
+LIBS += $(CUDART)
 endif

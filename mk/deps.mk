@@ -5,7 +5,7 @@ quote = '$(subst ','\'',$(1))'
 chosen = $(if $(filter default,$(origin $(1))),,$(1)=$(call quote,$($(1))))
 
 # Not for goals that compile nothing, nor for make -n or -q, which shell completion runs.
-ifneq ($(filter-out clean distclean format $(if $(SPBENCH),regress speed-suite),$(GOALS)),)
+ifneq ($(filter-out clean distclean format dist portable uninstall test-install $(if $(SPBENCH),regress speed-suite),$(GOALS)),)
 ifeq ($(strip $(foreach flag,n q,$(findstring $(flag),$(firstword -$(MAKEFLAGS))))),)
 ifneq ($(shell $(foreach name,CC CXX CPPFLAGS LDFLAGS,$(call chosen,$(name))) scripts/deps.sh \
 	$(if $(filter 1,$(PORTABLE)),portable) \
@@ -29,7 +29,9 @@ DEPS_INCLUDES := -idirafter$(DEPS)/usr/include -idirafter$(DEPS)/include-arch
 override CPPFLAGS += $(DEPS_INCLUDES)
 override LDFLAGS += -B$(DEPS)/libs -L$(DEPS)/libs
 ifneq ($(PORTABLE),1)
-# The old kind of run path also serves the libraries that these libraries need.
-override LDFLAGS += -Wl,--disable-new-dtags -Xlinker -rpath=$(call quote,$(CURDIR)/$(DEPS)/libs)
+# The old kind of run path also serves the libraries that these libraries need. Installing copies
+# them to lib/spbench.
+override LDFLAGS += -Wl,--disable-new-dtags '-Wl,-rpath=$$ORIGIN/../lib/spbench' \
+	-Xlinker -rpath=$(call quote,$(CURDIR)/$(DEPS)/libs)
 endif
 endif

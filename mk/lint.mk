@@ -1,14 +1,15 @@
 # Checks and formats the sources. Each file's check is its own target, so `make -j -k lint` works.
-find_files = $(sort $(shell find $(wildcard src tests benchmarks scripts examples) -type f \( $(1) \)))
+find_files = $(sort $(shell find $(wildcard src tests benchmarks scripts examples packaging python) \
+	-type f \( $(1) \)))
 C_FAMILY = $(call find_files,-name '*.[ch]' -o -name '*.[ch]pp' -o -name '*.cu' -o -name '*.cuh')
 SHELL_FILES = $(call find_files,-name '*.sh' -o -name '*.bash' -o -name '*.bats') \
 	$(wildcard .ci/* scripts/*.slurm)
-PYTHON_FILES = $(call find_files,-name '*.py')
+PYTHON_FILES = $(call find_files,-name '*.py') setup.py
 PYTHON_SOURCES = $(filter-out tests/%,$(PYTHON_FILES))
 
 LINT_SOURCES := $(sort $(SOURCES) $(wildcard src/device/absent.c) \
-	$(filter-out src/% $(if $(NVCC),,tests/fakes/%) $(if $(MKLROOT),,benchmarks/mkl.c), \
-		$(call find_files,-name '*.c')))
+	$(filter-out src/% $(if $(NVCC),,tests/fakes/%) $(if $(MKLROOT),,examples/mkl_plugin.c), \
+		$(call find_files,-name '*.c' $(if $(NVCC),-o -name '*.cu'))))
 LINT_C := $(addprefix lint/,$(filter %.c,$(LINT_SOURCES)))
 LINT_CXX := $(addprefix lint/,$(filter %.cpp,$(LINT_SOURCES)))
 LINT_CUDA := $(addprefix lint/,$(filter %.cu,$(LINT_SOURCES)))
@@ -33,6 +34,7 @@ lint-python:
 	$(if $(PYTHON_FILES),ruff format --check $(PYTHON_FILES))
 	$(if $(PYTHON_SOURCES),mypy --strict $(PYTHON_SOURCES))
 
+lint/examples/mkl_plugin.c: private override CPPFLAGS += -isystem $(MKLROOT)/include
 $(LINT_C): lint/%:
 	@echo clang-tidy $*
 	@$(COMPILE_C) $(TEST_CPPFLAGS) -Werror -fsyntax-only $*

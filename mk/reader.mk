@@ -1,24 +1,4 @@
-# NIST's mmio, the reader's benchmark and its fuzzer: see docs/input.md.
-ifneq ($(MMIO),)
-ifneq ($(words $(wildcard $(MMIO)/mmio.c $(MMIO)/mmio.h)),2)
-$(error MMIO=$(MMIO) must be a folder that holds mmio.c and mmio.h)
-endif
-MMIO_FLAGS := -isystem $(MMIO) -DSPB_MMIO_HEADER='"mmio.h"'
-MMIO_CODE := $(BUILD)/mmio.o
-else ifeq ($(origin MMIO),undefined)
-MMIO_CODE := $(if $(wildcard /usr/include/lpsolve/mmio.h),$(wildcard /usr/lib/liblpsolve55_pic.a))
-MMIO_FLAGS := $(if $(MMIO_CODE),-DSPB_MMIO_HEADER='"lpsolve/mmio.h"')
-endif
-
-# The portable binary gets passed around, and lp_solve's archive is under the LGPL.
-ifneq ($(PORTABLE),1)
-override CPPFLAGS += $(MMIO_FLAGS)
-CORE += $(MMIO_CODE)
-endif
-
-$(BUILD)/mmio.o: $(MMIO)/mmio.c $(BUILD)/c.flags
-	$(CC) $(CFLAGS) -w -c $< -o $@
-
+# The reader's benchmark and its fuzzer: see docs/input.md.
 READER_SOURCES := $(filter src/base/% src/io/% src/matrix/%,$(SOURCES))
 
 # It measures mmio in a portable build too, so it has its own copy of the code that calls it.

@@ -3,18 +3,22 @@ TESTS := $(BUILD)/tests
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(TESTS)/%,$(sort $(wildcard tests/unit/test_*.c)))
 TEST_PROGRAMS := $(patsubst tests/programs/%.c,$(TESTS)/%,$(wildcard tests/programs/*.c))
 FAKES := $(if $(NVCC),$(patsubst tests/fakes/%.c,$(TESTS)/lib%.so,$(wildcard tests/fakes/*.c)))
+PLUGINS := $(patsubst tests/plugins/%.c,$(TESTS)/plugin_%.so,$(wildcard tests/plugins/*.c))
 TEST_CPPFLAGS := -Itests -DTESTS_BUILD_DIR='"$(TESTS)"'
 COMPUTE_SANITIZER ?= $(or $(wildcard $(CUDA_ROOT)/bin/compute-sanitizer),compute-sanitizer)
 
-.PHONY: test test-scipy test-gpu test-gpu-sanitized
+.PHONY: test test-scipy test-install gpu-tests test-gpu test-gpu-sanitized
 test test-gpu: export SPBENCH := $(abspath $(BUILD)/spbench)
 test test-gpu: export SPBENCH_TESTS := $(abspath $(TESTS))
+
+test: export SPBENCH_SANITIZED := $(SANITIZERS)
 
 # A finding must not look like one of spbench's own exit codes, which tests expect.
 test: export ASAN_OPTIONS := exitcode=99:allocator_may_return_null=1:$(ASAN_OPTIONS)
 test: export UBSAN_OPTIONS := exitcode=99:print_stacktrace=1:$(UBSAN_OPTIONS)
 
-test: $(BUILD)/spbench $(UNIT_TESTS) $(TESTS)/conformance $(TEST_PROGRAMS) $(FAKES)
+test: $(BUILD)/spbench $(UNIT_TESTS) $(TESTS)/conformance $(TEST_PROGRAMS) $(FAKES) $(PLUGINS) \
+		$(TESTS)/library $(LIBRARIES) $(BUILD)/spbench.1 $(BUILD)/completion.bash
 	@status=0; for test in $(UNIT_TESTS); do echo $$test; $$test || status=1; done; exit $$status
 	$(TESTS)/conformance cpu
 	bats tests/cli
@@ -23,15 +27,23 @@ test-scipy: $(BUILD)/spbench
 	$(if $(SPBENCH_MATRICES),,$(error Set SPBENCH_MATRICES to a folder with an index.tsv))
 	tests/scipy/compare.py $< $(SPBENCH_MATRICES)
 
-test-gpu: $(BUILD)/spbench $(TESTS)/conformance $(TEST_PROGRAMS)
+test-install:
+	tests/install/run.sh archive command python
+	tests/install/run.sh git command python
+
+gpu-tests: $(BUILD)/spbench $(TESTS)/conformance $(TEST_PROGRAMS) $(TESTS)/library $(PLUGINS) \
+	$(if $(NVCC),$(TESTS)/cg_gpu $(TESTS)/warp_plugin.so)
+
+test-gpu: gpu-tests
 	$(TESTS)/conformance gpu
 	tests/gpu/run.sh
 
 # cuSPARSE's own kernels, bsrmv among them, draw warnings from racecheck.
-test-gpu-sanitized: $(TESTS)/conformance
+test-gpu-sanitized: $(TESTS)/conformance $(TESTS)/library
 	$(COMPUTE_SANITIZER) --error-exitcode=99 --tool=racecheck \
 		--kernel-name-exclude kns=cusparse $< gpu --quick
 	$(COMPUTE_SANITIZER) --error-exitcode=99 --tool=memcheck $< gpu
+	$(COMPUTE_SANITIZER) --error-exitcode=99 --tool=memcheck $(TESTS)/library gpu
 
 $(TESTS)/%.c.o: override CPPFLAGS += $(TEST_CPPFLAGS)
 
@@ -54,3 +66,21 @@ $(TEST_PROGRAMS): $(TESTS)/%: $(TESTS)/programs/%.c.o $(SUPPORT) $(filter-out %/
 $(FAKES): $(TESTS)/lib%.so: tests/fakes/%.c $(BUILD)/c.flags $(BUILD)/link.flags
 	@mkdir -p $(@D)
 	$(COMPILE_C) $(TEST_CPPFLAGS) -MMD -MP -fPIC -shared $(LDFLAGS) $< -o $@
+
+$(PLUGINS): $(TESTS)/plugin_%.so: tests/plugins/%.c $(BUILD)/c.flags $(BUILD)/link.flags
+	@mkdir -p $(@D)
+	$(COMPILE_C) -fvisibility=hidden -MMD -MP -shared $(LDFLAGS) $< -o $@
+
+SHARED_LIBRARY = -L$(BUILD) -lspbench -Xlinker '-rpath=$$ORIGIN/..'
+
+$(TESTS)/library: $(wildcard tests/library/*) $(BUILD)/libspbench.so
+	@mkdir -p $(@D)
+	$(COMPILE_C) $(TEST_CPPFLAGS) $(LDFLAGS) $(filter %.c,$^) -o $@ $(SHARED_LIBRARY) $(CUDART) -lm
+
+$(TESTS)/cg_gpu: examples/cg_gpu.cu examples/poisson.h $(BUILD)/libspbench.so
+	@mkdir -p $(@D)
+	$(COMPILE_CUDA) $< -o $@ $(SHARED_LIBRARY)
+
+$(TESTS)/warp_plugin.so: examples/warp_plugin.cu src/spbench.h $(BUILD)/cuda.flags
+	@mkdir -p $(@D)
+	$(COMPILE_CUDA) -shared $< -o $@

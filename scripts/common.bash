@@ -12,9 +12,11 @@ die() {
     exit "$1"
 }
 
-# Sets SPBENCH, unless the user has: the checkout's build, else the one on PATH.
+# Sets SPBENCH, unless the user has: the checkout's build, else the one installed beside the
+# script, else the one on PATH.
 find_spbench() {
     [[ -n ${SPBENCH:-} || ! -x $scripts/../build/spbench ]] || SPBENCH=$scripts/../build/spbench
+    [[ -n ${SPBENCH:-} || ! -L $0 || ! -x ${0%/*}/spbench ]] || SPBENCH=${0%/*}/spbench
     command -v "${SPBENCH:=spbench}" >/dev/null ||
         die 4 "there is no program $SPBENCH: run make, or name the binary in SPBENCH"
 }

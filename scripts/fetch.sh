@@ -2,7 +2,7 @@
 # Downloads matrices of the SuiteSparse Matrix Collection. docs/collection.md is the manual.
 set -euo pipefail
 # shellcheck source=scripts/common.bash
-source "$(dirname "$0")/common.bash"
+source "$(dirname "$(realpath "$0")")/common.bash"
 
 usage() {
     cat <<EOF

@@ -3,7 +3,7 @@
 # Offline it needs only bash, awk and spbench. docs/regression.md is the manual.
 set -euo pipefail
 # shellcheck source=scripts/common.bash
-source "$(dirname "$0")/common.bash"
+source "$(dirname "$(realpath "$0")")/common.bash"
 
 usage() {
     cat <<EOF

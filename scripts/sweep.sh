@@ -2,7 +2,7 @@
 # spbench sweep, on one GPU or on several. docs/sweep.md is the manual.
 set -euo pipefail
 # shellcheck source=scripts/common.bash
-source "$(dirname "$0")/common.bash"
+source "$(dirname "$(realpath "$0")")/common.bash"
 
 gpus=() arguments=()
 while (($#)) && [[ $1 != -- ]]; do

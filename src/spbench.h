@@ -1,11 +1,17 @@
-/* The types that spbench's harness and its kernels share. */
+/* All that a program (docs/library.md) or a plug-in (docs/plugins.md) needs of spbench. */
 #ifndef SPBENCH_H
 #define SPBENCH_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define SPB_VERSION "0.1.0"
+
+/* --- Types --- */
 
 typedef enum {
     SPB_OK,
@@ -63,6 +69,8 @@ typedef struct {
     bool column_blocks; /* BSR: each block is column-major */
     void *offsets, *row_index, *col_index, *values;
 } spb_matrix;
+
+/* --- Kernels --- */
 
 /*
  * Every array is where the kernel runs.
@@ -135,5 +143,97 @@ typedef struct spb_kernel {
 
     spb_op op;
 } spb_kernel;
+
+/* Grows when a struct above does. spbench goes on loading plug-ins built for an earlier one. */
+#define SPB_PLUGIN_INTERFACE 1
+
+typedef struct {
+    int interface_version;
+    int count;
+    const spb_kernel *kernels;
+} spb_plugin;
+
+extern __attribute__((visibility("default"))) const spb_plugin spbench_plugin;
+
+/* Makes a shared object a plug-in. `array` holds its kernels. */
+#define SPB_PLUGIN(array)                                                                          \
+    const spb_plugin spbench_plugin = {SPB_PLUGIN_INTERFACE, sizeof(array) / sizeof((array)[0]),   \
+                                       array}
+
+/* --- The library --- */
+
+/*
+ * `options` are the command's own, as in {"--type=f32", "--deterministic", NULL}. `options`,
+ * `listener` and `error` may be NULL. A call that fails leaves NULL in its result.
+ */
+
+typedef struct spb_csr spb_csr;
+typedef struct spb_spmv_plan spb_spmv_plan;
+
+/* A benchmark case's record. Missing text is "", and a missing figure NaN. */
+typedef struct {
+    const char *json; /* every field, as --output=json prints them */
+    const char *backend, *format, *variant, *status, *reason;
+    double time_us, gflops;
+} spb_record;
+
+/* Either function may be NULL. What they are handed is valid only during the call. */
+typedef struct {
+    bool (*on_record)(void *context, const spb_record *record); /* false stops the run */
+    void (*on_warning)(void *context, const char *message);
+    void *context;
+} spb_listener;
+
+const char *spb_version(void);
+
+/* `path` is as for --cusparse, or NULL. Needs no GPU. */
+spb_status spb_cusparse_version(const char *path, char version[32], spb_error *error);
+
+/* A file, `ss:` or `gen:`, on the host. Options: type, index, tile, seed, reader. */
+spb_status spb_csr_read(const char *matrix, const char *const *options,
+                        const spb_listener *listener, spb_csr **a, spb_error *error);
+
+/*
+ * Checks and borrows the caller's CSR arrays, whose indices count from `base`, 0 or 1. They must
+ * not change while `a` lives. It reads place, type, index, rows, cols, nnz and the three arrays.
+ */
+spb_status spb_csr_wrap(const spb_matrix *arrays, int base, spb_csr **a, spb_error *error);
+
+/* 0-based, sorted and free of duplicates. Valid while `a` lives. */
+const spb_matrix *spb_csr_arrays(const spb_csr *a);
+void spb_csr_free(spb_csr *a);
+
+/*
+ * Chooses and builds a layout. `a` must outlive the plan. Options: backend (cpu or cuda; default:
+ * where `a` is), format (tuned or csr), alg, threads, deterministic.
+ */
+spb_status spb_spmv_prepare(const spb_csr *a, const char *const *options, spb_spmv_plan **plan,
+                            spb_error *error);
+
+/* The layout or algorithm that was chosen. */
+const char *spb_spmv_variant(const spb_spmv_plan *plan);
+
+/*
+ * y = alpha A x + beta y, with x and y where the plan runs. On the GPU it only enqueues its work
+ * on `stream`, a cudaStream_t. A plan serves one multiplication at a time.
+ */
+spb_status spb_spmv(spb_spmv_plan *plan, spb_scalar alpha, const void *x, spb_scalar beta, void *y,
+                    void *stream, spb_error *error);
+
+/* The same with x and y on the host, wherever the plan runs. It returns when y is complete. */
+spb_status spb_spmv_host(spb_spmv_plan *plan, spb_scalar alpha, const void *x, spb_scalar beta,
+                         void *y, spb_error *error);
+void spb_spmv_free(spb_spmv_plan *plan);
+
+/*
+ * Times and verifies as the command does: on `a` under the name `matrix`, or, if `a` is NULL, on
+ * what `matrix` names. How each case went is in its record, not in the status.
+ */
+spb_status spb_run(const char *matrix, const spb_csr *a, const char *const *options,
+                   const spb_listener *listener, spb_error *error);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -13,7 +13,7 @@ void observer_warn(const observer *to, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    to->warn(message);
+    to->warn(to->context, message);
 }
 
 void observer_progress(const observer *to, double fraction, const char *format, ...) {

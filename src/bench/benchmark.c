@@ -45,7 +45,7 @@ static record describe_matrix(const benchmark *setup, const input *loaded) {
     about.seed = wanted->seed;
     about.x = wanted->op == SPB_SPGEMM ? NULL : wanted->x;
     about.y = wanted->op == SPB_SPGEMM ? NULL : wanted->y;
-    about.reader = loaded->generated ? NULL : reader_names[wanted->reader];
+    about.reader = loaded->was_read ? reader_names[wanted->reader] : NULL;
     about.parse_us = loaded->parse_us;
     about.to_csr_us = loaded->to_csr_us;
     about.cpu = machine->cpu;
@@ -176,15 +176,17 @@ static spb_status save_fastest(const matrix_run *run, spb_error *error) {
     return outcome_write(&run->fastest.result, path, error);
 }
 
-spb_status benchmark_matrix(const benchmark *setup, const char *matrix, spb_error *error) {
+spb_status benchmark_matrix(const benchmark *setup, const char *matrix, const spb_matrix *given,
+                            spb_error *error) {
     spb_status status;
     matrix_run run = {.setup = setup, .fastest.time_us = INFINITY};
     case_list cases = {0};
-    TRY(input_load(matrix, setup->wanted, setup->watcher, &run.loaded, error));
+    TRY(given ? input_copy(matrix, given, setup->wanted, &run.loaded, error)
+              : input_load(matrix, setup->wanted, setup->watcher, &run.loaded, error));
     if (setup->wanted->op == SPB_SPGEMM)
         TRY(input_load_b(&run.loaded, setup->wanted, setup->watcher, error));
     run.about_matrix = describe_matrix(setup, &run.loaded);
-    status = cases_plan(setup->wanted, setup->kernels, setup->machine, &run.loaded, &cases, error);
+    status = cases_plan(setup->wanted, setup->machine, &run.loaded, &cases, error);
     if (status != SPB_OK) {
         error_prefix(error, "%s", matrix);
         goto done;

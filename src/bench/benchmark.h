@@ -5,11 +5,9 @@
 #include "base/observer.h"
 #include "bench/platform.h"
 #include "bench/record.h"
-#include "kernels/list.h"
 
 typedef struct {
     const settings *wanted;
-    const kernel_list *kernels;
     platform *machine;
     const observer *watcher;
     /* Gets each record as soon as it is complete. A failure stops the benchmark. */
@@ -17,7 +15,11 @@ typedef struct {
     void *receiver;
 } benchmark;
 
-/* What goes wrong in a case is in its record. The status is about the matrix and the output. */
-spb_status benchmark_matrix(const benchmark *setup, const char *matrix, spb_error *error);
+/*
+ * `given` is NULL, or CSR on the host that `matrix` is merely the name of. What goes wrong in a
+ * case is in its record. The status is about the matrix and the output.
+ */
+spb_status benchmark_matrix(const benchmark *setup, const char *matrix, const spb_matrix *given,
+                            spb_error *error);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include "base/arithmetic.h"
 #include "base/error.h"
-#include "base/text.h"
 #include "base/value.h"
 #include "bench/bandwidth.h"
 #include "bench/staging.h"
@@ -11,7 +10,6 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <string.h>
 
 enum { DETERMINISM_REPEATS = 2 };
 
@@ -24,20 +22,9 @@ typedef struct {
     spb_error error;
 } runner;
 
-static spb_status explain_lack(const runner *run, spb_error *error) {
-    const bench_case *which = run->which;
-    const settings *wanted = run->wanted;
-    short_text alg = text_printf(strcmp(which->alg, "default") ? " %s" : "%.0s", which->alg);
-    short_text op = text_printf(wanted->op != SPB_SPMV ? " %s" : "%.0s", op_names[wanted->op]);
-    return FAIL(error, SPB_UNSUPPORTED, "%s has no %s%s%s%s kernel for %s with %d-bit indices",
-                which->backend, wanted->deterministic ? "deterministic " : "",
-                format_names[which->spec.format], alg.text, op.text, type_names[which->kind.type],
-                index_bits(which->kind.index));
-}
-
 static spb_status begin_first_willing(runner *run) {
     const bench_case *which = run->which;
-    spb_status status = explain_lack(run, &run->error);
+    spb_status status = case_explain_lack(which, run->wanted, &run->error);
     for (int i = 0; which->candidates[i] && status == SPB_UNSUPPORTED; i++)
         status = stage_trial(run->data, which->candidates[i], which->spec, which->threads,
                              run->machine->stream, &run->staged, &run->error);

@@ -6,6 +6,7 @@
 #include "base/value.h"
 #include "matrix/bsr.h"
 #include "matrix/csc.h"
+#include "matrix/csr.h"
 #include "matrix/product.h"
 #include "matrix/sell.h"
 
@@ -28,35 +29,6 @@ typedef struct {
 
 static bool same(const char *a, const char *b) {
     return strcmp(a, b) == 0;
-}
-
-static void add_name(const char **names, const char *name) {
-    for (; *names; names++)
-        if (same(*names, name))
-            return;
-    *names = name;
-}
-
-static spb_status check_list(const name_list *list, const char *const *known, const char *option,
-                             spb_error *error) {
-    for (int i = 0, choice; i < list->count; i++)
-        if (text_to_choice(list->items[i], known, &choice, error) != SPB_OK) {
-            error_prefix(error, "%s", option);
-            return SPB_BAD_INPUT;
-        }
-    return SPB_OK;
-}
-
-spb_status cases_check_names(const settings *wanted, const kernel_list *kernels, spb_error *error) {
-    const char *backends[2 * MOST_KERNELS] = {0}, *algs[2 * MOST_KERNELS] = {DEFAULT, "all"};
-    for (int i = 0; builtin_backends[i]; i++)
-        add_name(backends, builtin_backends[i]);
-    for (int i = 0; i < kernels->count; i++) {
-        add_name(backends, kernels->items[i]->backend);
-        add_name(algs, kernels->items[i]->alg);
-    }
-    RETURN_IF_FAILED(check_list(&wanted->backends, backends, "--backend", error));
-    return check_list(&wanted->algs, algs, "--alg", error);
 }
 
 static spb_status append(const planner *plan, bench_case added) {
@@ -249,23 +221,19 @@ static spb_status add_type(const planner *plan, spb_type type, int64_t index) {
     return SPB_OK;
 }
 
-static int64_t largest_index(const spb_matrix *csr) {
-    return max64(csr->nnz, max64(csr->rows, csr->cols));
-}
-
 static spb_status find_needed_index(planner *plan) {
-    plan->needed = index_for(max64(largest_index(plan->csr), largest_index(plan->b)));
+    plan->needed = index_for(max64(csr_largest_index(plan->csr), csr_largest_index(plan->b)));
     if (plan->wanted->op != SPB_SPGEMM || plan->needed == SPB_I64)
         return SPB_OK;
     return product_index(plan->op_a, plan->b, &plan->needed, plan->error);
 }
 
-spb_status cases_plan(const settings *wanted, const kernel_list *kernels, const platform *machine,
-                      const input *loaded, case_list *cases, spb_error *error) {
+spb_status cases_plan(const settings *wanted, const platform *machine, const input *loaded,
+                      case_list *cases, spb_error *error) {
     spb_status status;
     const spb_matrix *csr = &loaded->csr, *b = input_b(loaded);
     spb_matrix transpose = {0};
-    planner plan = {wanted, kernels, machine, csr, csr, b, SPB_I32, cases, error};
+    planner plan = {wanted, &machine->kernels, machine, csr, csr, b, SPB_I32, cases, error};
     number_list natural = {1, {type_is_complex(b->type) ? b->type : csr->type}};
     const number_list *types = wanted->types.count ? &wanted->types : &natural;
     *cases = (case_list){0};
@@ -280,4 +248,13 @@ spb_status cases_plan(const settings *wanted, const kernel_list *kernels, const 
 done:
     matrix_free(&transpose);
     return status;
+}
+
+spb_status case_explain_lack(const bench_case *which, const settings *wanted, spb_error *error) {
+    short_text alg = text_printf(strcmp(which->alg, "default") ? " %s" : "%.0s", which->alg);
+    short_text op = text_printf(wanted->op != SPB_SPMV ? " %s" : "%.0s", op_names[wanted->op]);
+    return FAIL(error, SPB_UNSUPPORTED, "%s has no %s%s%s%s kernel for %s with %d-bit indices",
+                which->backend, wanted->deterministic ? "deterministic " : "",
+                format_names[which->spec.format], alg.text, op.text, type_names[which->kind.type],
+                index_bits(which->kind.index));
 }

@@ -4,7 +4,6 @@
 
 #include "bench/operands.h"
 #include "bench/platform.h"
-#include "kernels/list.h"
 
 enum { MOST_CANDIDATES = 4 };
 
@@ -22,11 +21,11 @@ typedef struct {
     int count, capacity;
 } case_list;
 
-/* SPB_BAD_INPUT if the settings name a back end or an algorithm that does not exist. */
-spb_status cases_check_names(const settings *wanted, const kernel_list *kernels, spb_error *error);
-
 /* Cases that can share operands are neighbours, and their baselines come first. */
-spb_status cases_plan(const settings *wanted, const kernel_list *kernels, const platform *machine,
-                      const input *loaded, case_list *cases, spb_error *error);
+spb_status cases_plan(const settings *wanted, const platform *machine, const input *loaded,
+                      case_list *cases, spb_error *error);
+
+/* SPB_UNSUPPORTED, with the reason that holds if the case has no candidates. */
+spb_status case_explain_lack(const bench_case *which, const settings *wanted, spb_error *error);
 
 #endif

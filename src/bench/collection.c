@@ -39,8 +39,9 @@ spb_status collection_find(const char *name, char path[PATH_MAX], spb_error *err
                 access(path, F_OK) == 0)
                 return SPB_OK;
         return FAIL(error, SPB_BAD_INPUT,
-                    "ss:%s: not found in %s%s; fetch it with\n  scripts/fetch.sh ss:%s", name, root,
-                    below, name);
+                    "ss:%s: not found in %s%s; fetch it with spbench-fetch or, in a checkout,\n  "
+                    "scripts/fetch.sh ss:%s",
+                    name, root, below, name);
     }
     return FAIL(error, SPB_BAD_INPUT, "ss:%s: set SPBENCH_MATRICES to the collection's folder",
                 name);

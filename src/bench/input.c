@@ -9,9 +9,11 @@
 #include "io/read.h"
 #include "matrix/coo_to_csr.h"
 #include "matrix/csc.h"
+#include "matrix/csr.h"
 #include "matrix/generate.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 static const char *after_prefix(const char *text, const char *prefix) {
@@ -53,31 +55,45 @@ done:
     return status;
 }
 
+/* Frees `coo`. `status` is how making it went. */
+static spb_status finish(spb_status status, spb_matrix *coo, const settings *wanted,
+                         const observer *watcher, input *loaded, spb_error *error) {
+    if (status != SPB_OK)
+        goto done;
+    if (wanted->tile > 1)
+        TRY(tile(coo, wanted, error));
+    observer_progress(watcher, -1, "converting %s to CSR", loaded->name);
+    /* The reference needs CSR on the host whatever else runs. */
+    TRY(convert(coo, converter_for(wanted->convert, SPB_HOST), loaded, error));
+done:
+    matrix_free(coo);
+    if (status != SPB_OK)
+        error_prefix(error, "%s", loaded->name);
+    return status;
+}
+
 spb_status input_load(const char *name, const settings *wanted, const observer *watcher,
                       input *loaded, spb_error *error) {
-    spb_status status;
+    spb_status status = SPB_OK;
     spb_matrix coo = {0};
     const char *description = after_prefix(name, "gen:");
-    *loaded = (input){.name = name, .generated = description != NULL};
+    *loaded = (input){.name = name, .was_read = !description};
     observer_progress(watcher, -1, "%s %s", description ? "generating" : "reading", name);
 
     double start = machine_now_us();
     if (description)
-        TRY(generate(description, wanted->seed, &coo, error));
+        status = generate(description, wanted->seed, &coo, error);
     else
         RETURN_IF_FAILED(read_file(name, wanted, watcher, &coo, error)); /* names the file */
     loaded->parse_us = machine_now_us() - start;
+    return finish(status, &coo, wanted, watcher, loaded, error);
+}
 
-    if (wanted->tile > 1)
-        TRY(tile(&coo, wanted, error));
-    observer_progress(watcher, -1, "converting %s to CSR", name);
-    /* The reference needs CSR on the host whatever else runs. */
-    TRY(convert(&coo, converter_for(wanted->convert, SPB_HOST), loaded, error));
-done:
-    matrix_free(&coo);
-    if (status != SPB_OK)
-        error_prefix(error, "%s", name);
-    return status;
+spb_status input_copy(const char *name, const spb_matrix *given, const settings *wanted,
+                      input *loaded, spb_error *error) {
+    spb_matrix coo = {0};
+    *loaded = (input){.name = name, .parse_us = NAN};
+    return finish(csr_to_wide_coo(given, &coo, error), &coo, wanted, NULL, loaded, error);
 }
 
 spb_status input_load_b(input *loaded, const settings *wanted, const observer *watcher,

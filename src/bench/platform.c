@@ -2,21 +2,62 @@
 
 #include "base/error.h"
 #include "base/machine.h"
+#include "base/text.h"
 #include "device/convert.h"
 #include "device/place.h"
+#include "kernels/plugin.h"
 
 #include <string.h>
 
-static bool names_gpu_backend(const settings *wanted) {
+static void add_name(const char **names, const char *name) {
+    for (; *names; names++)
+        if (strcmp(*names, name) == 0)
+            return;
+    *names = name;
+}
+
+static spb_status check_list(const name_list *list, const char *const *known, const char *option,
+                             spb_error *error) {
+    for (int i = 0, choice; i < list->count; i++)
+        if (text_to_choice(list->items[i], known, &choice, error) != SPB_OK) {
+            error_prefix(error, "%s", option);
+            return SPB_BAD_INPUT;
+        }
+    return SPB_OK;
+}
+
+spb_status platform_find_kernels(const settings *wanted, kernel_list *kernels, spb_error *error) {
+    for (int i = 0; i < wanted->plugins.count; i++)
+        RETURN_IF_FAILED(plugin_load(wanted->plugins.items[i], kernels, error));
+    const char *backends[2 * MOST_KERNELS] = {0}, *algs[2 * MOST_KERNELS] = {"default", "all"};
+    for (int i = 0; builtin_backends[i]; i++)
+        add_name(backends, builtin_backends[i]);
+    for (int i = 0; i < kernels->count; i++) {
+        add_name(backends, kernels->items[i]->backend);
+        add_name(algs, kernels->items[i]->alg);
+    }
+    RETURN_IF_FAILED(check_list(&wanted->backends, backends, "--backend", error));
+    return check_list(&wanted->algs, algs, "--alg", error);
+}
+
+/* A build without CUDA lists no kernels of its two GPU back ends. */
+static bool names_gpu_backend(const settings *wanted, const kernel_list *kernels) {
+    for (int i = 0; i < kernels->count; i++)
+        if (kernels->items[i]->place == SPB_DEVICE &&
+            name_list_has(&wanted->backends, kernels->items[i]->backend))
+            return true;
     return name_list_has(&wanted->backends, "cusparse") || name_list_has(&wanted->backends, "cuda");
 }
 
-spb_status platform_open(platform *machine, const settings *wanted, spb_error *error) {
-    memset(machine, 0, sizeof *machine);
+spb_status platform_open(platform *machine, const settings *wanted, const kernel_list *builtin,
+                         spb_error *error) {
+    *machine = (platform){.kernels = *builtin};
+    RETURN_IF_FAILED(platform_find_kernels(wanted, &machine->kernels, error));
     machine_cpu_name(machine->cpu, sizeof machine->cpu);
     bool needs_cusparse = wanted->convert == CONVERT_CUSPARSE || wanted->cusparse ||
                           name_list_has(&wanted->backends, "cusparse");
-    bool needs_gpu = wanted->convert >= CONVERT_DEVICE || names_gpu_backend(wanted);
+    bool needs_gpu =
+        wanted->convert >= CONVERT_DEVICE || names_gpu_backend(wanted, &machine->kernels);
 
     if (needs_gpu || wanted->backends.count == 0) {
         int device = (int)wanted->device;
@@ -39,6 +80,14 @@ void platform_close(platform *machine) {
     place_free(SPB_DEVICE, machine->probes[SPB_DEVICE].buffer);
     cusparse_unload();
     gpu_close(machine->stream);
+}
+
+void platform_explain_absences(const platform *machine, const observer *watcher) {
+    if (!machine->has_gpu && machine->why_no_gpu.message[0])
+        observer_warn(watcher, "no GPU, so only the CPU cases run: %s",
+                      machine->why_no_gpu.message);
+    if (!machine->has_cusparse && machine->why_no_cusparse.message[0])
+        observer_warn(watcher, "cuSPARSE is left out: %s", machine->why_no_cusparse.message);
 }
 
 bool platform_can_run(const platform *machine, const spb_kernel *kernel) {

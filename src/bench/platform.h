@@ -1,10 +1,12 @@
-/* The processor, the GPU and the libraries that a run has. */
+/* The kernels, the processor, the GPU and the libraries that a run has. */
 #ifndef BENCH_PLATFORM_H
 #define BENCH_PLATFORM_H
 
+#include "base/observer.h"
 #include "bench/settings.h"
 #include "device/cusparse_load.h"
 #include "device/gpu.h"
+#include "kernels/list.h"
 #include "matrix/converter.h"
 
 /* A buffer several times the last-level cache, and the speed at which it was last read. */
@@ -16,6 +18,7 @@ typedef struct {
 } memory_probe;
 
 typedef struct {
+    kernel_list kernels;
     char cpu[128];
     bool has_gpu, has_cusparse;
     spb_error why_no_gpu, why_no_cusparse; /* empty if they were not wanted */
@@ -26,9 +29,20 @@ typedef struct {
     memory_probe probes[2]; /* by place */
 } platform;
 
-/* Opens what the settings may use. SPB_UNAVAILABLE only if something that they name is missing. */
-spb_status platform_open(platform *machine, const settings *wanted, spb_error *error);
+/* Adds the settings' plug-ins. SPB_BAD_INPUT if they name a back end or algorithm that is unknown.
+ */
+spb_status platform_find_kernels(const settings *wanted, kernel_list *kernels, spb_error *error);
+
+/*
+ * Opens what the settings may use. SPB_UNAVAILABLE only if something that they name is missing.
+ * Close it also after a failure. A process has one at a time, because it has one cuSPARSE.
+ */
+spb_status platform_open(platform *machine, const settings *wanted, const kernel_list *builtin,
+                         spb_error *error);
 void platform_close(platform *machine);
+
+/* Tells the observer why the GPU or cuSPARSE is left out, if one is. */
+void platform_explain_absences(const platform *machine, const observer *watcher);
 
 bool platform_can_run(const platform *machine, const spb_kernel *kernel);
 

@@ -34,7 +34,7 @@ static bool all_finite(spb_type type, const void *values, int64_t count) {
 #pragma omp parallel for reduction(&& : finite)
     for (int64_t i = 0; i < count; i++) {
         spb_scalar value = value_get(type, values, i);
-        finite = finite && isfinite(value.re) && isfinite(value.im);
+        finite = finite && scalar_is_finite(value);
     }
     return finite;
 }

@@ -1,7 +1,9 @@
 #include "bench/settings.h"
 
+#include "base/arithmetic.h"
 #include "base/error.h"
 
+#include <omp.h>
 #include <stddef.h>
 #include <string.h>
 
@@ -41,11 +43,21 @@ spb_status settings_settle(settings *wanted, spb_error *error) {
                     wanted->nrhs.count ? "nrhs" : "layout");
     if (wanted->op != SPB_SPGEMM && wanted->b)
         return FAIL(error, SPB_BAD_INPUT, "--b needs --op=spgemm");
+    if (wanted->save_y && strcmp(wanted->save_y, "-") == 0)
+        return FAIL(error, SPB_BAD_INPUT, "--save-y needs a file: standard output has the results");
     if (wanted->nrhs.count == 0)
         wanted->nrhs = (number_list){1, {wanted->op == SPB_SPMM ? USUAL_NRHS : 1}};
     if (wanted->layouts.count == 0)
         wanted->layouts = (number_list){1, {SPB_ROW_MAJOR}};
     return wanted->op == SPB_SPGEMM ? settle_spgemm(wanted, error) : SPB_OK;
+}
+
+void settings_limit_threads(const settings *wanted) {
+    int64_t most = 0;
+    for (int i = 0; i < wanted->threads.count; i++)
+        most = max64(most, wanted->threads.items[i]);
+    if (most > 0)
+        omp_set_num_threads((int)most);
 }
 
 bool number_list_has(const number_list *list, int64_t item) {

@@ -4,7 +4,7 @@
 
 #include "spbench.h"
 
-enum { LONGEST_LIST = 256, MOST_NAMES = 32, LONGEST_NAME = 48 };
+enum { LONGEST_LIST = 256, MOST_NAMES = 32, LONGEST_NAME = 48, MOST_PATHS = 16 };
 
 /* Neither kind of list holds an item twice. */
 typedef struct {
@@ -16,6 +16,11 @@ typedef struct {
     int count;
     char items[MOST_NAMES][LONGEST_NAME];
 } name_list;
+
+typedef struct {
+    int count;
+    const char *items[MOST_PATHS];
+} path_list;
 
 typedef enum { TIMING_WARM, TIMING_COLD, TIMING_STREAM } timing_mode;
 typedef enum { CONVERT_AUTO, CONVERT_HOST, CONVERT_DEVICE, CONVERT_CUSPARSE } convert_choice;
@@ -30,6 +35,7 @@ typedef struct {
     number_list formats, blocks, slices, types, indices, timings, threads;
     number_list nrhs, layouts;
     name_list backends, algs;
+    path_list plugins;
 
     int64_t warmup, loops, tile, device, seed;
     double max_seconds;
@@ -43,6 +49,9 @@ typedef struct {
 
 /* Refuses options that do not go with the operation, and fills in what depends on it. */
 spb_status settings_settle(settings *wanted, spb_error *error);
+
+/* Makes reading, converting and verifying use the largest count that a case does. */
+void settings_limit_threads(const settings *wanted);
 
 bool number_list_has(const number_list *list, int64_t item);
 bool name_list_has(const name_list *list, const char *name);

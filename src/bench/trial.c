@@ -4,10 +4,9 @@
 #include "base/machine.h"
 #include "base/value.h"
 #include "device/place.h"
+#include "kernels/prepare.h"
 #include "matrix/matrix.h"
 #include "matrix/product.h"
-
-#include <stdio.h>
 
 enum { NAN_IN_EVERY_TYPE = 0xff };
 
@@ -32,26 +31,13 @@ static spb_status copy_dense(spb_place place, dense_shape padded, bool to_host, 
     return SPB_OK;
 }
 
-static void release_plan(trial *made) {
-    if (made->plan.state && made->kernel->release)
-        made->kernel->release(made->plan.state);
-    made->plan.state = NULL;
-}
-
 static spb_status prepare(trial *made, spb_error *error) {
     const spb_kernel *kernel = made->kernel;
-    release_plan(made);
-    made->plan = (spb_plan){.bytes = (int64_t)matrix_bytes(made->problem.a),
-                            .stored = made->problem.a->stored,
-                            .deterministic = kernel->flags & SPB_KERNEL_DETERMINISTIC};
-    snprintf(made->plan.variant, sizeof made->plan.variant, "%s", kernel->alg);
-    if (!kernel->prepare)
-        return SPB_OK;
+    kernel_release(kernel, &made->plan);
     RETURN_IF_FAILED(place_wait(kernel->place, error));
     double start = machine_now_us();
-    RETURN_IF_FAILED(kernel->prepare(kernel, &made->problem, &made->plan, error));
-    RETURN_IF_FAILED(place_wait(kernel->place, error));
-    made->setup_us = machine_now_us() - start;
+    RETURN_IF_FAILED(kernel_prepare(kernel, &made->problem, &made->plan, error));
+    made->setup_us = kernel->prepare ? machine_now_us() - start : 0;
     return SPB_OK;
 }
 
@@ -80,7 +66,7 @@ spb_status trial_begin(trial *made, const spb_kernel *kernel, const spb_problem 
 void trial_end(trial *made) {
     if (!made->kernel)
         return;
-    release_plan(made);
+    kernel_release(made->kernel, &made->plan);
     place_free(made->kernel->place, (void *)made->problem.x);
     place_free(made->kernel->place, made->problem.y);
     *made = (trial){0};
@@ -125,6 +111,7 @@ spb_status trial_multiply(trial *made, outcome *result, spb_error *error) {
     outcome_free(result);
     RETURN_IF_FAILED(is_sparse ? spoil_c(made, error) : reset_y(made, error));
     RETURN_IF_FAILED(place_wait(place, error));
+    error_format(error, "the kernel gave no reason");
     double start = machine_now_us();
     RETURN_IF_FAILED(trial_run(made, error));
     RETURN_IF_FAILED(place_wait(place, error));

@@ -1,19 +1,9 @@
 #include "cli/commands.h"
 
-#include "base/arithmetic.h"
 #include "base/error.h"
 
-#include <omp.h>
 #include <signal.h>
 #include <stdio.h>
-
-void limit_threads(const number_list *threads) {
-    int64_t most = 0;
-    for (int i = 0; i < threads->count; i++)
-        most = max64(most, threads->items[i]);
-    if (most > 0)
-        omp_set_num_threads((int)most);
-}
 
 static spb_status run_other_command(const invocation *call, const kernel_list *kernels,
                                     spb_error *error) {
@@ -37,7 +27,7 @@ exit_code cli_main(int argc, char **argv, const kernel_list *kernels) {
     spb_status status = parse_arguments(argc, argv, &call, &error);
     if (status != SPB_OK)
         return console_report(status, &error);
-    limit_threads(&call.wanted.threads);
+    settings_limit_threads(&call.wanted);
     if (call.command == COMMAND_RUN && !call.help && !call.version)
         return command_run(&call, kernels);
     if (call.command == COMMAND_SWEEP && !call.help && !call.version)

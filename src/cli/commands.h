@@ -3,8 +3,8 @@
 
 #include "bench/platform.h"
 #include "cli/console.h"
-#include "cli/options.h"
 #include "kernels/list.h"
+#include "options/options.h"
 
 /* The whole program, with the kernels that it is to know. */
 exit_code cli_main(int argc, char **argv, const kernel_list *kernels);
@@ -16,11 +16,5 @@ spb_status command_info(const invocation *call, spb_error *error);
 spb_status command_convert(const invocation *call, spb_error *error);
 spb_status command_list(const invocation *call, const kernel_list *kernels, spb_error *error);
 void command_help(void);
-
-/* Reading, converting and verifying use the largest count that a case does. */
-void limit_threads(const number_list *threads);
-
-/* Says why the GPU or cuSPARSE is left out, if one is. */
-void explain_absences(const platform *machine);
 
 #endif

@@ -39,8 +39,14 @@ void console_say(const char *format, ...) {
     fputc('\n', stderr);
 }
 
-static void warn(const char *message) {
+static void warn(void *context, const char *message) {
+    (void)context;
     console_say("warning: %s", message);
+}
+
+static void note(void *context, const char *message) {
+    (void)context;
+    console_say("%s", message);
 }
 
 /* A step of unknown length shows at once, because there is no later call in which to show it. */
@@ -57,7 +63,7 @@ static void show_progress(const char *activity, double fraction) {
     progress_shown = true;
 }
 
-const observer console = {warn, show_progress};
+const observer console = {warn, show_progress, NULL}, console_notes = {.warn = note};
 
 exit_code exit_code_for(spb_status status) {
     return status == SPB_OK          ? EXIT_VERIFIED

@@ -16,6 +16,9 @@ typedef enum {
 /* Progress shows only on a terminal, and only once the work has proved long. */
 extern const observer console;
 
+/* Says things without calling them warnings. */
+extern const observer console_notes;
+
 void console_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Call before printing to standard output, which may be the same terminal. */

@@ -1,54 +1,38 @@
 #include "base/text.h"
 #include "cli/commands.h"
+#include "options/usage.h"
 #include "report/wrap.h"
 
-enum { HELP_COLUMN = 23 };
+#include <string.h>
 
-static const char introduction[] =
-    "Times and verifies sparse matrix kernels on the CPU and the GPU.\n"
-    "\n"
-    "Usage:\n"
-    "  spbench MATRIX... [options]   time and verify SpMV, SpMM or SpGEMM\n"
-    "  spbench info MATRIX           the pattern, row lengths, bandwidth, and each format's size\n"
-    "  spbench convert MATRIX OUT    write .mtx or .mtx.gz ('-': standard output)\n"
-    "  spbench list                  kernels, GPUs and libraries\n"
-    "  spbench sweep --results=FILE INPUT... [-- options]\n"
-    "                                matrices, folders or .set files, a process each; resumes\n"
-    "  spbench compare OLD NEW       what got faster, slower, wrong or lost between two results\n"
-    "\n"
-    "Example:\n"
-    "  spbench matrix.mtx --format=bsr --block=8 --loops=100\n"
-    "\n"
-    "MATRIX:\n"
-    "  a path, or -         Matrix Market: plain, gzip, bzip2, xz, zstd or a SuiteSparse .tar.gz\n"
-    "  ss:Group/Name        from $SPBENCH_MATRICES (default: ~/.cache/spbench)\n"
-    "  gen:grid,n=AxBxC[,points=7|27][,dof=1][,keep=1]\n"
-    "  gen:rmat,scale=S,degree=D\n"
-    "  gen:uniform,rows=M,cols=N,degree=D\n"
-    "  gen:arrow,n=N,width=W\n"
-    "  gen:dense,n=N\n"
-    "\n"
-    "Options (a LIST is comma-separated, and every combination is one case):\n";
+enum { COMMAND_COLUMN = 32, OPTION_COLUMN = 23, CODE_COLUMN = 5 };
 
-static const char exit_codes[] =
-    "\n"
-    "Exit codes:\n"
-    "  0  every case that ran was verified\n"
-    "  1  a result was wrong or could not be verified, a kernel failed or timed out, or compare\n"
-    "     misses a case in NEW\n"
-    "  2  bad usage or bad input\n"
-    "  3  compare found a slowdown\n"
-    "  4  something named is unavailable, memory or output failed, or no case could run\n";
+/* Ends at `column`, on a new line if the term is too long. */
+static void print_term(const char *term, int column) {
+    if ((int)strlen(term) + 2 < column)
+        printf("  %-*s", column - 2, term);
+    else
+        printf("  %s\n%*s", term, column, "");
+}
+
+static void print_rows(const char *heading, const usage_row *row, int column) {
+    printf("\n%s:\n", heading);
+    for (; row->term; row++) {
+        print_term(row->term, column);
+        print_wrapped(stdout, column, column, "%s", row->meaning);
+    }
+}
 
 void command_help(void) {
-    fputs(introduction, stdout);
+    puts("spbench " USAGE_SUMMARY ".");
+    print_rows("Usage", usage_commands, COMMAND_COLUMN);
+    puts("\nExample:\n  " USAGE_EXAMPLE);
+    print_rows("MATRIX", usage_matrices, COMMAND_COLUMN);
+    puts("\nOptions (" USAGE_LISTS "):");
     for (const option_row *option = option_table; option->name; option++) {
-        short_text usage = option->placeholder
-                               ? text_printf("  --%s=%s", option->name, option->placeholder)
-                               : text_printf("  --%s", option->name);
-        printf("%-*s", HELP_COLUMN, usage.text);
-        print_wrapped(stdout, HELP_COLUMN, HELP_COLUMN, "%s%s%s", option->help,
+        print_term(option_usage(option).text, OPTION_COLUMN);
+        print_wrapped(stdout, OPTION_COLUMN, OPTION_COLUMN, "%s%s%s", option->help,
                       option->preset ? ". Default: " : "", option->preset ? option->preset : "");
     }
-    fputs(exit_codes, stdout);
+    print_rows("Exit codes", usage_exit_codes, CODE_COLUMN);
 }

@@ -65,10 +65,12 @@ static spb_status print_cusparse(const char *path, spb_error *error) {
 spb_status command_list(const invocation *call, const kernel_list *kernels, spb_error *error) {
     if (call->operand_count != 0)
         return FAIL(error, SPB_BAD_INPUT, "usage: spbench list");
+    kernel_list all = *kernels;
+    RETURN_IF_FAILED(platform_find_kernels(&call->wanted, &all, error));
     printf(ROW_FORMAT, "backend", "op", "format", "alg", "default", "deterministic", "transpose",
            "index", "types");
-    for (int i = 0; i < kernels->count; i++)
-        print_kernel(kernels->items[i]);
+    for (int i = 0; i < all.count; i++)
+        print_kernel(all.items[i]);
 
     char cpu[128];
     machine_cpu_name(cpu, sizeof cpu);

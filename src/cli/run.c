@@ -1,13 +1,11 @@
 /* spbench MATRIX... */
 #include "base/error.h"
 #include "bench/benchmark.h"
-#include "bench/cases.h"
 #include "cli/commands.h"
 #include "report/fields.h"
 #include "report/table.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* CSV and JSON go out as they come. A table needs all the records of its matrix. */
 typedef struct {
@@ -55,30 +53,20 @@ static spb_status print_held(printer *to, const platform *machine, spb_error *er
     return flush_output(error);
 }
 
-static spb_status check_usage(const invocation *call, const kernel_list *kernels,
-                              spb_error *error) {
+static spb_status check_usage(const invocation *call, spb_error *error) {
     const char *save_y = call->wanted.save_y;
     if (call->operand_count == 0)
         return FAIL(error, SPB_BAD_INPUT, "no matrix given; see spbench --help");
     if (save_y && call->operand_count > 1)
         return FAIL(error, SPB_BAD_INPUT, "--save-y takes one matrix only");
-    if (save_y && strcmp(save_y, "-") == 0)
-        return FAIL(error, SPB_BAD_INPUT, "--save-y needs a file: standard output has the results");
-    return cases_check_names(&call->wanted, kernels, error);
-}
-
-void explain_absences(const platform *machine) {
-    if (!machine->has_gpu && machine->why_no_gpu.message[0])
-        console_say("no GPU, so only the CPU cases run: %s", machine->why_no_gpu.message);
-    if (!machine->has_cusparse && machine->why_no_cusparse.message[0])
-        console_say("cuSPARSE is left out: %s", machine->why_no_cusparse.message);
+    return SPB_OK;
 }
 
 /* A bad matrix does not stop the others. Returns false if the output is lost. */
 static bool run_matrix(const benchmark *setup, const char *matrix, printer *to) {
     spb_error error, print_error;
     int64_t ran_before = to->ran;
-    spb_status status = benchmark_matrix(setup, matrix, &error);
+    spb_status status = benchmark_matrix(setup, matrix, NULL, &error);
     if (status == SPB_OK && to->ran == ran_before)
         status = FAIL(&error, SPB_UNAVAILABLE, "%s: none of the cases asked for could run", matrix);
     spb_status printed = print_held(to, setup->machine, &print_error);
@@ -92,10 +80,10 @@ exit_code command_run(const invocation *call, const kernel_list *kernels) {
     spb_error error;
     platform machine = {0};
     printer to = {.form = call->output};
-    benchmark setup = {&call->wanted, kernels, &machine, &console, deliver, &to};
-    TRY(check_usage(call, kernels, &error));
-    TRY(platform_open(&machine, &call->wanted, &error));
-    explain_absences(&machine);
+    benchmark setup = {&call->wanted, &machine, &console, deliver, &to};
+    TRY(check_usage(call, &error));
+    TRY(platform_open(&machine, &call->wanted, kernels, &error));
+    platform_explain_absences(&machine, &console_notes);
     for (int i = 0; i < call->operand_count; i++)
         if (!run_matrix(&setup, call->operands[i], &to))
             break;

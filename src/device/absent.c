@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "device/convert.h"
 #include "device/cusparse_load.h"
+#include "device/foreign.h"
 #include "device/gpu.h"
 #include "device/stopwatch.h"
 #include "device/vectors.h"
@@ -20,6 +21,11 @@ static spb_status decline(spb_error *error) {
 
 DECLINED(gpu_count, int *count)
 DECLINED(gpu_describe, int device, gpu_facts *facts)
+DECLINED(gpu_current, int *device)
+DECLINED(gpu_select, int device)
+DECLINED(gpu_check_array, const void *array, size_t item_size, const char *what)
+DECLINED(gpu_csr_is_canonical, const spb_matrix *csr, bool *canonical)
+DECLINED(gpu_lower_indices, spb_index index, void *to, const void *from, int64_t count)
 DECLINED(gpu_open, int device, void **stream)
 DECLINED(gpu_alloc, void **memory, size_t bytes)
 DECLINED(gpu_copy, void *to, const void *from, size_t bytes)

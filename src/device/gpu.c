@@ -56,8 +56,16 @@ spb_status gpu_describe(int device, gpu_facts *facts, spb_error *error) {
     return CUDA_CALL(error, cudaDeviceGetPCIBusId, facts->bus_id, sizeof facts->bus_id, device);
 }
 
+spb_status gpu_current(int *device, spb_error *error) {
+    return CUDA_CALL(error, cudaGetDevice, device);
+}
+
+spb_status gpu_select(int device, spb_error *error) {
+    return CUDA_CALL(error, cudaSetDevice, device);
+}
+
 spb_status gpu_open(int device, void **stream, spb_error *error) {
-    RETURN_IF_FAILED(CUDA_CALL(error, cudaSetDevice, device));
+    RETURN_IF_FAILED(gpu_select(device, error));
     /* A first launch shows whether this build has code for the GPU. */
     if (gpu_pause(0, NULL, error) != SPB_OK) {
         error_prefix(error, "this build cannot run on GPU %d (run make on this machine)", device);

@@ -18,6 +18,9 @@ typedef struct {
 spb_status gpu_count(int *count, spb_error *error);
 spb_status gpu_describe(int device, gpu_facts *facts, spb_error *error);
 
+spb_status gpu_current(int *device, spb_error *error);
+spb_status gpu_select(int device, spb_error *error);
+
 /* Makes `device` the current one. The stream waits for, and holds up, the default stream. */
 spb_status gpu_open(int device, void **stream, spb_error *error);
 void gpu_close(void *stream);

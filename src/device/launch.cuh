@@ -42,7 +42,7 @@ __device__ inline int64_t thread_index() {
 
 inline spb_status gpu_attribute(cudaDeviceAttr attribute, int *value, spb_error *error) {
     int device;
-    RETURN_IF_FAILED(CUDA_CALL(error, cudaGetDevice, &device));
+    RETURN_IF_FAILED(gpu_current(&device, error));
     return CUDA_CALL(error, cudaDeviceGetAttribute, value, attribute, device);
 }
 

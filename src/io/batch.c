@@ -1,6 +1,7 @@
 /* Ordinary lines take a quick path. All else, right or wrong, is left to entry_parse. */
 #include "io/batch.h"
 
+#include "base/value.h"
 #include "io/digits.h"
 #include "io/number.h"
 
@@ -109,7 +110,7 @@ static spb_status parse_with_care(batch *parsed, const header *file, span line) 
     entry *next = &parsed->entries.items[parsed->entries.count];
     RETURN_IF_FAILED(entry_parse(file, &found, next, &parsed->why.error));
     parsed->entries.count++;
-    bool finite = isfinite(next->value.re) && isfinite(next->value.im);
+    bool finite = scalar_is_finite(next->value);
     note_oddity(parsed, ODDITY_NOT_FINITE, !finite);
     note_oddity(parsed, ODDITY_NOT_INTEGER, finite && is_fractional(&file->kind, next->value.re));
     return SPB_OK;

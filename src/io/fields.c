@@ -4,6 +4,7 @@
 #include "io/number.h"
 
 #include <errno.h>
+#include <locale.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -87,6 +88,14 @@ spb_status fields_check(const fields *line, spb_error *error) {
     return SPB_OK;
 }
 
+/* The threads of a program that links the library may expect a decimal comma. */
+static double strtod_plain(const char *text, char **end) {
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    double value = strtod_l(text, end, plain);
+    freelocale(plain);
+    return value;
+}
+
 /* Fortran writes 1.5D+03, and 1.5-100 where the exponent needs the letter's place. */
 static bool parse_fortran(span field, double *value) {
     const char *exponent = field.end;
@@ -107,14 +116,14 @@ static bool parse_fortran(span field, double *value) {
     if (number_parse(text, end, value) == end)
         return true;
     char *parsed;
-    *value = strtod(text, &parsed);
+    *value = strtod_plain(text, &parsed);
     return parsed == end && !strpbrk(text, "xX");
 }
 
 /* strtod adds a leading '+' and hexadecimal, and tells too large from too small. */
 static bool parse_c(span field, double *value) {
     char *end;
-    *value = strtod(field.start, &end);
+    *value = strtod_plain(field.start, &end);
     return end == field.end;
 }
 

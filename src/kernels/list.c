@@ -3,6 +3,7 @@
 #include "base/arithmetic.h"
 #include "kernels/cpu/family.h"
 
+#include <pthread.h>
 #include <stddef.h>
 
 extern const spb_kernel ref_kernels[], ref_spmm_kernels[], ref_spgemm_kernels[];
@@ -14,7 +15,9 @@ extern const spb_kernel cuda_kernels[];
 
 const char *const builtin_backends[] = {"ref", "cpu", "cusparse", "cuda", NULL};
 
-kernel_list kernels_builtin(void) {
+static kernel_list builtin;
+
+static void list_builtin(void) {
     const spb_kernel *const families[] = {
         ref_kernels,           ref_spmm_kernels,
         ref_spgemm_kernels,    cpu_kernels(),
@@ -26,10 +29,14 @@ kernel_list kernels_builtin(void) {
         cuda_kernels,
 #endif
     };
-    kernel_list list = {0};
     for (int i = 0; i < COUNT_OF(families); i++)
-        kernels_add(&list, families[i]);
-    return list;
+        kernels_add(&builtin, families[i]);
+}
+
+kernel_list kernels_builtin(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, list_builtin);
+    return builtin;
 }
 
 void kernels_add(kernel_list *list, const spb_kernel *family) {

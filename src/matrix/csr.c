@@ -1,7 +1,9 @@
 #include "matrix/csr.h"
 
+#include "base/arithmetic.h"
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/value.h"
 #include "matrix/matrix.h"
 
 #include <stdlib.h>
@@ -24,6 +26,16 @@ spb_status csr_become_coo(spb_matrix *matrix, spb_error *error) {
 spb_status csr_to_coo(const spb_matrix *csr, spb_matrix *coo, spb_error *error) {
     RETURN_IF_FAILED(matrix_cast(csr, csr->type, csr->index, coo, error));
     return csr_become_coo(coo, error);
+}
+
+spb_status csr_to_wide_coo(const spb_matrix *csr, spb_matrix *coo, spb_error *error) {
+    spb_type type = type_is_complex(csr->type) ? SPB_C128 : SPB_F64;
+    RETURN_IF_FAILED(matrix_cast(csr, type, index_for(csr_largest_index(csr)), coo, error));
+    return csr_become_coo(coo, error);
+}
+
+int64_t csr_largest_index(const spb_matrix *csr) {
+    return max64(csr->nnz, max64(csr->rows, csr->cols));
 }
 
 int64_t lengths_to_offsets(int64_t *array, int64_t count) {

@@ -130,7 +130,7 @@ int main(int argc, char **argv) {
 
     spb_error error;
     setvbuf(stdout, NULL, _IOLBF, 0);
-    spb_status status = platform_open(&tally.machine, &wanted, &error);
+    spb_status status = platform_open(&tally.machine, &wanted, &tally.kernels, &error);
     for (int number = 0; number < shape_count() && status == SPB_OK; number++) {
         shape pattern;
         status = shape_build(number, &pattern, &error);

@@ -6,7 +6,8 @@ set -euo pipefail
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-data=$(dirname "$0")/../data
+checkout=$(dirname "$0")/../..
+data=$checkout/tests/data
 quick=(--loops=3 --warmup=0 --output=json)
 
 fail() {
@@ -113,6 +114,22 @@ fatal_error_keeps_results() {
     expect_record 'n=60' '"backend":"cuda"' '"status":"failed","reason":"not run'
 }
 
+example_plugin() {
+    bench gen:rmat,scale=12,degree=8 --plugin="$SPBENCH_TESTS/warp_plugin.so" --beta=2 \
+        --backend=warp --timing=warm,cold,stream
+    expect_record '"backend":"warp"' '"timing":"warm"' '"status":"ok"' '"deterministic":true'
+}
+
+library() {
+    (cd "$checkout" && "$SPBENCH_TESTS/library" gpu) || fail "the library's tests failed"
+    "$SPBENCH_TESTS/cg_gpu" || fail "conjugate gradients did not converge"
+}
+
+python_module() {
+    SPBENCH_BACKEND=cuda SPBENCH_LIBRARY=$SPBENCH_TESTS/../libspbench.so PYTHONPATH=$checkout/python \
+        python3 -B -m unittest discover -s "$checkout/tests/python" || fail "Python's tests failed"
+}
+
 operations_on_collection() {
     local matrices options
     mapfile -t matrices < <(awk 'NR > 1 { print "ss:" $1 }' "$SPBENCH_MATRICES/index.tsv")
@@ -143,7 +160,12 @@ spgemm_on_collection() {
 }
 
 checks=(known_answers conversions_and_timings determinism bordered_band too_large_for_the_gpu
-    operations spgemm_falls_back fatal_error_keeps_results)
+    operations spgemm_falls_back fatal_error_keeps_results example_plugin library)
+if python3 -c "import scipy" 2>/dev/null; then
+    checks+=(python_module)
+else
+    echo "skipped the Python module: there is no SciPy"
+fi
 if [[ -f ${SPBENCH_MATRICES:-}/index.tsv ]]; then
     checks+=(operations_on_collection spgemm_on_collection)
 else

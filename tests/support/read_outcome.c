@@ -20,7 +20,8 @@ static void require(bool condition, const char *what) {
     }
 }
 
-static void note_warning(const char *message) {
+static void note_warning(void *context, const char *message) {
+    (void)context;
     size_t used = strlen(warnings.message);
     snprintf(warnings.message + used, sizeof warnings.message - used, "%s\n", strchr(message, ':'));
 }

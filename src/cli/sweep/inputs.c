@@ -2,7 +2,7 @@
 
 #include "base/each_line.h"
 #include "base/error.h"
-#include "bench/cases.h"
+#include "bench/platform.h"
 #include "cli/sweep/set_line.h"
 
 #include <argz.h>
@@ -55,7 +55,11 @@ static spb_status add_job(const gatherer *to, const char *matrix, word_list opti
 
 static spb_status check_options(const gatherer *to, word_list options, invocation *parsed) {
     RETURN_IF_FAILED(parse_words(options, parsed, to->error));
-    return cases_check_names(&parsed->wanted, to->kernels, to->error);
+    /* Only workers load plug-ins, which may start threads or crash. */
+    if (parsed->wanted.plugins.count > 0)
+        return SPB_OK;
+    kernel_list kernels = *to->kernels;
+    return platform_find_kernels(&parsed->wanted, &kernels, to->error);
 }
 
 /* A relative path means the file beside the set, if there is one. */
@@ -130,11 +134,12 @@ done:
     return status;
 }
 
-static spb_status add_input(const gatherer *to, char *input) {
+static spb_status add_input(const gatherer *to, char *operand) {
     struct stat facts;
-    if (stat(input, &facts) == 0 && S_ISDIR(facts.st_mode))
-        return add_folder(to, input);
-    return fnmatch("*.set", input, 0) == 0 ? add_set(*to, input) : add_job(to, input, to->common);
+    if (stat(operand, &facts) == 0 && S_ISDIR(facts.st_mode))
+        return add_folder(to, operand);
+    return fnmatch("*.set", operand, 0) == 0 ? add_set(*to, operand)
+                                             : add_job(to, operand, to->common);
 }
 
 spb_status jobs_collect(const invocation *call, const kernel_list *kernels, job_list *jobs,

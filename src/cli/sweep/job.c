@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "bench/collection.h"
+#include "options/values.h"
 
 #include <argz.h>
 #include <inttypes.h>
@@ -38,34 +39,40 @@ done:
     return status;
 }
 
-/* NULL if the option is not there, and "" for a flag that is. The words are known to parse. */
-static const char *last_value(word_list words, const option_row *option) {
-    const char *value = NULL;
+/* NULL if the word is not that option, and "" if it is that flag. The words are known to parse. */
+static const char *value_in(const char *word, const option_row *option) {
     size_t length = strlen(option->name);
-    for (char *word = NULL; (word = argz_next(words.bytes, words.size, word));) {
-        if (strncmp(word, "--", 2) != 0 || strncmp(word + 2, option->name, length) != 0)
-            continue;
-        const char *rest = word + 2 + length;
-        if (*rest == '=')
-            value = rest + 1;
-        else if (!*rest)
-            value = option->placeholder ? rest + 1 : "";
-    }
-    return value;
+    if (strncmp(word, "--", 2) != 0 || strncmp(word + 2, option->name, length) != 0)
+        return NULL;
+    const char *rest = word + 2 + length;
+    if (*rest == '=')
+        return rest + 1;
+    return *rest ? NULL : option->placeholder ? rest + 1 : "";
+}
+
+static spb_status add_option(const option_row *option, const char *value, word_list *options,
+                             spb_error *error) {
+    char word[2 * PATH_MAX];
+    if (!value || (option->preset && strcmp(value, option->preset) == 0) ||
+        strcmp(option->name, "output") == 0)
+        return SPB_OK;
+    if (snprintf(word, sizeof word, "--%s%s%s", option->name, value[0] ? "=" : "", value) >=
+        (int)sizeof word)
+        return FAIL(error, SPB_BAD_INPUT, "--%s: the value is too long", option->name);
+    return words_add(options, word, error);
 }
 
 /* One spelling for each meaning, so that the order of options does not make a job another. */
 static spb_status add_normalised(word_list given, word_list *options, spb_error *error) {
     for (const option_row *option = option_table; option->name; option++) {
-        const char *value = last_value(given, option);
-        char word[2 * PATH_MAX];
-        if (!value || (option->preset && strcmp(value, option->preset) == 0) ||
-            strcmp(option->name, "output") == 0)
-            continue;
-        if (snprintf(word, sizeof word, "--%s%s%s", option->name, value[0] ? "=" : "", value) >=
-            (int)sizeof word)
-            return FAIL(error, SPB_BAD_INPUT, "--%s: the value is too long", option->name);
-        RETURN_IF_FAILED(words_add(options, word, error));
+        const char *last = NULL;
+        for (char *word = NULL; (word = argz_next(given.bytes, given.size, word));) {
+            const char *value = value_in(word, option);
+            if (value && option->parse == parse_paths)
+                RETURN_IF_FAILED(add_option(option, last, options, error));
+            last = value ? value : last;
+        }
+        RETURN_IF_FAILED(add_option(option, last, options, error));
     }
     return SPB_OK;
 }

@@ -3,7 +3,7 @@
 #define CLI_SWEEP_JOB_H
 
 #include "base/text.h"
-#include "cli/options.h"
+#include "options/options.h"
 
 /* Words one after another, each ending in NUL: an argz vector. */
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
 
 spb_status words_add(word_list *words, const char *word, spb_error *error);
 
-/* Of two words for one option the later wins. Free the job even after a failure. */
+/* Of two words for one option the later wins, unless they add up. Always free the job. */
 spb_status job_make(const char *matrix, word_list options, sweep_job *job, spb_error *error);
 void job_free(sweep_job *job);
 

@@ -40,14 +40,14 @@ static spb_status run_job(const worker *setup, const sweep_job *job, FILE *out,
     invocation call;
     platform machine;
     RETURN_IF_FAILED(parse_words(job->options, &call, error));
-    limit_threads(&call.wanted.threads);
-    spb_status status = platform_open(&machine, &call.wanted, error);
+    settings_limit_threads(&call.wanted);
+    spb_status status = platform_open(&machine, &call.wanted, setup->kernels, error);
     report->lacks_platform = status != SPB_OK;
     if (status == SPB_OK && setup->says_absent)
-        explain_absences(&machine);
-    benchmark bench = {&call.wanted, setup->kernels, &machine, &console, send_record, out};
+        platform_explain_absences(&machine, &console_notes);
+    benchmark bench = {&call.wanted, &machine, &console, send_record, out};
     if (status == SPB_OK)
-        status = benchmark_matrix(&bench, job->matrix, error);
+        status = benchmark_matrix(&bench, job->matrix, NULL, error);
     console_clear_progress();
     platform_close(&machine);
     return status;

@@ -1,7 +1,8 @@
-/* The option table, which drives parsing and --help. */
-#ifndef CLI_OPTIONS_H
-#define CLI_OPTIONS_H
+/* The option table, which drives parsing, --help, the manual page and completion. */
+#ifndef OPTIONS_OPTIONS_H
+#define OPTIONS_OPTIONS_H
 
+#include "base/text.h"
 #include "bench/settings.h"
 
 #include <stddef.h>
@@ -12,7 +13,11 @@ typedef enum {
     COMMAND_CONVERT,
     COMMAND_SWEEP,
     COMMAND_COMPARE,
-    COMMAND_LIST
+    COMMAND_LIST,
+    /* The library's functions that take options. */
+    CALL_READ,
+    CALL_PREPARE,
+    CALL_RUN
 } command_kind;
 typedef enum { OUTPUT_TABLE, OUTPUT_CSV, OUTPUT_JSON } output_kind;
 
@@ -47,10 +52,20 @@ typedef struct option_row {
     int64_t least, most;
 } option_row;
 
+/* Up to COMMAND_LIST, then NULL. */
+extern const char *const command_names[];
+
 /* Ends with an empty row. */
 extern const option_row option_table[];
 
+/* --name or --name=PLACEHOLDER */
+short_text option_usage(const option_row *option);
+
 /* Moves the operands to the front of `argv`, which `parsed` then points into. */
 spb_status parse_arguments(int argc, char **argv, invocation *parsed, spb_error *error);
+
+/* For a library call. `words` is NULL or ends with NULL, and `parsed` then points into them. */
+spb_status parse_options(const char *const *words, command_kind call, invocation *parsed,
+                         spb_error *error);
 
 #endif

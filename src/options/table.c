@@ -1,17 +1,20 @@
 #include "base/value.h"
-#include "cli/option_values.h"
 #include "matrix/bsr.h"
+#include "options/values.h"
 
 #define AT(member) offsetof(invocation, member)
 #define WANTED(member) offsetof(invocation, wanted.member)
 
 enum {
-    RUN = SPB_BIT(COMMAND_RUN),
+    RUN = SPB_BIT(COMMAND_RUN) | SPB_BIT(CALL_RUN),
     SIZES = RUN | SPB_BIT(COMMAND_INFO),
     READS = SIZES | SPB_BIT(COMMAND_CONVERT),
     SWEEP = SPB_BIT(COMMAND_SWEEP),
     COMPARE = SPB_BIT(COMMAND_COMPARE),
-    ANY = READS | SWEEP | COMPARE | SPB_BIT(COMMAND_LIST)
+    LIST = SPB_BIT(COMMAND_LIST),
+    LOAD = SPB_BIT(CALL_READ),
+    PLAN = SPB_BIT(CALL_PREPARE),
+    ANY = SPB_BIT(COMMAND_LIST + 1) - 1
 };
 
 static const char *const automatic[] = {"auto", NULL};
@@ -20,22 +23,23 @@ static const char *const output_names[] = {"table", "csv", "json", NULL};
 
 const option_row option_table[] = {
     {"format", "LIST", NULL,
-     "csr, csc, coo, sell, bsr, tuned, or all. Default: all but csc and those mostly padding", RUN,
-     WANTED(formats), parse_formats, .choices = format_names},
+     "csr, csc, coo, sell, bsr, tuned, or all. Default: all but csc and those mostly padding",
+     RUN | PLAN, WANTED(formats), parse_formats, .choices = format_names},
     {"block", "LIST", "auto",
      "BSR block sizes, or ranges such as 2..8; auto is the one up to 16 with the fewest bytes",
      SIZES, WANTED(blocks), parse_numbers, automatic, 1, LARGEST_BLOCK},
     {"slice", "LIST", "32", "Rows in a SELL slice", SIZES, WANTED(slices), parse_numbers, NULL, 1,
      1 << 20},
-    {"backend", "LIST", NULL, "ref, cpu, cusparse, cuda. Default: all that are available", RUN,
+    {"backend", "LIST", NULL,
+     "ref, cpu, cusparse, cuda, or a plug-in's. Default: all that are available", RUN | PLAN,
      WANTED(backends), .parse = parse_names},
-    {"alg", "LIST", "default", "default, all, or names from 'spbench list'", RUN, WANTED(algs),
-     .parse = parse_names},
+    {"alg", "LIST", "default", "default, all, or names from 'spbench list'", RUN | PLAN,
+     WANTED(algs), .parse = parse_names},
     {"type", "LIST", NULL,
-     "f64, f32, f16, bf16, c64, c128. Default: f64, or c128 for a complex file", SIZES,
+     "f64, f32, f16, bf16, c64, c128. Default: f64, or c128 for a complex file", SIZES | LOAD,
      WANTED(types), parse_choices, .choices = type_names},
-    {"index", "LIST", "auto", "Bits in an index: auto, 32, 64", RUN, WANTED(indices), parse_choices,
-     .choices = index_names},
+    {"index", "LIST", "auto", "Bits in an index: auto, 32, 64", RUN | LOAD, WANTED(indices),
+     parse_choices, .choices = index_names},
     {"op", "OP", "spmv",
      "spmv: y = alpha A x + beta y; spmm: the same with several columns; spgemm: C = alpha A B",
      RUN, WANTED(op), parse_choice, .choices = op_names},
@@ -65,23 +69,25 @@ const option_row option_table[] = {
      WANTED(warmup), parse_integer, NULL, 0, INT32_MAX},
     {"max-time", "SECONDS", "0.5", "Time for a case when --loops is not given", RUN,
      WANTED(max_seconds), parse_seconds, NULL, 0, 86400},
-    {"deterministic", NULL, NULL, "Only kernels whose result repeats bit for bit", RUN,
+    {"deterministic", NULL, NULL, "Only kernels whose result repeats bit for bit", RUN | PLAN,
      WANTED(deterministic), .parse = parse_flag},
     {"convert", "WHERE", "auto", "What runs COO to CSR to BSR: auto, host, device, cusparse", RUN,
      WANTED(convert), parse_choice, .choices = convert_names},
-    {"tile", "K", "1", "Repeat the pattern K times down the diagonal, with random values", READS,
-     WANTED(tile), parse_integer, NULL, 1, INT64_MAX},
-    {"seed", "N", "1", "For generated matrices and random vectors", READS, WANTED(seed),
+    {"tile", "K", "1", "Repeat the pattern K times down the diagonal, with random values",
+     READS | LOAD, WANTED(tile), parse_integer, NULL, 1, INT64_MAX},
+    {"seed", "N", "1", "For generated matrices and random vectors", READS | LOAD, WANTED(seed),
      parse_integer, NULL, 0, INT64_MAX},
-    {"reader", "WHICH", "fast", "fast, or mmio (NIST's reader, if built in)", READS, WANTED(reader),
-     parse_choice, .choices = reader_names},
-    {"threads", "LIST", NULL, "Default: the cores that this process may use", READS,
+    {"reader", "WHICH", "fast", "fast, or mmio (NIST's reader, if built in)", READS | LOAD,
+     WANTED(reader), parse_choice, .choices = reader_names},
+    {"threads", "LIST", NULL, "Default: the cores that this process may use", READS | PLAN,
      WANTED(threads), parse_numbers, NULL, 1, 1024},
     {"device", "N", "0", "Which GPU", RUN, WANTED(device), parse_integer, NULL, 0, INT32_MAX},
-    {"cusparse", "PATH", NULL, "The cuSPARSE library to load, or its folder",
-     RUN | SPB_BIT(COMMAND_LIST), WANTED(cusparse), .parse = parse_text},
-    {"output", "FORM", "table", "table, csv, or json (JSON Lines)", RUN, AT(output), parse_choice,
-     .choices = output_names},
+    {"cusparse", "PATH", NULL, "The cuSPARSE library to load, or its folder", RUN | LIST,
+     WANTED(cusparse), .parse = parse_text},
+    {"plugin", "PATH", NULL, "A shared object with more kernels. May be given several times",
+     RUN | LIST, WANTED(plugins), .parse = parse_paths},
+    {"output", "FORM", "table", "table, csv, or json (JSON Lines)", SPB_BIT(COMMAND_RUN),
+     AT(output), parse_choice, .choices = output_names},
     {"results", "FILE", NULL, "sweep: the JSON Lines file to append to", SWEEP, AT(sweep.results),
      .parse = parse_text},
     {"timeout", "SECONDS", "600", "sweep: the time limit for a matrix, or 0 for none", SWEEP,

@@ -1,9 +1,7 @@
-/* spbench with one more back end: MKL's CSR product, after its inspector has optimised it. */
-#include "base/error.h"
-#include "cli/commands.h"
-
+/* MKL's CSR product, after its inspector has optimised it, as the back end `mkl`. */
 #include <mkl_service.h>
 #include <mkl_spblas.h>
+#include <spbench.h>
 #include <stdio.h>
 
 static const struct matrix_descr general = {.type = SPARSE_MATRIX_TYPE_GENERAL};
@@ -11,11 +9,16 @@ static const struct matrix_descr general = {.type = SPARSE_MATRIX_TYPE_GENERAL};
 static spb_status checked(sparse_status_t status, const char *call, spb_error *error) {
     if (status == SPARSE_STATUS_SUCCESS)
         return SPB_OK;
-    return FAIL(error, status == SPARSE_STATUS_ALLOC_FAILED ? SPB_NO_MEMORY : SPB_FAILED,
-                "%s returned %d", call, (int)status);
+    snprintf(error->message, sizeof error->message, "%s returned %d", call, (int)status);
+    return status == SPARSE_STATUS_ALLOC_FAILED ? SPB_NO_MEMORY : SPB_FAILED;
 }
 
-#define CALL(function, ...) RETURN_IF_FAILED(checked(function(__VA_ARGS__), #function, error))
+#define CALL(function, ...)                                                                        \
+    do {                                                                                           \
+        spb_status status = checked(function(__VA_ARGS__), #function, error);                      \
+        if (status != SPB_OK)                                                                      \
+            return status;                                                                         \
+    } while (0)
 
 static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, spb_plan *plan,
                           spb_error *error) {
@@ -24,8 +27,10 @@ static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, 
     MKL_INT *offsets = a->offsets;
     sparse_matrix_t handle;
     MKLVersion version;
-    if (a->nnz == 0)
-        return FAIL(error, SPB_UNSUPPORTED, "the matrix has no entries");
+    if (a->nnz == 0) {
+        snprintf(error->message, sizeof error->message, "the matrix has no entries");
+        return SPB_UNSUPPORTED;
+    }
     mkl_get_version(&version);
     snprintf(plan->variant, sizeof plan->variant, "%s-%d.%d", kernel->backend, version.MajorVersion,
              version.UpdateVersion);
@@ -50,14 +55,17 @@ static void release(void *state) {
     mkl_sparse_destroy(state);
 }
 
-static const spb_kernel mkl_kernels[] = {
-    {"mkl", "optimized", SPB_CSR, SPB_HOST, SPB_BIT(SPB_F64), SPB_BIT(SPB_I32),
-     SPB_KERNEL_DEFAULT | SPB_KERNEL_THREADED, .prepare = prepare, .run = run, .release = release},
-    {0},
-};
+static const spb_kernel kernels[] = {{
+    .backend = "mkl",
+    .alg = "optimized",
+    .format = SPB_CSR,
+    .place = SPB_HOST,
+    .types = SPB_BIT(SPB_F64),
+    .indices = SPB_BIT(SPB_I32),
+    .flags = SPB_KERNEL_DEFAULT | SPB_KERNEL_THREADED,
+    .prepare = prepare,
+    .run = run,
+    .release = release,
+}};
 
-int main(int argc, char **argv) {
-    kernel_list kernels = kernels_builtin();
-    kernels_add(&kernels, mkl_kernels);
-    return (int)cli_main(argc, argv, &kernels);
-}
+SPB_PLUGIN(kernels);

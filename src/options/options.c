@@ -1,16 +1,21 @@
-#include "cli/options.h"
+#include "options/options.h"
 
 #include "base/error.h"
 
 #include <string.h>
 
-static const char *const command_names[] = {[COMMAND_RUN] = "",
-                                            [COMMAND_INFO] = "info",
-                                            [COMMAND_CONVERT] = "convert",
-                                            [COMMAND_SWEEP] = "sweep",
-                                            [COMMAND_COMPARE] = "compare",
-                                            [COMMAND_LIST] = "list",
-                                            NULL};
+const char *const command_names[] = {[COMMAND_RUN] = "",
+                                     [COMMAND_INFO] = "info",
+                                     [COMMAND_CONVERT] = "convert",
+                                     [COMMAND_SWEEP] = "sweep",
+                                     [COMMAND_COMPARE] = "compare",
+                                     [COMMAND_LIST] = "list",
+                                     NULL};
+
+short_text option_usage(const option_row *option) {
+    return option->placeholder ? text_printf("--%s=%s", option->name, option->placeholder)
+                               : text_printf("--%s", option->name);
+}
 
 static spb_status apply(const option_row *option, const char *value, invocation *parsed,
                         spb_error *error) {
@@ -42,8 +47,8 @@ static spb_status find_option(const char *argument, const option_row **found, sp
 }
 
 /* Takes the option at argv[*at], and its value. */
-static spb_status take_option(char **argv, int *at, invocation *parsed, const option_row **taken,
-                              spb_error *error) {
+static spb_status take_option(const char *const *argv, int *at, invocation *parsed,
+                              const option_row **taken, spb_error *error) {
     RETURN_IF_FAILED(find_option(argv[*at], taken, error));
     const option_row *option = *taken;
     const char *equals = strchr(argv[*at], '=');
@@ -66,12 +71,33 @@ static void take_operand(char *argument, bool may_be_command, invocation *parsed
     parsed->operands[parsed->operand_count++] = argument;
 }
 
-spb_status parse_arguments(int argc, char **argv, invocation *parsed, spb_error *error) {
-    *parsed = (invocation){.operands = argv + 1, .wanted.warmup = WARMUP_AUTO};
+static spb_status apply_presets(invocation *parsed, spb_error *error) {
+    *parsed = (invocation){.wanted.warmup = WARMUP_AUTO};
     for (const option_row *option = option_table; option->name; option++)
         if (option->preset)
             RETURN_IF_FAILED(apply(option, option->preset, parsed, error));
+    return SPB_OK;
+}
 
+spb_status parse_options(const char *const *words, command_kind call, invocation *parsed,
+                         spb_error *error) {
+    static const char *const purposes[] = {[CALL_READ] = "reading a matrix",
+                                           [CALL_PREPARE] = "a plan",
+                                           [CALL_RUN] = "a run through the library"};
+    RETURN_IF_FAILED(apply_presets(parsed, error));
+    for (int at = 0; words && words[at]; at++) {
+        const option_row *option;
+        RETURN_IF_FAILED(take_option(words, &at, parsed, &option, error));
+        if (!(option->commands & SPB_BIT(call)))
+            return FAIL(error, SPB_BAD_INPUT, "--%s does not apply to %s", option->name,
+                        purposes[call]);
+    }
+    return settings_settle(&parsed->wanted, error);
+}
+
+spb_status parse_arguments(int argc, char **argv, invocation *parsed, spb_error *error) {
+    RETURN_IF_FAILED(apply_presets(parsed, error));
+    parsed->operands = argv + 1;
     const option_row *refused_by[COMMAND_LIST + 1] = {0};
     bool options_ended = false;
     for (int at = 1; at < argc; at++) {
@@ -83,7 +109,7 @@ spb_status parse_arguments(int argc, char **argv, invocation *parsed, spb_error 
             options_ended = true;
         } else {
             const option_row *option;
-            RETURN_IF_FAILED(take_option(argv, &at, parsed, &option, error));
+            RETURN_IF_FAILED(take_option((const char *const *)argv, &at, parsed, &option, error));
             for (int i = 0; command_names[i]; i++)
                 if (!(option->commands & SPB_BIT(i)))
                     refused_by[i] = option;

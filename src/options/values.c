@@ -1,9 +1,9 @@
-#include "cli/option_values.h"
+#include "options/values.h"
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/value.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -43,7 +43,7 @@ spb_status parse_scalar(const option_row *option, const char *text, void *target
         value.im = strtod(end, &end);
         valid = valid && strcmp(end, "i") == 0;
     }
-    if (!valid || !isfinite(value.re) || !isfinite(value.im))
+    if (!valid || !scalar_is_finite(value))
         return FAIL(error, SPB_BAD_INPUT, "'%s' is not a finite number such as -0.5 or 1+2i", text);
     *(spb_scalar *)target = value;
     return SPB_OK;
@@ -141,4 +141,13 @@ spb_status parse_numbers(const option_row *option, const char *text, void *targe
 spb_status parse_names(const option_row *option, const char *text, void *target, spb_error *error) {
     ((name_list *)target)->count = 0;
     return each_item(add_name, option, text, target, error);
+}
+
+spb_status parse_paths(const option_row *option, const char *text, void *target, spb_error *error) {
+    (void)option;
+    path_list *list = target;
+    if (list->count == MOST_PATHS)
+        return FAIL(error, SPB_BAD_INPUT, "it can be given at most %d times", MOST_PATHS);
+    list->items[list->count++] = text;
+    return SPB_OK;
 }

@@ -1,8 +1,8 @@
-/* A parser for each kind of option value. A list replaces any earlier one. */
-#ifndef CLI_OPTION_VALUES_H
-#define CLI_OPTION_VALUES_H
+/* A parser for each kind of option value. A list replaces any earlier one, but paths add up. */
+#ifndef OPTIONS_VALUES_H
+#define OPTIONS_VALUES_H
 
-#include "cli/options.h"
+#include "options/options.h"
 
 typedef spb_status option_parser(const option_row *option, const char *text, void *target,
                                  spb_error *error);
@@ -17,5 +17,6 @@ option_parser parse_choices; /* number_list */
 option_parser parse_formats; /* number_list of choices, or "all" */
 option_parser parse_numbers; /* number_list of numbers and ranges; the one choice, if any, is 0 */
 option_parser parse_names;   /* name_list */
+option_parser parse_paths;   /* path_list */
 
 #endif

@@ -1,0 +1,21 @@
+# libspbench: all but src/cli, as one object that the command is linked from too.
+SONAME := libspbench.so.1
+OBJCOPY ?= objcopy
+
+# A symbol that stayed in a group could not be made local below.
+$(BUILD)/library.o: $(CORE) $(BUILD)/link.flags
+	$(CC) -r -nostdlib -Wl,--force-group-allocation -o $@ $(CORE)
+
+$(BUILD)/public.o: $(BUILD)/library.o
+	$(OBJCOPY) --wildcard --keep-global-symbol='spb_*' $< $@
+
+$(BUILD)/libspbench.a: $(BUILD)/public.o
+	rm -f $@
+	$(AR) rcs $@ $<
+
+# It is never unloaded, because OpenMP's threads outlive the calls.
+$(BUILD)/$(SONAME): $(BUILD)/public.o packaging/exports.map
+	$(LINK) -shared -Wl,-soname=$(SONAME),--version-script=packaging/exports.map,-z,defs,-z,nodelete
+
+$(BUILD)/libspbench.so: $(BUILD)/$(SONAME)
+	ln -sf $(SONAME) $@

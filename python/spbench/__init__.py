@@ -1,0 +1,32 @@
+"""Tuned and verified sparse matrix kernels for the CPU and the GPU."""
+
+from ._library import cusparse_version, version
+from ._plan import Plan, plan
+from ._run import run
+from .errors import (
+    BadInputError,
+    CannotWriteError,
+    Error,
+    FailedError,
+    NoMemoryError,
+    SpbenchWarning,
+    UnavailableError,
+    UnsupportedError,
+)
+
+__all__ = [
+    "BadInputError",
+    "CannotWriteError",
+    "Error",
+    "FailedError",
+    "NoMemoryError",
+    "Plan",
+    "SpbenchWarning",
+    "UnavailableError",
+    "UnsupportedError",
+    "cusparse_version",
+    "plan",
+    "run",
+    "version",
+]
+__version__ = version()

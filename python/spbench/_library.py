@@ -1,0 +1,151 @@
+"""spbench.h, as ctypes sees it."""
+
+import ctypes
+import os
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from ctypes import (
+    CFUNCTYPE,
+    POINTER,
+    Structure,
+    c_bool,
+    c_char_p,
+    c_double,
+    c_int,
+    c_int64,
+    c_void_p,
+)
+from numbers import Number
+from pathlib import Path
+from typing import Any
+
+from . import errors
+
+StrPath = str | os.PathLike[str]
+
+# In the order of spb_status, after SPB_OK.
+EXCEPTIONS = (
+    errors.BadInputError,
+    errors.UnsupportedError,
+    errors.NoMemoryError,
+    errors.UnavailableError,
+    errors.CannotWriteError,
+    errors.FailedError,
+)
+ERROR_BYTES = 2048
+
+
+class Scalar(Structure):
+    _fields_ = (("re", c_double), ("im", c_double))
+
+
+class Arrays(Structure):
+    _fields_ = (
+        *((name, c_int) for name in ("format", "place", "type", "index")),
+        *((name, c_int64) for name in ("rows", "cols", "nnz", "stored", "block")),
+        ("column_blocks", c_bool),
+        *((name, c_void_p) for name in ("offsets", "row_index", "col_index", "values")),
+    )
+
+
+OnRecord = CFUNCTYPE(c_bool, c_void_p, POINTER(c_char_p))  # a record starts with its JSON
+OnWarning = CFUNCTYPE(None, c_void_p, c_char_p)
+
+
+class Listener(Structure):
+    _fields_ = (("on_record", OnRecord), ("on_warning", OnWarning), ("context", c_void_p))
+
+
+library = ctypes.CDLL(
+    os.environ.get("SPBENCH_LIBRARY") or str(Path(__file__).parent / "lib" / "libspbench.so.1")
+)
+Options, Handle, Listens = POINTER(c_char_p), POINTER(c_void_p), POINTER(Listener)
+SIGNATURES: dict[str, tuple[Any, ...]] = {
+    "spb_version": (c_char_p,),
+    "spb_cusparse_version": (c_int, c_char_p, c_char_p, c_char_p),
+    "spb_csr_read": (c_int, c_char_p, Options, Listens, Handle, c_char_p),
+    "spb_csr_wrap": (c_int, POINTER(Arrays), c_int, Handle, c_char_p),
+    "spb_csr_arrays": (POINTER(Arrays), c_void_p),
+    "spb_csr_free": (None, c_void_p),
+    "spb_spmv_prepare": (c_int, c_void_p, Options, Handle, c_char_p),
+    "spb_spmv_variant": (c_char_p, c_void_p),
+    "spb_spmv_host": (c_int, c_void_p, Scalar, c_void_p, Scalar, c_void_p, c_char_p),
+    "spb_spmv_free": (None, c_void_p),
+    "spb_run": (c_int, c_char_p, c_void_p, Options, Listens, c_char_p),
+}
+for function_name, (result, *parameters) in SIGNATURES.items():
+    getattr(library, function_name).restype = result
+    getattr(library, function_name).argtypes = parameters
+
+
+def call(function: Callable[..., int], *arguments: object) -> None:
+    """Adds the spb_error that comes last, and raises what the status stands for."""
+    message = ctypes.create_string_buffer(ERROR_BYTES)
+    if status := function(*arguments, message):
+        raise EXCEPTIONS[status - 1](os.fsdecode(message.value))
+
+
+def encode(text: StrPath) -> bytes:
+    encoded = os.fsencode(text)
+    if b"\0" in encoded:
+        raise errors.BadInputError(f"{text!r} holds a NUL")
+    return encoded
+
+
+def option_value(name: str, value: object) -> str:
+    if isinstance(value, str | os.PathLike):
+        return os.fsdecode(value)
+    if isinstance(value, Number):
+        return str(value).strip("()").replace("j", "i")
+    if isinstance(value, list | tuple | range):
+        return ",".join(option_value(name, item) for item in value)
+    raise errors.BadInputError(
+        f"{name} takes text, a path, a number or a list, not {type(value).__name__}"
+    )
+
+
+def option_words(name: str, value: object) -> Iterable[str]:
+    flag = "--" + name.replace("_", "-")
+    if value is None or value is False:
+        return []
+    if value is True and name == "deterministic":
+        return [flag]
+    repeated = value if name == "plugin" and isinstance(value, list | tuple) else [value]
+    return [f"{flag}={option_value(name, item)}" for item in repeated]
+
+
+def option_array(options: Mapping[str, object]) -> "ctypes.Array[c_char_p]":
+    words = [encode(word) for option in options.items() for word in option_words(*option)]
+    return (c_char_p * (len(words) + 1))(*words)
+
+
+class Audience:
+    """Collects what a call has to tell, as Python cannot raise through the library."""
+
+    def __init__(self) -> None:
+        self.records: list[bytes] = []
+        self.warnings: list[bytes] = []
+        self.wants_more = True
+
+    def listener(self) -> Listener:
+        def on_record(_: object, record: "ctypes._Pointer[c_char_p]") -> bool:
+            self.records.append(record[0])
+            return self.wants_more
+
+        return Listener(OnRecord(on_record), OnWarning(lambda _, text: self.warnings.append(text)))
+
+    def warn(self, stacklevel: int) -> None:
+        for message in self.warnings:
+            warnings.warn(os.fsdecode(message), errors.SpbenchWarning, stacklevel=stacklevel + 1)
+
+
+def version() -> str:
+    """The version of libspbench."""
+    return os.fsdecode(library.spb_version())
+
+
+def cusparse_version(path: StrPath | None = None) -> str:
+    """The version of the cuSPARSE that `run` would load with `cusparse=path`. Needs no GPU."""
+    found = ctypes.create_string_buffer(32)
+    call(library.spb_cusparse_version, None if path is None else encode(path), found)
+    return found.value.decode()

@@ -1,0 +1,34 @@
+"""The benchmark."""
+
+import json
+import os
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from ._library import Audience, call, encode, library, option_array
+from ._matrix import Matrix, wrap
+
+
+def run(matrix: Matrix, **options: object) -> list[dict[str, Any]]:
+    """Times and verifies as the command does, and returns a record for each case.
+
+    Options are the command's, with `_` for `-`: `run(a, format="bsr", block=[4, 8], loops=100)`.
+    A case that is wrong or cannot run raises nothing: its record's `status` says so.
+    """
+    if isinstance(matrix, str | os.PathLike):
+        name, csr = encode(matrix), None
+    else:
+        name, csr = b"array", wrap(matrix)
+    words, audience = option_array(options), Audience()
+
+    def benchmark() -> None:
+        call(library.spb_run, name, csr and csr.handle, words, audience.listener())
+
+    # On this thread, Ctrl-C would strike inside a callback, where ctypes drops it.
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            pool.submit(benchmark).result()
+        finally:
+            audience.wants_more = False
+    audience.warn(stacklevel=2)
+    return [json.loads(record) for record in audience.records]

@@ -1,0 +1,33 @@
+"""An exception for each status of the library."""
+
+
+class Error(Exception):
+    """Any failure of spbench."""
+
+
+class BadInputError(Error, ValueError):
+    """A file, an option or an argument is wrong."""
+
+
+class UnsupportedError(Error):
+    """A kernel lacks this combination."""
+
+
+class NoMemoryError(Error, MemoryError):
+    """Memory ran out, on the host or the GPU."""
+
+
+class UnavailableError(Error):
+    """There is no GPU, or a library is missing."""
+
+
+class CannotWriteError(Error, OSError):
+    """An output file cannot be written."""
+
+
+class FailedError(Error, RuntimeError):
+    """A kernel or a library call failed."""
+
+
+class SpbenchWarning(UserWarning):
+    """What the command would say on standard error."""

@@ -1,0 +1,75 @@
+/* A matrix that the library has read. */
+#include "api/csr.h"
+
+#include "api/call.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/value.h"
+#include "bench/input.h"
+#include "device/place.h"
+#include "matrix/matrix.h"
+#include "options/options.h"
+
+#include <stdlib.h>
+
+static spb_status cast_as_wanted(spb_matrix *csr, const settings *wanted, spb_error *error) {
+    spb_type type = wanted->types.count ? wanted->types.items[0] : csr->type;
+    spb_index index =
+        wanted->indices.items[0] == INDEX_AUTO ? csr->index : wanted->indices.items[0];
+    if (type == csr->type && index == csr->index)
+        return SPB_OK;
+    if (type_is_complex(csr->type) && !type_is_complex(type))
+        return FAIL(error, SPB_BAD_INPUT, "the matrix is complex, and %s is not", type_names[type]);
+    spb_matrix read = *csr;
+    spb_status status = matrix_cast(&read, type, index, csr, error);
+    for (int64_t at = 0; status == SPB_OK && at < read.nnz; at++)
+        if (scalar_is_finite(value_get(read.type, read.values, at)) &&
+            !scalar_is_finite(value_get(type, csr->values, at)))
+            status = FAIL(error, SPB_BAD_INPUT, "a value overflows %s", type_names[type]);
+    matrix_free(&read);
+    return status;
+}
+
+static spb_status read_into(spb_csr *a, const char *matrix, const char *const *options,
+                            api_call *call) {
+    invocation parsed;
+    input loaded;
+    RETURN_IF_FAILED(parse_options(options, CALL_READ, &parsed, &call->error));
+    if (parsed.wanted.types.count > 1 || parsed.wanted.indices.count > 1)
+        return FAIL(&call->error, SPB_BAD_INPUT, "a matrix has one --type and one --index");
+    spb_status status = input_load(matrix, &parsed.wanted, &call->watcher, &loaded, &call->error);
+    if (status == SPB_OK)
+        status = cast_as_wanted(&loaded.csr, &parsed.wanted, &call->error);
+    a->arrays = a->owned = loaded.csr;
+    return status;
+}
+
+spb_status spb_csr_read(const char *matrix, const char *const *options,
+                        const spb_listener *listener, spb_csr **a, spb_error *error) {
+    api_call call;
+    spb_csr *made = NULL;
+    call_begin(&call, listener);
+    spb_status status = matrix && a ? ALLOC_ZEROED(made, 1, &call.error)
+                                    : FAIL(&call.error, SPB_BAD_INPUT, "`matrix` or `a` is NULL");
+    if (status == SPB_OK)
+        status = read_into(made, matrix, options, &call);
+    return call_end(&call, csr_hand_over(status, made, a), error);
+}
+
+spb_status csr_hand_over(spb_status status, spb_csr *made, spb_csr **a) {
+    if (a)
+        *a = status == SPB_OK ? made : NULL;
+    if (status != SPB_OK)
+        spb_csr_free(made);
+    return status;
+}
+
+const spb_matrix *spb_csr_arrays(const spb_csr *a) {
+    return a ? &a->arrays : NULL;
+}
+
+void spb_csr_free(spb_csr *a) {
+    if (a)
+        matrix_release(&a->owned);
+    free(a);
+}

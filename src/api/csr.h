@@ -1,0 +1,14 @@
+#ifndef API_CSR_H
+#define API_CSR_H
+
+#include "spbench.h"
+
+struct spb_csr {
+    spb_matrix arrays;
+    spb_matrix owned; /* those of the arrays that are not the caller's */
+};
+
+/* Returns `status`. Hands `made` over if that is SPB_OK, and frees it otherwise. */
+spb_status csr_hand_over(spb_status status, spb_csr *made, spb_csr **a);
+
+#endif

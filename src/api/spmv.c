@@ -1,0 +1,177 @@
+/* Plan once, multiply many times. The kernel is the one that the same options would benchmark. */
+#include "api/call.h"
+#include "api/csr.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/value.h"
+#include "bench/cases.h"
+#include "device/foreign.h"
+#include "device/place.h"
+#include "kernels/prepare.h"
+#include "options/options.h"
+
+#include <stdlib.h>
+
+struct spb_spmv_plan {
+    const spb_kernel *kernel;
+    spb_problem problem;
+    spb_plan prepared;
+    spb_matrix moved;          /* A, if the caller's is on the other side */
+    void *device_x, *device_y; /* for spb_spmv_host */
+};
+
+static spb_status narrow_to_one_case(settings *wanted, const spb_matrix *a, spb_error *error) {
+    if (wanted->backends.count == 0)
+        wanted->backends =
+            a->place == SPB_DEVICE ? (name_list){1, {"cuda"}} : (name_list){1, {"cpu"}};
+    if (wanted->formats.count == 0)
+        wanted->formats = (number_list){1, {SPB_TUNED}};
+    wanted->indices = (number_list){1, {a->index}};
+    if (wanted->backends.count > 1 || wanted->formats.count > 1 || wanted->threads.count > 1 ||
+        wanted->algs.count > 1 || name_list_has(&wanted->algs, "all"))
+        return FAIL(error, SPB_BAD_INPUT, "a plan takes one value for each option");
+    if (!name_list_has(&wanted->backends, "cpu") && !name_list_has(&wanted->backends, "cuda"))
+        return FAIL(error, SPB_BAD_INPUT, "a plan's --backend is cpu or cuda");
+    if (wanted->formats.items[0] != SPB_TUNED && wanted->formats.items[0] != SPB_CSR)
+        return FAIL(error, SPB_BAD_INPUT, "a plan's --format is tuned or csr");
+    return SPB_OK;
+}
+
+static spb_status choose(const settings *wanted, const spb_matrix *a, bench_case *chosen,
+                         spb_error *error) {
+    platform machine = {.kernels = kernels_builtin(), .has_gpu = true};
+    case_list cases;
+    int gpus;
+    RETURN_IF_FAILED(platform_find_kernels(wanted, &machine.kernels, error));
+    if (name_list_has(&wanted->backends, "cuda") && gpu_count(&gpus, error) != SPB_OK) {
+        error_prefix(error, "no GPU");
+        return SPB_UNAVAILABLE;
+    }
+    spb_status status = cases_plan(wanted, &machine, &(input){.csr = *a}, &cases, error);
+    if (status == SPB_OK)
+        *chosen = cases.items[0];
+    free(cases.items);
+    return status;
+}
+
+static spb_status prepare(spb_spmv_plan *plan, const spb_matrix *a, const char *const *options,
+                          spb_error *error) {
+    invocation parsed;
+    bench_case chosen;
+    RETURN_IF_FAILED(parse_options(options, CALL_PREPARE, &parsed, error));
+    RETURN_IF_FAILED(narrow_to_one_case(&parsed.wanted, a, error));
+    RETURN_IF_FAILED(choose(&parsed.wanted, a, &chosen, error));
+    settings_limit_threads(&parsed.wanted);
+    if (chosen.candidates[0] && chosen.candidates[0]->place != a->place) {
+        RETURN_IF_FAILED(matrix_transfer(a, &plan->moved, error));
+        a = &plan->moved;
+    }
+    plan->problem = (spb_problem){
+        .a = a, .threads = chosen.threads, .deterministic = parsed.wanted.deterministic, .nrhs = 1};
+    spb_status status = case_explain_lack(&chosen, &parsed.wanted, error);
+    for (int i = 0; chosen.candidates[i] && status == SPB_UNSUPPORTED; i++) {
+        kernel_release(plan->kernel, &plan->prepared);
+        plan->kernel = chosen.candidates[i];
+        status = kernel_prepare(plan->kernel, &plan->problem, &plan->prepared, error);
+    }
+    return status;
+}
+
+spb_status spb_spmv_prepare(const spb_csr *a, const char *const *options, spb_spmv_plan **plan,
+                            spb_error *error) {
+    api_call call;
+    spb_spmv_plan *made = NULL;
+    call_begin(&call, NULL);
+    spb_status status = a && plan ? ALLOC_ZEROED(made, 1, &call.error)
+                                  : FAIL(&call.error, SPB_BAD_INPUT, "`a` or `plan` is NULL");
+    if (status == SPB_OK)
+        status = prepare(made, &a->arrays, options, &call.error);
+    if (plan)
+        *plan = status == SPB_OK ? made : NULL;
+    if (status != SPB_OK)
+        spb_spmv_free(made);
+    return call_end(&call, status, error);
+}
+
+const char *spb_spmv_variant(const spb_spmv_plan *plan) {
+    return plan ? plan->prepared.variant : "";
+}
+
+static size_t x_bytes(const spb_matrix *a) {
+    return a->cols * type_size(a->type);
+}
+
+static size_t y_bytes(const spb_matrix *a) {
+    return a->rows * type_size(type_of_result(a->type));
+}
+
+static spb_status check_operands(const spb_spmv_plan *plan, spb_scalar alpha, const void *x,
+                                 spb_scalar beta, const void *y, spb_error *error) {
+    if (!plan)
+        return FAIL(error, SPB_BAD_INPUT, "`plan` is NULL");
+    const spb_matrix *a = plan->problem.a;
+    uintptr_t x_start = (uintptr_t)x, y_start = (uintptr_t)y;
+    if ((!x && a->cols > 0) || (!y && a->rows > 0))
+        return FAIL(error, SPB_BAD_INPUT, "x or y is NULL");
+    if (a->rows > 0 && a->cols > 0 && x_start < y_start + y_bytes(a) &&
+        y_start < x_start + x_bytes(a))
+        return FAIL(error, SPB_BAD_INPUT, "x and y overlap");
+    if (!type_is_complex(a->type) && (alpha.im != 0 || beta.im != 0))
+        return FAIL(error, SPB_BAD_INPUT, "alpha or beta is complex, but the matrix is real");
+    return SPB_OK;
+}
+
+static spb_status multiply(spb_spmv_plan *plan, spb_scalar alpha, const void *x, spb_scalar beta,
+                           void *y, void *stream, spb_error *error) {
+    spb_problem problem = plan->problem;
+    spb_type type = type_of_result(problem.a->type);
+    problem.alpha = value_rounded(type, alpha);
+    problem.beta = value_rounded(type, beta);
+    problem.x = x;
+    problem.y = y;
+    problem.stream = stream;
+    return plan->kernel->run(&problem, plan->prepared.state, error);
+}
+
+spb_status spb_spmv(spb_spmv_plan *plan, spb_scalar alpha, const void *x, spb_scalar beta, void *y,
+                    void *stream, spb_error *error) {
+    spb_error unwanted;
+    error = error ? error : &unwanted;
+    RETURN_IF_FAILED(check_operands(plan, alpha, x, beta, y, error));
+    /* A fault in a kernel would take the caller's whole CUDA context with it. */
+    const spb_matrix *a = plan->problem.a;
+    if (a->place == SPB_DEVICE && a->cols > 0)
+        RETURN_IF_FAILED(gpu_check_array(x, type_size(a->type), "x", error));
+    if (a->place == SPB_DEVICE && a->rows > 0)
+        RETURN_IF_FAILED(gpu_check_array(y, type_size(type_of_result(a->type)), "y", error));
+    return multiply(plan, alpha, x, beta, y, stream, error);
+}
+
+spb_status spb_spmv_host(spb_spmv_plan *plan, spb_scalar alpha, const void *x, spb_scalar beta,
+                         void *y, spb_error *error) {
+    spb_error unwanted;
+    error = error ? error : &unwanted;
+    RETURN_IF_FAILED(check_operands(plan, alpha, x, beta, y, error));
+    const spb_matrix *a = plan->problem.a;
+    if (a->place == SPB_HOST)
+        return multiply(plan, alpha, x, beta, y, NULL, error);
+    if (!plan->device_x)
+        RETURN_IF_FAILED(gpu_alloc(&plan->device_x, x_bytes(a), error));
+    if (!plan->device_y)
+        RETURN_IF_FAILED(gpu_alloc(&plan->device_y, y_bytes(a), error));
+    RETURN_IF_FAILED(gpu_copy(plan->device_x, x, x_bytes(a), error));
+    if (beta.re != 0 || beta.im != 0)
+        RETURN_IF_FAILED(gpu_copy(plan->device_y, y, y_bytes(a), error));
+    RETURN_IF_FAILED(multiply(plan, alpha, plan->device_x, beta, plan->device_y, NULL, error));
+    return gpu_copy(y, plan->device_y, y_bytes(a), error);
+}
+
+void spb_spmv_free(spb_spmv_plan *plan) {
+    if (!plan)
+        return;
+    kernel_release(plan->kernel, &plan->prepared);
+    matrix_release(&plan->moved);
+    gpu_free(plan->device_x);
+    gpu_free(plan->device_y);
+    free(plan);
+}

@@ -1,0 +1,112 @@
+/* A program's own CSR arrays. They are copied only as far as the kernels could not take them. */
+#include "api/call.h"
+#include "api/csr.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/value.h"
+#include "device/foreign.h"
+#include "device/gpu.h"
+#include "device/place.h"
+#include "io/fields.h"
+#include "matrix/canonical.h"
+#include "matrix/csr.h"
+#include "matrix/matrix.h"
+
+static spb_status check_fields(const spb_matrix *given, int base, spb_error *error) {
+    if (base != 0 && base != 1)
+        return FAIL(error, SPB_BAD_INPUT, "the base is %d, but must be 0 or 1", base);
+    if (given->format != SPB_CSR || (unsigned)given->place > SPB_DEVICE ||
+        (unsigned)given->type >= TYPE_COUNT || (unsigned)given->index > SPB_I64)
+        return FAIL(error, SPB_BAD_INPUT,
+                    "`format` must be SPB_CSR, and `place`, `type` and "
+                    "`index` values of their enums");
+    if (given->rows < 0 || given->cols < 0 || given->nnz < 0 ||
+        csr_largest_index(given) > (given->index == SPB_I32 ? INT32_MAX : SIZE_LIMIT - 1))
+        return FAIL(error, SPB_BAD_INPUT, "`rows`, `cols` or `nnz` is negative or too large");
+    if (!given->offsets || (given->nnz > 0 && (!given->col_index || !given->values)))
+        return FAIL(error, SPB_BAD_INPUT, "`offsets`, `col_index` or `values` is NULL");
+    return SPB_OK;
+}
+
+/* Also waits for the caller's streams, which may still be filling the arrays. */
+static spb_status check_on_gpu(const spb_matrix *csr, spb_error *error) {
+    int count;
+    RETURN_IF_FAILED(gpu_count(&count, error));
+    RETURN_IF_FAILED(gpu_wait(error));
+    RETURN_IF_FAILED(gpu_check_array(csr->offsets, index_size(csr->index), "`offsets`", error));
+    if (csr->nnz == 0)
+        return SPB_OK;
+    RETURN_IF_FAILED(gpu_check_array(csr->col_index, index_size(csr->index), "`col_index`", error));
+    return gpu_check_array(csr->values, type_size(csr->type), "`values`", error);
+}
+
+static spb_status lower_indices(const spb_matrix *csr, void **array, int64_t count, void **owned,
+                                spb_error *error) {
+    const void *from = *array;
+    RETURN_IF_FAILED(place_alloc(csr->place, owned, count * index_size(csr->index), error));
+    *array = *owned;
+    if (csr->place == SPB_DEVICE)
+        return gpu_lower_indices(csr->index, *owned, from, count, error);
+#pragma omp parallel for if (count > 65536)
+    for (int64_t at = 0; at < count; at++) /* unsigned, because any number may be there */
+        index_set(csr->index, *owned, at, (int64_t)((uint64_t)index_get(csr->index, from, at) - 1));
+    return SPB_OK;
+}
+
+/* Only the host says what is wrong, and sorts. Arrays on the GPU get there only if they need it. */
+static spb_status make_canonical(spb_csr *a, int base, spb_error *error) {
+    spb_status status;
+    bool on_gpu = a->arrays.place == SPB_DEVICE, canonical = false;
+    spb_matrix downloaded = {0}, sorted = {0};
+    if (on_gpu)
+        TRY(gpu_csr_is_canonical(&a->arrays, &canonical, error));
+    if (on_gpu && !canonical)
+        TRY(matrix_transfer(&a->arrays, &downloaded, error));
+    const spb_matrix *on_host = on_gpu ? &downloaded : &a->arrays;
+    if (!canonical)
+        TRY(csr_check(on_host, base, &canonical, error));
+    if (canonical)
+        goto done;
+    TRY(csr_sorted(on_host, &sorted, error));
+    matrix_release(&a->owned);
+    if (on_gpu) {
+        TRY(matrix_transfer(&sorted, &a->owned, error));
+    } else {
+        a->owned = sorted;
+        sorted = (spb_matrix){0};
+    }
+    a->arrays = a->owned;
+done:
+    matrix_free(&downloaded);
+    matrix_free(&sorted);
+    return status;
+}
+
+static spb_status wrap_into(spb_csr *a, const spb_matrix *given, int base, spb_error *error) {
+    RETURN_IF_FAILED(check_fields(given, base, error));
+    spb_matrix *csr = &a->arrays;
+    a->owned = matrix_shaped(given, (format_spec){.format = SPB_CSR}, given->nnz);
+    *csr = a->owned;
+    csr->offsets = given->offsets;
+    csr->col_index = given->col_index;
+    csr->values = given->values;
+    if (csr->place == SPB_DEVICE)
+        RETURN_IF_FAILED(check_on_gpu(csr, error));
+    if (base == 1) {
+        RETURN_IF_FAILED(
+            lower_indices(csr, &csr->offsets, csr->rows + 1, &a->owned.offsets, error));
+        RETURN_IF_FAILED(lower_indices(csr, &csr->col_index, csr->nnz, &a->owned.col_index, error));
+    }
+    return make_canonical(a, base, error);
+}
+
+spb_status spb_csr_wrap(const spb_matrix *arrays, int base, spb_csr **a, spb_error *error) {
+    api_call call;
+    spb_csr *made = NULL;
+    call_begin(&call, NULL);
+    spb_status status = arrays && a ? ALLOC_ZEROED(made, 1, &call.error)
+                                    : FAIL(&call.error, SPB_BAD_INPUT, "`arrays` or `a` is NULL");
+    if (status == SPB_OK)
+        status = wrap_into(made, arrays, base, &call.error);
+    return call_end(&call, csr_hand_over(status, made, a), error);
+}

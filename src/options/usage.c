@@ -1,0 +1,33 @@
+#include "options/usage.h"
+
+const usage_row usage_commands[] = {
+    {"spbench MATRIX... [options]", "Time and verify SpMV, SpMM or SpGEMM"},
+    {"spbench info MATRIX", "The pattern, row lengths, bandwidth, and each format's size"},
+    {"spbench convert MATRIX OUT", "Write .mtx or .mtx.gz ('-': standard output)"},
+    {"spbench list", "Kernels, GPUs and libraries"},
+    {"spbench sweep --results=FILE INPUT... [-- options]",
+     "Matrices, folders or .set files, a process each; resumes"},
+    {"spbench compare OLD NEW", "What got faster, slower, wrong or lost between two results"},
+    {0},
+};
+
+const usage_row usage_matrices[] = {
+    {"a path, or -", "Matrix Market: plain, gzip, bzip2, xz, zstd or a SuiteSparse .tar.gz"},
+    {"ss:Group/Name", "From $SPBENCH_MATRICES (default: ~/.cache/spbench)"},
+    {"gen:grid,n=AxBxC[,points=7|27][,dof=1][,keep=1]", "A stencil on a grid"},
+    {"gen:rmat,scale=S,degree=D", "An R-MAT graph"},
+    {"gen:uniform,rows=M,cols=N,degree=D", "D random columns in each row"},
+    {"gen:arrow,n=N,width=W", "Tridiagonal, with W dense rows and columns"},
+    {"gen:dense,n=N", "Every entry"},
+    {0},
+};
+
+const usage_row usage_exit_codes[] = {
+    {"0", "Every case that ran was verified"},
+    {"1", "A result was wrong or could not be verified, a kernel failed or timed out, or compare "
+          "misses a case in NEW"},
+    {"2", "Bad usage or bad input"},
+    {"3", "compare found a slowdown"},
+    {"4", "Something named is unavailable, memory or output failed, or no case could run"},
+    {0},
+};

@@ -1,0 +1,78 @@
+#!/usr/bin/env bats
+
+load common
+
+sample=$SPBENCH_TESTS/plugin_sample.so
+declining=$SPBENCH_TESTS/plugin_declining.so
+
+@test "a plug-in's kernel is timed and verified beside the others, also by a bare name" {
+    cp "$sample" "my kernel, v2.so"
+    run -0 --separate-stderr records gen:dense,n=20 --format=csr --plugin="my kernel, v2.so" --beta=2
+    [[ $(fields backend variant status <<<"$output") == "ref/loop/ok cpu/"*" sample/first/ok" ]]
+    run -0 "$SPBENCH" gen:dense,n=20 --loops=3 --plugin="$sample" --backend=sample --alg=second
+    [[ $output == *"Fastest: sample csr (second)"* ]]
+    run -0 "$SPBENCH" list --plugin="$sample" --plugin="$sample"
+    [[ $(grep -c ^sample <<<"$output") == 2 ]]
+}
+
+@test "a wrong or failing plug-in gives exit code 1" {
+    PLUGIN_FAULT=skips-a-row run -1 records gen:dense,n=20 --plugin="$sample" --backend=sample
+    [[ $(fields status <<<"$output") == wrong ]]
+    PLUGIN_FAULT=fails-silently run -1 records gen:dense,n=20 --plugin="$sample" --backend=sample
+    [[ $output == *'"status":"failed","reason":"the kernel gave no reason"'* ]]
+}
+
+@test "a plug-in for the GPU is left out without one, unless it is named" {
+    export PLUGIN_FAULT=on-gpu
+    run -0 records gen:dense,n=20 --plugin="$sample"
+    [[ $output != *'"sample"'* ]]
+    run -4 records gen:dense,n=20 --plugin="$sample" --backend=sample
+    [[ $output == *"no GPU"* ]]
+}
+
+@test "a wrong file is refused with the cause" {
+    echo "text that is long enough to have been the header of a shared object" >text.so
+    mkfifo pipe.so
+    while IFS='|' read -r path cause; do
+        run -2 records gen:dense,n=20 --plugin="$path"
+        [[ $output == "spbench: $path: "*"$cause"* ]]
+    done <<END
+absent.so|No such file
+text.so|cannot load it as a plug-in
+pipe.so|not a file
+$SPBENCH_TESTS/../libspbench.so|no spbench plug-in
+$SPBENCH_TESTS/plugin_future.so|interface 2, and this spbench has 1
+END
+}
+
+@test "a kernel that is wrongly described is refused with the cause" {
+    while read -r fault cause; do
+        PLUGIN_FAULT=$fault run -2 records gen:dense,n=20 --plugin="$sample"
+        [[ $output == *": kernel 2: "*"$cause"* ]]
+    done <<END
+builtin spbench's own
+comma letters, digits
+nameless letters, digits
+all cannot be 'all'
+twins already is a kernel 'sample first'
+two-places both the host and the GPU
+format no such value
+typeless need a bit
+runless is NULL
+END
+}
+
+@test "a sweep loads every plug-in, and stops at one that it cannot load" {
+    run -0 "$SPBENCH" sweep --results=r gen:dense,n=20 -- --plugin "$sample" --loops=3 \
+        --plugin="$declining" --backend=sample,declining
+    [[ $(fields backend status <r) == "sample/ok declining/unsupported" ]]
+    run -2 "$SPBENCH" sweep --results=none gen:dense,n=20 -- --plugin=absent.so
+    [[ $output == *"absent.so: No such file"* && ! -s none ]]
+}
+
+@test "a plug-in is in the report" {
+    needs python3 -c "import matplotlib"
+    records gen:dense,n=20 gen:dense,n=30 --plugin="$sample" >r
+    script report.py r --out=report.html
+    grep -q "sample csr" report.html
+}

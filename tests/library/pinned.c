@@ -1,0 +1,110 @@
+/* What programs and plug-ins have compiled in. Lines may be added here, but never changed. */
+#include "spbench.h"
+
+#include <stddef.h>
+
+#define PIN(condition) _Static_assert(condition, #condition)
+#define AT(type, member, offset) PIN(offsetof(type, member) == (offset))
+#define SIGNATURE(function, type) PIN(__builtin_types_compatible_p(__typeof__(function), type))
+
+PIN(SPB_OK == 0 && SPB_BAD_INPUT == 1 && SPB_UNSUPPORTED == 2 && SPB_NO_MEMORY == 3 &&
+    SPB_UNAVAILABLE == 4 && SPB_CANNOT_WRITE == 5 && SPB_FAILED == 6);
+PIN(SPB_F64 == 0 && SPB_F32 == 1 && SPB_F16 == 2 && SPB_BF16 == 3 && SPB_C64 == 4 && SPB_C128 == 5);
+PIN(SPB_I32 == 0 && SPB_I64 == 1);
+PIN(SPB_HOST == 0 && SPB_DEVICE == 1);
+PIN(SPB_CSR == 0 && SPB_CSC == 1 && SPB_COO == 2 && SPB_SELL == 3 && SPB_BSR == 4 &&
+    SPB_TUNED == 5);
+PIN(SPB_SPMV == 0 && SPB_SPMM == 1 && SPB_SPGEMM == 2);
+PIN(SPB_N == 0 && SPB_T == 1 && SPB_H == 2);
+PIN(SPB_ROW_MAJOR == 0 && SPB_COLUMN_MAJOR == 1);
+PIN(SPB_KERNEL_DEFAULT == 1 && SPB_KERNEL_DETERMINISTIC == 2 && SPB_KERNEL_COLUMN_BLOCKS == 4 &&
+    SPB_KERNEL_THREADED == 8 && SPB_KERNEL_TRANSPOSES == 16);
+
+/* Callers allocate these, so they cannot grow. */
+PIN(sizeof(spb_error) == 2048 && sizeof(spb_scalar) == 16 && sizeof(spb_matrix) == 96 &&
+    sizeof(spb_listener) == 24);
+PIN(SPB_PLUGIN_INTERFACE > 1 || sizeof(spb_kernel) == 72);
+
+AT(spb_matrix, format, 0);
+AT(spb_matrix, place, 4);
+AT(spb_matrix, type, 8);
+AT(spb_matrix, index, 12);
+AT(spb_matrix, rows, 16);
+AT(spb_matrix, cols, 24);
+AT(spb_matrix, nnz, 32);
+AT(spb_matrix, stored, 40);
+AT(spb_matrix, block, 48);
+AT(spb_matrix, column_blocks, 56);
+AT(spb_matrix, offsets, 64);
+AT(spb_matrix, row_index, 72);
+AT(spb_matrix, col_index, 80);
+AT(spb_matrix, values, 88);
+
+AT(spb_problem, a, 0);
+AT(spb_problem, x, 8);
+AT(spb_problem, y, 16);
+AT(spb_problem, alpha, 24);
+AT(spb_problem, beta, 40);
+AT(spb_problem, threads, 56);
+AT(spb_problem, stream, 64);
+AT(spb_problem, deterministic, 72);
+AT(spb_problem, trans, 76);
+AT(spb_problem, nrhs, 80);
+AT(spb_problem, layout, 88);
+AT(spb_problem, b, 96);
+AT(spb_problem, c, 104);
+
+AT(spb_plan, state, 0);
+AT(spb_plan, variant, 8);
+AT(spb_plan, bytes, 56);
+AT(spb_plan, stored, 64);
+AT(spb_plan, deterministic, 72);
+AT(spb_plan, workspace, 80);
+
+AT(spb_kernel, backend, 0);
+AT(spb_kernel, alg, 8);
+AT(spb_kernel, format, 16);
+AT(spb_kernel, place, 20);
+AT(spb_kernel, types, 24);
+AT(spb_kernel, indices, 28);
+AT(spb_kernel, flags, 32);
+AT(spb_kernel, parameter, 36);
+AT(spb_kernel, prepare, 40);
+AT(spb_kernel, run, 48);
+AT(spb_kernel, release, 56);
+AT(spb_kernel, op, 64);
+
+AT(spb_plugin, interface_version, 0);
+AT(spb_plugin, count, 4);
+AT(spb_plugin, kernels, 8);
+
+AT(spb_record, json, 0);
+AT(spb_record, backend, 8);
+AT(spb_record, format, 16);
+AT(spb_record, variant, 24);
+AT(spb_record, status, 32);
+AT(spb_record, reason, 40);
+AT(spb_record, time_us, 48);
+AT(spb_record, gflops, 56);
+
+AT(spb_listener, on_record, 0);
+AT(spb_listener, on_warning, 8);
+AT(spb_listener, context, 16);
+
+typedef const char *const *options;
+SIGNATURE(spb_version, const char *(void));
+SIGNATURE(spb_cusparse_version, spb_status(const char *, char *, spb_error *));
+SIGNATURE(spb_csr_read,
+          spb_status(const char *, options, const spb_listener *, spb_csr **, spb_error *));
+SIGNATURE(spb_csr_wrap, spb_status(const spb_matrix *, int, spb_csr **, spb_error *));
+SIGNATURE(spb_csr_arrays, const spb_matrix *(const spb_csr *));
+SIGNATURE(spb_csr_free, void(spb_csr *));
+SIGNATURE(spb_spmv_prepare, spb_status(const spb_csr *, options, spb_spmv_plan **, spb_error *));
+SIGNATURE(spb_spmv_variant, const char *(const spb_spmv_plan *));
+SIGNATURE(spb_spmv, spb_status(spb_spmv_plan *, spb_scalar, const void *, spb_scalar, void *,
+                               void *, spb_error *));
+SIGNATURE(spb_spmv_host,
+          spb_status(spb_spmv_plan *, spb_scalar, const void *, spb_scalar, void *, spb_error *));
+SIGNATURE(spb_spmv_free, void(spb_spmv_plan *));
+SIGNATURE(spb_run,
+          spb_status(const char *, const spb_csr *, options, const spb_listener *, spb_error *));

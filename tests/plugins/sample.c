@@ -1,0 +1,49 @@
+/* A plain CSR kernel. $PLUGIN_FAULT spoils its description or its result. */
+#include "spbench.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool has_fault(const char *name) {
+    const char *fault = getenv("PLUGIN_FAULT");
+    return fault && strcmp(fault, name) == 0;
+}
+
+static spb_status run(const spb_problem *problem, void *state, spb_error *error) {
+    (void)state, (void)error;
+    const int32_t *offsets = problem->a->offsets, *columns = problem->a->col_index;
+    const double *values = problem->a->values, *x = problem->x;
+    double *y = problem->y;
+    for (int64_t row = has_fault("skips-a-row"); row < problem->a->rows; row++) {
+        double sum = 0;
+        for (int32_t at = offsets[row]; at < offsets[row + 1]; at++)
+            sum += values[at] * x[columns[at]];
+        y[row] = problem->alpha.re * sum + (problem->beta.re ? problem->beta.re * y[row] : 0);
+    }
+    return has_fault("fails-silently") ? SPB_FAILED : SPB_OK;
+}
+
+static spb_kernel kernels[2] = {{.backend = "sample",
+                                 .alg = "first",
+                                 .types = SPB_BIT(SPB_F64),
+                                 .indices = SPB_BIT(SPB_I32),
+                                 .flags = SPB_KERNEL_DEFAULT,
+                                 .run = run}};
+
+__attribute__((constructor)) static void describe(void) {
+    spb_kernel *first = &kernels[0], *second = &kernels[1];
+    first->place = has_fault("on-gpu") ? SPB_DEVICE : SPB_HOST;
+    *second = *first;
+    second->flags = 0;
+    second->alg = has_fault("twins") ? "first" : has_fault("all") ? "all" : "second";
+    second->backend = has_fault("builtin")    ? "cuda"
+                      : has_fault("comma")    ? "a,b"
+                      : has_fault("nameless") ? NULL
+                                              : first->backend;
+    second->place = has_fault("two-places") ? SPB_DEVICE : first->place;
+    second->format = has_fault("format") ? 99 : SPB_CSR;
+    second->types = has_fault("typeless") ? 0 : first->types;
+    second->run = has_fault("runless") ? NULL : run;
+}
+
+SPB_PLUGIN(kernels);
