@@ -15,4 +15,5 @@ regress: $(SUITE_PROGRAM)
 speed-suite: $(SUITE_PROGRAM)
 	$(if $(RESULTS),,$(error Name the file for the records: make speed-suite RESULTS=speed.jsonl))
 	scripts/sweep.sh $(call optional,results,$(RESULTS)) $(SETS) -- \
-		--backend=cusparse,cuda --format=all --alg=all --max-time=0.1 $(OPTIONS)
+		--backend=cusparse,cuda --format=csr,coo,sell,bsr,tuned --alg=all \
+		--max-time=0.1 $(OPTIONS)

@@ -46,7 +46,7 @@ static spb_status lower_indices(const spb_matrix *csr, void **array, int64_t cou
     RETURN_IF_FAILED(place_alloc(csr->place, owned, count * index_size(csr->index), error));
     *array = *owned;
     if (csr->place == SPB_DEVICE)
-        return gpu_lower_indices(csr->index, *owned, from, count, error);
+        return gpu_lower_indices(csr->index, *owned, from, count, 1, error);
 #pragma omp parallel for if (count > 65536)
     for (int64_t at = 0; at < count; at++) /* unsigned, because any number may be there */
         index_set(csr->index, *owned, at, (int64_t)((uint64_t)index_get(csr->index, from, at) - 1));

@@ -44,9 +44,9 @@ __global__ void check_columns(int64_t count, Matrix csr, Findings *found) {
     count_in_block(at < count && falls_at(csr, at), &found->falls);
 }
 
-__global__ void lower(int64_t count, Indices to, Indices from) {
+__global__ void lower(int64_t count, Indices to, Indices from, int64_t by) {
     if (int64_t at = thread_index(); at < count)
-        to.set(at, from[at] - 1);
+        to.set(at, from[at] - by);
 }
 
 } // namespace
@@ -77,8 +77,8 @@ spb_status gpu_csr_is_canonical(const spb_matrix *csr, bool *canonical, spb_erro
     return SPB_OK;
 }
 
-spb_status gpu_lower_indices(spb_index index, void *to, const void *from, int64_t count,
+spb_status gpu_lower_indices(spb_index index, void *to, const void *from, int64_t count, int64_t by,
                              spb_error *error) {
     return launch_over(lower, count, nullptr, error, Indices{to, index},
-                       Indices{const_cast<void *>(from), index});
+                       Indices{const_cast<void *>(from), index}, by);
 }

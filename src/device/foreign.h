@@ -12,8 +12,8 @@ spb_status gpu_check_array(const void *array, size_t item_size, const char *what
 /* Whether 0-based CSR is valid, sorted and free of duplicates. Any contents are safe to check. */
 spb_status gpu_csr_is_canonical(const spb_matrix *csr, bool *canonical, spb_error *error);
 
-/* to = from - 1 */
-spb_status gpu_lower_indices(spb_index index, void *to, const void *from, int64_t count,
+/* to = from - by */
+spb_status gpu_lower_indices(spb_index index, void *to, const void *from, int64_t count, int64_t by,
                              spb_error *error);
 
 #endif

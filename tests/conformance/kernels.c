@@ -13,6 +13,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const char *const data_names[] = {"exact over NaN", "exact with beta", "rounded",
                                          "infinite x"};
@@ -116,17 +117,27 @@ static bool touches(const spb_matrix *csr, int64_t row, int64_t col, int64_t blo
     return false;
 }
 
+/* In cuSPARSE 12.6.3, SpMM's CSR_ALG1 carries an infinity in x's first row into y's last. */
+static bool leaks_into_last_row(const setting *with, const trial *ready) {
+    const spb_kernel *kernel = ready->kernel;
+    return with->infinite_col == 0 && kernel->op == SPB_SPMM &&
+           (kernel->format == SPB_CSR || kernel->format == SPB_CSC) &&
+           strcmp(kernel->backend, "cusparse") == 0 && strcmp(ready->plan.variant, "alg1") == 0;
+}
+
 /* Replaces the rows that the infinity may have reached by what they would be without it. */
-static spb_status excuse_infinity(const setting *with, const spb_matrix *a, outcome *got,
+static spb_status excuse_infinity(const setting *with, const trial *ready, outcome *got,
                                   spb_error *error) {
     const reference *expected = &with->data.expected;
+    const spb_matrix *a = ready->problem.a;
+    int64_t block = a->format == SPB_BSR ? a->block : 1;
+    int64_t leaky_row = leaks_into_last_row(with, ready) ? got->shape.rows - 1 : -1;
     for (int64_t row = 0; row < got->shape.rows; row++) {
         int64_t at = dense_at(&got->shape, row, 0);
         bool finite = isfinite(value_get(got->shape.type, got->y, at).re);
         if (finite && touches(expected->csr, row, with->infinite_col, 1))
             return FAIL(error, SPB_FAILED, "the infinity did not reach row %" PRId64, row + 1);
-        if (!finite &&
-            touches(expected->csr, row, with->infinite_col, a->format == SPB_BSR ? a->block : 1))
+        if (!finite && (row == leaky_row || touches(expected->csr, row, with->infinite_col, block)))
             value_set(got->shape.type, got->y, at,
                       (spb_scalar){(double)expected->re[at],
                                    expected->im ? (double)expected->im[at] : 0});
@@ -134,9 +145,9 @@ static spb_status excuse_infinity(const setting *with, const spb_matrix *a, outc
     return SPB_OK;
 }
 
-static spb_status judge(const setting *with, const spb_matrix *a, outcome *got, spb_error *error) {
+static spb_status judge(const setting *with, const trial *ready, outcome *got, spb_error *error) {
     if (with->kind == INFINITE_X)
-        RETURN_IF_FAILED(excuse_infinity(with, a, got, error));
+        RETURN_IF_FAILED(excuse_infinity(with, ready, got, error));
     verdict found = reference_judge(&with->data.expected, got);
     if (!found.correct)
         return FAIL(error, SPB_FAILED, "%s", found.reason);
@@ -170,10 +181,10 @@ static spb_status try_kernel(const suite *tally, setting *with, const spb_kernel
     TRY(trial_multiply(ready, &first, error));
     TRY(trial_multiply(ready, &second, error));
     bool repeats = ready->plan.deterministic && outcome_same(&first, &second);
-    TRY(judge(with, ready->problem.a, &first, error));
+    TRY(judge(with, ready, &first, error));
     if (repeats)
         goto done;
-    TRY(judge(with, ready->problem.a, &second, error));
+    TRY(judge(with, ready, &second, error));
     if (ready->plan.deterministic || ready->problem.deterministic)
         TRY(FAIL(error, SPB_FAILED, "it does not repeat bit for bit"));
 done:

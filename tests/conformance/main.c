@@ -7,13 +7,13 @@
 #include <stdio.h>
 #include <string.h>
 
-static const char usage[] =
-    "usage: conformance cpu|gpu [--quick] [spmv|spmm|spgemm]... [BACKEND]\n";
+static const char usage[] = "usage: conformance cpu|gpu [--quick] [spmv|spmm|spgemm]... [BACKEND] "
+                            "[FORMAT]... [--alg=NAME]\n";
 
 typedef struct {
     bool on_gpu, quick;
-    unsigned ops; /* SPB_BIT of each */
-    const char *backend;
+    unsigned ops, formats; /* SPB_BIT of each */
+    const char *backend, *alg;
 } selection;
 
 /* `typed` numbers the types and widths, and `varied` the transposes and layouts. */
@@ -65,7 +65,7 @@ static void check_spmm(suite *tally, const shape *pattern, int number, bool quic
     if (!quick)
         check_kernels(tally, pattern, combine(SPB_SPMM, 0, 3 * number), number / 2 % 2, number);
     if (quick ? number % 5 == 0 : !pattern->large)
-        check_kernels(tally, pattern, combine(SPB_SPMM, number, later), number / 3 % DATA_KINDS,
+        check_kernels(tally, pattern, combine(SPB_SPMM, number, later), later / 3 % DATA_KINDS,
                       later + 1);
 }
 
@@ -92,6 +92,8 @@ static kernel_list kernels_of(const selection *chosen) {
     for (int i = 0; i < all.count; i++)
         if ((all.items[i]->place == SPB_DEVICE) == chosen->on_gpu &&
             (chosen->ops & SPB_BIT(all.items[i]->op)) &&
+            (chosen->formats & SPB_BIT(all.items[i]->format)) &&
+            (!chosen->alg || strcmp(all.items[i]->alg, chosen->alg) == 0) &&
             (!chosen->backend || strcmp(all.items[i]->backend, chosen->backend) == 0))
             found.items[found.count++] = all.items[i];
     return found;
@@ -107,11 +109,16 @@ static bool parse_selection(int argc, char **argv, selection *chosen) {
             chosen->quick = true;
         else if (text_to_choice(argv[i], op_names, &choice, &ignored) == SPB_OK)
             chosen->ops |= SPB_BIT(choice);
+        else if (strncmp(argv[i], "--alg=", 6) == 0)
+            chosen->alg = argv[i] + 6;
+        else if (text_to_choice(argv[i], format_names, &choice, &ignored) == SPB_OK)
+            chosen->formats |= SPB_BIT(choice);
         else if (text_to_choice(argv[i], builtin_backends, &choice, &ignored) == SPB_OK)
             chosen->backend = argv[i];
         else
             return false;
     chosen->ops = chosen->ops ? chosen->ops : ~0U;
+    chosen->formats = chosen->formats ? chosen->formats : ~0U;
     return true;
 }
 

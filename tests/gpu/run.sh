@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The command itself on a GPU. Plain bash and awk, because GPU machines seldom have bats.
+# The command and the library on a GPU. Plain bash and awk, because GPU machines seldom have bats.
 # With $SPBENCH_MATRICES/index.tsv, it also checks the matrices listed there.
 # Arguments name the checks to run; without any, all run.
 set -euo pipefail
@@ -96,11 +96,20 @@ operations() {
     expect_record '"timing":"stream"' '"variant":"alg1"' '"status":"ok"' '"workspace":[1-9]'
 }
 
-# Nearly 6 billion products, for a C of 3 million entries.
+# 343 million products do not fit into the memory that is left.
 spgemm_falls_back() {
-    bench gen:dense,n=1800 --op=spgemm --backend=cusparse --index=64 --alg=default,alg1 --loops=1
+    SPBENCH=$SPBENCH_TESTS/cramped bench gen:dense,n=700 --op=spgemm --backend=cusparse \
+        --alg=default,alg1 --loops=1
     expect_record '"alg":"default"' '"variant":"alg[23]' '"status":"ok"'
     expect_record '"alg":"alg1"' '"status":"no_memory"'
+}
+
+# Only when named: it needs 100 GB on the host and 60 GB on the GPU.
+beyond_32_bits() {
+    bench gen:grid,n=432x432x432,points=27 --backend=cusparse,cuda --format=csr,tuned
+    expect_record '"nnz":2166720184' '"backend":"cusparse"' '"index":64' '"status":"ok"'
+    expect_record '"backend":"cuda","format":"csr"' '"status":"ok"'
+    expect_record '"backend":"cuda","format":"tuned"' '"status":"ok"'
 }
 
 fatal_error_keeps_results() {

@@ -14,7 +14,6 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-import scipy.io
 import scipy.sparse as sp
 import scipy.sparse.linalg
 
@@ -22,6 +21,7 @@ import spbench
 
 BACKEND = os.environ.get("SPBENCH_BACKEND", "cpu")
 FOUR = Path(__file__).parents[1] / "data" / "four.mtx"
+FOUR_DENSE = np.array([[1, 0, 2, 3], [0, 4, 0, 0], [5, 0, 6, 7], [0, 8, 0, 9]])
 QUICK = {"backend": BACKEND, "loops": 2, "warmup": 0}
 BANNER = "%%MatrixMarket matrix coordinate real general\n"
 
@@ -64,7 +64,7 @@ class Plans(Case):
         np.testing.assert_allclose(spbench.plan(a, backend=BACKEND) @ x, a @ x, 0, 1e-13)
 
     def test_a_file_in_each_type(self):
-        expected = scipy.io.mmread(FOUR) @ np.arange(4)
+        expected = FOUR_DENSE @ np.arange(4)
         for name, result in (("f16", "f4"), ("f32", "f4"), ("c128", "c16"), (None, "f8")):
             y = spbench.plan(FOUR, type=name, backend=BACKEND) @ [0, 1, 2, 3]
             self.assertEqual((y.dtype, list(y)), (np.dtype(result), list(expected)))
@@ -120,7 +120,7 @@ class Plans(Case):
 
 class Runs(Case):
     def test_every_kind_of_matrix_gives_the_same_case(self):
-        a = scipy.io.mmread(FOUR)
+        a = sp.coo_array(FOUR_DENSE)
         runs = [spbench.run(m, format="csr", **QUICK) for m in (str(FOUR), FOUR, a, a.toarray())]
         seen = {(r["fingerprint"], r["nnz"], r["status"], r["backend"]) for (r,) in runs}
         self.assertEqual(seen, {(runs[0][0]["fingerprint"], 9, "ok", BACKEND)})

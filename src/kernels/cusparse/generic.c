@@ -1,6 +1,7 @@
 #include "kernels/cusparse/generic.h"
 
 #include "base/arithmetic.h"
+#include "kernels/cusparse/split.h"
 
 spb_status describe_matrix(const spb_matrix *a, cusparseSpMatDescr_t *described, spb_error *error) {
     cusparseIndexType_t index = a->index == SPB_I32 ? CUSPARSE_INDEX_32I : CUSPARSE_INDEX_64I;
@@ -40,6 +41,8 @@ spb_status generic_begin(const spb_problem *problem, generic_call *call, spb_err
     *call = (generic_call){.operation = operations[problem->trans],
                            .compute_type = cusparse_type(type_of_result(problem->a->type)),
                            .scalars = scalars_of(problem)};
+    if (split_is_needed(problem->a))
+        return FAIL(error, SPB_UNSUPPORTED, "cuSPARSE before 12.8 fails on so many entries");
     RETURN_IF_FAILED(cusparse_handle(problem->stream, &call->handle, error));
     return describe_matrix(problem->a, &call->a, error);
 }

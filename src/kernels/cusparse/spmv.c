@@ -1,9 +1,11 @@
 /* cusparseSpMV, with fresh descriptors and its own workspace for every case. */
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "device/gpu.h"
 #include "device/vectors.h"
 #include "kernels/cusparse/generic.h"
+#include "kernels/cusparse/split.h"
 #include "matrix/dense.h"
 
 #include <stdio.h>
@@ -11,7 +13,11 @@
 
 enum { PREPROCESS = 0x100, FIRST_WITH_BSR = 12603 };
 
-typedef struct {
+/* For the whole matrix, or for one piece of it in a list. */
+typedef struct spmv_state {
+    spb_problem problem;
+    spb_matrix piece;
+    struct spmv_state *next;
     generic_call call;
     cusparseDnVecDescr_t x, y;
     cusparseSpMVAlg_t algorithm;
@@ -39,46 +45,83 @@ static spb_status preprocess(spmv_state *state, spb_plan *plan, const char *alg,
     return SPB_OK;
 }
 
-static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, spb_plan *plan,
-                          spb_error *error) {
+static spb_status describe(const spb_kernel *kernel, spmv_state *state, spb_plan *plan,
+                           spb_error *error) {
+    const spb_problem *problem = &state->problem;
     if (problem->a->nnz == 0)
         return SPB_OK; /* cuSPARSE refuses some empty matrices */
-    if (problem->a->format == SPB_BSR && cusparse.version < FIRST_WITH_BSR)
-        return FAIL(error, SPB_UNSUPPORTED, "cusparseSpMV takes BSR from cuSPARSE 12.6.3 on");
-    if (problem->trans != SPB_N)
-        RETURN_IF_FAILED(generic_may_vary(problem, plan, "a transposed product", error));
-    spmv_state *state;
-    RETURN_IF_FAILED(ALLOC_ZEROED(state, 1, error));
-    plan->state = state;
-    state->algorithm = (cusparseSpMVAlg_t)(kernel->parameter & ~PREPROCESS);
-
     size_t bytes;
+    state->algorithm = (cusparseSpMVAlg_t)(kernel->parameter & ~PREPROCESS);
     RETURN_IF_FAILED(generic_begin(problem, &state->call, error));
     RETURN_IF_FAILED(describe_vector(dense_x(problem), problem->x, &state->x, error));
     RETURN_IF_FAILED(describe_vector(dense_y(problem), problem->y, &state->y, error));
     RETURN_IF_FAILED(CUSPARSE_CALL(error, SpMV_bufferSize, SPMV_ARGUMENTS(state), &bytes));
     RETURN_IF_FAILED(gpu_alloc(&state->workspace, bytes, error));
-    plan->workspace = (int64_t)bytes;
+    plan->workspace += (int64_t)bytes;
     bool analyses = (kernel->parameter & PREPROCESS) && !generic_scatters(problem);
     return analyses ? preprocess(state, plan, kernel->alg, error) : SPB_OK;
 }
 
-static spb_status run(const spb_problem *problem, void *opaque, spb_error *error) {
-    const spmv_state *state = opaque;
-    if (!state)
-        return gpu_scale_y(problem, error);
-    return CUSPARSE_CALL(error, SpMV, SPMV_ARGUMENTS(state), state->workspace);
+static spb_status add_state(const spb_problem *problem, spb_plan *plan, spb_error *error) {
+    spmv_state *state;
+    RETURN_IF_FAILED(ALLOC_ZEROED(state, 1, error));
+    state->problem = *problem;
+    state->next = plan->state;
+    plan->state = state;
+    return SPB_OK;
 }
 
-static void release(void *opaque) {
-    spmv_state *state = opaque;
-    generic_end(&state->call);
-    if (state->x)
-        cusparse.DestroyDnVec(state->x);
-    if (state->y)
-        cusparse.DestroyDnVec(state->y);
-    gpu_free(state->workspace);
-    free(state);
+static spb_status describe_pieces(const spb_kernel *kernel, const spb_problem *problem,
+                                  spb_plan *plan, spb_error *error) {
+    const spb_matrix *a = problem->a;
+    for (int64_t row = 0; row < a->rows;) {
+        RETURN_IF_FAILED(add_state(problem, plan, error));
+        spmv_state *state = plan->state;
+        RETURN_IF_FAILED(split_off(a, row, &state->piece, error));
+        state->problem.a = &state->piece;
+        state->problem.y = (char *)problem->y + row * type_size(type_of_result(a->type));
+        RETURN_IF_FAILED(describe(kernel, state, plan, error));
+        row += state->piece.rows;
+    }
+    short_text whole = text_printf("%s", plan->variant);
+    snprintf(plan->variant, sizeof plan->variant, "%.40s-split", whole.text);
+    return SPB_OK;
+}
+
+static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, spb_plan *plan,
+                          spb_error *error) {
+    const spb_matrix *a = problem->a;
+    if (a->nnz > 0 && a->format == SPB_BSR && cusparse.version < FIRST_WITH_BSR)
+        return FAIL(error, SPB_UNSUPPORTED, "cusparseSpMV takes BSR from cuSPARSE 12.6.3 on");
+    if (a->nnz > 0 && problem->trans != SPB_N)
+        RETURN_IF_FAILED(generic_may_vary(problem, plan, "a transposed product", error));
+    if (split_is_needed(a) && a->format == SPB_CSR && problem->trans == SPB_N)
+        return describe_pieces(kernel, problem, plan, error);
+    RETURN_IF_FAILED(add_state(problem, plan, error));
+    return describe(kernel, plan->state, plan, error);
+}
+
+static spb_status run(const spb_problem *problem, void *first, spb_error *error) {
+    (void)problem;
+    for (const spmv_state *state = first; state; state = state->next)
+        RETURN_IF_FAILED(state->call.a
+                             ? CUSPARSE_CALL(error, SpMV, SPMV_ARGUMENTS(state), state->workspace)
+                             : gpu_scale_y(&state->problem, error));
+    return SPB_OK;
+}
+
+static void release(void *first) {
+    for (spmv_state *state = first, *next; state; state = next) {
+        next = state->next;
+        generic_end(&state->call);
+        if (state->x)
+            cusparse.DestroyDnVec(state->x);
+        if (state->y)
+            cusparse.DestroyDnVec(state->y);
+        gpu_free(state->workspace);
+        gpu_free(state->piece.offsets);
+        free(state);
+    }
 }
 
 #define KERNEL(format, alg, algorithm, flags)                                                      \
