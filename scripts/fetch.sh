@@ -58,9 +58,14 @@ set_option() {
 names_in_set() {
     [[ -f $1 && -r $1 ]] || die 2 "$1: cannot read this set file"
     awk '{
-        gsub(/["\047\r]/, "")
-        for (i = 1; i <= NF && $i !~ /^#/; i++)
-            if (sub(/^(--b=)?ss:/, "", $i)) print $i
+        rest = $0
+        while (match(rest, /([^ \t\r"\047\\]|\\.|"([^"\\]|\\.)*"|\047[^\047]*\047)+/)) {
+            word = substr(rest, RSTART, RLENGTH)
+            rest = substr(rest, RSTART + RLENGTH)
+            if (word ~ /^#/) break
+            gsub(/["\047]/, "", word)
+            if (sub(/^(--b=)?ss:/, "", word)) print word
+        }
     }' <"$1"
 }
 
@@ -118,6 +123,10 @@ prepare_downloads() {
     mkdir -p "$cache" || die 4 "$cache: cannot make this folder"
     [[ -w $cache ]] || die 4 "$cache: cannot write to this folder"
     draft=$cache/.fetch-$HOSTNAME-$$
+    local old
+    for old in "${draft%-*}"-*; do # what a killed run has left
+        [[ ! ${old#"${draft%-*}"-} =~ ^[0-9]+$ || -d /proc/${old##*-} ]] || rm -f "$old"
+    done
 }
 
 # Lines of the index: group,name,rows,cols,nnz,isReal,isBinary,isND,posdef,psym,nsym,kind,entries.

@@ -32,6 +32,8 @@ parse_arguments() {
         shift "$used"
     done
     benchmark_options=("${@:2}")
+    [[ ! " ${benchmark_options[*]} " =~ \ (--(op|trans|alpha|beta|tile|x|save-y))[=\ ] ]] ||
+        die 2 "${BASH_REMATCH[1]}: the check sums are for the plain product; use sweep.sh and compare"
 }
 
 check_files() {

@@ -50,6 +50,8 @@ def problem_row(study: Study, problem: Problem) -> list[Cell]:
 
 def study_section(number: int, study: Study, figures: list[tuple[str, bytes]]) -> str:
     platform = "; ".join(f"{k}: {study.about[k]}" for k in PLATFORM if study.about[k])
+    if explicit := study.explicitly_transposed:
+        platform += f". On an explicit transpose, made beforehand: {', '.join(explicit)}"
     images = "".join(
         f'<figure><img alt="{escape(caption)}" src="data:image/svg+xml;base64,'
         f'{b64encode(svg).decode()}"><figcaption>{escape(caption)}</figcaption></figure>'

@@ -33,7 +33,17 @@ def parse_record(line: bytes) -> Record:
         raise ValueError("not a record: it lacks schema, matrix or status")
     if fields["schema"] != 1:
         raise ValueError(f"the record has schema {fields['schema']}, and this script reads 1")
-    names = (*TEXTS, *SETTING, *PLATFORM, *NUMBERS, *RATES, "b", "job_exit")
+    names = (
+        *TEXTS,
+        *SETTING,
+        *PLATFORM,
+        *NUMBERS,
+        *RATES,
+        "b",
+        "transpose",
+        "job_exit",
+        "job_bytes",
+    )
     record = {name: fields.get(name) for name in names}
     for name, value in record.items():
         if value is not None and not has_right_type(name, value):
@@ -62,8 +72,17 @@ def each_record(path: Path) -> Iterator[Record]:
             raise BadInputError(f"{path}:{number}: {error}") from error
 
 
+def job_on_platform(record: Record) -> tuple[object, ...]:
+    return record["job"], record["cusparse"], record["gpu"]
+
+
+def case_in_job(record: Record) -> tuple[object, ...]:
+    names = ("backend", "format", "alg", "block", "slice", "index", "threads", *SETTING)
+    return *job_on_platform(record), *(record[name] for name in names)
+
+
 def read_records(path: Path) -> list[Record]:
-    """A matrix's failure is left out if a later attempt of the sweep took its place."""
+    """What a later attempt of a sweep has replaced is left out."""
     cases: list[Record] = []
     failures: dict[str, Record] = {}
     for record in each_record(path):
@@ -73,7 +92,11 @@ def read_records(path: Path) -> list[Record]:
         if record["job_exit"] is not None:
             failures.pop(record["job"], None)
         cases.append(record)
-    return cases + list(failures.values())
+    sizes = {job_on_platform(record): record["job_bytes"] for record in cases}
+    current = [r for r in cases if not r["job"] or r["job_bytes"] == sizes[job_on_platform(r)]]
+    ran = {case_in_job(r) for r in current if r["job"] and r["status"] != "no_memory"}
+    kept = [r for r in current if r["status"] != "no_memory" or case_in_job(r) not in ran]
+    return kept + list(failures.values())
 
 
 def matrix_label(record: Record) -> str:
@@ -90,5 +113,6 @@ def case_label(record: Record) -> str:
     threads = f"{record['threads']} threads" if (record["threads"] or 1) > 1 else None
     index = "64-bit" if record["index"] == 64 else None
     size = record["block"] or record["slice"]
-    parts = (record["backend"], record["format"], size, alg, threads, index)
+    transposed = "on an explicit transpose" if record["transpose"] == "explicit" else None
+    parts = (record["backend"], record["format"], size, alg, threads, index, transposed)
     return " ".join(str(part) for part in parts if part)

@@ -66,6 +66,11 @@ class Study:
         return sorted({method for problem in self.problems for method in problem.methods})
 
     @property
+    def explicitly_transposed(self) -> list[str]:
+        cases = (case for problem in self.problems for case in problem.methods.items())
+        return sorted({name for name, record in cases if record["transpose"] == "explicit"})
+
+    @property
     def baselines(self) -> list[str]:
         on_gpu = [name for name in (CUSPARSE_CSR, BEST_CUSPARSE) if name in self.methods]
         return on_gpu or [name for name in (REFERENCE,) if name in self.methods]

@@ -160,7 +160,7 @@ spb_status spb_spmv_host(spb_spmv_plan *plan, spb_scalar alpha, const void *x, s
     if (!plan->device_y)
         RETURN_IF_FAILED(gpu_alloc(&plan->device_y, y_bytes(a), error));
     RETURN_IF_FAILED(gpu_copy(plan->device_x, x, x_bytes(a), error));
-    if (beta.re != 0 || beta.im != 0)
+    if (!scalar_is_zero(beta))
         RETURN_IF_FAILED(gpu_copy(plan->device_y, y, y_bytes(a), error));
     RETURN_IF_FAILED(multiply(plan, alpha, plan->device_x, beta, plan->device_y, NULL, error));
     return gpu_copy(y, plan->device_y, y_bytes(a), error);

@@ -47,6 +47,10 @@ static inline spb_scalar value_get(spb_type type, const void *array, int64_t at)
     return value;
 }
 
+static inline bool scalar_is_zero(spb_scalar value) {
+    return value.re == 0 && value.im == 0;
+}
+
 static inline bool scalar_is_finite(spb_scalar value) {
     return __builtin_isfinite(value.re) && __builtin_isfinite(value.im);
 }

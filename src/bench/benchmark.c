@@ -9,7 +9,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
+#include <sys/stat.h>
 
 typedef struct {
     const benchmark *setup;
@@ -40,6 +40,9 @@ static record describe_matrix(const benchmark *setup, const input *loaded) {
     about.op = op_names[wanted->op];
     about.trans = trans_names[wanted->trans];
     about.b = wanted->b;
+    if (wanted->b)
+        snprintf(about.b_fingerprint, sizeof about.b_fingerprint, "%016" PRIx64,
+                 structure_fingerprint(&loaded->b));
     about.alpha = wanted->alpha;
     about.beta = wanted->beta;
     about.seed = wanted->seed;
@@ -78,8 +81,7 @@ static record describe_case(const matrix_run *run, const bench_case *which, timi
     about.timing = timing_names[timing];
     about.threads = runs_in(which, SPB_HOST) ? which->threads : NO_COUNT;
     about.device = runs_in(which, SPB_DEVICE) ? run->setup->wanted->device : NO_COUNT;
-    time_t now = time(NULL);
-    strftime(about.date, sizeof about.date, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &(struct tm){0}));
+    record_set_date(&about);
     return about;
 }
 
@@ -176,15 +178,23 @@ static spb_status save_fastest(const matrix_run *run, spb_error *error) {
     return outcome_write(&run->fastest.result, path, error);
 }
 
+static bool is_same_file(const char *one, const char *other) {
+    struct stat first, second;
+    return one && other && stat(one, &first) == 0 && stat(other, &second) == 0 &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
 spb_status benchmark_matrix(const benchmark *setup, const char *matrix, const spb_matrix *given,
                             spb_error *error) {
     spb_status status;
     matrix_run run = {.setup = setup, .fastest.time_us = INFINITY};
     case_list cases = {0};
+    const char *save_y = setup->wanted->save_y;
+    if (is_same_file(save_y, matrix) || is_same_file(save_y, setup->wanted->b))
+        return FAIL(error, SPB_BAD_INPUT, "%s: --save-y would replace the matrix", save_y);
     TRY(given ? input_copy(matrix, given, setup->wanted, &run.loaded, error)
               : input_load(matrix, setup->wanted, setup->watcher, &run.loaded, error));
-    if (setup->wanted->op == SPB_SPGEMM)
-        TRY(input_load_b(&run.loaded, setup->wanted, setup->watcher, error));
+    TRY(input_load_operands(&run.loaded, setup->wanted, setup->watcher, error));
     run.about_matrix = describe_matrix(setup, &run.loaded);
     status = cases_plan(setup->wanted, setup->machine, &run.loaded, &cases, error);
     if (status != SPB_OK) {
@@ -193,13 +203,12 @@ spb_status benchmark_matrix(const benchmark *setup, const char *matrix, const sp
     }
     for (int i = 0; i < cases.count; i++)
         TRY(run_and_deliver(&run, &cases.items[i], (double)i / cases.count, error));
-    if (setup->wanted->save_y)
+    if (save_y)
         TRY(save_fastest(&run, error));
 done:
     outcome_free(&run.fastest.result);
     free(cases.items);
     operands_free(&run.data);
-    matrix_free(&run.loaded.csr);
-    matrix_free(&run.loaded.b);
+    input_free(&run.loaded);
     return status;
 }

@@ -94,7 +94,7 @@ static void record_setup(runner *run, record *result) {
 static double bytes_beside_a(const spb_problem *problem) {
     if (problem->b)
         return matrix_bytes(problem->b) + matrix_bytes(problem->c);
-    bool reads_y = problem->beta.re != 0 || problem->beta.im != 0;
+    bool reads_y = !scalar_is_zero(problem->beta);
     dense_shape x = dense_x(problem), y = dense_y(problem);
     x.stored_rows = min64(x.rows, problem->a->stored);
     y.stored_rows = y.rows;

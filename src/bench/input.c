@@ -5,6 +5,7 @@
 #include "bench/collection.h"
 #include "bench/conversion.h"
 #include "bench/platform.h"
+#include "bench/vectors.h"
 #include "device/place.h"
 #include "io/read.h"
 #include "matrix/coo_to_csr.h"
@@ -96,12 +97,16 @@ spb_status input_copy(const char *name, const spb_matrix *given, const settings 
     return finish(csr_to_wide_coo(given, &coo, error), &coo, wanted, NULL, loaded, error);
 }
 
-spb_status input_load_b(input *loaded, const settings *wanted, const observer *watcher,
-                        spb_error *error) {
+static spb_status load_b(input *loaded, const settings *wanted, const observer *watcher,
+                         spb_error *error) {
     const spb_matrix *a = &loaded->csr;
     int64_t inner = wanted->trans == SPB_N ? a->cols : a->rows;
-    if (!wanted->b)
-        return inner == a->rows ? SPB_OK : csr_transpose(a, &loaded->b, error);
+    if (!wanted->b) {
+        spb_status status = inner == a->rows ? SPB_OK : csr_transpose(a, &loaded->b, error);
+        if (status != SPB_OK)
+            error_prefix(error, "the transpose of %s", loaded->name);
+        return status;
+    }
     input other;
     spb_status status = input_load(wanted->b, wanted, watcher, &other, error);
     loaded->b = other.csr;
@@ -111,4 +116,27 @@ spb_status input_load_b(input *loaded, const settings *wanted, const observer *w
                 "%s: B has %" PRId64 " rows, but %s%s has %" PRId64 " columns", wanted->b,
                 other.csr.rows, wanted->trans == SPB_N ? "" : "the transpose of ", loaded->name,
                 inner);
+}
+
+spb_status input_load_operands(input *loaded, const settings *wanted, const observer *watcher,
+                               spb_error *error) {
+    if (wanted->op == SPB_SPGEMM)
+        return load_b(loaded, wanted, watcher, error);
+    const spb_matrix *a = &loaded->csr;
+    int64_t x_rows = wanted->trans == SPB_N ? a->cols : a->rows,
+            y_rows = a->rows + a->cols - x_rows;
+    RETURN_IF_FAILED(vector_read(wanted->x, watcher, &loaded->x, error));
+    RETURN_IF_FAILED(vector_read(wanted->y, watcher, &loaded->y, error));
+    for (int i = 0; i < wanted->nrhs.count; i++) {
+        RETURN_IF_FAILED(vector_check(wanted->x, &loaded->x, x_rows, wanted->nrhs.items[i], error));
+        RETURN_IF_FAILED(vector_check(wanted->y, &loaded->y, y_rows, wanted->nrhs.items[i], error));
+    }
+    return SPB_OK;
+}
+
+void input_free(input *loaded) {
+    matrix_free(&loaded->csr);
+    matrix_free(&loaded->b);
+    matrix_free(&loaded->x);
+    matrix_free(&loaded->y);
 }

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/random.h"
+#include "base/text.h"
 #include "base/value.h"
 #include "bench/platform.h"
 #include "bench/staging.h"
@@ -10,12 +11,26 @@
 
 #include <stdlib.h>
 
-static spb_status make_vectors(const settings *wanted, const observer *watcher,
-                               spb_problem *problem, spb_error *error) {
-    RETURN_IF_FAILED(vector_make(wanted->x, dense_x(problem), random_bits(wanted->seed, RANDOM_X),
-                                 watcher, (void **)&problem->x, error));
-    return vector_make(wanted->y, dense_y(problem), random_bits(wanted->seed, RANDOM_Y), watcher,
+static spb_status make_vectors(const input *loaded, const settings *wanted, spb_problem *problem,
+                               spb_error *error) {
+    RETURN_IF_FAILED(vector_make(wanted->x, &loaded->x, dense_x(problem),
+                                 random_bits(wanted->seed, RANDOM_X), (void **)&problem->x, error));
+    return vector_make(wanted->y, &loaded->y, dense_y(problem), random_bits(wanted->seed, RANDOM_Y),
                        &problem->y, error);
+}
+
+/* The reference starts from the rounded values, so verification would not show this loss. */
+static void warn_of_underflow(const input *loaded, const spb_matrix *cast,
+                              const observer *watcher) {
+    int64_t lost = 0;
+#pragma omp parallel for reduction(+ : lost) if (cast->nnz > 65536)
+    for (int64_t at = 0; at < cast->nnz; at++)
+        lost += scalar_is_zero(value_get(cast->type, cast->values, at)) &&
+                !scalar_is_zero(value_get(loaded->csr.type, loaded->csr.values, at));
+    if (lost > 0)
+        observer_warn(watcher, "%s: %s of %s values are too small for %s, and became 0",
+                      loaded->name, text_count(lost).text, text_count(cast->nnz).text,
+                      type_names[cast->type]);
 }
 
 static spb_status make_b(const input *loaded, operands *made, spb_error *error) {
@@ -36,6 +51,8 @@ spb_status operands_make(const input *loaded, const settings *wanted, operand_ki
     made->owns_host_csr = kind.type != loaded->csr.type || kind.index != loaded->csr.index;
     if (made->owns_host_csr)
         RETURN_IF_FAILED(matrix_cast(&loaded->csr, kind.type, kind.index, &csr->matrix, error));
+    if (kind.type != loaded->csr.type)
+        warn_of_underflow(loaded, &csr->matrix, watcher);
 
     bool only_transposes = wanted->trans == SPB_H && !type_is_complex(kind.type);
     made->problem = (spb_problem){.a = &csr->matrix,
@@ -46,7 +63,7 @@ spb_status operands_make(const input *loaded, const settings *wanted, operand_ki
                                   .nrhs = kind.nrhs,
                                   .layout = kind.layout};
     return wanted->op == SPB_SPGEMM ? make_b(loaded, made, error)
-                                    : make_vectors(wanted, watcher, &made->problem, error);
+                                    : make_vectors(loaded, wanted, &made->problem, error);
 }
 
 spb_status operands_expect(operands *made, spb_error *error) {

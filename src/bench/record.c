@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <time.h>
 
 const char *const case_status_names[] = {
     [CASE_OK] = "ok",
@@ -22,6 +23,11 @@ record record_blank(void) {
     blank.max_rel_err = blank.scaled_err = blank.peak_gbps = NAN;
     blank.convert_us = blank.upload_us = blank.setup_us = NAN;
     return blank;
+}
+
+void record_set_date(record *result) {
+    time_t now = time(NULL);
+    strftime(result->date, sizeof result->date, "%FT%TZ", gmtime_r(&now, &(struct tm){0}));
 }
 
 void record_failure(record *result, spb_status status, const spb_error *error) {

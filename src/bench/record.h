@@ -51,10 +51,13 @@ typedef struct {
 
     const char *transpose; /* "native" or "explicit" */
     int64_t products, c_nnz, workspace;
+    char b_fingerprint[17];
 } record;
 
 /* A record with everything missing. */
 record record_blank(void);
+
+void record_set_date(record *result);
 
 /* Marks the case as not run, or not finished, for the reason that a call gave. */
 void record_failure(record *result, spb_status status, const spb_error *error);

@@ -40,7 +40,7 @@ static bool all_finite(spb_type type, const void *values, int64_t count) {
 }
 
 static bool reads_y(const spb_problem *problem) {
-    return problem->beta.re != 0 || problem->beta.im != 0;
+    return !scalar_is_zero(problem->beta);
 }
 
 static const char *first_not_finite(const spb_problem *problem) {

@@ -2,6 +2,7 @@
 
 #include "base/arithmetic.h"
 #include "base/error.h"
+#include "base/value.h"
 
 #include <omp.h>
 #include <stddef.h>
@@ -28,7 +29,7 @@ static void stream_instead_of_warm(number_list *timings) {
 }
 
 static spb_status settle_spgemm(settings *wanted, spb_error *error) {
-    if (wanted->beta.re != 0 || wanted->beta.im != 0)
+    if (!scalar_is_zero(wanted->beta))
         return FAIL(error, SPB_BAD_INPUT,
                     "--op=spgemm computes C = alpha A B, so --beta must be 0");
     if (strcmp(wanted->x, "random") != 0 || strcmp(wanted->y, "random") != 0)

@@ -74,7 +74,7 @@ void trial_end(trial *made) {
 
 static spb_status reset_y(const trial *made, spb_error *error) {
     const spb_problem *problem = &made->problem;
-    bool reads_y = problem->beta.re != 0 || problem->beta.im != 0;
+    bool reads_y = !scalar_is_zero(problem->beta);
     return copy_dense(made->kernel->place, dense_y(problem), false, problem->y,
                       reads_y ? made->first_y : NULL, error);
 }

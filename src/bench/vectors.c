@@ -11,43 +11,57 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* Dense or sparse. A single column may also come as a row. */
-static spb_status read_vector(const char *path, dense_shape shape, const observer *watcher,
-                              void *zeros, spb_error *error) {
-    spb_status status;
-    spb_matrix coo = {0}, csr = {0};
-    TRY(read_matrix_market(path, READER_FAST, watcher, &coo, error));
-    bool is_row = shape.cols == 1 && coo.rows == 1 && coo.cols == shape.rows;
-    if (!is_row && !(coo.rows == shape.rows && coo.cols == shape.cols))
-        TRY(FAIL(error, SPB_BAD_INPUT,
-                 "%s: it is %" PRId64 " x %" PRId64 ", but this %s must be %" PRId64 " x %" PRId64,
-                 path, coo.rows, coo.cols, shape.cols == 1 ? "vector" : "operand", shape.rows,
-                 shape.cols));
-    if (type_is_complex(coo.type) && !type_is_complex(shape.type))
-        TRY(FAIL(error, SPB_BAD_INPUT, "%s: the vector is complex: use --type=c128", path));
-    TRY(coo_to_csr(&coo, &csr, error));
-    for (int64_t row = 0; row < csr.rows; row++)
-        for (int64_t at = matrix_offset(&csr, row); at < matrix_offset(&csr, row + 1); at++) {
-            int64_t col = matrix_col(&csr, at);
-            value_set(shape.type, zeros, is_row ? col : dense_at(&shape, row, col),
-                      value_get(csr.type, csr.values, at));
-        }
-done:
+bool vector_is_file(const char *source) {
+    return strcmp(source, "random") != 0 && strcmp(source, "ones") != 0 &&
+           strcmp(source, "zeros") != 0;
+}
+
+spb_status vector_read(const char *source, const observer *watcher, spb_matrix *csr,
+                       spb_error *error) {
+    spb_matrix coo = {0};
+    if (!vector_is_file(source))
+        return SPB_OK;
+    spb_status status = read_matrix_market(source, READER_FAST, watcher, &coo, error);
+    if (status == SPB_OK)
+        status = coo_to_csr(&coo, csr, error);
     matrix_free(&coo);
-    matrix_free(&csr);
     return status;
 }
 
-spb_status vector_make(const char *source, dense_shape shape, uint64_t random_key,
-                       const observer *watcher, void **vector, spb_error *error) {
+spb_status vector_check(const char *source, const spb_matrix *read, int64_t rows, int64_t cols,
+                        spb_error *error) {
+    if (!vector_is_file(source) || (read->rows == rows && read->cols == cols) ||
+        (cols == 1 && read->rows == 1 && read->cols == rows))
+        return SPB_OK;
+    return FAIL(error, SPB_BAD_INPUT,
+                "%s: it is %" PRId64 " x %" PRId64 ", but this %s must be %" PRId64 " x %" PRId64,
+                source, read->rows, read->cols, cols == 1 ? "vector" : "operand", rows, cols);
+}
+
+static spb_status spread(const char *path, const spb_matrix *csr, dense_shape shape, void *zeros,
+                         spb_error *error) {
+    if (type_is_complex(csr->type) && !type_is_complex(shape.type))
+        return FAIL(error, SPB_BAD_INPUT, "%s: the vector is complex: use --type=c128", path);
+    bool is_row = csr->rows != shape.rows;
+    for (int64_t row = 0; row < csr->rows; row++)
+        for (int64_t at = matrix_offset(csr, row); at < matrix_offset(csr, row + 1); at++) {
+            int64_t col = matrix_col(csr, at);
+            value_set(shape.type, zeros, is_row ? col : dense_at(&shape, row, col),
+                      value_get(csr->type, csr->values, at));
+        }
+    return SPB_OK;
+}
+
+spb_status vector_make(const char *source, const spb_matrix *read, dense_shape shape,
+                       uint64_t random_key, void **vector, spb_error *error) {
     void *values = *vector = memory_zeroed(shape.rows * shape.cols, type_size(shape.type), error);
     if (!values)
         return SPB_NO_MEMORY;
     if (strcmp(source, "zeros") == 0)
         return SPB_OK;
+    if (vector_is_file(source))
+        return spread(source, read, shape, values, error);
     bool ones = strcmp(source, "ones") == 0;
-    if (!ones && strcmp(source, "random") != 0)
-        return read_vector(source, shape, watcher, values, error);
 #pragma omp parallel for
     for (int64_t row = 0; row < shape.rows; row++)
         for (int64_t col = 0, i = row; col < shape.cols; col++, i += shape.rows) {

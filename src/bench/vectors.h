@@ -1,14 +1,22 @@
+/* x and y, from "random", "ones", "zeros" or a Matrix Market file. */
 #ifndef BENCH_VECTORS_H
 #define BENCH_VECTORS_H
 
 #include "base/observer.h"
 #include "matrix/dense.h"
 
-/*
- * x or y on the host, for free(), from "random", "ones", "zeros" or a Matrix Market file. The
- * values do not depend on the layout.
- */
-spb_status vector_make(const char *source, dense_shape shape, uint64_t random_key,
-                       const observer *watcher, void **vector, spb_error *error);
+bool vector_is_file(const char *source);
+
+/* Reads a file, dense or sparse, and leaves `csr` empty for the other sources. */
+spb_status vector_read(const char *source, const observer *watcher, spb_matrix *csr,
+                       spb_error *error);
+
+/* SPB_BAD_INPUT if a file has another size. A single column may also come as a row. */
+spb_status vector_check(const char *source, const spb_matrix *read, int64_t rows, int64_t cols,
+                        spb_error *error);
+
+/* On the host, for free(). The values do not depend on the layout. */
+spb_status vector_make(const char *source, const spb_matrix *read, dense_shape shape,
+                       uint64_t random_key, void **vector, spb_error *error);
 
 #endif

@@ -80,6 +80,7 @@ static const struct field {
     FIELD(products, COUNT),
     FIELD(c_nnz, COUNT),
     FIELD(workspace, COUNT),
+    FIELD(b_fingerprint, TEXT),
 };
 
 json_t *text_value(const char *text) {

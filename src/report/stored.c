@@ -9,8 +9,9 @@
 #include <string.h>
 
 static const char *const case_fields[] = {
-    "fingerprint", "op",    "backend", "format", "alg",   "block", "slice",  "type",
-    "index",       "trans", "nrhs",    "layout", "alpha", "beta",  "timing", "threads"};
+    "fingerprint", "op",   "backend", "format",  "alg",          "block",
+    "slice",       "type", "index",   "trans",   "nrhs",         "layout",
+    "alpha",       "beta", "timing",  "threads", "b_fingerprint"};
 
 const char *stored_text(const json_t *stored, const char *field) {
     const char *text = json_string_value(json_object_get(stored, field));

@@ -186,7 +186,8 @@ static void print_group(FILE *out, const group *of) {
     fprintf(out, "\n%s, %" PRId64 "-bit indices, %s timing", of->first->type, of->first->index,
             of->first->timing);
     if (of->first->layout)
-        fprintf(out, ", %" PRId64 " columns by %s", of->first->nrhs, of->first->layout);
+        fprintf(out, ", %" PRId64 " column%s by %s", of->first->nrhs,
+                of->first->nrhs == 1 ? "" : "s", of->first->layout);
     if (of->baseline)
         fprintf(out, "; speed-up is over %s", baseline_name(of->baseline));
     fprintf(out, "\n" ROW_FORMAT, "backend", "format", "variant", "time (us)", "GFlop/s", "GB/s",

@@ -36,7 +36,7 @@ cached() {
 
 @test "names and sets are fetched through a redirect, once, and spbench finds them" {
     serve
-    printf '%s\n' '# ss:G/no' 'gen:dense,n=2' '"ss:G/large" --tile=2 # ss:G/no' ss:G/small >a.set
+    printf '%s\n' '# ss:G/no' '"my ss:file #2.mtx" --b=ss:G/large' 'gen:dense,n=2' '"ss:G/large" --tile=2 # ss:G/no' ss:G/small >a.set
     run -0 fetch G/small a.set
     [[ $(cached) == "large.tar.gz small.tar.gz" ]]
     run -0 fetch ss:G/small

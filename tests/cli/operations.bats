@@ -134,3 +134,38 @@ moves-an-entry|entries before row 2,
 unsorted|row 1 of C has column 2 in place of 1
 END
 }
+
+@test "x from a pipe serves every type, and a wrong size is refused before any case runs" {
+    run -0 records "$data/four.mtx" --x=- --type=f64,f32 --backend=ref <"$data/four_x.mtx"
+    [[ $(fields type status <<<"$output") == "f64/ok f32/ok" ]]
+    run -2 --separate-stderr records "$data/four.mtx" --x="$data/four_x.mtx" --op=spmm --nrhs=1,2
+    [[ -z $output ]]
+}
+
+@test "values that underflow the type are counted in a warning" {
+    printf '%%%%MatrixMarket matrix coordinate real general\n1 3 3\n1 1 1e-9\n1 2 0\n1 3 1\n' >a.mtx
+    run -0 records a.mtx --type=f16,f32 --backend=ref
+    [[ $output == *"1 of 3 values are too small for f16"* && $output != *"small for f32"* ]]
+}
+
+@test "two products whose B share only a name are different cases" {
+    for degree in 1 3; do
+        "$SPBENCH" convert gen:uniform,rows=4,cols=9,degree=$degree b.mtx
+        records "$data/four.mtx" --op=spgemm --b=b.mtx --backend=ref >$degree.jsonl
+    done
+    run -1 "$SPBENCH" compare 1.jsonl 3.jsonl
+    [[ $output == *"1 missing"* ]]
+}
+
+@test "--save-y never replaces the matrix" {
+    cp "$data/four.mtx" a.mtx
+    run -2 records a.mtx --save-y=./a.mtx
+    cmp a.mtx "$data/four.mtx"
+}
+
+@test "the report says which back ends were given an explicit transpose" {
+    needs python3 -c "import matplotlib"
+    records "$data/four.mtx" --trans=t --format=csr,csc >r
+    script report.py r --out=report.html
+    grep -q "made beforehand: cpu csr, ref csr<" report.html
+}

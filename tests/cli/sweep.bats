@@ -246,3 +246,37 @@ count_is() {
     [[ $(cat shards/shard-{1,2}-of-2.jsonl | fields rows) == "1 3 2" ]]
     SLURM_ARRAY_TASK_ID=0 SLURM_ARRAY_TASK_MAX=5 run -2 script sweep.slurm shards dense.set
 }
+
+@test "a changed operand is not finished, and what it gave before no longer counts" {
+    printf '%%%%MatrixMarket matrix array real general\n3 1\n1\n1\nnan\n' >x.mtx
+    quick+=(--x=x.mtx)
+    run -1 sweep "$data/three.mtx"
+    sed -i s/nan/2/ x.mtx
+    run -0 sweep "$data/three.mtx"
+    [[ $(fields status <out) == "unverified ok" ]]
+    run -0 "$SPBENCH" compare out out
+    needs python3 -c "import matplotlib"
+    script report.py out --out=report.html
+    grep -q "Records: 1 ok\." report.html
+}
+
+@test "a retry that succeeds is recorded, with or without new cases" {
+    quick+=(--save-y=folder/y.mtx)
+    run -4 sweep gen:dense,n=2
+    mkdir folder
+    run -0 sweep --retry gen:dense,n=2
+    run -0 sweep gen:dense,n=2
+    run -0 "$SPBENCH" compare out out
+
+    SPBENCH=$SPBENCH_TESTS/faulty quick=(--backend=faulty --alg=lacks-memory --loops=1)
+    rm out
+    run -4 sweep gen:dense,n=2
+    MEMORY_FREED=1 run -0 sweep --retry gen:dense,n=2
+    [[ $(fields backend status <out) == "faulty/no_memory null/no_memory faulty/ok" ]]
+}
+
+@test "a matrix's failure names its operation" {
+    quick+=(--op=spgemm --trans=t --b=absent.mtx)
+    run -2 sweep gen:dense,n=2
+    [[ $(fields op trans b status <out) == spgemm/t/absent.mtx/failed ]]
+}

@@ -33,7 +33,7 @@ static void a_file_multiplies_in_another_type(void) {
 static void expect_products(const spb_matrix *csr, spb_spmv_plan *plan) {
     const int32_t *offsets = csr->offsets, *columns = csr->col_index;
     size_t bytes = (csr->rows + 1) * sizeof(double);
-    double *x = malloc(bytes), *y = malloc(bytes);
+    double *x = calloc(1, bytes), *y = calloc(1, bytes);
     for (int turn = 0; turn < 3 && x && y; turn++) {
         for (int64_t i = 0; i <= csr->rows; i++)
             x[i] = y[i] = (double)((i + turn) % 7);

@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 typedef enum {
     SOUND,
@@ -32,7 +33,8 @@ static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, 
     current.kind = kernel->parameter;
     current.calls = 0;
     plan->state = &current;
-    return current.kind == LACKS_MEMORY ? FAIL(error, SPB_NO_MEMORY, "it needs 1 EB") : SPB_OK;
+    bool lacks_memory = current.kind == LACKS_MEMORY && !getenv("MEMORY_FREED");
+    return lacks_memory ? FAIL(error, SPB_NO_MEMORY, "it needs 1 EB") : SPB_OK;
 }
 
 static double sum_row(const spb_matrix *a, const double *x, int64_t row) {

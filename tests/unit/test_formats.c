@@ -41,7 +41,7 @@ static void expand(const spb_matrix *a, dense out) {
     int64_t b = a->block, area = a->format == SPB_BSR ? b * b : 1;
     memset(out, 0, sizeof(dense));
     for (int64_t at = 0, group = 0; at < a->stored; at++) {
-        while (a->offsets && matrix_offset(a, group + 1) <= at / area)
+        while (a->format != SPB_COO && matrix_offset(a, group + 1) <= at / area)
             group++;
         int64_t row = a->format == SPB_COO ? matrix_row(a, at) : group,
                 col = matrix_col(a, at / area);

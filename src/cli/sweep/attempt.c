@@ -7,12 +7,13 @@
 #include <argz.h>
 #include <math.h>
 #include <string.h>
-#include <time.h>
 
 typedef struct {
     journal *log;
     json_t *job_fields;
-    json_t *held; /* the newest record, until it is known whether it is the job's last */
+    json_t *held;   /* the newest record, until it is known whether it is the job's last */
+    json_t *repeat; /* the newest that was dropped */
+    bool lacked_memory;
     attempt_summary *summary;
 } attempt;
 
@@ -41,7 +42,8 @@ static spb_status take_record(void *receiver, json_t *stored, spb_error *error) 
                             : FAIL(error, SPB_NO_MEMORY, "no memory for a record");
     if (status == SPB_OK && is_new)
         return hold(run, stored, error);
-    json_decref(stored);
+    json_decref(run->repeat);
+    run->repeat = stored;
     return status;
 }
 
@@ -49,6 +51,7 @@ static spb_status take_case(void *receiver, json_t *stored, spb_error *error) {
     attempt *run = receiver;
     run->summary->verified += stored_status(stored) == CASE_OK;
     run->summary->bad += stored_is_bad(stored);
+    run->lacked_memory |= stored_status(stored) == CASE_NO_MEMORY;
     return take_record(run, stored, error);
 }
 
@@ -58,19 +61,21 @@ static spb_status take_failure(attempt *run, const sweep_job *job, const job_out
     invocation call;
     json_t *stored;
     char cpu[128];
-    time_t now = time(NULL);
     record failure = record_blank();
     RETURN_IF_FAILED(parse_words(job->options, &call, error));
     machine_cpu_name(cpu, sizeof cpu);
     failure.matrix = job->matrix;
     failure.cpu = cpu;
+    failure.op = op_names[call.wanted.op];
+    failure.trans = trans_names[call.wanted.trans];
+    failure.b = call.wanted.b;
     failure.tile = call.wanted.tile;
     failure.seed = call.wanted.seed;
     failure.alpha = call.wanted.alpha;
     failure.beta = call.wanted.beta;
     failure.rows = failure.cols = failure.nnz = failure.index = failure.nrhs = NO_COUNT;
     failure.parse_us = failure.to_csr_us = NAN;
-    strftime(failure.date, sizeof failure.date, "%FT%TZ", gmtime_r(&now, &(struct tm){0}));
+    record_set_date(&failure);
     record_failure(&failure, outcome->status, &outcome->cause);
     if (outcome->timed_out)
         failure.status = CASE_TIMEOUT;
@@ -83,7 +88,8 @@ static spb_status finish(attempt *run, const sweep_job *job, job_outcome *outcom
     attempt_summary *summary = run->summary;
     if (outcome->status == SPB_OK && summary->verified + summary->bad == 0)
         outcome->status =
-            FAIL(&outcome->cause, SPB_UNSUPPORTED, "none of the cases asked for could run");
+            FAIL(&outcome->cause, run->lacked_memory ? SPB_NO_MEMORY : SPB_UNSUPPORTED,
+                 "none of the cases asked for could run");
     bool has_bad_case = summary->bad > 0 || journal_has_bad_case(run->log, run->job_fields);
     summary->code = has_bad_case ? EXIT_WRONG : exit_code_for(outcome->status);
     if (outcome->status != SPB_OK && !strstr(outcome->cause.message, job->matrix))
@@ -91,17 +97,17 @@ static spb_status finish(attempt *run, const sweep_job *job, job_outcome *outcom
     console_report(outcome->status, &outcome->cause);
     if (outcome->status != SPB_OK)
         RETURN_IF_FAILED(take_failure(run, job, outcome, error));
-    if (!run->held)
-        return SPB_OK;
-    json_object_set_new(run->held, "job_exit", json_integer(summary->code));
-    return journal_append(run->log, run->held, error);
+    /* A retry may succeed with no case that is new, and must still be seen to have ended. */
+    json_t *last = run->held ? run->held : run->repeat;
+    json_object_set_new(last, "job_exit", json_integer(summary->code));
+    return journal_append(run->log, last, error);
 }
 
 spb_status attempt_job(worker setup, const sweep_job *job, journal *log, attempt_summary *summary,
                        spb_error *error) {
     spb_status status;
     job_outcome outcome;
-    attempt run = {log, job_fields(job, setup.timeout), NULL, summary};
+    attempt run = {log, job_fields(job, setup.timeout), .summary = summary};
     *summary = (attempt_summary){0};
     setup.deliver = take_case;
     setup.receiver = &run;
@@ -109,6 +115,7 @@ spb_status attempt_job(worker setup, const sweep_job *job, journal *log, attempt
     TRY(finish(&run, job, &outcome, error));
 done:
     json_decref(run.held);
+    json_decref(run.repeat);
     json_decref(run.job_fields);
     return status;
 }

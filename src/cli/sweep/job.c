@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "bench/collection.h"
+#include "bench/vectors.h"
 #include "options/values.h"
 
 #include <argz.h>
@@ -98,12 +99,26 @@ static uint64_t hash_matrix(const char *matrix) {
     return hash_bytes(hash_bytes(0, folder, strlen(folder) + 1), name, strlen(name) + 1);
 }
 
+/* The matrix or file that a normalised option reads, or NULL. */
+static const char *operand_in(const char *word) {
+    const char *value = word + strlen("--b=");
+    if (strncmp(word, "--b=", 4) == 0)
+        return value;
+    bool is_vector = strncmp(word, "--x=", 4) == 0 || strncmp(word, "--y=", 4) == 0;
+    return is_vector && vector_is_file(value) ? value : NULL;
+}
+
 spb_status job_make(const char *matrix, word_list options, sweep_job *job, spb_error *error) {
     *job = (sweep_job){.matrix = strdup(matrix)};
     if (!job->matrix)
         return FAIL(error, SPB_NO_MEMORY, "no memory for the list of matrices");
     RETURN_IF_FAILED(add_normalised(options, &job->options, error));
-    job->hash = hash_bytes(hash_matrix(matrix), job->options.bytes, job->options.size);
+    job->hash = hash_matrix(matrix);
+    for (char *word = NULL; (word = argz_next(job->options.bytes, job->options.size, word));) {
+        const char *operand = operand_in(word);
+        job->hash = operand ? hash_bytes(job->hash ^ hash_matrix(operand), word, operand - word)
+                            : hash_bytes(job->hash, word, strlen(word) + 1);
+    }
     job->id = text_printf("%016" PRIx64, job->hash);
     return SPB_OK;
 }
@@ -113,13 +128,22 @@ void job_free(sweep_job *job) {
     free(job->options.bytes);
 }
 
-int64_t job_file_bytes(const sweep_job *job) {
+static int64_t file_bytes(const char *matrix) {
     char found[PATH_MAX];
     struct stat facts;
-    bool in_collection = strncmp(job->matrix, "ss:", 3) == 0;
-    if (!in_collection && !is_path(job->matrix))
+    bool in_collection = strncmp(matrix, "ss:", 3) == 0;
+    if (!in_collection && !is_path(matrix))
         return 0;
-    if (in_collection && collection_find(job->matrix + 3, found, &(spb_error){""}) != SPB_OK)
+    if (in_collection && collection_find(matrix + 3, found, &(spb_error){""}) != SPB_OK)
         return -1;
-    return stat(in_collection ? found : job->matrix, &facts) == 0 ? facts.st_size : -1;
+    return stat(in_collection ? found : matrix, &facts) == 0 ? facts.st_size : -1;
+}
+
+int64_t job_file_bytes(const sweep_job *job) {
+    int64_t total = file_bytes(job->matrix);
+    for (char *word = NULL; (word = argz_next(job->options.bytes, job->options.size, word));) {
+        int64_t bytes = operand_in(word) ? file_bytes(operand_in(word)) : 0;
+        total = total < 0 || bytes < 0 ? -1 : total + bytes;
+    }
+    return total;
 }

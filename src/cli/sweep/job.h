@@ -27,7 +27,7 @@ void job_free(sweep_job *job);
 /* Gives options only, with no operands. `parsed` points into `options`. */
 spb_status parse_words(word_list options, invocation *parsed, spb_error *error);
 
-/* The size of the job's file: 0 for a generated matrix, and -1 if there is no file. */
+/* The size of the files that the job reads, or -1 if one is absent. */
 int64_t job_file_bytes(const sweep_job *job);
 
 #endif

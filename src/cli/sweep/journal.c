@@ -41,8 +41,11 @@ spb_status journal_reserve(journal *log, const json_t *stored, bool *is_new, spb
     if (!json_object_get(log->cases, job.text))
         json_object_set_new(log->cases, job.text, json_object());
     json_t *cases = json_object_get(log->cases, job.text);
-    *is_new = stored_is_about_matrix(stored) || !json_object_get(cases, key);
-    bool failed = json_object_set_new(cases, key, json_true()) != 0;
+    const json_t *is_settled = json_object_get(cases, key);
+    bool settles = stored_status(stored) != CASE_NO_MEMORY;
+    *is_new =
+        stored_is_about_matrix(stored) || !is_settled || (settles && json_is_false(is_settled));
+    bool failed = *is_new && json_object_set_new(cases, key, json_boolean(settles)) != 0;
     free(key);
     return failed ? FAIL(error, SPB_NO_MEMORY, "no memory for the records") : SPB_OK;
 }

@@ -16,7 +16,7 @@ typedef struct {
     int descriptor;
     FILE *reader; /* on the same descriptor */
     int64_t bytes_read, lines_read;
-    json_t *cases;   /* for each job, an object with a key for each of its cases */
+    json_t *cases; /* for each job, an object with a key for each case: false if it lacked memory */
     json_t *endings; /* for each job, its last record and that record's `line` */
     json_t *bad;     /* has a key for each job with a case that is wrong or failed */
 } journal;
@@ -30,7 +30,7 @@ spb_status journal_claim(journal *log, const sweep_job *job, bool wait, bool *cl
                          spb_error *error);
 void journal_release(const journal *log, const sweep_job *job);
 
-/* Notes that the record's job has its case, and says whether it lacked that case before. */
+/* Notes that the record's job has its case, and says whether the record adds to what it had. */
 spb_status journal_reserve(journal *log, const json_t *stored, bool *is_new, spb_error *error);
 
 spb_status journal_append(journal *log, const json_t *stored, spb_error *error);
