@@ -12,10 +12,10 @@ static double dot(const double *u, const double *v) {
 
 int main(int argc, char **argv) {
     const spb_scalar one = {1, 0}, zero = {0, 0};
-    spb_matrix arrays = poisson();
+    spb_csr_view arrays = poisson();
     spb_csr *a;
     spb_spmv_plan *plan;
-    check(spb_csr_wrap(&arrays, 0, &a, &error));
+    check(spb_csr_wrap(&arrays, NULL, &a, &error));
     check(spb_spmv_prepare(a, argc > 1 ? (const char *const *)argv + 1 : NULL, &plan, &error));
 
     for (int i = 0; i < ROWS; i++)

@@ -26,19 +26,19 @@ static void add(cudaStream_t stream, Vector &to, const Vector &u, double factor,
 }
 
 int main() try {
-    spb_matrix arrays = poisson();
+    spb_csr_view arrays = poisson();
     thrust::device_vector<int32_t> gpu_offsets(offsets, offsets + ROWS + 1);
     thrust::device_vector<int32_t> gpu_columns(columns, columns + arrays.nnz);
     Vector gpu_values(values, values + arrays.nnz), x(ROWS), r(ROWS, 1.0), p(ROWS, 1.0), ap(ROWS);
     arrays.place = SPB_DEVICE;
     arrays.offsets = gpu_offsets.data().get();
-    arrays.col_index = gpu_columns.data().get();
+    arrays.columns = gpu_columns.data().get();
     arrays.values = gpu_values.data().get();
 
     spb_csr *a;
     spb_spmv_plan *plan;
     cudaStream_t stream;
-    check(spb_csr_wrap(&arrays, 0, &a, &error));
+    check(spb_csr_wrap(&arrays, nullptr, &a, &error));
     check(spb_spmv_prepare(a, nullptr, &plan, &error));
     if (cudaError_t result = cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking))
         throw std::runtime_error(cudaGetErrorString(result));

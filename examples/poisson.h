@@ -10,7 +10,7 @@ static const double TOLERANCE = 1e-10;
 static int32_t offsets[ROWS + 1], columns[7 * ROWS];
 static double values[7 * ROWS];
 
-static spb_matrix poisson(void) {
+static spb_csr_view poisson(void) {
     const int32_t steps[] = {-SIDE * SIDE, -SIDE, -1, 0, 1, SIDE, SIDE * SIDE};
     int32_t count = 0;
     for (int32_t row = 0; row < ROWS; row++) {
@@ -23,16 +23,7 @@ static spb_matrix poisson(void) {
         }
         offsets[row + 1] = count;
     }
-    static spb_matrix csr;
-    csr.format = SPB_CSR;
-    csr.place = SPB_HOST;
-    csr.type = SPB_F64;
-    csr.index = SPB_I32;
-    csr.rows = csr.cols = ROWS;
-    csr.nnz = count;
-    csr.offsets = offsets;
-    csr.col_index = columns;
-    csr.values = values;
+    spb_csr_view csr = {SPB_HOST, SPB_F64, SPB_I32, 0, ROWS, ROWS, count, offsets, columns, values};
     return csr;
 }
 

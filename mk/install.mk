@@ -1,6 +1,7 @@
 # Installing, and the source archive.
 PREFIX ?= /usr/local
-ROOT = $(call quote,$(DESTDIR)$(PREFIX))
+ROOT = $(if $(filter /%,$(firstword $(PREFIX))),$(call quote,$(DESTDIR)$(PREFIX)),$(error \
+	PREFIX=$(PREFIX) must start with /))
 SHARE = $(ROOT)/share/spbench
 SCRIPTS := fetch.sh regress.sh report.py sweep.sh
 COMPLETION := share/bash-completion/completions/spbench
@@ -38,6 +39,7 @@ install: all install-library $(BUILD)/spbench.1 $(BUILD)/completion.bash
 	install -D -m 644 -t $(SHARE)/matrices matrices/*
 	install -D -m 644 -t $(SHARE)/examples examples/Makefile $(wildcard $(addprefix examples/*.,c cu h yml))
 	install -m 644 README.md LICENSE $(SHARE)
+	install -d $(SHARE)/src && ln -sf ../../../include/spbench.h $(SHARE)/src
 	install -D -m 644 -t $(SHARE)/docs docs/*.*
 	install -D -m 644 -t $(SHARE)/docs/jobs docs/jobs/*
 	for script in $(SCRIPTS); do \

@@ -69,7 +69,7 @@ $(FAKES): $(TESTS)/lib%.so: tests/fakes/%.c $(BUILD)/c.flags $(BUILD)/link.flags
 
 $(PLUGINS): $(TESTS)/plugin_%.so: tests/plugins/%.c $(BUILD)/c.flags $(BUILD)/link.flags
 	@mkdir -p $(@D)
-	$(COMPILE_C) -fvisibility=hidden -MMD -MP -shared $(LDFLAGS) $< -o $@
+	$(COMPILE_C) -fvisibility=hidden -MMD -MP -shared $(LDFLAGS) $< -o $@ -lm
 
 SHARED_LIBRARY = -L$(BUILD) -lspbench -Xlinker '-rpath=$$ORIGIN/..'
 

@@ -1,11 +1,11 @@
 # Completion for spbench. The build puts the tables that it reads in front of this.
 # shellcheck disable=SC2154
 
-# Offers the choices for a word's last comma-separated item. With FILE, bash offers its own.
+# Offers the choices for a word's last comma-separated item. With FILE, and no match, bash offers files.
 _spbench_offer() {
     local choices=$1 word=$2
-    [[ $choices == FILE ]] && compopt -o default 2>/dev/null && return
-    mapfile -t COMPREPLY < <(compgen -P "${word%"${word##*,}"}" -W "${choices#FILE}" -- "${word##*,}")
+    [[ $choices != *FILE ]] || compopt -o default 2>/dev/null
+    mapfile -t COMPREPLY < <(compgen -P "${word%"${word##*,}"}" -W "${choices%FILE}" -- "${word##*,}")
 }
 
 _spbench() {

@@ -65,6 +65,8 @@ static void print_values(const option_row *option) {
         fputs(" all", stdout);
     if (strcmp(option->name, "alg") == 0)
         fputs(" default all", stdout);
+    if (strcmp(option->placeholder, "VECTOR") == 0)
+        fputs(" random ones zeros ", stdout);
     puts(takes_file(option) ? "FILE'" : "'");
 }
 

@@ -23,5 +23,6 @@ shard=$((SLURM_ARRAY_TASK_ID - ${SLURM_ARRAY_TASK_MIN:?} + 1)) shards=$SLURM_ARR
 
 # Slurm runs a copy of this file, so $0 does not lead to the checkout.
 mkdir -p "$1"
-exec "${SPBENCH:-build/spbench}" sweep --results="$1/shard-$shard-of-$shards.jsonl" \
+[[ -x build/spbench ]] && usual=build/spbench || usual=spbench
+exec "${SPBENCH:-$usual}" sweep --results="$1/shard-$shard-of-$shards.jsonl" \
     --shard="$shard/$shards" "${@:2}"

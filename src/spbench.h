@@ -73,7 +73,7 @@ typedef struct {
 /* --- Kernels --- */
 
 /*
- * Every array is where the kernel runs.
+ * Every array is where the kernel runs. A kernel writes only to y or C.
  *
  * SpMV and SpMM: y = alpha op(A) x + beta y. With beta = 0, y is not read. For BSR, x and y are
  * padded with rows of zeros to whole blocks. They have no other gaps.
@@ -144,7 +144,10 @@ typedef struct spb_kernel {
     spb_op op;
 } spb_kernel;
 
-/* Grows when a struct above does. spbench goes on loading plug-ins built for an earlier one. */
+/*
+ * Rises when a struct above grows, which is only at its end.
+ * spbench goes on loading plug-ins built for an earlier one.
+ */
 #define SPB_PLUGIN_INTERFACE 1
 
 typedef struct {
@@ -155,10 +158,16 @@ typedef struct {
 
 extern __attribute__((visibility("default"))) const spb_plugin spbench_plugin;
 
+#ifdef __cplusplus
+#define SPB_C_LINKAGE extern "C"
+#else
+#define SPB_C_LINKAGE
+#endif
+
 /* Makes a shared object a plug-in. `array` holds its kernels. */
 #define SPB_PLUGIN(array)                                                                          \
-    const spb_plugin spbench_plugin = {SPB_PLUGIN_INTERFACE, sizeof(array) / sizeof((array)[0]),   \
-                                       array}
+    SPB_C_LINKAGE const spb_plugin spbench_plugin = {SPB_PLUGIN_INTERFACE,                         \
+                                                     sizeof(array) / sizeof((array)[0]), array}
 
 /* --- The library --- */
 
@@ -169,6 +178,16 @@ extern __attribute__((visibility("default"))) const spb_plugin spbench_plugin;
 
 typedef struct spb_csr spb_csr;
 typedef struct spb_spmv_plan spb_spmv_plan;
+
+/* A program's own CSR arrays. */
+typedef struct {
+    spb_place place;
+    spb_type type;
+    spb_index index;
+    int base; /* what offsets and columns count from: 0 or 1 */
+    int64_t rows, cols, nnz;
+    const void *offsets, *columns, *values;
+} spb_csr_view;
 
 /* A benchmark case's record. Missing text is "", and a missing figure NaN. */
 typedef struct {
@@ -189,15 +208,13 @@ const char *spb_version(void);
 /* `path` is as for --cusparse, or NULL. Needs no GPU. */
 spb_status spb_cusparse_version(const char *path, char version[32], spb_error *error);
 
-/* A file, `ss:` or `gen:`, on the host. Options: type, index, tile, seed, reader. */
+/* A file, `ss:` or `gen:`, on the host. Options: type, index, tile, seed, reader, threads. */
 spb_status spb_csr_read(const char *matrix, const char *const *options,
                         const spb_listener *listener, spb_csr **a, spb_error *error);
 
-/*
- * Checks and borrows the caller's CSR arrays, whose indices count from `base`, 0 or 1. They must
- * not change while `a` lives. It reads place, type, index, rows, cols, nnz and the three arrays.
- */
-spb_status spb_csr_wrap(const spb_matrix *arrays, int base, spb_csr **a, spb_error *error);
+/* Checks and borrows the arrays, which must not change while `a` lives. Options: threads. */
+spb_status spb_csr_wrap(const spb_csr_view *view, const char *const *options, spb_csr **a,
+                        spb_error *error);
 
 /* 0-based, sorted and free of duplicates. Valid while `a` lives. */
 const spb_matrix *spb_csr_arrays(const spb_csr *a);

@@ -19,6 +19,8 @@ from numbers import Number
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from . import errors
 
 StrPath = str | os.PathLike[str]
@@ -33,6 +35,7 @@ EXCEPTIONS = (
     errors.FailedError,
 )
 ERROR_BYTES = 2048
+OMP_PAUSE_HARD = 2
 
 
 class Scalar(Structure):
@@ -40,11 +43,19 @@ class Scalar(Structure):
 
 
 class Arrays(Structure):
+    """The start of an spb_matrix."""
+
     _fields_ = (
         *((name, c_int) for name in ("format", "place", "type", "index")),
-        *((name, c_int64) for name in ("rows", "cols", "nnz", "stored", "block")),
-        ("column_blocks", c_bool),
-        *((name, c_void_p) for name in ("offsets", "row_index", "col_index", "values")),
+        *((name, c_int64) for name in ("rows", "cols")),
+    )
+
+
+class View(Structure):
+    _fields_ = (
+        *((name, c_int) for name in ("place", "type", "index", "base")),
+        *((name, c_int64) for name in ("rows", "cols", "nnz")),
+        *((name, c_void_p) for name in ("offsets", "columns", "values")),
     )
 
 
@@ -64,7 +75,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "spb_version": (c_char_p,),
     "spb_cusparse_version": (c_int, c_char_p, c_char_p, c_char_p),
     "spb_csr_read": (c_int, c_char_p, Options, Listens, Handle, c_char_p),
-    "spb_csr_wrap": (c_int, POINTER(Arrays), c_int, Handle, c_char_p),
+    "spb_csr_wrap": (c_int, POINTER(View), Options, Handle, c_char_p),
     "spb_csr_arrays": (POINTER(Arrays), c_void_p),
     "spb_csr_free": (None, c_void_p),
     "spb_spmv_prepare": (c_int, c_void_p, Options, Handle, c_char_p),
@@ -76,6 +87,9 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
 for function_name, (result, *parameters) in SIGNATURES.items():
     getattr(library, function_name).restype = result
     getattr(library, function_name).argtypes = parameters
+
+# A forked child, as in multiprocessing, would wait for ever for OpenMP's threads.
+os.register_at_fork(before=lambda: library.omp_pause_resource_all(OMP_PAUSE_HARD))
 
 
 def call(function: Callable[..., int], *arguments: object) -> None:
@@ -106,10 +120,10 @@ def option_value(name: str, value: object) -> str:
 
 def option_words(name: str, value: object) -> Iterable[str]:
     flag = "--" + name.replace("_", "-")
-    if value is None or value is False:
+    if value is None:
         return []
-    if value is True and name == "deterministic":
-        return [flag]
+    if name == "deterministic" and isinstance(value, bool | np.bool_):
+        return [flag] if value else []
     repeated = value if name == "plugin" and isinstance(value, list | tuple) else [value]
     return [f"{flag}={option_value(name, item)}" for item in repeated]
 

@@ -8,7 +8,7 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import NDArray
 
-from ._library import Arrays, Audience, StrPath, call, encode, library, option_array
+from ._library import Audience, StrPath, View, call, encode, library, option_array
 from .errors import BadInputError
 
 # The spb_type of each; NumPy has no bf16.
@@ -75,7 +75,7 @@ def typed_copy(values: NDArray[Any], type_name: str | None) -> NDArray[Any]:
             raise BadInputError(f"a value overflows {dtype}") from None
 
 
-def wrap(matrix: object, type_name: str | None = None) -> Csr:
+def wrap(matrix: object, threads: object, type_name: str | None = None) -> Csr:
     """Copies, so that nothing done to `matrix` later can reach the library."""
     if not isinstance(matrix, Sparse | np.ndarray) or isinstance(matrix, np.ma.MaskedArray):
         kind = type(matrix).__name__
@@ -86,13 +86,15 @@ def wrap(matrix: object, type_name: str | None = None) -> Csr:
     offsets, columns, values = csr_parts(matrix)
     if len(offsets) != shape[0] + 1 or len(columns) != len(values):
         raise BadInputError("the matrix's arrays do not have the lengths of its shape")
-    largest = max(*shape, len(values), columns.max(initial=0), -int(columns.min(initial=0)))
-    wide = largest > np.iinfo(np.int32).max
+    extremes = (
+        int(end(part, initial=0)) for part in (offsets, columns) for end in (np.min, np.max)
+    )
+    wide = max(*shape, *map(abs, extremes)) > np.iinfo(np.int32).max
     index = np.int64 if wide else np.int32
     parts = offsets.astype(index), columns.astype(index), typed_copy(values, type_name)
-    arrays = Arrays(type=TYPES[parts[2].dtype.name], index=int(wide), nnz=len(values))
-    arrays.rows, arrays.cols = shape
-    arrays.offsets, arrays.col_index, arrays.values = (part.ctypes.data for part in parts)
+    view = View(type=TYPES[parts[2].dtype.name], index=int(wide), nnz=len(values))
+    view.rows, view.cols = shape
+    view.offsets, view.columns, view.values = (part.ctypes.data for part in parts)
     handle = c_void_p()
-    call(library.spb_csr_wrap, arrays, 0, byref(handle))
+    call(library.spb_csr_wrap, view, option_array({"threads": threads}), byref(handle))
     return Csr(handle, parts)

@@ -49,7 +49,9 @@ class Plan:
         rows, cols = self.shape
         given = np.asarray(x)
         if given.shape not in ((cols,), (cols, 1)):
-            raise BadInputError(f"x has the shape {given.shape}, but the matrix has {cols} columns")
+            raise BadInputError(
+                f"x must be one vector of {cols} values, not of shape {given.shape}"
+            )
         if not np.can_cast(given.dtype, self.dtype, "same_kind"):
             raise BadInputError(f"x is {given.dtype}, which a plan in {self.dtype} cannot take")
         vector = np.require(given, self.dtype, ["C", "A"])
@@ -80,6 +82,6 @@ def plan(matrix: Matrix, *, type: str | None = None, **options: object) -> Plan:
     if type not in (None, *TYPE_NAMES):
         raise BadInputError(f"a plan's type is one of {', '.join(TYPE_NAMES)}, not {type!r}")
     if not isinstance(matrix, str | os.PathLike):
-        return Plan(wrap(matrix, type), options)
+        return Plan(wrap(matrix, options.get("threads"), type), options)
     reading = {name: options.pop(name, None) for name in READING_OPTIONS}
-    return Plan(read(matrix, {**reading, "type": type}), options)
+    return Plan(read(matrix, {**reading, "type": type, "threads": options.get("threads")}), options)

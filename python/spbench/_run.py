@@ -2,11 +2,23 @@
 
 import json
 import os
+import threading
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from ._library import Audience, call, encode, library, option_array
 from ._matrix import Matrix, wrap
+from .errors import Error
+
+
+def interruptibly(benchmark: Callable[[], None], audience: Audience) -> None:
+    """On the main thread, Ctrl-C would strike inside a callback, where ctypes drops it."""
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            pool.submit(benchmark).result()
+        finally:
+            audience.wants_more = False
 
 
 def run(matrix: Matrix, **options: object) -> list[dict[str, Any]]:
@@ -18,17 +30,20 @@ def run(matrix: Matrix, **options: object) -> list[dict[str, Any]]:
     if isinstance(matrix, str | os.PathLike):
         name, csr = encode(matrix), None
     else:
-        name, csr = b"array", wrap(matrix)
+        name, csr = b"array", wrap(matrix, options.get("threads"))
     words, audience = option_array(options), Audience()
 
     def benchmark() -> None:
         call(library.spb_run, name, csr and csr.handle, words, audience.listener())
 
-    # On this thread, Ctrl-C would strike inside a callback, where ctypes drops it.
-    with ThreadPoolExecutor(1) as pool:
-        try:
-            pool.submit(benchmark).result()
-        finally:
-            audience.wants_more = False
-    audience.warn(stacklevel=2)
+    try:
+        if threading.current_thread() is threading.main_thread():
+            interruptibly(benchmark, audience)
+        else:
+            benchmark()
+    except Error as failure:
+        failure.records = [json.loads(record) for record in audience.records]
+        raise
+    finally:
+        audience.warn(stacklevel=2)
     return [json.loads(record) for record in audience.records]

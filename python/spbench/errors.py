@@ -1,8 +1,13 @@
 """An exception for each status of the library."""
 
+from collections.abc import Sequence
+from typing import Any
+
 
 class Error(Exception):
-    """Any failure of spbench."""
+    """Any failure of spbench. `records` are those that a run had finished before it."""
+
+    records: Sequence[dict[str, Any]] = ()
 
 
 class BadInputError(Error, ValueError):

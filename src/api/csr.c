@@ -37,6 +37,7 @@ static spb_status read_into(spb_csr *a, const char *matrix, const char *const *o
     RETURN_IF_FAILED(parse_options(options, CALL_READ, &parsed, &call->error));
     if (parsed.wanted.types.count > 1 || parsed.wanted.indices.count > 1)
         return FAIL(&call->error, SPB_BAD_INPUT, "a matrix has one --type and one --index");
+    settings_limit_threads(&parsed.wanted);
     spb_status status = input_load(matrix, &parsed.wanted, &call->watcher, &loaded, &call->error);
     if (status == SPB_OK)
         status = cast_as_wanted(&loaded.csr, &parsed.wanted, &call->error);

@@ -6,6 +6,7 @@
 struct spb_csr {
     spb_matrix arrays;
     spb_matrix owned; /* those of the arrays that are not the caller's */
+    int device;       /* if they are on a GPU */
 };
 
 /* Returns `status`. Hands `made` over if that is SPB_OK, and frees it otherwise. */

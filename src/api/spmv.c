@@ -16,6 +16,7 @@ struct spb_spmv_plan {
     const spb_kernel *kernel;
     spb_problem problem;
     spb_plan prepared;
+    int device;                /* if it runs on a GPU */
     spb_matrix moved;          /* A, if the caller's is on the other side */
     void *device_x, *device_y; /* for spb_spmv_host */
 };
@@ -54,18 +55,32 @@ static spb_status choose(const settings *wanted, const spb_matrix *a, bench_case
     return status;
 }
 
-static spb_status prepare(spb_spmv_plan *plan, const spb_matrix *a, const char *const *options,
+static spb_status check_current(int device, spb_error *error) {
+    int current;
+    RETURN_IF_FAILED(gpu_current(&current, error));
+    if (current == device)
+        return SPB_OK;
+    return FAIL(error, SPB_BAD_INPUT,
+                "the matrix is on GPU %d, but this thread's current GPU is %d", device, current);
+}
+
+static spb_status prepare(spb_spmv_plan *plan, const spb_csr *matrix, const char *const *options,
                           spb_error *error) {
+    const spb_matrix *a = &matrix->arrays;
     invocation parsed;
     bench_case chosen;
     RETURN_IF_FAILED(parse_options(options, CALL_PREPARE, &parsed, error));
     RETURN_IF_FAILED(narrow_to_one_case(&parsed.wanted, a, error));
     RETURN_IF_FAILED(choose(&parsed.wanted, a, &chosen, error));
+    if (a->place == SPB_DEVICE)
+        RETURN_IF_FAILED(check_current(matrix->device, error));
     settings_limit_threads(&parsed.wanted);
     if (chosen.candidates[0] && chosen.candidates[0]->place != a->place) {
         RETURN_IF_FAILED(matrix_transfer(a, &plan->moved, error));
         a = &plan->moved;
     }
+    if (a->place == SPB_DEVICE)
+        RETURN_IF_FAILED(gpu_current(&plan->device, error));
     plan->problem = (spb_problem){
         .a = a, .threads = chosen.threads, .deterministic = parsed.wanted.deterministic, .nrhs = 1};
     spb_status status = case_explain_lack(&chosen, &parsed.wanted, error);
@@ -85,7 +100,7 @@ spb_status spb_spmv_prepare(const spb_csr *a, const char *const *options, spb_sp
     spb_status status = a && plan ? ALLOC_ZEROED(made, 1, &call.error)
                                   : FAIL(&call.error, SPB_BAD_INPUT, "`a` or `plan` is NULL");
     if (status == SPB_OK)
-        status = prepare(made, &a->arrays, options, &call.error);
+        status = prepare(made, a, options, &call.error);
     if (plan)
         *plan = status == SPB_OK ? made : NULL;
     if (status != SPB_OK)
@@ -118,7 +133,7 @@ static spb_status check_operands(const spb_spmv_plan *plan, spb_scalar alpha, co
         return FAIL(error, SPB_BAD_INPUT, "x and y overlap");
     if (!type_is_complex(a->type) && (alpha.im != 0 || beta.im != 0))
         return FAIL(error, SPB_BAD_INPUT, "alpha or beta is complex, but the matrix is real");
-    return SPB_OK;
+    return a->place == SPB_DEVICE ? check_current(plan->device, error) : SPB_OK;
 }
 
 static spb_status multiply(spb_spmv_plan *plan, spb_scalar alpha, const void *x, spb_scalar beta,

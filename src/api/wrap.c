@@ -11,32 +11,32 @@
 #include "matrix/canonical.h"
 #include "matrix/csr.h"
 #include "matrix/matrix.h"
+#include "options/options.h"
 
-static spb_status check_fields(const spb_matrix *given, int base, spb_error *error) {
+static spb_status check_fields(const spb_matrix *csr, int base, spb_error *error) {
     if (base != 0 && base != 1)
         return FAIL(error, SPB_BAD_INPUT, "the base is %d, but must be 0 or 1", base);
-    if (given->format != SPB_CSR || (unsigned)given->place > SPB_DEVICE ||
-        (unsigned)given->type >= TYPE_COUNT || (unsigned)given->index > SPB_I64)
-        return FAIL(error, SPB_BAD_INPUT,
-                    "`format` must be SPB_CSR, and `place`, `type` and "
-                    "`index` values of their enums");
-    if (given->rows < 0 || given->cols < 0 || given->nnz < 0 ||
-        csr_largest_index(given) > (given->index == SPB_I32 ? INT32_MAX : SIZE_LIMIT - 1))
+    if ((unsigned)csr->place > SPB_DEVICE || (unsigned)csr->type >= TYPE_COUNT ||
+        (unsigned)csr->index > SPB_I64)
+        return FAIL(error, SPB_BAD_INPUT, "`place`, `type` or `index` has no such value");
+    if (csr->rows < 0 || csr->cols < 0 || csr->nnz < 0 ||
+        csr_largest_index(csr) > (csr->index == SPB_I32 ? INT32_MAX : SIZE_LIMIT - 1))
         return FAIL(error, SPB_BAD_INPUT, "`rows`, `cols` or `nnz` is negative or too large");
-    if (!given->offsets || (given->nnz > 0 && (!given->col_index || !given->values)))
-        return FAIL(error, SPB_BAD_INPUT, "`offsets`, `col_index` or `values` is NULL");
+    if (!csr->offsets || (csr->nnz > 0 && (!csr->col_index || !csr->values)))
+        return FAIL(error, SPB_BAD_INPUT, "`offsets`, `columns` or `values` is NULL");
     return SPB_OK;
 }
 
 /* Also waits for the caller's streams, which may still be filling the arrays. */
-static spb_status check_on_gpu(const spb_matrix *csr, spb_error *error) {
+static spb_status check_on_gpu(const spb_matrix *csr, int *device, spb_error *error) {
     int count;
     RETURN_IF_FAILED(gpu_count(&count, error));
+    RETURN_IF_FAILED(gpu_current(device, error));
     RETURN_IF_FAILED(gpu_wait(error));
     RETURN_IF_FAILED(gpu_check_array(csr->offsets, index_size(csr->index), "`offsets`", error));
     if (csr->nnz == 0)
         return SPB_OK;
-    RETURN_IF_FAILED(gpu_check_array(csr->col_index, index_size(csr->index), "`col_index`", error));
+    RETURN_IF_FAILED(gpu_check_array(csr->col_index, index_size(csr->index), "`columns`", error));
     return gpu_check_array(csr->values, type_size(csr->type), "`values`", error);
 }
 
@@ -82,16 +82,21 @@ done:
     return status;
 }
 
-static spb_status wrap_into(spb_csr *a, const spb_matrix *given, int base, spb_error *error) {
-    RETURN_IF_FAILED(check_fields(given, base, error));
+static spb_status wrap_into(spb_csr *a, const spb_csr_view *view, const char *const *options,
+                            spb_error *error) {
+    invocation parsed;
+    RETURN_IF_FAILED(parse_options(options, CALL_WRAP, &parsed, error));
+    settings_limit_threads(&parsed.wanted);
+    int base = view->base;
     spb_matrix *csr = &a->arrays;
-    a->owned = matrix_shaped(given, (format_spec){.format = SPB_CSR}, given->nnz);
-    *csr = a->owned;
-    csr->offsets = given->offsets;
-    csr->col_index = given->col_index;
-    csr->values = given->values;
+    *csr = a->owned = (spb_matrix){SPB_CSR,    view->place, view->type, view->index,
+                                   view->rows, view->cols,  view->nnz,  .stored = view->nnz};
+    csr->offsets = (void *)view->offsets;
+    csr->col_index = (void *)view->columns;
+    csr->values = (void *)view->values;
+    RETURN_IF_FAILED(check_fields(csr, base, error));
     if (csr->place == SPB_DEVICE)
-        RETURN_IF_FAILED(check_on_gpu(csr, error));
+        RETURN_IF_FAILED(check_on_gpu(csr, &a->device, error));
     if (base == 1) {
         RETURN_IF_FAILED(
             lower_indices(csr, &csr->offsets, csr->rows + 1, &a->owned.offsets, error));
@@ -100,13 +105,14 @@ static spb_status wrap_into(spb_csr *a, const spb_matrix *given, int base, spb_e
     return make_canonical(a, base, error);
 }
 
-spb_status spb_csr_wrap(const spb_matrix *arrays, int base, spb_csr **a, spb_error *error) {
+spb_status spb_csr_wrap(const spb_csr_view *view, const char *const *options, spb_csr **a,
+                        spb_error *error) {
     api_call call;
     spb_csr *made = NULL;
     call_begin(&call, NULL);
-    spb_status status = arrays && a ? ALLOC_ZEROED(made, 1, &call.error)
-                                    : FAIL(&call.error, SPB_BAD_INPUT, "`arrays` or `a` is NULL");
+    spb_status status = view && a ? ALLOC_ZEROED(made, 1, &call.error)
+                                  : FAIL(&call.error, SPB_BAD_INPUT, "`view` or `a` is NULL");
     if (status == SPB_OK)
-        status = wrap_into(made, arrays, base, &call.error);
+        status = wrap_into(made, view, options, &call.error);
     return call_end(&call, csr_hand_over(status, made, a), error);
 }

@@ -9,6 +9,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 typedef struct {
@@ -167,8 +168,26 @@ static spb_status run_and_deliver(matrix_run *run, const bench_case *which, doub
         if (results[i].status != CASE_UNSUPPORTED || status != SPB_OK ||
             name_list_has(&wanted->backends, which->backend))
             RETURN_IF_FAILED(setup->deliver(setup->receiver, &results[i], error));
+        else if (i == 0 && !backend_is_builtin(which->backend))
+            observer_warn(setup->watcher, "%s: %s %s is left out: %s", run->loaded.name,
+                          which->backend, results[i].format, results[i].reason);
     }
     return SPB_OK;
+}
+
+static void warn_of_idle_plugins(const benchmark *setup, const case_list *cases) {
+    const kernel_list *kernels = &setup->machine->kernels;
+    for (int i = 0; i < kernels->count; i++) {
+        const char *backend = kernels->items[i]->backend;
+        bool is_idle = !backend_is_builtin(backend) && kernels_starts_backend(kernels, i) &&
+                       settings_want_backend(setup->wanted, backend);
+        for (int j = 0; is_idle && j < cases->count; j++)
+            is_idle = strcmp(cases->items[j].backend, backend) != 0;
+        if (is_idle)
+            observer_warn(setup->watcher,
+                          "the plug-in's back end %s has no case here; --backend=%s says why",
+                          backend, backend);
+    }
 }
 
 static spb_status save_fastest(const matrix_run *run, spb_error *error) {
@@ -201,6 +220,7 @@ spb_status benchmark_matrix(const benchmark *setup, const char *matrix, const sp
         error_prefix(error, "%s", matrix);
         goto done;
     }
+    warn_of_idle_plugins(setup, &cases);
     for (int i = 0; i < cases.count; i++)
         TRY(run_and_deliver(&run, &cases.items[i], (double)i / cases.count, error));
     if (save_y)

@@ -116,10 +116,8 @@ static spb_status add_algorithms(const planner *plan, bench_case of) {
 /* Whether the kernel at `at` is the first of a back end that is wanted and can run. */
 static bool starts_backend(const planner *plan, int at) {
     const spb_kernel *kernel = plan->kernels->items[at];
-    for (int i = 0; i < at; i++)
-        if (same(plan->kernels->items[i]->backend, kernel->backend))
-            return false;
-    return settings_want_backend(plan->wanted, kernel->backend) &&
+    return kernels_starts_backend(plan->kernels, at) &&
+           settings_want_backend(plan->wanted, kernel->backend) &&
            platform_can_run(plan->machine, kernel);
 }
 

@@ -4,6 +4,7 @@
 #include "base/machine.h"
 #include "base/value.h"
 #include "device/place.h"
+#include "kernels/list.h"
 #include "kernels/prepare.h"
 #include "matrix/matrix.h"
 #include "matrix/product.h"
@@ -41,12 +42,25 @@ static spb_status prepare(trial *made, spb_error *error) {
     return SPB_OK;
 }
 
+/* Or one that writes to its matrices would get every later kernel called wrong. */
+static spb_status isolate_plugin(trial *made, spb_error *error) {
+    RETURN_IF_FAILED(matrix_duplicate(made->problem.a, &made->own_a, error));
+    made->problem.a = &made->own_a;
+    if (!made->problem.b)
+        return SPB_OK;
+    RETURN_IF_FAILED(matrix_duplicate(made->problem.b, &made->own_b, error));
+    made->problem.b = &made->own_b;
+    return SPB_OK;
+}
+
 spb_status trial_begin(trial *made, const spb_kernel *kernel, const spb_problem *problem,
                        spb_error *error) {
     dense_shape x = dense_x(problem), y = dense_y(problem);
     spb_place place = kernel->place;
     *made = (trial){.kernel = kernel, .problem = *problem, .first_y = problem->y};
     made->problem.x = made->problem.y = NULL;
+    if (!backend_is_builtin(kernel->backend))
+        RETURN_IF_FAILED(isolate_plugin(made, error));
     if (kernel->op == SPB_SPGEMM) {
         made->c = product_shaped(y.rows, problem->b);
         made->problem.c = &made->c;
@@ -69,6 +83,8 @@ void trial_end(trial *made) {
     kernel_release(made->kernel, &made->plan);
     place_free(made->kernel->place, (void *)made->problem.x);
     place_free(made->kernel->place, made->problem.y);
+    matrix_release(&made->own_a);
+    matrix_release(&made->own_b);
     *made = (trial){0};
 }
 

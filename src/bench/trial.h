@@ -10,6 +10,7 @@ typedef struct {
     spb_plan plan;
     const void *first_y; /* on the host */
     spb_matrix c;
+    spb_matrix own_a, own_b; /* a plug-in's copies */
     double setup_us;
     double run_us; /* of the latest trial_multiply: a rough figure */
 } trial;

@@ -63,11 +63,12 @@ spb_status device_matrix_alloc(spb_matrix *matrix, spb_error *error) {
     return status;
 }
 
-spb_status matrix_transfer(const spb_matrix *from, spb_matrix *to, spb_error *error) {
+static spb_status copy_with_gpu(const spb_matrix *from, spb_place place, spb_matrix *to,
+                                spb_error *error) {
     spb_status status;
     *to = matrix_shaped(from, (format_spec){from->format, from->block, from->column_blocks},
                         from->stored);
-    TRY(from->place == SPB_HOST ? device_matrix_alloc(to, error) : matrix_alloc(to, error));
+    TRY(place == SPB_DEVICE ? device_matrix_alloc(to, error) : matrix_alloc(to, error));
     spb_matrix source = *from;
     matrix_array sources[MATRIX_ARRAYS], targets[MATRIX_ARRAYS];
     matrix_arrays(&source, sources);
@@ -80,6 +81,15 @@ done:
     if (status != SPB_OK)
         matrix_release(to);
     return status;
+}
+
+spb_status matrix_transfer(const spb_matrix *from, spb_matrix *to, spb_error *error) {
+    return copy_with_gpu(from, from->place == SPB_HOST ? SPB_DEVICE : SPB_HOST, to, error);
+}
+
+spb_status matrix_duplicate(const spb_matrix *from, spb_matrix *to, spb_error *error) {
+    return from->place == SPB_HOST ? matrix_cast(from, from->type, from->index, to, error)
+                                   : copy_with_gpu(from, SPB_DEVICE, to, error);
 }
 
 spb_status matrix_conjugate(spb_matrix *matrix, spb_error *error) {

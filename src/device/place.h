@@ -22,6 +22,9 @@ spb_status device_matrix_alloc(spb_matrix *matrix, spb_error *error);
 /* A copy on the side where `from` is not. */
 spb_status matrix_transfer(const spb_matrix *from, spb_matrix *to, spb_error *error);
 
+/* A copy on the same side. */
+spb_status matrix_duplicate(const spb_matrix *from, spb_matrix *to, spb_error *error);
+
 spb_status matrix_conjugate(spb_matrix *matrix, spb_error *error);
 
 /* matrix_free for either side. */

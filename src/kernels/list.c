@@ -4,7 +4,7 @@
 #include "kernels/cpu/family.h"
 
 #include <pthread.h>
-#include <stddef.h>
+#include <string.h>
 
 extern const spb_kernel ref_kernels[], ref_spmm_kernels[], ref_spgemm_kernels[];
 extern const spb_kernel cpu_row_kernels[], cpu_csc_kernels[], cpu_sell_kernels[];
@@ -42,4 +42,18 @@ kernel_list kernels_builtin(void) {
 void kernels_add(kernel_list *list, const spb_kernel *family) {
     for (; family->backend && list->count < MOST_KERNELS; family++)
         list->items[list->count++] = family;
+}
+
+bool backend_is_builtin(const char *backend) {
+    for (int i = 0; builtin_backends[i]; i++)
+        if (strcmp(builtin_backends[i], backend) == 0)
+            return true;
+    return false;
+}
+
+bool kernels_starts_backend(const kernel_list *list, int at) {
+    for (int i = 0; i < at; i++)
+        if (strcmp(list->items[i]->backend, list->items[at]->backend) == 0)
+            return false;
+    return true;
 }

@@ -14,9 +14,14 @@ typedef struct {
 /* The back ends of a full build, in the order of the table. Ends with NULL. */
 extern const char *const builtin_backends[];
 
+bool backend_is_builtin(const char *backend);
+
 kernel_list kernels_builtin(void);
 
 /* A family is an array that ends with an empty kernel. */
 void kernels_add(kernel_list *list, const spb_kernel *family);
+
+/* Whether the kernel at `at` is its back end's first. */
+bool kernels_starts_backend(const kernel_list *list, int at);
 
 #endif

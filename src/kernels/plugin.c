@@ -1,10 +1,10 @@
 #include "kernels/plugin.h"
 
 #include "base/error.h"
-#include "base/text.h"
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <fenv.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,12 +35,21 @@ static spb_status check_unchanged(void *library, struct timespec modified, spb_e
                 "it has changed since this process loaded it: restart, or give it a new name");
 }
 
+/* Loading what was built with -Ofast makes the thread flush subnormals, for the reference too. */
+static void *open_library(const char *path) {
+    fenv_t before;
+    fegetenv(&before);
+    void *library = dlopen(path, RTLD_NOW);
+    fesetenv(&before);
+    return library;
+}
+
 static spb_status open_plugin(const char *path, const spb_plugin **plugin, spb_error *error) {
     char absolute[PATH_MAX]; /* dlopen would search the system for a bare name */
     struct stat facts;
     if (!realpath(path, absolute) || stat(absolute, &facts) != 0)
         return FAIL(error, SPB_BAD_INPUT, "%s", strerror(errno));
-    void *library = S_ISREG(facts.st_mode) ? dlopen(absolute, RTLD_NOW) : NULL;
+    void *library = S_ISREG(facts.st_mode) ? open_library(absolute) : NULL;
     if (!library)
         return FAIL(error, SPB_BAD_INPUT, "cannot load it as a plug-in: %s",
                     S_ISREG(facts.st_mode) ? dlerror() : "it is not a file");
@@ -48,6 +57,7 @@ static spb_status open_plugin(const char *path, const spb_plugin **plugin, spb_e
     *plugin = dlsym(library, "spbench_plugin");
     if (!*plugin)
         return FAIL(error, SPB_BAD_INPUT, "it is no spbench plug-in: it lacks SPB_PLUGIN(...)");
+    /* A second version must come with code here that widens the first one's kernels. */
     if ((*plugin)->interface_version != SPB_PLUGIN_INTERFACE)
         return FAIL(error, SPB_BAD_INPUT,
                     "it was built for plug-in interface %d, and this spbench has %d: build it with "
@@ -66,12 +76,11 @@ static bool is_name(const char *name) {
 }
 
 static spb_status check_fields(const spb_kernel *kernel, spb_error *error) {
-    int builtin;
     if (!is_name(kernel->backend) || !is_name(kernel->alg))
         return FAIL(error, SPB_BAD_INPUT,
                     "`backend` and `alg` must each be 1 to %d letters, digits, '_', '-' or '.'",
                     LONGEST_KERNEL_NAME);
-    if (text_to_choice(kernel->backend, builtin_backends, &builtin, error) == SPB_OK)
+    if (backend_is_builtin(kernel->backend))
         return FAIL(error, SPB_BAD_INPUT, "the back end '%s' is spbench's own", kernel->backend);
     if (strcmp(kernel->alg, "default") == 0 || strcmp(kernel->alg, "all") == 0)
         return FAIL(error, SPB_BAD_INPUT, "`alg` cannot be '%s'", kernel->alg);
@@ -118,7 +127,8 @@ spb_status plugin_load(const char *path, kernel_list *kernels, spb_error *error)
     const spb_plugin *plugin = NULL;
     spb_status status = open_plugin(path, &plugin, error);
     for (int i = 0; status == SPB_OK && i < plugin->count; i++) {
-        status = add_kernel(&plugin->kernels[i], kernels, error);
+        bool ends_family = i > 0 && !plugin->kernels[i].backend && !plugin->kernels[i].run;
+        status = ends_family ? SPB_OK : add_kernel(&plugin->kernels[i], kernels, error);
         if (status != SPB_OK)
             error_prefix(error, "kernel %d", i + 1);
     }

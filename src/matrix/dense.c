@@ -4,8 +4,8 @@
 #include "base/memory.h"
 #include "base/value.h"
 
-dense_shape dense_shaped(spb_type type, spb_layout layout, int64_t rows, int64_t cols,
-                         int64_t stored_rows) {
+static dense_shape dense_shaped(spb_type type, spb_layout layout, int64_t rows, int64_t cols,
+                                int64_t stored_rows) {
     bool by_rows = layout == SPB_ROW_MAJOR;
     return (dense_shape){
         type, layout, rows, cols, by_rows ? cols : 1, by_rows ? 1 : stored_rows, stored_rows};

@@ -14,8 +14,6 @@ typedef struct {
     int64_t stored_rows;        /* with BSR's padding */
 } dense_shape;
 
-dense_shape dense_shaped(spb_type type, spb_layout layout, int64_t rows, int64_t cols,
-                         int64_t stored_rows);
 dense_shape dense_x(const spb_problem *problem);
 dense_shape dense_y(const spb_problem *problem);
 

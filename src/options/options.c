@@ -82,6 +82,7 @@ static spb_status apply_presets(invocation *parsed, spb_error *error) {
 spb_status parse_options(const char *const *words, command_kind call, invocation *parsed,
                          spb_error *error) {
     static const char *const purposes[] = {[CALL_READ] = "reading a matrix",
+                                           [CALL_WRAP] = "wrapping arrays",
                                            [CALL_PREPARE] = "a plan",
                                            [CALL_RUN] = "a run through the library"};
     RETURN_IF_FAILED(apply_presets(parsed, error));

@@ -16,6 +16,7 @@ typedef enum {
     COMMAND_LIST,
     /* The library's functions that take options. */
     CALL_READ,
+    CALL_WRAP,
     CALL_PREPARE,
     CALL_RUN
 } command_kind;

@@ -52,5 +52,5 @@ completed() {
     [[ $(completed sweep --lo) == "" && $(completed sweep -- --lo) == "--loops=" ]]
     [[ $(completed --timing =) == "warm cold stream" ]]
     [[ $(completed --format = csr,c) == "csr,csr csr,csc csr,coo" ]]
-    [[ $(completed --backend cus) == "cusparse" ]]
+    [[ $(completed --backend cus) == "cusparse" && $(completed --x = o) == ones ]]
 }

@@ -25,9 +25,22 @@ declining=$SPBENCH_TESTS/plugin_declining.so
 @test "a plug-in for the GPU is left out without one, unless it is named" {
     export PLUGIN_FAULT=on-gpu
     run -0 records gen:dense,n=20 --plugin="$sample"
-    [[ $output != *'"sample"'* ]]
+    [[ $output != *'"sample"'* && $output == *"back end sample has no case"* ]]
     run -4 records gen:dense,n=20 --plugin="$sample" --backend=sample
     [[ $output == *"no GPU"* ]]
+}
+
+@test "a plug-in that is left out says why" {
+    run -0 records gen:dense,n=20 --plugin="$declining"
+    [[ $output == *"declining csr is left out: not my kind of matrix"* ]]
+}
+
+@test "a plug-in spoils neither the matrix nor the arithmetic of other kernels" {
+    PLUGIN_FAULT=spoils-a run -1 --separate-stderr records gen:dense,n=20 --plugin="$sample"
+    [[ $(grep -v '"status":"ok"' <<<"$output" | fields backend status) == sample/wrong ]]
+    records gen:dense,n=20 --backend=ref --save-y=plain.mtx
+    PLUGIN_FAULT=rounds-upward records gen:dense,n=20 --backend=ref --save-y=y.mtx --plugin="$sample"
+    cmp plain.mtx y.mtx
 }
 
 @test "a wrong file is refused with the cause" {

@@ -21,7 +21,7 @@ PIN(SPB_KERNEL_DEFAULT == 1 && SPB_KERNEL_DETERMINISTIC == 2 && SPB_KERNEL_COLUM
     SPB_KERNEL_THREADED == 8 && SPB_KERNEL_TRANSPOSES == 16);
 
 /* Callers allocate these, so they cannot grow. */
-PIN(sizeof(spb_error) == 2048 && sizeof(spb_scalar) == 16 && sizeof(spb_matrix) == 96 &&
+PIN(sizeof(spb_error) == 2048 && sizeof(spb_scalar) == 16 && sizeof(spb_csr_view) == 64 &&
     sizeof(spb_listener) == 24);
 PIN(SPB_PLUGIN_INTERFACE > 1 || sizeof(spb_kernel) == 72);
 
@@ -78,6 +78,17 @@ AT(spb_plugin, interface_version, 0);
 AT(spb_plugin, count, 4);
 AT(spb_plugin, kernels, 8);
 
+AT(spb_csr_view, place, 0);
+AT(spb_csr_view, type, 4);
+AT(spb_csr_view, index, 8);
+AT(spb_csr_view, base, 12);
+AT(spb_csr_view, rows, 16);
+AT(spb_csr_view, cols, 24);
+AT(spb_csr_view, nnz, 32);
+AT(spb_csr_view, offsets, 40);
+AT(spb_csr_view, columns, 48);
+AT(spb_csr_view, values, 56);
+
 AT(spb_record, json, 0);
 AT(spb_record, backend, 8);
 AT(spb_record, format, 16);
@@ -96,7 +107,7 @@ SIGNATURE(spb_version, const char *(void));
 SIGNATURE(spb_cusparse_version, spb_status(const char *, char *, spb_error *));
 SIGNATURE(spb_csr_read,
           spb_status(const char *, options, const spb_listener *, spb_csr **, spb_error *));
-SIGNATURE(spb_csr_wrap, spb_status(const spb_matrix *, int, spb_csr **, spb_error *));
+SIGNATURE(spb_csr_wrap, spb_status(const spb_csr_view *, options, spb_csr **, spb_error *));
 SIGNATURE(spb_csr_arrays, const spb_matrix *(const spb_csr *));
 SIGNATURE(spb_csr_free, void(spb_csr *));
 SIGNATURE(spb_spmv_prepare, spb_status(const spb_csr *, options, spb_spmv_plan **, spb_error *));

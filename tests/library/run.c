@@ -34,13 +34,14 @@ static void a_name_runs_until_the_listener_stops_it(void) {
 static void arrays_run_in_their_own_type(void) {
     const int32_t offsets[] = {1, 3, 4}, columns[] = {1, 3, 2};
     const float values[] = {1, 2, 3};
-    spb_matrix arrays = {.place = place, .type = SPB_F32, .rows = 2, .cols = 3, .nnz = 3};
+    spb_csr_view arrays = {
+        .place = place, .base = 1, .type = SPB_F32, .rows = 2, .cols = 3, .nnz = 3};
     arrays.offsets = placed(offsets, sizeof offsets);
-    arrays.col_index = placed(columns, sizeof columns);
+    arrays.columns = placed(columns, sizeof columns);
     arrays.values = placed(values, sizeof values);
     spb_csr *a;
     tally seen = {0};
-    EXPECT_OK(spb_csr_wrap(&arrays, 1, &a, &error));
+    EXPECT_OK(spb_csr_wrap(&arrays, NULL, &a, &error));
     EXPECT_OK(spb_run("mine", a, OPTIONS(backends(), "--format=csr", "--loops=3"),
                       &(spb_listener){count, NULL, &seen}, &error));
     EXPECT(seen.verified == 2);

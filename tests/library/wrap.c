@@ -20,15 +20,16 @@ typedef struct {
     double values[MOST_ENTRIES];
 } plain_csr;
 
-static spb_matrix arrays_of(const plain_csr *a, spb_index index, int base) {
-    return (spb_matrix){.place = place,
-                        .index = index,
-                        .rows = a->rows,
-                        .cols = a->cols,
-                        .nnz = a->nnz,
-                        .offsets = placed_indices(index, a->offsets, a->rows + 1, base),
-                        .col_index = placed_indices(index, a->columns, a->nnz, base),
-                        .values = placed(a->values, a->nnz * sizeof(double))};
+static spb_csr_view arrays_of(const plain_csr *a, spb_index index, int base) {
+    return (spb_csr_view){.place = place,
+                          .base = base,
+                          .index = index,
+                          .rows = a->rows,
+                          .cols = a->cols,
+                          .nnz = a->nnz,
+                          .offsets = placed_indices(index, a->offsets, a->rows + 1, base),
+                          .columns = placed_indices(index, a->columns, a->nnz, base),
+                          .values = placed(a->values, a->nnz * sizeof(double))};
 }
 
 static plain_csr random_csr(unsigned short seed[3], bool sorted) {
@@ -73,9 +74,9 @@ static void random_arrays_multiply_exactly(void) {
         bool sorted = turn & 1;
         int base = turn >> 1 & 1;
         plain_csr plain = random_csr(seed, sorted);
-        spb_matrix arrays = arrays_of(&plain, turn >> 2 & 1, base);
+        spb_csr_view arrays = arrays_of(&plain, turn >> 2 & 1, base);
         spb_csr *a;
-        EXPECT_OK(spb_csr_wrap(&arrays, base, &a, &error));
+        EXPECT_OK(spb_csr_wrap(&arrays, NULL, &a, &error));
         const spb_matrix *kept = spb_csr_arrays(a);
         EXPECT(kept->place == place && kept->index == arrays.index);
         EXPECT(!sorted || kept->values == arrays.values);
@@ -87,10 +88,10 @@ static void random_arrays_multiply_exactly(void) {
 
 static void duplicates_are_merged(void) {
     plain_csr plain = {2, 3, 4, {0, 2, 4}, {1, 1, 2, 0}, {1, 2, 3, 4}};
-    spb_matrix arrays = arrays_of(&plain, SPB_I64, 0);
+    spb_csr_view arrays = arrays_of(&plain, SPB_I64, 0);
     spb_csr *a;
     double values[4];
-    EXPECT_OK(spb_csr_wrap(&arrays, 0, &a, &error));
+    EXPECT_OK(spb_csr_wrap(&arrays, OPTIONS("--threads=1"), &a, &error));
     EXPECT(spb_csr_arrays(a)->nnz == 3);
     fetch(values, spb_csr_arrays(a)->values, 3 * sizeof *values);
     EXPECT(values[0] == 3 && values[1] == 4 && values[2] == 3);
@@ -99,9 +100,9 @@ static void duplicates_are_merged(void) {
     spb_csr_free(a);
 }
 
-static void expect_refusal(spb_matrix arrays, int base, const char *text) {
+static void expect_refusal(spb_csr_view arrays, const char *text) {
     spb_csr *a = (spb_csr *)&arrays;
-    EXPECT_ERROR(spb_csr_wrap(&arrays, base, &a, &error), SPB_BAD_INPUT, text);
+    EXPECT_ERROR(spb_csr_wrap(&arrays, NULL, &a, &error), SPB_BAD_INPUT, text);
     EXPECT(!a);
 }
 
@@ -119,29 +120,30 @@ static void broken_arrays_are_refused(void) {
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
         for (int base = 0; base <= 1; base++)
-            expect_refusal(arrays_of(&cases[i].plain, i % 2, base), base, cases[i].messages[base]);
+            expect_refusal(arrays_of(&cases[i].plain, i % 2, base), cases[i].messages[base]);
 }
 
 static void wrong_descriptions_are_refused(void) {
     plain_csr plain = {1, 1, 1, {0, 1}, {0}, {5}};
-    const spb_matrix sound = arrays_of(&plain, SPB_I32, 0);
-    spb_matrix wrong[] = {sound, sound, sound, sound, sound, sound};
-    wrong[0].format = SPB_COO;
+    const spb_csr_view sound = arrays_of(&plain, SPB_I32, 0);
+    spb_csr_view wrong[] = {sound, sound, sound, sound, sound, sound, sound};
+    wrong[0].type = 9;
     wrong[1].rows = -1;
     wrong[2].cols = INT64_C(1) << 31;
     wrong[3].values = NULL;
     wrong[4].values = plain.values;
-    wrong[5].values = (char *)sound.values + 4;
-    expect_refusal(sound, 2, "the base is 2");
-    expect_refusal(wrong[0], 0, "SPB_CSR");
-    expect_refusal(wrong[1], 0, "negative or too large");
-    expect_refusal(wrong[2], 0, "negative or too large");
-    expect_refusal(wrong[3], 0, "NULL");
+    wrong[5].values = (const char *)sound.values + 4;
+    wrong[6].base = 2;
+    expect_refusal(wrong[6], "the base is 2");
+    expect_refusal(wrong[0], "no such value");
+    expect_refusal(wrong[1], "negative or too large");
+    expect_refusal(wrong[2], "negative or too large");
+    expect_refusal(wrong[3], "NULL");
     if (place == SPB_DEVICE) {
-        expect_refusal(wrong[4], 0, "`values` is not in the current GPU's memory");
-        expect_refusal(wrong[5], 0, "not aligned");
+        expect_refusal(wrong[4], "`values` is not in the current GPU's memory");
+        expect_refusal(wrong[5], "not aligned");
     }
-    EXPECT(spb_csr_wrap(NULL, 0, NULL, NULL) == SPB_BAD_INPUT);
+    EXPECT(spb_csr_wrap(NULL, NULL, NULL, NULL) == SPB_BAD_INPUT);
 }
 
 const test wrap_tests[] = {

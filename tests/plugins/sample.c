@@ -1,6 +1,7 @@
 /* A plain CSR kernel. $PLUGIN_FAULT spoils its description or its result. */
 #include "spbench.h"
 
+#include <fenv.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,10 +21,12 @@ static spb_status run(const spb_problem *problem, void *state, spb_error *error)
             sum += values[at] * x[columns[at]];
         y[row] = problem->alpha.re * sum + (problem->beta.re ? problem->beta.re * y[row] : 0);
     }
+    if (has_fault("spoils-a"))
+        ((double *)problem->a->values)[0]++;
     return has_fault("fails-silently") ? SPB_FAILED : SPB_OK;
 }
 
-static spb_kernel kernels[2] = {{.backend = "sample",
+static spb_kernel kernels[3] = {{.backend = "sample",
                                  .alg = "first",
                                  .types = SPB_BIT(SPB_F64),
                                  .indices = SPB_BIT(SPB_I32),
@@ -33,6 +36,8 @@ static spb_kernel kernels[2] = {{.backend = "sample",
 __attribute__((constructor)) static void describe(void) {
     spb_kernel *first = &kernels[0], *second = &kernels[1];
     first->place = has_fault("on-gpu") ? SPB_DEVICE : SPB_HOST;
+    if (has_fault("rounds-upward"))
+        fesetround(FE_UPWARD);
     *second = *first;
     second->flags = 0;
     second->alg = has_fault("twins") ? "first" : has_fault("all") ? "all" : "second";

@@ -4,9 +4,11 @@ import copy
 import gc
 import inspect
 import locale
+import multiprocessing
 import os
 import shutil
 import signal
+import sys
 import tempfile
 import threading
 import unittest
@@ -91,6 +93,16 @@ class Plans(Case):
             products = list(pool.map(lambda k: plan @ np.full(1000, k), range(40)))
         self.assertEqual([set(y) for y in products], [{k} for k in range(40)])
 
+    def test_a_forked_child_can_use_a_plan_on_the_cpu(self):
+        plan = spbench.plan(sp.identity(9999), threads=2)
+        fork = multiprocessing.get_context("fork")
+        child = fork.Process(
+            target=lambda: sys.exit(int((plan @ np.full(9999, 7))[-1])), daemon=True
+        )
+        child.start()
+        child.join(timeout=60)
+        self.assertEqual(child.exitcode, 7)
+
     def test_scipy_solves_with_a_plan(self):
         a = sp.diags([-1.0, 3, -1], [-1, 0, 1], (500, 500))
         x, failure = scipy.sparse.linalg.cg(spbench.plan(a, backend=BACKEND), np.ones(500))
@@ -102,7 +114,7 @@ class Plans(Case):
         broken.indices[1] = 9
         large = self.written(BANNER + "1 1 1\n1 1 1e300\n")
         for cause, attempt in (
-            ("3 columns", lambda: plan @ np.ones(4)),
+            ("one vector of 3", lambda: plan @ np.ones(4)),
             ("complex128", lambda: plan @ np.ones(3, complex)),
             ("row 1 has column 9", lambda: spbench.plan(broken)),
             ("two dimensions", lambda: spbench.plan(np.ones(3))),
@@ -137,6 +149,7 @@ class Runs(Case):
         unwritable = self.folder / "absent" / "y.mtx"
         for kind, attempt in (
             (spbench.BadInputError, lambda: spbench.run(FOUR, format="nope")),
+            (spbench.BadInputError, lambda: spbench.run(FOUR, alpha=False)),
             (spbench.BadInputError, lambda: spbench.run(FOUR, x=np.ones(4))),
             (spbench.BadInputError, lambda: spbench.run(f"{FOUR}\0.gz")),
             (spbench.UnsupportedError, lambda: spbench.plan(FOUR, alg="loop")),
@@ -147,6 +160,7 @@ class Runs(Case):
             with self.assertRaises(spbench.Error) as caught:
                 attempt()
             self.assertIs(type(caught.exception), kind)
+        self.assertEqual(caught.exception.records[0]["status"], "ok")
 
     def test_the_readers_warnings_are_pythons(self):
         path = self.written(BANNER + "1 1 2\n1 1 nan\n1 1 2\n")
