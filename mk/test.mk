@@ -38,12 +38,13 @@ test-gpu: gpu-tests
 	$(TESTS)/conformance gpu
 	tests/gpu/run.sh
 
-# cuSPARSE's own kernels, bsrmv among them, draw warnings from racecheck.
+# NVIDIA's own kernels draw warnings from racecheck, and take many minutes on the largest shapes.
+SANITIZE_GPU = $(COMPUTE_SANITIZER) --error-exitcode=99
 test-gpu-sanitized: $(TESTS)/conformance $(TESTS)/library
-	$(COMPUTE_SANITIZER) --error-exitcode=99 --tool=racecheck \
-		--kernel-name-exclude kns=cusparse $< gpu --quick
-	$(COMPUTE_SANITIZER) --error-exitcode=99 --tool=memcheck $< gpu
-	$(COMPUTE_SANITIZER) --error-exitcode=99 --tool=memcheck $(TESTS)/library gpu
+	$(SANITIZE_GPU) --tool=memcheck $< gpu cuda
+	$(SANITIZE_GPU) --tool=memcheck $< gpu --quick
+	$(SANITIZE_GPU) --tool=memcheck $(TESTS)/library gpu
+	$(SANITIZE_GPU) --tool=racecheck --kernel-name-exclude kns=cub $< gpu cuda --quick
 
 $(TESTS)/%.c.o: override CPPFLAGS += $(TEST_CPPFLAGS)
 

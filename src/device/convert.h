@@ -20,6 +20,10 @@ spb_status device_csr_to_bsr(const spb_matrix *csr, format_spec spec, spb_matrix
 spb_status device_merge_duplicates(const spb_matrix *coo, const uint32_t *order, spb_matrix *merged,
                                    spb_error *error);
 
+/* Fills CSC's rows and values, from the `order` in which CSR's entries go there. */
+spb_status device_gather_csc(const spb_matrix *csr, const uint32_t *order, const spb_matrix *csc,
+                             spb_error *error);
+
 /* Gives sorted COO its CSR offsets, as yet unfilled, or makes CSR of it once they are filled. */
 spb_status device_add_offsets(spb_matrix *coo, spb_error *error);
 void device_drop_rows(spb_matrix *coo);

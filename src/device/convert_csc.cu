@@ -30,6 +30,11 @@ __global__ void find_column_starts(int64_t count, const uint32_t *keys, Matrix c
 
 } // namespace
 
+spb_status device_gather_csc(const spb_matrix *csr, const uint32_t *order, const spb_matrix *csc,
+                             spb_error *error) {
+    return launch_over(gather_entries, csr->nnz, nullptr, error, *csr, order, *csc);
+}
+
 spb_status device_csr_to_csc(const spb_matrix *csr, spb_matrix *csc, spb_error *error) {
     int bits = bits_below(csr->cols);
     if (bits > 32)
@@ -41,7 +46,6 @@ spb_status device_csr_to_csc(const spb_matrix *csr, spb_matrix *csc, spb_error *
     RETURN_IF_FAILED(sorted.sort(bits, error));
     *csc = matrix_shaped(csr, {SPB_CSC, 0, false}, csr->nnz);
     RETURN_IF_FAILED(device_matrix_alloc(csc, error));
-    RETURN_IF_FAILED(
-        launch_over(gather_entries, csr->nnz, nullptr, error, *csr, sorted.origins, *csc));
+    RETURN_IF_FAILED(device_gather_csc(csr, sorted.origins, csc, error));
     return launch_over(find_column_starts, csr->cols + 1, nullptr, error, sorted.keys, *csc);
 }

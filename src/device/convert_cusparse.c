@@ -13,9 +13,10 @@ static spb_status begin(const spb_matrix *matrix, cusparseHandle_t *handle, spb_
     return cusparse_handle(NULL, handle, error);
 }
 
-/* The sort is stable. It works in place, so it gets copies of the indices. */
+/* The sort is stable. It works in place, so it gets copies of the indices. `offsets` may be NULL.
+ */
 static spb_status find_order(cusparseHandle_t handle, const spb_matrix *coo, void *order,
-                             spb_error *error) {
+                             void *offsets, spb_error *error) {
     spb_status status;
     int rows = (int)coo->rows, cols = (int)coo->cols, count = (int)coo->nnz;
     size_t index_bytes = (size_t)count * sizeof(int32_t), workspace_bytes;
@@ -30,6 +31,9 @@ static spb_status find_order(cusparseHandle_t handle, const spb_matrix *coo, voi
     TRY(CUSPARSE_CALL(error, CreateIdentityPermutation, handle, count, order));
     TRY(CUSPARSE_CALL(error, XcoosortByRow, handle, rows, cols, count, row_index, col_index, order,
                       workspace));
+    if (offsets)
+        TRY(CUSPARSE_CALL(error, Xcoo2csr, handle, row_index, count, rows, offsets,
+                          CUSPARSE_INDEX_BASE_ZERO));
 done:
     gpu_free(row_index);
     gpu_free(col_index);
@@ -46,7 +50,7 @@ static spb_status to_csr(const spb_matrix *coo, spb_matrix *csr, spb_error *erro
     void *order = NULL;
     TRY(begin(coo, &handle, error));
     TRY(gpu_alloc(&order, (size_t)coo->nnz * sizeof(int32_t), error));
-    TRY(find_order(handle, coo, order, error));
+    TRY(find_order(handle, coo, order, NULL, error));
     TRY(device_merge_duplicates(coo, order, csr, error));
     TRY(device_add_offsets(csr, error));
     TRY(CUSPARSE_CALL(error, Xcoo2csr, handle, csr->row_index, (int)csr->nnz, (int)csr->rows,
@@ -65,23 +69,24 @@ static spb_status to_coo(const spb_matrix *csr, spb_matrix *coo, spb_error *erro
                          coo->row_index, CUSPARSE_INDEX_BASE_ZERO);
 }
 
+/* By sorting the transpose's entries: cusparseCsr2cscEx2 gave wrong rows for a small matrix. */
 static spb_status to_csc(const spb_matrix *csr, spb_matrix *csc, spb_error *error) {
     spb_status status;
     cusparseHandle_t handle;
-    size_t bytes;
-    void *workspace = NULL;
+    void *order = NULL;
+    spb_matrix transpose = {
+        .rows = csr->cols, .cols = csr->rows, .nnz = csr->nnz, .row_index = csr->col_index};
     TRY(begin(csr, &handle, error));
     *csc = matrix_shaped(csr, (format_spec){.format = SPB_CSC}, csr->nnz);
     TRY(device_matrix_alloc(csc, error));
-#define CSC_ARGUMENTS                                                                              \
-    handle, (int)csr->rows, (int)csr->cols, (int)csr->nnz, csr->values, csr->offsets,              \
-        csr->col_index, csc->values, csc->offsets, csc->row_index, cusparse_type(csr->type),       \
-        CUSPARSE_ACTION_NUMERIC, CUSPARSE_INDEX_BASE_ZERO, CUSPARSE_CSR2CSC_ALG1
-    TRY(CUSPARSE_CALL(error, Csr2cscEx2_bufferSize, CSC_ARGUMENTS, &bytes));
-    TRY(gpu_alloc(&workspace, bytes, error));
-    TRY(CUSPARSE_CALL(error, Csr2cscEx2, CSC_ARGUMENTS, workspace));
+    transpose.col_index = csc->row_index; /* free until the entries are gathered */
+    TRY(CUSPARSE_CALL(error, Xcsr2coo, handle, csr->offsets, (int)csr->nnz, (int)csr->rows,
+                      transpose.col_index, CUSPARSE_INDEX_BASE_ZERO));
+    TRY(gpu_alloc(&order, (size_t)csr->nnz * sizeof(int32_t), error));
+    TRY(find_order(handle, &transpose, order, csc->offsets, error));
+    TRY(device_gather_csc(csr, order, csc, error));
 done:
-    gpu_free(workspace);
+    gpu_free(order);
     return status;
 }
 

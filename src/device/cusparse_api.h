@@ -17,8 +17,7 @@
 #define CUSPARSE_OPTIONAL(X) \
     X(CreateMatDescr) X(DestroyMatDescr) X(Xcoosort_bufferSizeExt) X(XcoosortByRow) \
     X(CreateIdentityPermutation) X(Xcoo2csr) X(Xcsr2coo) X(Xcsr2gebsrNnz) \
-    X(CreateCsc) X(Csr2cscEx2_bufferSize) X(Csr2cscEx2) \
-    X(CreateDnMat) X(DestroyDnMat) X(SpMM_bufferSize) X(SpMM_preprocess) X(SpMM) \
+    X(CreateCsc) X(CreateDnMat) X(DestroyDnMat) X(SpMM_bufferSize) X(SpMM_preprocess) X(SpMM) \
     X(SpMatGetSize) X(CsrSetPointers) X(SpGEMM_createDescr) X(SpGEMM_destroyDescr) \
     X(SpGEMM_workEstimation) X(SpGEMM_estimateMemory) X(SpGEMM_compute) X(SpGEMM_copy) \
     X(SpGEMMreuse_workEstimation) X(SpGEMMreuse_nnz) X(SpGEMMreuse_copy) X(SpGEMMreuse_compute) \

@@ -41,13 +41,9 @@ __global__ void conjugate(int64_t count, Real *parts) {
         parts[2 * at + 1] = -parts[2 * at + 1];
 }
 
-__global__ void count_products(int64_t rows, Matrix a, Matrix b, unsigned long long *count) {
-    int64_t row = thread_index(), products = 0;
-    if (row >= rows)
-        return;
-    for (int64_t at = a.offsets[row]; at < a.offsets[row + 1]; at++)
-        products += b.row_length(a.col_index[at]);
-    atomicAdd(count, static_cast<unsigned long long>(products));
+__global__ void count_products(int64_t entries, Matrix a, Matrix b, unsigned long long *count) {
+    if (int64_t at = thread_index(); at < entries)
+        atomicAdd(count, static_cast<unsigned long long>(b.row_length(a.col_index[at])));
 }
 
 } // namespace
@@ -81,6 +77,6 @@ spb_status gpu_conjugate(const spb_matrix *matrix, spb_error *error) {
 }
 
 spb_status gpu_count_products(const spb_problem *problem, int64_t *count, spb_error *error) {
-    return launch_over(count_products, problem->a->rows, problem->stream, error, *problem->a,
+    return launch_over(count_products, problem->a->nnz, problem->stream, error, *problem->a,
                        *problem->b, reinterpret_cast<unsigned long long *>(count));
 }

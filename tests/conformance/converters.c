@@ -78,7 +78,7 @@ done:
 static void check_step(suite *tally, const shape *pattern, const spb_matrix *from,
                        format_spec spec) {
     const converter *const converters[] = {&device_converter, &cusparse_converter};
-    for (int i = 0; i < COUNT_OF(converters); i++) {
+    for (int i = 0; i < (tally->machine.has_cusparse ? 2 : 1); i++) {
         spb_error error;
         spb_status status = compare_with_host(converters[i], from, spec, &error);
         bool may_decline = converters[i] == &cusparse_converter &&

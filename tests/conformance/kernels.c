@@ -117,12 +117,16 @@ static bool touches(const spb_matrix *csr, int64_t row, int64_t col, int64_t blo
     return false;
 }
 
-/* In cuSPARSE 12.6.3, SpMM's CSR_ALG1 carries an infinity in x's first row into y's last. */
-static bool leaks_into_last_row(const setting *with, const trial *ready) {
+/* In cuSPARSE 12.6.3, two algorithms of SpMM let an infinity reach rows that do not use it. */
+static bool is_known_to_leak(const setting *with, const trial *ready, int64_t row) {
     const spb_kernel *kernel = ready->kernel;
-    return with->infinite_col == 0 && kernel->op == SPB_SPMM &&
-           (kernel->format == SPB_CSR || kernel->format == SPB_CSC) &&
-           strcmp(kernel->backend, "cusparse") == 0 && strcmp(ready->plan.variant, "alg1") == 0;
+    if (kernel->op != SPB_SPMM || strcmp(kernel->backend, "cusparse") != 0 ||
+        (kernel->format != SPB_CSR && kernel->format != SPB_CSC))
+        return false;
+    if (strcmp(ready->plan.variant, "alg3") == 0)
+        return type_size(with->of.type) == 2;
+    return strcmp(ready->plan.variant, "alg1") == 0 && with->infinite_col == 0 &&
+           row == with->data.expected.csr->rows - 1;
 }
 
 /* Replaces the rows that the infinity may have reached by what they would be without it. */
@@ -131,13 +135,13 @@ static spb_status excuse_infinity(const setting *with, const trial *ready, outco
     const reference *expected = &with->data.expected;
     const spb_matrix *a = ready->problem.a;
     int64_t block = a->format == SPB_BSR ? a->block : 1;
-    int64_t leaky_row = leaks_into_last_row(with, ready) ? got->shape.rows - 1 : -1;
     for (int64_t row = 0; row < got->shape.rows; row++) {
         int64_t at = dense_at(&got->shape, row, 0);
         bool finite = isfinite(value_get(got->shape.type, got->y, at).re);
         if (finite && touches(expected->csr, row, with->infinite_col, 1))
             return FAIL(error, SPB_FAILED, "the infinity did not reach row %" PRId64, row + 1);
-        if (!finite && (row == leaky_row || touches(expected->csr, row, with->infinite_col, block)))
+        if (!finite && (is_known_to_leak(with, ready, row) ||
+                        touches(expected->csr, row, with->infinite_col, block)))
             value_set(got->shape.type, got->y, at,
                       (spb_scalar){(double)expected->re[at],
                                    expected->im ? (double)expected->im[at] : 0});

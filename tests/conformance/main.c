@@ -26,7 +26,7 @@ static combination combine(spb_op op, int typed, int varied) {
 }
 
 static void check_conversions(suite *tally, const shape *pattern, int typed, int turn) {
-    if (tally->machine.has_cusparse)
+    if (tally->machine.has_gpu)
         check_converters(tally, pattern, typed / 2, typed % 2, turn);
 }
 
@@ -122,6 +122,23 @@ static bool parse_selection(int argc, char **argv, selection *chosen) {
     return true;
 }
 
+/* Under a sanitizer the large ones are slow, so each says when it is done. */
+static spb_status check_shapes(suite *tally, const selection *chosen, bool large,
+                               spb_error *error) {
+    spb_status status = SPB_OK;
+    for (int number = 0; number < shape_count() && status == SPB_OK; number++) {
+        shape pattern;
+        int before = tally->checks;
+        status = shape_build(number, &pattern, error);
+        if (status == SPB_OK && pattern.large == large)
+            check_shape(tally, &pattern, number, chosen);
+        if (large && chosen->on_gpu && tally->checks > before)
+            printf("conformance: done with %s\n", pattern.name.text);
+        matrix_free(&pattern.csr);
+    }
+    return status;
+}
+
 int main(int argc, char **argv) {
     selection chosen;
     if (!parse_selection(argc, argv, &chosen)) {
@@ -138,15 +155,12 @@ int main(int argc, char **argv) {
     spb_error error;
     setvbuf(stdout, NULL, _IOLBF, 0);
     spb_status status = platform_open(&tally.machine, &wanted, &tally.kernels, &error);
-    for (int number = 0; number < shape_count() && status == SPB_OK; number++) {
-        shape pattern;
-        status = shape_build(number, &pattern, &error);
-        if (status == SPB_OK)
-            check_shape(&tally, &pattern, number, &chosen);
-        matrix_free(&pattern.csr);
-    }
     if (status == SPB_OK)
+        status = check_shapes(&tally, &chosen, false, &error);
+    if (status == SPB_OK) {
         complete_coverage(&tally);
+        status = check_shapes(&tally, &chosen, true, &error);
+    }
     platform_close(&tally.machine);
     if (status != SPB_OK) {
         fprintf(stderr, "conformance: %s\n", error.message);

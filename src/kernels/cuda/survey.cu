@@ -88,7 +88,8 @@ spb_status launch_samples(const spb_matrix &csr, const survey &found, Tally *tal
         RETURN_IF_FAILED(launch(sample_diagonals, {SAMPLES, WARP}, nullptr, error, csr, tally));
     RETURN_IF_FAILED(
         launch(sample_blocks, {SAMPLES, LARGEST_FULL_BLOCK}, nullptr, error, csr, tally));
-    return launch(sample_sectors, {SAMPLES, SAMPLE_THREADS}, nullptr, error, csr, tally);
+    int64_t runs = min64(SAMPLES, ceil_div(csr.nnz, SAMPLE_ENTRIES));
+    return launch(sample_sectors, {runs, SAMPLE_THREADS}, nullptr, error, csr, tally);
 }
 
 int largest_block(unsigned refuted) {
