@@ -38,7 +38,7 @@ test-gpu: gpu-tests
 	$(TESTS)/conformance gpu
 	tests/gpu/run.sh
 
-# NVIDIA's own kernels draw warnings from racecheck, and take many minutes on the largest shapes.
+# cuSPARSE's kernels draw warnings from racecheck, and are slow under memcheck on the large shapes.
 SANITIZE_GPU = $(COMPUTE_SANITIZER) --error-exitcode=99
 test-gpu-sanitized: $(TESTS)/conformance $(TESTS)/library
 	$(SANITIZE_GPU) --tool=memcheck $< gpu cuda

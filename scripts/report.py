@@ -39,6 +39,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--format", type=format_list, metavar="LIST", help="of the figures: svg (default), png, pdf"
     )
+    parser.add_argument("--method", help="whose speed-up to show, such as 'cuda csr'")
     arguments = parser.parse_args()
     if arguments.format and not arguments.figures:
         parser.error("--format needs --figures=FOLDER")
@@ -85,7 +86,10 @@ def main() -> None:
         die(2, str(error))
     if not records:
         die(2, "the results hold no records")
-    studies = group_studies(records)
+    studies = group_studies(records, arguments.method)
+    methods = sorted({method for study in studies for method in study.methods})
+    if arguments.method and arguments.method not in methods:
+        die(2, f"--method: '{arguments.method}' has no verified case; try {', '.join(methods)}")
     sections = [report_study(number, study, arguments) for number, study in enumerate(studies, 1)]
     write_whole(arguments.out, build_page(records, studies, sections).encode(errors="replace"))
 

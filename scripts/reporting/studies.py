@@ -54,6 +54,7 @@ class Study:
 
     about: Record
     problems: list[Problem]
+    asked_about: str | None = None
 
     @property
     def title(self) -> str:
@@ -77,7 +78,9 @@ class Study:
 
     @property
     def champion(self) -> str | None:
-        """The method whose speed-up is shown: spbench's own, as far as it ran."""
+        """The method whose speed-up is shown: the one asked about, else spbench's own."""
+        if self.asked_about in self.methods:
+            return self.asked_about
         preferred = [
             f"{backend} {layout}"
             for backend in ("cuda", "cpu")
@@ -98,7 +101,7 @@ def setting_label(record: Record) -> str:
     return " ".join(parts)
 
 
-def group_studies(records: list[Record]) -> list[Study]:
+def group_studies(records: list[Record], asked_about: str | None) -> list[Study]:
     """The largest first."""
     groups: dict[tuple[object, ...], dict[tuple[str, str], list[Record]]] = defaultdict(dict)
     for record in records:
@@ -109,5 +112,5 @@ def group_studies(records: list[Record]) -> list[Study]:
     for problems in groups.values():
         listed = [Problem(name, cases) for (name, _), cases in problems.items()]
         listed.sort(key=lambda problem: problem.entries)
-        studies.append(Study(listed[0].records[0], listed))
+        studies.append(Study(listed[0].records[0], listed, asked_about))
     return sorted(studies, key=lambda study: -len(study.problems))

@@ -69,7 +69,7 @@ static spb_status to_coo(const spb_matrix *csr, spb_matrix *coo, spb_error *erro
                          coo->row_index, CUSPARSE_INDEX_BASE_ZERO);
 }
 
-/* By sorting the transpose's entries: cusparseCsr2cscEx2 gave wrong rows for a small matrix. */
+/* By sorting, because cuSPARSE 12.6.3's Csr2cscEx2 can give a row beyond the matrix's last. */
 static spb_status to_csc(const spb_matrix *csr, spb_matrix *csc, spb_error *error) {
     spb_status status;
     cusparseHandle_t handle;

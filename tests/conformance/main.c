@@ -2,18 +2,21 @@
  * One suite for every registered kernel of the CPU or the GPU. It needs no test library, because
  * GPU machines seldom have one.
  */
+#include "base/machine.h"
 #include "conformance/suite.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const char usage[] = "usage: conformance cpu|gpu [--quick] [spmv|spmm|spgemm]... [BACKEND] "
-                            "[FORMAT]... [--alg=NAME]\n";
+                            "[FORMAT]... [--alg=NAME] [--part=I/N]\n";
 
 typedef struct {
     bool on_gpu, quick;
     unsigned ops, formats; /* SPB_BIT of each */
     const char *backend, *alg;
+    int part, parts; /* every `parts`-th shape, from the `part`-th on */
 } selection;
 
 /* `typed` numbers the types and widths, and `varied` the transposes and layouts. */
@@ -99,16 +102,24 @@ static kernel_list kernels_of(const selection *chosen) {
     return found;
 }
 
+static void parse_part(const char *text, selection *chosen) {
+    char *end;
+    chosen->part = (int)strtol(text, &end, 10);
+    chosen->parts = *end == '/' ? (int)strtol(end + 1, NULL, 10) : 0;
+}
+
 static bool parse_selection(int argc, char **argv, selection *chosen) {
     if (argc < 2 || (strcmp(argv[1], "cpu") != 0 && strcmp(argv[1], "gpu") != 0))
         return false;
-    *chosen = (selection){.on_gpu = strcmp(argv[1], "gpu") == 0};
+    *chosen = (selection){.on_gpu = strcmp(argv[1], "gpu") == 0, .part = 1, .parts = 1};
     spb_error ignored;
     for (int i = 2, choice; i < argc; i++)
         if (strcmp(argv[i], "--quick") == 0)
             chosen->quick = true;
         else if (text_to_choice(argv[i], op_names, &choice, &ignored) == SPB_OK)
             chosen->ops |= SPB_BIT(choice);
+        else if (strncmp(argv[i], "--part=", 7) == 0)
+            parse_part(argv[i] + 7, chosen);
         else if (strncmp(argv[i], "--alg=", 6) == 0)
             chosen->alg = argv[i] + 6;
         else if (text_to_choice(argv[i], format_names, &choice, &ignored) == SPB_OK)
@@ -119,21 +130,25 @@ static bool parse_selection(int argc, char **argv, selection *chosen) {
             return false;
     chosen->ops = chosen->ops ? chosen->ops : ~0U;
     chosen->formats = chosen->formats ? chosen->formats : ~0U;
-    return true;
+    return chosen->part >= 1 && chosen->part <= chosen->parts;
 }
 
-/* Under a sanitizer the large ones are slow, so each says when it is done. */
-static spb_status check_shapes(suite *tally, const selection *chosen, bool large,
-                               spb_error *error) {
+/* Under a sanitizer the suite is slow, so it says how far it is, and can be run in parts. */
+static spb_status check_shapes(suite *tally, const selection *chosen, spb_error *error) {
+    enum { QUIET_US = 15000000 };
     spb_status status = SPB_OK;
-    for (int number = 0; number < shape_count() && status == SPB_OK; number++) {
+    double said_us = machine_now_us();
+    for (int number = chosen->part - 1; number < shape_count() && status == SPB_OK;
+         number += chosen->parts) {
         shape pattern;
-        int before = tally->checks;
         status = shape_build(number, &pattern, error);
-        if (status == SPB_OK && pattern.large == large)
+        if (status == SPB_OK)
             check_shape(tally, &pattern, number, chosen);
-        if (large && chosen->on_gpu && tally->checks > before)
-            printf("conformance: done with %s\n", pattern.name.text);
+        if (machine_now_us() - said_us > QUIET_US) {
+            printf("conformance: past shape %d of %d, %s\n", number + 1, shape_count(),
+                   pattern.name.text);
+            said_us = machine_now_us();
+        }
         matrix_free(&pattern.csr);
     }
     return status;
@@ -156,11 +171,9 @@ int main(int argc, char **argv) {
     setvbuf(stdout, NULL, _IOLBF, 0);
     spb_status status = platform_open(&tally.machine, &wanted, &tally.kernels, &error);
     if (status == SPB_OK)
-        status = check_shapes(&tally, &chosen, false, &error);
-    if (status == SPB_OK) {
+        status = check_shapes(&tally, &chosen, &error);
+    if (status == SPB_OK && chosen.part == chosen.parts)
         complete_coverage(&tally);
-        status = check_shapes(&tally, &chosen, true, &error);
-    }
     platform_close(&tally.machine);
     if (status != SPB_OK) {
         fprintf(stderr, "conformance: %s\n", error.message);
