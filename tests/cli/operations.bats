@@ -93,6 +93,7 @@ faulty() {
 }
 
 @test "options that do not go with the operation are refused" {
+    cp "$data/four_x.mtx" x.mtx
     while IFS='|' read -r options cause; do
         # shellcheck disable=SC2086  # several options
         run -2 records gen:dense,n=4 $options
@@ -104,7 +105,7 @@ faulty() {
 --op=spgemm --beta=1|--beta must be 0
 --op=spgemm --x=ones|has no --x
 --op=spgemm --b=gen:dense,n=5|B has 5 rows, but gen:dense,n=4 has 4 columns
---op=spmm --x=$data/four_x.mtx|must be 4 x 8
+--op=spmm --x=x.mtx|must be 4 x 8
 END
 }
 
