@@ -64,6 +64,15 @@ spb_status text_to_real(const char *text, double least, double most, double *val
     return FAIL(error, SPB_BAD_INPUT, "'%s' is not a number from %g to %g", text, least, most);
 }
 
+spb_status text_to_part(const char *text, int64_t *part, int64_t *parts, spb_error *error) {
+    const char *slash = strchr(text, '/');
+    if (slash && text_to_integer(slash + 1, 1, INT32_MAX, parts, error) == SPB_OK &&
+        text_to_integer(text_printf("%.*s", (int)(slash - text), text).text, 1, *parts, part,
+                        error) == SPB_OK)
+        return SPB_OK;
+    return FAIL(error, SPB_BAD_INPUT, "'%s' is not I/N with I from 1 to N", text);
+}
+
 spb_status text_to_choice(const char *text, const char *const *names, int *choice,
                           spb_error *error) {
     char known[512] = "";

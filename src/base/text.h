@@ -19,6 +19,8 @@ spb_status text_to_integer(const char *text, int64_t least, int64_t most, int64_
                            spb_error *error);
 spb_status text_to_real(const char *text, double least, double most, double *value,
                         spb_error *error);
+/* I/N, with I from 1 to N. */
+spb_status text_to_part(const char *text, int64_t *part, int64_t *parts, spb_error *error);
 /* `names` ends with NULL. */
 spb_status text_to_choice(const char *text, const char *const *names, int *choice,
                           spb_error *error);

@@ -29,8 +29,7 @@ typedef struct {
     memory_probe probes[2]; /* by place */
 } platform;
 
-/* Adds the settings' plug-ins. SPB_BAD_INPUT if they name a back end or algorithm that is unknown.
- */
+/* Adds the settings' plug-ins. SPB_BAD_INPUT if they name an unknown back end or algorithm. */
 spb_status platform_find_kernels(const settings *wanted, kernel_list *kernels, spb_error *error);
 
 /*

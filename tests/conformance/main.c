@@ -6,7 +6,6 @@
 #include "conformance/suite.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 static const char usage[] = "usage: conformance cpu|gpu [--quick] [spmv|spmm|spgemm]... [BACKEND] "
@@ -16,7 +15,7 @@ typedef struct {
     bool on_gpu, quick;
     unsigned ops, formats; /* SPB_BIT of each */
     const char *backend, *alg;
-    int part, parts; /* every `parts`-th shape, from the `part`-th on */
+    int64_t part, parts; /* every `parts`-th shape, from the `part`-th on */
 } selection;
 
 /* `typed` numbers the types and widths, and `varied` the transposes and layouts. */
@@ -102,16 +101,11 @@ static kernel_list kernels_of(const selection *chosen) {
     return found;
 }
 
-static void parse_part(const char *text, selection *chosen) {
-    char *end;
-    chosen->part = (int)strtol(text, &end, 10);
-    chosen->parts = *end == '/' ? (int)strtol(end + 1, NULL, 10) : 0;
-}
-
 static bool parse_selection(int argc, char **argv, selection *chosen) {
     if (argc < 2 || (strcmp(argv[1], "cpu") != 0 && strcmp(argv[1], "gpu") != 0))
         return false;
-    *chosen = (selection){.on_gpu = strcmp(argv[1], "gpu") == 0, .part = 1, .parts = 1};
+    *chosen = (selection){.on_gpu = strcmp(argv[1], "gpu") == 0};
+    const char *part = "1/1";
     spb_error ignored;
     for (int i = 2, choice; i < argc; i++)
         if (strcmp(argv[i], "--quick") == 0)
@@ -119,7 +113,7 @@ static bool parse_selection(int argc, char **argv, selection *chosen) {
         else if (text_to_choice(argv[i], op_names, &choice, &ignored) == SPB_OK)
             chosen->ops |= SPB_BIT(choice);
         else if (strncmp(argv[i], "--part=", 7) == 0)
-            parse_part(argv[i] + 7, chosen);
+            part = argv[i] + 7;
         else if (strncmp(argv[i], "--alg=", 6) == 0)
             chosen->alg = argv[i] + 6;
         else if (text_to_choice(argv[i], format_names, &choice, &ignored) == SPB_OK)
@@ -130,7 +124,7 @@ static bool parse_selection(int argc, char **argv, selection *chosen) {
             return false;
     chosen->ops = chosen->ops ? chosen->ops : ~0U;
     chosen->formats = chosen->formats ? chosen->formats : ~0U;
-    return chosen->part >= 1 && chosen->part <= chosen->parts;
+    return text_to_part(part, &chosen->part, &chosen->parts, &ignored) == SPB_OK;
 }
 
 /* Under a sanitizer the suite is slow, so it says how far it is, and can be run in parts. */
@@ -138,8 +132,9 @@ static spb_status check_shapes(suite *tally, const selection *chosen, spb_error 
     enum { QUIET_US = 15000000 };
     spb_status status = SPB_OK;
     double said_us = machine_now_us();
-    for (int number = chosen->part - 1; number < shape_count() && status == SPB_OK;
-         number += chosen->parts) {
+    for (int number = 0; number < shape_count() && status == SPB_OK; number++) {
+        if (number % chosen->parts != chosen->part - 1)
+            continue;
         shape pattern;
         status = shape_build(number, &pattern, error);
         if (status == SPB_OK)

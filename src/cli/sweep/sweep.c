@@ -10,7 +10,6 @@
 #include <math.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 
 typedef struct {
     const invocation *call;
@@ -23,15 +22,6 @@ typedef struct {
     double start_us;
     exit_code code;
 } sweep;
-
-static spb_status parse_shard(const char *text, int64_t *shard, int64_t *shards, spb_error *error) {
-    const char *slash = strchr(text, '/');
-    if (slash && text_to_integer(slash + 1, 1, INT32_MAX, shards, error) == SPB_OK &&
-        text_to_integer(text_printf("%.*s", (int)(slash - text), text).text, 1, *shards, shard,
-                        error) == SPB_OK)
-        return SPB_OK;
-    return FAIL(error, SPB_BAD_INPUT, "--shard: '%s' is not I/N with I from 1 to N", text);
-}
 
 /* The job's last record, or NULL if the job is yet to be run, or to be run again. */
 static const json_t *ending_of(const sweep *run, const sweep_job *job) {
@@ -101,7 +91,10 @@ static spb_status prepare(sweep *run, spb_error *error) {
     if (!run->call->sweep.results)
         return FAIL(error, SPB_BAD_INPUT,
                     "usage: spbench sweep --results=FILE INPUT... [-- options]");
-    RETURN_IF_FAILED(parse_shard(run->call->sweep.shard, &shard, &shards, error));
+    if (text_to_part(run->call->sweep.shard, &shard, &shards, error) != SPB_OK) {
+        error_prefix(error, "--shard");
+        return SPB_BAD_INPUT;
+    }
     RETURN_IF_FAILED(jobs_collect(run->call, run->kernels, &run->jobs, error));
     RETURN_IF_FAILED(ALLOC_ZEROED(run->pending, run->jobs.count, error));
     RETURN_IF_FAILED(journal_open(&run->log, run->call->sweep.results, error));
