@@ -84,7 +84,7 @@ __global__ void __launch_bounds__(THREADS, sizeof(Value) < 8    ? 12
     Slice own = load_cached(plan.slices + slice), after = load_cached(plan.slices + slice + 1);
     int steps = int(after.first_step - own.first_step);
     const Value *values = static_cast<const Value *>(plan.values) + own.first_value;
-    if (plan.prefetches && lane_id() == 0)
+    if (plan.prefetches && !plan.evict_early && lane_id() == 0) // the two together are slower
         read.prefetch(values, min(int((after.first_value - own.first_value) * sizeof(Value)),
                                   MOST_PREFETCHED_BYTES));
     if (plan.prefetches && threadIdx.x == 0)

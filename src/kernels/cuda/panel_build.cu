@@ -8,6 +8,8 @@ namespace {
 constexpr int MOST_SLOTS_A_ROW = 63;     // odd, so that the rows' final sums use different banks
 constexpr int ENTRIES_A_SHARED_ROW = 12; // for each block, to pay for its addition to y
 constexpr int SPARE_SHARED_SLOTS = 8192;
+constexpr int DEALT_WARPS = 8, DEALT_ENTRIES = DEALT_WARPS * WARP;
+constexpr int BANK_ROW_BYTES = 128, CLOSE_X_BYTES = 256;
 
 __global__ void count_slots(int64_t rows, Matrix csr, int64_t *slots, int64_t entries_a_slot) {
     if (int64_t row = thread_index(); row < rows)
@@ -58,6 +60,50 @@ __global__ void make_keys(int64_t count, Matrix csr, const int64_t *first_slots,
     slots[at] = uint16_t(first_slots[row] - plan.starts[panel].slot + turn);
     keys[at] = uint32_t(panel << shape.column_bits | csr.col_index[at] >> shape.dropped_bits);
     origins[at] = uint32_t(at);
+}
+
+struct Census {
+    int earlier;    // threads with this thread's label
+    int with_label; // lane i holds the number of threads with label i
+};
+
+// Counts labels below 32 over the whole block, or over each warp alone.
+__device__ Census count_labels(int label, bool whole_block, int (&counts)[DEALT_WARPS][WARP]) {
+    int own = threadIdx.x / WARP;
+    unsigned peers = __match_any_sync(ALL_LANES, label);
+    Census found = {__popc(peers & lanes_below()), 0};
+    counts[own][lane_id()] = 0;
+    __syncwarp();
+    if (found.earlier == 0)
+        counts[own][label] = __popc(peers);
+    __syncthreads();
+    for (int warp = whole_block ? 0 : own; warp < (whole_block ? DEALT_WARPS : own + 1); warp++) {
+        found.earlier += warp < own ? counts[warp][label] : 0;
+        found.with_label += counts[warp][lane_id()];
+    }
+    return found;
+}
+
+// Shared memory serves a hand of `banks` neighbouring entries at once, unless their slots share a
+// bank. So each bank's entries are dealt out over the hands in turn. An entry stays in its warp
+// unless the columns are close, or the reads of x would lose more than the sums gain.
+__global__ void deal_entries(const uint32_t *keys, KeyShape shape, const uint16_t *slots, int banks,
+                             uint32_t close_columns, uint32_t *origins) {
+    __shared__ int bank_counts[DEALT_WARPS][WARP], hand_counts[DEALT_WARPS][WARP];
+    int64_t first = int64_t(blockIdx.x) * DEALT_ENTRIES;
+    uint32_t lowest = keys[first], highest = keys[first + DEALT_ENTRIES - 1];
+    if ((lowest ^ highest) >> shape.column_bits) // two panels meet here
+        return;
+    bool is_close = highest - lowest < close_columns >> shape.dropped_bits;
+    uint32_t origin = origins[first + threadIdx.x];
+    int bank = slots[origin] % banks;
+    Census of_banks = count_labels(bank, is_close, bank_counts);
+    int turn = of_banks.earlier;
+    for (int other = 0; other < banks; other++)
+        turn += __shfl_sync(ALL_LANES, of_banks.with_label, other) * (other < bank);
+    int hand = turn % ((is_close ? DEALT_ENTRIES : WARP) / banks);
+    int place = hand * banks + count_labels(hand, is_close, hand_counts).earlier;
+    origins[first + (is_close ? 0 : threadIdx.x - lane_id()) + place] = origin;
 }
 
 __global__ void store_entries(int64_t threads, Matrix csr, const uint32_t *origins,
@@ -175,15 +221,19 @@ class PanelBuilder {
     spb_status sort_entries(int64_t groups, unsigned long long *wide_groups) {
         int panel_bits = bits_below(panels());
         int column_bits = int(min64(bits_below(csr.cols), 32 - panel_bits));
+        KeyShape shape = {column_bits, bits_below(csr.cols) - column_bits};
         SortedKeys<uint32_t> sorted;
         DeviceArray<uint16_t> slots;
         RETURN_IF_FAILED(sorted.alloc(csr.nnz, error));
         RETURN_IF_FAILED(slots.alloc(csr.nnz, error));
         RETURN_IF_FAILED(launch_over(make_keys, csr.nnz, nullptr, error, csr, first_slots.data(),
-                                     panels(), plan,
-                                     KeyShape{column_bits, bits_below(csr.cols) - column_bits},
-                                     sorted.keys, sorted.origins, slots.data()));
+                                     panels(), plan, shape, sorted.keys, sorted.origins,
+                                     slots.data()));
         RETURN_IF_FAILED(sorted.sort(panel_bits + column_bits, error));
+        RETURN_IF_FAILED(launch(deal_entries, {csr.nnz / DEALT_ENTRIES, DEALT_ENTRIES}, nullptr,
+                                error, sorted.keys, shape, slots.data(),
+                                int(BANK_ROW_BYTES / type_size(type_of_result(csr.type))),
+                                uint32_t(CLOSE_X_BYTES / type_size(csr.type)), sorted.origins));
         return launch_over(store_entries, groups * WARP, nullptr, error, csr, sorted.origins,
                            slots.data(), plan, wide_groups);
     }
