@@ -38,13 +38,14 @@ test-gpu: gpu-tests
 	$(TESTS)/conformance gpu
 	tests/gpu/run.sh
 
-# cuSPARSE's kernels draw warnings from racecheck, and are slow under memcheck on the large shapes.
+# racecheck watches only shared memory, but is slow on every launch that it is given.
+KERNELS_WITH_SHARED_MEMORY := multiply_|describe_tiles|deal_entries|sample_sectors
 SANITIZE_GPU = $(COMPUTE_SANITIZER) --error-exitcode=99
 test-gpu-sanitized: $(TESTS)/conformance $(TESTS)/library
 	$(SANITIZE_GPU) --tool=memcheck $< gpu cuda
-	$(SANITIZE_GPU) --tool=memcheck $< gpu --quick
+	$(SANITIZE_GPU) --tool=memcheck $< gpu cusparse
 	$(SANITIZE_GPU) --tool=memcheck $(TESTS)/library gpu
-	$(SANITIZE_GPU) --tool=racecheck --kernel-name-exclude kns=cub $< gpu cuda --quick
+	$(SANITIZE_GPU) --tool=racecheck --kernel-name 'regex=$(KERNELS_WITH_SHARED_MEMORY)' $< gpu cuda
 
 $(TESTS)/%.c.o: override CPPFLAGS += $(TEST_CPPFLAGS)
 
