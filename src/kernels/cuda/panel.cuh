@@ -1,6 +1,6 @@
 // The panel layout. A panel is a range of rows whose sums fit in shared memory, with its entries
-// sorted by column. A row has one slot for its sum; a long row several, so that its entries do not
-// queue for one; an empty row none.
+// nearly in column order. A row has one slot for its sum; a long row several, so that its entries
+// do not queue for one; an empty row none.
 #pragma once
 
 #include "kernels/cuda/layout.cuh"
