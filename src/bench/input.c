@@ -97,10 +97,9 @@ spb_status input_copy(const char *name, const spb_matrix *given, const settings 
     return finish(csr_to_wide_coo(given, &coo, error), &coo, wanted, NULL, loaded, error);
 }
 
-static spb_status load_b(input *loaded, const settings *wanted, const observer *watcher,
-                         spb_error *error) {
+static spb_status load_b(input *loaded, int64_t inner, const settings *wanted,
+                         const observer *watcher, spb_error *error) {
     const spb_matrix *a = &loaded->csr;
-    int64_t inner = wanted->trans == SPB_N ? a->cols : a->rows;
     if (!wanted->b) {
         spb_status status = inner == a->rows ? SPB_OK : csr_transpose(a, &loaded->b, error);
         if (status != SPB_OK)
@@ -120,16 +119,15 @@ static spb_status load_b(input *loaded, const settings *wanted, const observer *
 
 spb_status input_load_operands(input *loaded, const settings *wanted, const observer *watcher,
                                spb_error *error) {
-    if (wanted->op == SPB_SPGEMM)
-        return load_b(loaded, wanted, watcher, error);
     const spb_matrix *a = &loaded->csr;
-    int64_t x_rows = wanted->trans == SPB_N ? a->cols : a->rows,
-            y_rows = a->rows + a->cols - x_rows;
+    int64_t inner = wanted->trans == SPB_N ? a->cols : a->rows, outer = a->rows + a->cols - inner;
+    if (wanted->op == SPB_SPGEMM)
+        return load_b(loaded, inner, wanted, watcher, error);
     RETURN_IF_FAILED(vector_read(wanted->x, watcher, &loaded->x, error));
     RETURN_IF_FAILED(vector_read(wanted->y, watcher, &loaded->y, error));
     for (int i = 0; i < wanted->nrhs.count; i++) {
-        RETURN_IF_FAILED(vector_check(wanted->x, &loaded->x, x_rows, wanted->nrhs.items[i], error));
-        RETURN_IF_FAILED(vector_check(wanted->y, &loaded->y, y_rows, wanted->nrhs.items[i], error));
+        RETURN_IF_FAILED(vector_check(wanted->x, &loaded->x, inner, wanted->nrhs.items[i], error));
+        RETURN_IF_FAILED(vector_check(wanted->y, &loaded->y, outer, wanted->nrhs.items[i], error));
     }
     return SPB_OK;
 }

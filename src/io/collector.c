@@ -85,7 +85,7 @@ static spb_status place_values(collector *into, batch *parsed, int64_t count, re
             why->line = line_of_entry(into, into->entries + i);
             return SPB_BAD_INPUT;
         }
-        if (placed.value.re != 0 || placed.value.im != 0)
+        if (!scalar_is_zero(placed.value))
             parsed->entries.items[parsed->entries.count++] = placed;
         if (++into->next_row > into->file->rows)
             into->next_row = first_listed_row(into->file, ++into->next_col);

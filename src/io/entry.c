@@ -1,5 +1,7 @@
 #include "io/entry.h"
 
+#include "base/value.h"
+
 #include <inttypes.h>
 
 static const char *missing_field_cause(const banner *kind, int count) {
@@ -58,7 +60,7 @@ spb_status entry_check(const header *file, const entry *checked, spb_error *erro
     RETURN_IF_FAILED(check_index(checked->col, file->cols, "column", error));
     if (checked->row != checked->col)
         return SPB_OK;
-    if (file->kind.symmetry == SKEW_SYMMETRIC && (checked->value.re != 0 || checked->value.im != 0))
+    if (file->kind.symmetry == SKEW_SYMMETRIC && !scalar_is_zero(checked->value))
         return FAIL(error, SPB_BAD_INPUT, "the diagonal of a skew-symmetric matrix must be zero");
     if (file->kind.symmetry == HERMITIAN && checked->value.im != 0)
         return FAIL(error, SPB_BAD_INPUT, "the diagonal of a hermitian matrix must be real");
