@@ -102,6 +102,9 @@ typedef struct {
     spb_matrix *c;
     int candidate; /* which of the plan's `candidates` to prepare. 0 is the kernel's best guess */
     int64_t products; /* SpGEMM: how many scalar products op(A) B has */
+    /* SpMM: values from one row (column, if column-major) to the next. 0 stands for no gaps, and
+     * only kernels with SPB_KERNEL_ANY_COLUMNS get anything else. */
+    int64_t ldx, ldy;
 } spb_problem;
 
 /*
@@ -125,7 +128,8 @@ enum {
     SPB_KERNEL_DETERMINISTIC = 2, /* repeats bit for bit, at least when the problem asks */
     SPB_KERNEL_COLUMN_BLOCKS = 4, /* takes BSR with column-major blocks */
     SPB_KERNEL_THREADED = 8,      /* uses the problem's `threads` */
-    SPB_KERNEL_TRANSPOSES = 16 /* applies `trans`. Every kernel also has a case that gets op(A) */
+    SPB_KERNEL_TRANSPOSES = 16, /* applies `trans`. Every kernel also has a case that gets op(A) */
+    SPB_KERNEL_ANY_COLUMNS = 32 /* SpMM: `run` takes any nrhs, ldx and ldy in the prepared layout */
 };
 
 #define SPB_BIT(value) (1u << (value))
