@@ -121,6 +121,7 @@ typedef struct {
     int candidates;         /* how many are worth timing; the fastest is kept. Default: 1 */
     bool depends_on_values; /* other values on this pattern may be slower. Default: false */
     bool keeps_pattern;     /* SpGEMM: `prepare` found C's, and runs give values. Default: false */
+    bool holds_values;      /* `run` reads the values only from the state. Default: false */
 } spb_plan;
 
 enum {
@@ -156,6 +157,18 @@ typedef struct spb_kernel {
     void (*release)(void *state);
 
     spb_op op;
+
+    /*
+     * Optional, for spb_spmv_update. `problem->a` is the prepared matrix with new values, perhaps
+     * at another address. Without this, or after SPB_UNSUPPORTED, the kernel is prepared anew.
+     */
+    spb_status (*update)(const spb_problem *problem, void *state, spb_error *error);
+    /*
+     * Optional, and called only after an update. Writes what the state holds to `values`, in the
+     * matrix's order. With it, a plan that `holds_values` is spared a second copy in each update.
+     */
+    spb_status (*read_values)(const spb_problem *problem, void *state, void *values,
+                              spb_error *error);
 } spb_kernel;
 
 /*
@@ -210,6 +223,28 @@ typedef struct {
     const void *offsets, *columns, *values;
 } spb_csr_view;
 
+/* A program's own CSR, CSC or COO arrays, named as in spb_matrix. Those a format lacks are NULL. */
+typedef struct {
+    spb_format format;
+    spb_place place;
+    spb_type type;
+    spb_index index;
+    int base; /* what offsets and indices count from: 0 or 1 */
+    int64_t rows, cols, nnz;
+    const void *offsets, *row_index, *col_index, *values;
+} spb_sparse_view;
+
+/* What a plan multiplies by, and how. It may grow at its end. */
+typedef struct {
+    spb_place place;     /* of x and y */
+    spb_type type;       /* of the values and x */
+    spb_trans trans;     /* as it was asked for */
+    int64_t rows, cols;  /* of op(A) */
+    int64_t value_count; /* how many values an update takes */
+    const char *backend, *format, *alg;
+    int64_t block; /* of BSR or SELL, or 0 */
+} spb_spmv_info;
+
 /* A benchmark case's record. Missing text is "", and a missing figure NaN. */
 typedef struct {
     const char *json; /* every field, as --output=json prints them */
@@ -236,17 +271,25 @@ spb_status spb_cusparse_version(const char *path, char version[32], spb_error *e
 spb_status spb_csr_read(const char *matrix, const char *const *options,
                         const spb_listener *listener, spb_csr **a, spb_error *error);
 
-/* Checks and borrows the arrays, which must not change while `a` lives. Options: threads. */
+/*
+ * Checks and borrows the arrays, which must not change while `a` lives, except for values that each
+ * plan is then updated with. Options: threads.
+ */
 spb_status spb_csr_wrap(const spb_csr_view *view, const char *const *options, spb_csr **a,
                         spb_error *error);
+
+/* The same for CSR, CSC or COO. All but sorted CSR is copied, and its duplicates are summed. */
+spb_status spb_csr_assemble(const spb_sparse_view *view, const char *const *options, spb_csr **a,
+                            spb_error *error);
 
 /* 0-based, sorted and free of duplicates. Valid while `a` lives. */
 const spb_matrix *spb_csr_arrays(const spb_csr *a);
 void spb_csr_free(spb_csr *a);
 
 /*
- * Chooses and builds a layout. `a` must outlive the plan. Options: backend (cpu or cuda; default:
- * where `a` is), format (tuned, packed or csr), alg, threads, deterministic.
+ * Chooses and builds a layout. `a` must outlive the plan. Options: backend (default: cpu or cuda,
+ * where `a` is), format (default: tuned; or fastest), block, slice, alg, trans, threads,
+ * deterministic, convert, cusparse, plugin.
  */
 spb_status spb_spmv_prepare(const spb_csr *a, const char *const *options, spb_spmv_plan **plan,
                             spb_error *error);
@@ -254,9 +297,19 @@ spb_status spb_spmv_prepare(const spb_csr *a, const char *const *options, spb_sp
 /* The layout or algorithm that was chosen. */
 const char *spb_spmv_variant(const spb_spmv_plan *plan);
 
+/* Valid while the plan lives. NULL for NULL. */
+const spb_spmv_info *spb_spmv_describe(const spb_spmv_plan *plan);
+
 /*
- * y = alpha A x + beta y, with x and y where the plan runs. On the GPU it only enqueues its work
- * on `stream`, a cudaStream_t. A plan serves one multiplication at a time.
+ * The plan for A, its transpose or its conjugate transpose, with the options of `plan`. It is built
+ * at the first request. The two share their updates, and it goes when the prepared one is freed.
+ */
+spb_status spb_spmv_for_trans(spb_spmv_plan *plan, spb_trans trans, spb_spmv_plan **sibling,
+                              spb_error *error);
+
+/*
+ * y = alpha op(A) x + beta y, with x and y where the plan runs. On the GPU it only enqueues its
+ * work on `stream`, a cudaStream_t. A plan serves one multiplication at a time.
  */
 spb_status spb_spmv(spb_spmv_plan *plan, spb_scalar alpha, const void *x, spb_scalar beta, void *y,
                     void *stream, spb_error *error);
@@ -264,6 +317,30 @@ spb_status spb_spmv(spb_spmv_plan *plan, spb_scalar alpha, const void *x, spb_sc
 /* The same with x and y on the host, wherever the plan runs. It returns when y is complete. */
 spb_status spb_spmv_host(spb_spmv_plan *plan, spb_scalar alpha, const void *x, spb_scalar beta,
                          void *y, spb_error *error);
+
+/*
+ * The same for `nrhs` columns. `ldx` and `ldy` count values from one row (column, if column-major)
+ * to the next; 0 stands for no gaps. The first call for a layout does spb_spmm_prepare's work.
+ */
+spb_status spb_spmm(spb_spmv_plan *plan, spb_layout layout, int64_t nrhs, spb_scalar alpha,
+                    const void *x, int64_t ldx, spb_scalar beta, void *y, int64_t ldy, void *stream,
+                    spb_error *error);
+spb_status spb_spmm_host(spb_spmv_plan *plan, spb_layout layout, int64_t nrhs, spb_scalar alpha,
+                         const void *x, int64_t ldx, spb_scalar beta, void *y, int64_t ldy,
+                         spb_error *error);
+
+/* Builds what spb_spmm needs for this shape, so that it then only enqueues work on the GPU. */
+spb_status spb_spmm_prepare(spb_spmv_plan *plan, spb_layout layout, int64_t nrhs, spb_error *error);
+
+/*
+ * Copies new values for the same pattern: `count` of the matrix's type, in the order of the array
+ * that the matrix was made from. They are in `place`, wherever the plan runs. Work on the GPU goes
+ * to `stream`; values on the host may change as soon as this returns.
+ */
+spb_status spb_spmv_update(spb_spmv_plan *plan, const void *values, int64_t count, spb_place place,
+                           void *stream, spb_error *error);
+
+/* Does nothing to a sibling from spb_spmv_for_trans. */
 void spb_spmv_free(spb_spmv_plan *plan);
 
 /*
