@@ -16,7 +16,13 @@ const char *const case_status_names[] = {
 };
 
 /* The marks as schema.def spells them. */
-enum { INPUT = MARK_INPUT, SETTING = MARK_SETTING, METHOD = MARK_METHOD, OPTIONAL = MARK_OPTIONAL };
+enum {
+    INPUT = MARK_INPUT,
+    SETTING = MARK_SETTING,
+    METHOD = MARK_METHOD,
+    OPTIONAL = MARK_OPTIONAL,
+    IMPLIED = MARK_IMPLIED
+};
 
 const record_field record_fields[] = {
 #define FIELD(member, its_kind, its_marks, its_usual)                                              \
