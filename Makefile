@@ -19,11 +19,13 @@ WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion \
 	$(if $(filter 1,$(WERROR)),-Werror)
 HOST_FLAGS := $(WARNINGS) -fopenmp -fcx-limited-range -fPIC -fno-semantic-interposition $(SANITIZERS)
 
+static = -Wl,-Bstatic $(1) -Wl,-Bdynamic
 ifeq ($(PORTABLE),1)
-LIBS := -static-libstdc++ -static-libgcc \
-	-Wl,-Bstatic -larchive -lbz2 -llzma -lzstd -ljansson -lz -lgomp -Wl,-Bdynamic
+LIBS := -static-libstdc++ -static-libgcc $(call static,-larchive -lbz2 -llzma -lzstd -ljansson -lz)
+OPENMP := $(call static,-lgomp)
 else
-LIBS := -larchive -ljansson -lz -fopenmp
+LIBS := -larchive -ljansson -lz
+OPENMP := -fopenmp
 endif
 
 # These decide which tools there are, so they come before the rest of mk/.
@@ -46,13 +48,13 @@ SUPPORT := $(call objects,$(wildcard tests/support/*.c))
 
 COMPILE_C = $(CCACHE) $(CC) -std=c11 $(CPPFLAGS) $(HOST_FLAGS) $(CFLAGS)
 COMPILE_CXX = $(CCACHE) $(CXX) -std=c++17 -fno-gnu-unique $(CPPFLAGS) $(HOST_FLAGS) $(CXXFLAGS)
-LINK = $(CXX) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(LIBS) -pthread -ldl
+LINK = $(CXX) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(LIBS) $(OPENMP) -pthread -ldl
 VERSION := $(shell sed -n 's/^.define SPB_VERSION "\(.*\)"/\1/p' src/spbench.h)
 
 include $(filter-out $(TOOLCHAIN),$(sort $(wildcard mk/*.mk)))
 
 .PHONY: all run portable clean distclean FORCE
-all: $(BUILD)/spbench $(if $(filter 1,$(PORTABLE)),,$(LIBRARIES))
+all: $(BUILD)/spbench $(LIBRARIES)
 
 run: $(BUILD)/spbench
 	$< matrices/example.mtx --format=bsr --block=8 --loops=100

@@ -12,6 +12,15 @@ $(BUILD)/public.o: $(BUILD)/library.o
 $(BUILD)/libspbench.a: $(BUILD)/public.o
 	$(call show,ar,$@)rm -f $@ && $(AR) rcs $@ $<
 
+# Even the portable library shares the process's OpenMP runtime. The static one is not
+# position-independent, and a second one would fight the program's own for the cores.
+$(BUILD)/$(SONAME): private OPENMP := -fopenmp
+
+ifeq ($(PORTABLE),1)
+$(BUILD)/$(SONAME): $(call objects,packaging/standard_streams.c)
+$(BUILD)/$(SONAME): private LIBS += -Wl,--wrap=stdin,--wrap=stdout,--wrap=stderr
+endif
+
 # It is never unloaded, because OpenMP's threads outlive the calls.
 $(BUILD)/$(SONAME): $(BUILD)/public.o packaging/exports.map
 	$(call show,link,$@)$(LINK) -shared \
