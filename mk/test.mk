@@ -76,8 +76,8 @@ $(UNIT_TESTS): $(TESTS)/%: $(TESTS)/unit/%.c.o $(SUPPORT) $(CORE) $(BUILD)/link.
 
 # The linker sends spbench's calls of these functions to failing_allocator.c.
 ALLOCATOR := tests/allocation/failing_allocator.c
-$(TESTS)/test_allocation: $(call objects,$(ALLOCATOR))
-$(TESTS)/test_allocation: private WRAPPED = \
+$(TESTS)/test_allocation $(TESTS)/test_allocation_compare: $(call objects,$(ALLOCATOR))
+$(TESTS)/test_allocation $(TESTS)/test_allocation_compare: private WRAPPED = \
 	$(shell sed -n 's/^WRAP.\([a-z_]*\),.*/-Wl,--wrap=\1/p' $(ALLOCATOR))
 
 # The program has the name of its sources' folder, so its objects go into another.

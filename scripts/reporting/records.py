@@ -54,6 +54,8 @@ def parse_record(line: bytes) -> Record:
         raise ValueError("the record is ok, but lacks its time_us or its backend")
     if record["trans"] in ("t", "h") and record["backend"] and record["status"] != "ok":
         record["transpose"] = record["transpose"] or "explicit"  # as stored_parse does
+    for name in schema.IMPLIED:
+        record[name] = record[name] or schema.USUAL[name]
     return record
 
 

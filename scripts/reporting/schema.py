@@ -31,7 +31,7 @@ def retry_rule(part: str) -> tuple[str, ...]:
 
 
 IDENTITY = marked("INPUT", "SETTING", "METHOD")
-OPTIONAL = marked("OPTIONAL")
+OPTIONAL, IMPLIED = marked("OPTIONAL"), marked("IMPLIED")
 PATHS = tuple(field.name for field in FIELDS if field.kind == "PATH")  # a job has many spellings
 USUAL = {field.name: field.usual for field in FIELDS}
 (JOB,), (ENDING,), (REVISION,) = map(retry_rule, ("JOB", "ENDING", "REVISION"))

@@ -22,7 +22,8 @@ spb_status each_line(const char *path, line_taker *take, void *context, spb_erro
             error_prefix(error, "%s:%ld", path, number);
     }
     if (status == SPB_OK && !feof(file))
-        status = FAIL(error, SPB_BAD_INPUT, "%s: %s", path, strerror(errno));
+        status = FAIL(error, errno == ENOMEM ? SPB_NO_MEMORY : SPB_BAD_INPUT, "%s: %s", path,
+                      strerror(errno));
     free(line);
     fclose(file);
     return status;

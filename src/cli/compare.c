@@ -1,51 +1,74 @@
 /* spbench compare OLD NEW */
 #include "base/error.h"
 #include "cli/commands.h"
-#include "record/results.h"
-#include "report/comparison_table.h"
+#include "report/comparison_output.h"
 
 #include <stdlib.h>
 
-static bool counts_as_slower(const invocation *call, const comparison *found) {
-    double shift = 100 * (comparison_mean(found, NULL).ratio - 1);
-    size_t inconclusive = call->compare.strict ? found->of_kind[CHANGE_INCONCLUSIVE] : 0;
-    if (shift > call->compare.mean)
-        console_say("the geometric mean is %.2f%% slower, and --mean allows %g%%", shift,
-                    call->compare.mean);
-    if (inconclusive > 0)
+static exit_code verdict_of(const comparison *found, tolerance allow) {
+    if (found->of_kind[CHANGE_WRONG] || found->of_kind[CHANGE_MISSING])
+        return EXIT_WRONG;
+    if (comparison_is_empty(found))
+        return EXIT_CANNOT_RUN;
+    for (change_kind kind = 0; kind < CHANGE_KINDS; kind++)
+        if (found->of_kind[kind] > 0 && change_kind_fails(kind, allow))
+            return EXIT_SLOWER;
+    return mean_fails(found, allow) ? EXIT_SLOWER : EXIT_VERIFIED;
+}
+
+/* The failures that no case's verdict shows. */
+static void explain(const comparison *found, const comparison_context *context) {
+    if (comparison_is_empty(found))
+        console_say("%s: it has no verified case to compare with", context->old_path);
+    if (mean_fails(found, context->allow))
+        console_say("the geometric mean is %.2f%% slower, and --mean allows %g%%",
+                    100 * (found->mean.ratio - 1), 100 * context->allow.mean);
+    if (context->allow.strict && found->of_kind[CHANGE_INCONCLUSIVE] > 0)
         console_say("--strict allows no inconclusive case: measure again on a quiet machine");
-    return found->of_kind[CHANGE_SLOWER] > 0 || inconclusive > 0 || shift > call->compare.mean;
+}
+
+static spb_status print(output_kind form, const comparison *found,
+                        const comparison_context *context, spb_error *error) {
+    if (form == OUTPUT_JSON)
+        RETURN_IF_FAILED(print_comparison_json(stdout, found, context, error));
+    else if (form == OUTPUT_JUNIT)
+        RETURN_IF_FAILED(print_comparison_junit(stdout, found, context, error));
+    else
+        print_comparison_table(stdout, found);
+    return flush_output(error);
 }
 
 exit_code command_compare(const invocation *call) {
     spb_status status;
     spb_error error;
-    json_t *old = NULL, *new = NULL;
+    results_pool pool = {0};
+    results old = {0}, new = {0};
     comparison found = {0};
-    tolerance allow = {.threshold = call->compare.threshold / 100,
-                       .gpu_drift = call->compare.drift / 100,
-                       .cpu_drift = call->compare.cpu_drift / 100};
-    bool is_slower = false;
+    comparison_context context = {.allow = {.threshold = call->compare.threshold / 100,
+                                            .gpu_drift = call->compare.drift / 100,
+                                            .cpu_drift = call->compare.cpu_drift / 100,
+                                            .mean = call->compare.mean / 100,
+                                            .strict = call->compare.strict}};
     if (call->operand_count != 2)
         TRY(FAIL(&error, SPB_BAD_INPUT, "usage: spbench compare OLD NEW [options]"));
-    TRY(results_read(call->operands[0], &old, &error));
-    if (json_object_size(old) == 0)
-        TRY(FAIL(&error, SPB_BAD_INPUT, "%s: the file has no records", call->operands[0]));
-    TRY(results_read(call->operands[1], &new, &error));
-    TRY(compare_results(old, new, allow, &found, &error));
-    print_platform_changes(stdout, old, new);
-    print_comparison(stdout, &found);
-    TRY(flush_output(&error));
-    if (found.count == found.of_kind[CHANGE_NEW])
-        TRY(FAIL(&error, SPB_UNAVAILABLE, "%s: it has no verified case to compare with",
-                 call->operands[0]));
-    is_slower = counts_as_slower(call, &found);
+    if (call->output == OUTPUT_CSV)
+        TRY(FAIL(&error, SPB_BAD_INPUT, "--output: 'spbench compare' writes table, json or junit"));
+    context.old_path = call->operands[0];
+    context.new_path = call->operands[1];
+    TRY(results_read(context.old_path, &pool, &old, &error));
+    if (old.count == 0)
+        TRY(FAIL(&error, SPB_BAD_INPUT, "%s: the file has no records", context.old_path));
+    TRY(results_read(context.new_path, &pool, &new, &error));
+    TRY(compare_results(old, new, context.allow, &found, &error));
+    context.exit_code = verdict_of(&found, context.allow);
+    TRY(print(call->output, &found, &context, &error));
+    explain(&found, &context);
 done:
-    free(found.changes);
-    json_decref(old);
-    json_decref(new);
-    exit_code code = console_report(status, &error);
-    if (found.of_kind[CHANGE_WRONG] || found.of_kind[CHANGE_MISSING])
-        return EXIT_WRONG;
-    return is_slower ? EXIT_SLOWER : code;
+    comparison_free(&found);
+    free(old.runs);
+    free(new.runs);
+    results_pool_free(&pool);
+    exit_code failure = console_report(status, &error);
+    return status == SPB_OK || context.exit_code == EXIT_WRONG ? (exit_code)context.exit_code
+                                                               : failure;
 }

@@ -122,5 +122,7 @@ spb_status parse_arguments(int argc, char **argv, invocation *parsed, spb_error 
         return FAIL(error, SPB_BAD_INPUT, "--%s does not apply to 'spbench %s'%s",
                     refused_by[parsed->command]->name, command_names[parsed->command],
                     parsed->command == COMMAND_SWEEP ? "; the benchmark's options follow --" : "");
+    if (parsed->output == OUTPUT_JUNIT && parsed->command != COMMAND_COMPARE)
+        return FAIL(error, SPB_BAD_INPUT, "--output: only 'spbench compare' writes junit");
     return settings_complete(&parsed->wanted, error);
 }

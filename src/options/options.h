@@ -21,7 +21,7 @@ typedef enum {
     CALL_PREPARE,
     CALL_RUN
 } command_kind;
-typedef enum { OUTPUT_TABLE, OUTPUT_CSV, OUTPUT_JSON } output_kind;
+typedef enum { OUTPUT_TABLE, OUTPUT_CSV, OUTPUT_JSON, OUTPUT_JUNIT } output_kind;
 
 typedef struct {
     command_kind command;

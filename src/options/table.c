@@ -22,7 +22,7 @@ enum {
 
 static const char *const automatic[] = {"auto", NULL};
 static const char *const index_names[] = {"32", "64", "auto", NULL};
-static const char *const output_names[] = {"table", "csv", "json", NULL};
+static const char *const output_names[] = {"table", "csv", "json", "junit", NULL};
 
 const option_row option_table[] = {
     {.name = "format",
@@ -298,8 +298,8 @@ const option_row option_table[] = {
     {.name = "output",
      .placeholder = "FORM",
      .preset = "table",
-     .help = "table, csv, or json (JSON Lines)",
-     .commands = SPB_BIT(COMMAND_RUN),
+     .help = "table, csv, or json (JSON Lines); compare: table, json or junit",
+     .commands = SPB_BIT(COMMAND_RUN) | COMPARE,
      .offset = AT(output),
      .parse = parse_choice,
      .choices = output_names},

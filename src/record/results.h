@@ -1,13 +1,45 @@
-/* A file of results, grouped by case. */
+/* Files of results, reduced to what a comparison needs: a whole record takes 10 KB as JSON. */
 #ifndef RECORD_RESULTS_H
 #define RECORD_RESULTS_H
 
-#include "record/stored.h"
+#include "record/retries.h"
 
-/*
- * An object with an array of records for each stored_case_key, for json_decref even after a
- * failure. What a later attempt of a sweep has replaced is left out.
- */
-spb_status results_read(const char *path, json_t **cases, spb_error *error);
+/* What the files of one comparison share. It starts as zeros. */
+typedef struct {
+    json_t *case_numbers; /* of each stored_case_key, in the order of reading */
+    json_t *parts;        /* each distinct part of a record, once */
+} results_pool;
+
+/* One record. Its parts lie in the pool, so equal parts are one pointer. */
+typedef struct {
+    const json_t *input;    /* the fields that name its matrices */
+    const json_t *method;   /* the rest of the case's identity */
+    const json_t *outcome;  /* status and reason */
+    const json_t *platform; /* the platform_fields */
+    double time_us, time_min_us, noise;
+    int32_t case_number, order;
+    bool on_gpu, was_busy;
+    attempt_marks attempt;
+} stored_run;
+
+/* By case number, then in the file's order. What a sweep's later attempt replaced is left out. */
+typedef struct {
+    stored_run *runs; /* for free(), even after a failure */
+    size_t count;
+} results;
+
+spb_status results_read(const char *path, results_pool *pool, results *read, spb_error *error);
+void results_pool_free(results_pool *pool);
+
+/* A field that tells where a record was made. */
+typedef struct {
+    const char *name, *title;
+    bool may_be_unknown; /* a record without it says nothing, rather than "none" */
+    bool is_sampled;     /* a number that moves from case to case */
+    bool is_list;        /* of words, with commas between them */
+} platform_field;
+
+/* Ends with an empty one. */
+extern const platform_field platform_fields[];
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/arithmetic.h"
 #include "base/error.h"
+#include "record/numbering.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -43,10 +44,7 @@ static char *key_of(const json_t *stored, unsigned parts, const char *prefix) {
     for (int i = 0; i < COUNT_OF(rule); i++)
         if (rule[i].part & parts)
             fprintf(out, "%s/", stored_value(stored, rule[i].name, &digits));
-    if (fclose(out) == 0)
-        return key;
-    free(key);
-    return NULL;
+    return stored_finish_key(out, &key);
 }
 
 char *retries_version_key(const json_t *stored) {
@@ -65,94 +63,58 @@ bool retries_is_provisional(const json_t *stored) {
     return false;
 }
 
-typedef struct {
-    json_t *latest;   /* by job: its latest record */
-    json_t *failures; /* by job: the record that tells why its latest attempt did not finish */
-    json_t *versions; /* by scope: the latest version */
-    json_t *final; /* has a key for each case of a version with a record that is not provisional */
-} history;
-
-typedef struct {
-    char *scope, *version, *case_in_version;
-} record_keys;
-
-static spb_status enough_memory(bool succeeded, spb_error *error) {
-    return succeeded ? SPB_OK : FAIL(error, SPB_NO_MEMORY, "no memory for the records");
-}
-
-static spb_status keys_make(const json_t *stored, record_keys *keys, spb_error *error) {
-    char *identity = NULL;
-    spb_status status = stored_case_key(stored, &identity, error);
-    *keys =
-        (record_keys){.scope = key_of(stored, SCOPE, ""), .version = key_of(stored, VERSION, "")};
-    if (status == SPB_OK)
-        keys->case_in_version = key_of(stored, SCOPE | VERSION, identity);
-    free(identity);
-    return enough_memory(keys->scope && keys->version && keys->case_in_version, error);
-}
-
-static void keys_free(record_keys *keys) {
-    free(keys->scope);
-    free(keys->version);
-    free(keys->case_in_version);
-}
-
-static spb_status remember(const history *past, json_t *stored, spb_error *error) {
-    const char *job = stored_text(stored, name_of(JOB));
-    if (!job[0])
+spb_status retries_mark(json_t *numbers, const json_t *stored, attempt_marks *marks,
+                        spb_error *error) {
+    *marks = (attempt_marks){.revision = retries_revision(stored),
+                             .has_job = stored_text(stored, name_of(JOB))[0],
+                             .is_about_matrix = stored_is_about_matrix(stored),
+                             .ends_job = json_is_number(json_object_get(stored, name_of(ENDING))),
+                             .is_provisional = retries_is_provisional(stored)};
+    if (!marks->has_job)
         return SPB_OK;
-    RETURN_IF_FAILED(enough_memory(json_object_set(past->latest, job, stored) == 0, error));
-    if (stored_is_about_matrix(stored))
-        return enough_memory(json_object_set(past->failures, job, stored) == 0, error);
-    if (json_is_number(json_object_get(stored, name_of(ENDING))))
-        json_object_del(past->failures, job);
-    spb_status status;
-    record_keys keys;
-    TRY(keys_make(stored, &keys, error));
-    TRY(enough_memory(
-        json_object_set_new(past->versions, keys.scope, json_string(keys.version)) == 0, error));
-    if (!retries_is_provisional(stored))
-        TRY(enough_memory(json_object_set_new(past->final, keys.case_in_version, json_true()) == 0,
-                          error));
-done:
-    keys_free(&keys);
-    return status;
+    RETURN_IF_FAILED(number_of_text(numbers, key_of(stored, JOB, "j"), &marks->job, error));
+    RETURN_IF_FAILED(number_of_text(numbers, key_of(stored, SCOPE, "s"), &marks->scope, error));
+    return number_of_text(numbers, key_of(stored, VERSION, "v"), &marks->version, error);
 }
 
-static spb_status find_if_current(const history *all, const json_t *stored, bool *is_current,
-                                  spb_error *error) {
-    const char *job = stored_text(stored, name_of(JOB));
-    *is_current = !job[0] || json_object_get(all->failures, job) == stored;
-    if (!job[0] || stored_is_about_matrix(stored) ||
-        retries_revision(stored) < retries_revision(json_object_get(all->latest, job)))
-        return SPB_OK;
-    record_keys keys;
-    spb_status status = keys_make(stored, &keys, error);
-    *is_current =
-        status == SPB_OK && strcmp(keys.version, stored_text(all->versions, keys.scope)) == 0 &&
-        !(retries_is_provisional(stored) && json_object_get(all->final, keys.case_in_version));
-    keys_free(&keys);
-    return status;
+/* An array with an item for each number. Which members apply depends on what the number is of. */
+struct attempt_history {
+    int64_t revision; /* of a job: that of its latest record */
+    int32_t failure;  /* of a job: the record that tells why its latest attempt did not finish */
+    int32_t version;  /* of a scope: the latest */
+    bool has_failure; /* of a job: whether `failure` still counts */
+};
+
+spb_status retries_new_history(const json_t *numbers, attempt_history **history, spb_error *error) {
+    size_t count = json_object_size(numbers) + 1;
+    *history = calloc(count, sizeof **history);
+    return stored_enough_memory(*history != NULL, error);
 }
 
-spb_status retries_keep_current(const json_t *records, json_t *current, spb_error *error) {
-    spb_status status = SPB_OK;
-    history all = {.latest = json_object(),
-                   .failures = json_object(),
-                   .versions = json_object(),
-                   .final = json_object()};
-    for (size_t i = 0; i < json_array_size(records); i++)
-        TRY(remember(&all, json_array_get(records, i), error));
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        bool is_current;
-        TRY(find_if_current(&all, json_array_get(records, i), &is_current, error));
-        if (is_current)
-            TRY(enough_memory(json_array_append(current, json_array_get(records, i)) == 0, error));
+void retries_remember(attempt_history *history, const attempt_marks *marks, int32_t order) {
+    if (!marks->has_job)
+        return;
+    attempt_history *job = &history[marks->job];
+    job->revision = marks->revision;
+    if (marks->is_about_matrix) {
+        job->failure = order;
+        job->has_failure = true;
+        return;
     }
-done:
-    json_decref(all.latest);
-    json_decref(all.failures);
-    json_decref(all.versions);
-    json_decref(all.final);
-    return status;
+    job->has_failure &= !marks->ends_job;
+    history[marks->scope].version = marks->version;
+}
+
+bool retries_is_current(const attempt_history *history, const attempt_marks *marks, int32_t order) {
+    if (!marks->has_job)
+        return true;
+    const attempt_history *job = &history[marks->job];
+    if (marks->is_about_matrix)
+        return job->has_failure && job->failure == order;
+    return marks->revision >= job->revision && marks->version == history[marks->scope].version;
+}
+
+bool retries_replaces(const attempt_marks *one, const attempt_marks *other) {
+    return one->has_job && other->has_job && one->scope == other->scope && !one->is_provisional &&
+           other->is_provisional && !other->is_about_matrix;
 }

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "io/file_format.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,11 +21,14 @@ double stored_number(const json_t *stored, const char *field) {
 }
 
 const char *stored_value(const json_t *stored, const char *field, short_text *digits) {
-    const json_t *value = json_object_get(stored, field);
+    return stored_value_text(json_object_get(stored, field), digits);
+}
+
+const char *stored_value_text(const json_t *value, short_text *digits) {
     if (json_is_boolean(value))
         return json_is_true(value) ? "true" : "false";
     if (!json_is_number(value))
-        return stored_text(stored, field);
+        return json_is_string(value) ? json_string_value(value) : "";
     *digits = text_printf("%.15g", json_number_value(value));
     return digits->text;
 }
@@ -67,15 +71,27 @@ static bool complete_transpose(json_t *stored) {
     return !lacks_it || json_object_set_new(stored, "transpose", json_string("explicit")) == 0;
 }
 
+static bool complete_implied(json_t *stored) {
+    for (const record_field *field = record_fields; field->name; field++)
+        if ((field->marks & MARK_IMPLIED) && !stored_text(stored, field->name)[0] &&
+            json_object_set_new(stored, field->name, json_string(field->usual)) != 0)
+            return false;
+    return true;
+}
+
 spb_status stored_parse(const char *line, size_t length, json_t **stored, spb_error *error) {
     json_error_t cause;
+    errno = 0;
     *stored = json_loadb(line, length, 0, &cause);
+    /* Jansson reports most failed allocations as bad syntax, or with no message. */
+    RETURN_IF_FAILED(stored_enough_memory(*stored || errno != ENOMEM, error));
     if (!*stored)
         return FAIL(error, SPB_BAD_INPUT, "not a whole record as --output=json writes them: %s",
                     cause.text);
     spb_status status = check_fields(*stored, error);
-    if (status == SPB_OK && !complete_transpose(*stored))
-        status = FAIL(error, SPB_NO_MEMORY, "no memory for the records");
+    if (status == SPB_OK)
+        status =
+            stored_enough_memory(complete_transpose(*stored) && complete_implied(*stored), error);
     if (status != SPB_OK) {
         json_decref(*stored);
         *stored = NULL;
@@ -108,15 +124,23 @@ static void print_value(FILE *out, const json_t *stored, const record_field *fie
         fprintf(out, "%s/", text);
 }
 
+char *stored_finish_key(FILE *out, char **key) {
+    bool is_whole = !ferror(out);
+    if (fclose(out) == 0 && is_whole)
+        return *key;
+    free(*key);
+    return NULL;
+}
+
 spb_status stored_case_key(const json_t *stored, char **key, spb_error *error) {
     size_t size;
     FILE *out = open_memstream(key, &size);
-    if (!out)
-        return FAIL(error, SPB_NO_MEMORY, "no memory for the records");
+    RETURN_IF_FAILED(stored_enough_memory(out != NULL, error));
     for (const record_field *field = record_fields; field->name; field++)
         if ((field->marks & MARK_IDENTITY) && !(field->marks & MARK_OPTIONAL))
             print_value(out, stored, field);
-    return fclose(out) == 0 ? SPB_OK : FAIL(error, SPB_NO_MEMORY, "no memory for the records");
+    *key = stored_finish_key(out, key);
+    return stored_enough_memory(*key != NULL, error);
 }
 
 bool stored_covers(const json_t *stored, const json_t *other) {

@@ -4,10 +4,15 @@
 #include "base/memory.h"
 #include "base/statistics.h"
 #include "record/doubt.h"
+#include "report/platform_differences.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+const char *const change_names[] = {"wrong",  "missing", "slower", "inconclusive",
+                                    "faster", "same",    "new"};
 
 /* The cost of starting a kernel or threads differs between processes, however long they then run.
  */
@@ -18,41 +23,37 @@ static const double MOST_EXCUSED_NOISE = 0.25;
 
 /* A file may hold a case several times. */
 typedef struct {
-    const json_t *any, *bad;
+    const stored_run *any, *bad;
     int verified;
     double time_us, noise;
     double min_us; /* of all their samples; NaN if the records lack it */
     bool was_busy; /* in every one */
 } runs;
 
-/* Of the records that match the case `of`. */
-static spb_status summarise_runs(const json_t *records, const json_t *of, runs *found,
-                                 spb_error *error) {
-    double *times;
-    *found = (runs){.min_us = NAN, .was_busy = true};
-    RETURN_IF_FAILED(ALLOC(times, (int64_t)json_array_size(records) + 1, error));
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        const json_t *stored = json_array_get(records, i);
-        if (!stored_covers(stored, of))
+/* Of the records that match `method`. `times` has room for all of theirs. */
+static runs summarise_runs(results records, const json_t *method, double *times) {
+    runs found = {.min_us = NAN, .was_busy = true};
+    for (size_t i = 0; i < records.count; i++) {
+        const stored_run *run = &records.runs[i];
+        if (!stored_covers(run->method, method))
             continue;
-        if (!found->any)
-            found->any = stored;
-        if (stored_is_bad(stored))
-            found->bad = stored;
-        if (stored_status(stored) != CASE_OK)
+        if (!found.any)
+            found.any = run;
+        if (stored_is_bad(run->outcome))
+            found.bad = run;
+        if (stored_status(run->outcome) != CASE_OK)
             continue;
-        times[found->verified++] = stored_number(stored, "time_us");
-        found->noise = fmax(found->noise, stored_number(stored, "noise"));
-        found->min_us = fmin(found->min_us, stored_number(stored, "time_min_us"));
-        found->was_busy &= is_cpu_busy(stored_number(stored, "cpu_wait"));
+        times[found.verified++] = run->time_us;
+        found.noise = fmax(found.noise, run->noise);
+        found.min_us = fmin(found.min_us, run->time_min_us);
+        found.was_busy &= run->was_busy;
     }
-    if (found->verified > 0) {
-        sample_summary across = summarise(times, found->verified);
-        found->time_us = across.median;
-        found->noise = fmax(found->noise, across.spread);
+    if (found.verified > 0) {
+        sample_summary across = summarise(times, found.verified);
+        found.time_us = across.median;
+        found.noise = fmax(found.noise, across.spread);
     }
-    free(times);
-    return SPB_OK;
+    return found;
 }
 
 /* As fractions of the shorter time. */
@@ -64,7 +65,7 @@ typedef struct {
 } allowances;
 
 static allowances allowances_for(runs old, runs new, tolerance allow) {
-    bool on_gpu = !isnan(stored_number(new.any, "device"));
+    bool on_gpu = new.any->on_gpu;
     double launch = LAUNCH_DRIFT_US / fmin(old.time_us, new.time_us), noise = old.noise + new.noise;
     double drift = on_gpu ? allow.gpu_drift + launch : 0;
     return (allowances){.quiet = fmax(allow.threshold, drift),
@@ -132,57 +133,68 @@ static change judge(runs old, runs new, tolerance allow) {
         return compare_times(old, new, allow);
     if (new.verified)
         return (change){.kind = CHANGE_NEW, .about = new.any, .ratio = 1};
-    if (old.verified || (old.bad && !stored_is_about_matrix(old.bad)))
+    if (old.verified || (old.bad && !old.bad->attempt.is_about_matrix))
         return (change){.kind = CHANGE_MISSING, .about = new.any ? new.any : old.any, .ratio = 1};
     return (change){0};
 }
 
-static spb_status add_case(const json_t *old_records, const json_t *new_records, const json_t *of,
-                           tolerance allow, comparison *found, spb_error *error) {
-    runs old, new;
-    RETURN_IF_FAILED(summarise_runs(old_records, of, &old, error));
-    RETURN_IF_FAILED(summarise_runs(new_records, of, &new, error));
-    change judged = judge(old, new, allow);
-    judged.identity = of;
-    judged.order = found->count;
+typedef struct {
+    tolerance allow;
+    comparison *found;
+    double *times;          /* room for those of one case */
+    const json_t **methods; /* those with one case number that differ in their OPTIONAL fields */
+    size_t method_count;
+} comparer;
+
+static void add_case(const comparer *with, results old, results new, const json_t *method) {
+    runs before = summarise_runs(old, method, with->times);
+    runs after = summarise_runs(new, method, with->times);
+    change judged = judge(before, after, with->allow);
+    judged.is_in_new = after.any != NULL;
+    judged.method = method;
+    judged.order = with->found->count;
     if (judged.about) {
-        found->changes[found->count++] = judged;
-        found->of_kind[judged.kind]++;
+        with->found->changes[with->found->count++] = judged;
+        with->found->of_kind[judged.kind]++;
     }
-    return SPB_OK;
 }
 
-/* The records of both sides in one sequence, or NULL past its end. */
-static const json_t *record_at(const json_t *old_records, const json_t *new_records, size_t at) {
-    size_t old_count = json_array_size(old_records);
-    return at < old_count ? json_array_get(old_records, at)
-                          : json_array_get(new_records, at - old_count);
+static void list_methods(comparer *with, results records) {
+    for (size_t i = 0; i < records.count; i++) {
+        const json_t *method = records.runs[i].method;
+        size_t at = 0;
+        while (at < with->method_count && !(stored_covers(method, with->methods[at]) &&
+                                            stored_covers(with->methods[at], method)))
+            at++;
+        if (at == with->method_count)
+            with->methods[with->method_count++] = method;
+    }
 }
 
-/* A case is represented by the first of its records that have the most OPTIONAL fields. */
-static bool represents_a_case(const json_t *old_records, const json_t *new_records, size_t at) {
-    const json_t *stored = record_at(old_records, new_records, at), *other;
-    for (size_t i = 0; (other = record_at(old_records, new_records, i)); i++)
-        if (stored_covers(stored, other) && (i < at || !stored_covers(other, stored)))
+/* A case is represented by the method that has the most OPTIONAL fields. */
+static bool represents_a_case(const comparer *with, size_t at) {
+    for (size_t other = 0; other < with->method_count; other++)
+        if (other != at && stored_covers(with->methods[at], with->methods[other]))
             return false;
     return true;
 }
 
-/* Records with one key can still differ in OPTIONAL fields, and so be of several cases. */
-static spb_status add_cases(const json_t *old_records, const json_t *new_records, tolerance allow,
-                            comparison *found, spb_error *error) {
-    const json_t *stored;
-    for (size_t at = 0; (stored = record_at(old_records, new_records, at)); at++)
-        if (represents_a_case(old_records, new_records, at))
-            RETURN_IF_FAILED(add_case(old_records, new_records, stored, allow, found, error));
-    return SPB_OK;
+/* Records with one case number can still differ in OPTIONAL fields, and so be of several cases. */
+static void add_cases(comparer *with, results old, results new) {
+    with->method_count = 0;
+    list_methods(with, old);
+    list_methods(with, new);
+    for (size_t at = 0; at < with->method_count; at++)
+        if (represents_a_case(with, at))
+            add_case(with, old, new, with->methods[at]);
 }
 
-static int64_t count_records(json_t *cases) {
-    size_t count = 0;
-    for (void *at = json_object_iter(cases); at; at = json_object_iter_next(cases, at))
-        count += json_array_size(json_object_iter_value(at));
-    return (int64_t)count;
+/* The records from `*next` on that have this case number. Moves `*next` past them. */
+static results take_case(results all, size_t *next, int32_t number) {
+    size_t first = *next;
+    while (*next < all.count && all.runs[*next].case_number == number)
+        ++*next;
+    return (results){.runs = *next > first ? &all.runs[first] : NULL, .count = *next - first};
 }
 
 static int gravest_first(const void *left, const void *right) {
@@ -199,32 +211,71 @@ bool change_has_times(const change *one) {
     return one->kind >= CHANGE_SLOWER && one->kind <= CHANGE_SAME;
 }
 
-mean_change comparison_mean(const comparison *found, const char *backend) {
+bool change_kind_fails(change_kind kind, tolerance allow) {
+    return kind <= CHANGE_SLOWER || (kind == CHANGE_INCONCLUSIVE && allow.strict);
+}
+
+bool mean_fails(const comparison *found, tolerance allow) {
+    return found->mean.ratio - 1 > allow.mean;
+}
+
+bool comparison_is_empty(const comparison *found) {
+    return found->count == found->of_kind[CHANGE_NEW];
+}
+
+/* Over the cases of one back end, or of all if it is NULL. */
+static mean_change mean_of(const comparison *found, const char *backend) {
     double log_sum = 0;
     size_t count = 0;
     for (const change *one = found->changes; one < found->changes + found->count; one++)
         if (change_has_times(one) &&
-            (!backend || strcmp(backend, stored_text(one->about, "backend")) == 0)) {
+            (!backend || strcmp(backend, stored_text(one->method, "backend")) == 0)) {
             log_sum += log(one->ratio);
             count++;
         }
     return (mean_change){.ratio = count ? exp(log_sum / (double)count) : 1, .count = count};
 }
 
-spb_status compare_results(json_t *old, json_t *new, tolerance allow, comparison *found,
+static spb_status take_means(comparison *found, spb_error *error) {
+    found->mean = mean_of(found, NULL);
+    found->backends = json_object();
+    for (const change *one = found->changes; one < found->changes + found->count; one++) {
+        const char *backend = stored_text(one->method, "backend");
+        if (!change_has_times(one) || json_object_get(found->backends, backend))
+            continue;
+        mean_change mean = mean_of(found, backend);
+        json_t *entry = json_pack("{s:f,s:I}", "ratio", fmin(mean.ratio, DBL_MAX), "cases",
+                                  (json_int_t)mean.count);
+        RETURN_IF_FAILED(
+            stored_enough_memory(json_object_set_new(found->backends, backend, entry) == 0, error));
+    }
+    return stored_enough_memory(found->backends != NULL, error);
+}
+
+spb_status compare_results(results old, results new, tolerance allow, comparison *found,
                            spb_error *error) {
-    const char *key;
-    json_t *records;
-    int64_t most = count_records(old) + count_records(new);
+    spb_status status;
+    int64_t most = (int64_t)(old.count + new.count);
+    comparer with = {.allow = allow, .found = found};
+    size_t next_old = 0, next_new = 0;
     *found = (comparison){0};
-    RETURN_IF_FAILED(ALLOC(found->changes, most, error));
-    json_object_foreach(old, key, records) {
-        RETURN_IF_FAILED(add_cases(records, json_object_get(new, key), allow, found, error));
-    }
-    json_object_foreach(new, key, records) {
-        if (!json_object_get(old, key))
-            RETURN_IF_FAILED(add_cases(NULL, records, allow, found, error));
-    }
+    TRY(ALLOC(found->changes, most, error));
+    TRY(ALLOC(with.times, most, error));
+    with.methods = memory_alloc(most, sizeof(json_t *), error);
+    TRY(with.methods ? SPB_OK : SPB_NO_MEMORY);
+    for (int32_t number = 0; next_old < old.count || next_new < new.count; number++)
+        add_cases(&with, take_case(old, &next_old, number), take_case(new, &next_new, number));
     qsort(found->changes, found->count, sizeof *found->changes, gravest_first);
-    return SPB_OK;
+    TRY(take_means(found, error));
+    TRY(platform_differences(old, new, &found->differences, error));
+done:
+    free(with.times);
+    free(with.methods);
+    return status;
+}
+
+void comparison_free(comparison *found) {
+    free(found->changes);
+    json_decref(found->backends);
+    json_decref(found->differences);
 }

@@ -1,0 +1,85 @@
+/* One JSON object on one line. It is written case by case, so that it is never whole in memory. */
+#include "record/fields.h"
+#include "report/comparison_output.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static json_t *number_or_null(bool is_known, double number) {
+    return is_known && isfinite(number) ? json_real(number) : json_null();
+}
+
+static json_t *member_or_null(const json_t *object, const char *name) {
+    json_t *value = json_object_get(object, name);
+    return value ? json_incref(value) : json_null();
+}
+
+/* Takes over `value`. False if it or the object is NULL, as they are without memory. */
+static bool put(json_t *object, const char *name, json_t *value) {
+    return json_object_set_new(object, name, value) == 0;
+}
+
+static bool put_case(json_t *object, const change *one) {
+    const stored_run *about = one->about;
+    bool has_times = change_has_times(one), has_room = true;
+    const json_t *outcome = one->is_in_new ? about->outcome : NULL;
+    for (const record_field *field = record_fields; field->name; field++)
+        if (field->marks & MARK_IDENTITY)
+            has_room &= put(object, field->name,
+                            member_or_null(field->marks & MARK_INPUT ? about->input : one->method,
+                                           field->name));
+    return has_room && put(object, "tile", member_or_null(about->input, "tile")) &&
+           put(object, "verdict", json_string(change_names[one->kind])) &&
+           put(object, "status", member_or_null(outcome, "status")) &&
+           put(object, "reason", member_or_null(outcome, "reason")) &&
+           put(object, "old_us", number_or_null(has_times, one->old_us)) &&
+           put(object, "new_us", number_or_null(has_times, one->new_us)) &&
+           put(object, "ratio", number_or_null(has_times, one->ratio)) &&
+           put(object, "min_ratio", number_or_null(has_times, one->min_ratio)) &&
+           put(object, "allowance", number_or_null(has_times, one->allowed)) &&
+           put(object, "doubt", one->doubt ? json_string(one->doubt) : json_null());
+}
+
+static bool put_summary(json_t *object, const comparison *found,
+                        const comparison_context *context) {
+    bool has_room = put(object, "schema", json_integer(1)) &&
+                    put(object, "old", text_value(context->old_path)) &&
+                    put(object, "new", text_value(context->new_path)) &&
+                    put(object, "exit_code", json_integer(context->exit_code)) &&
+                    put(object, "counts", json_object());
+    for (change_kind kind = 0; kind < CHANGE_KINDS; kind++)
+        has_room &= put(json_object_get(object, "counts"), change_names[kind],
+                        json_integer((json_int_t)found->of_kind[kind]));
+    return has_room &&
+           put(object, "mean_ratio", number_or_null(found->mean.count > 0, found->mean.ratio)) &&
+           put(object, "backends", json_incref(found->backends)) &&
+           put(object, "differences", json_incref(found->differences));
+}
+
+/* Prints an object without its closing brace, and releases it. */
+static spb_status print_open(FILE *out, json_t *object, bool is_whole, spb_error *error) {
+    spb_status status;
+    char *text = NULL;
+    TRY(stored_enough_memory(is_whole, error));
+    TRY(json_to_text(object, &text, error));
+    fwrite(text, 1, strlen(text) - 1, out);
+done:
+    free(text);
+    json_decref(object);
+    return status;
+}
+
+spb_status print_comparison_json(FILE *out, const comparison *found,
+                                 const comparison_context *context, spb_error *error) {
+    json_t *summary = json_object();
+    RETURN_IF_FAILED(print_open(out, summary, put_summary(summary, found, context), error));
+    fputs(",\"cases\":[", out);
+    for (size_t i = 0; i < found->count; i++) {
+        json_t *one = json_object();
+        RETURN_IF_FAILED(print_open(out, one, put_case(one, &found->changes[i]), error));
+        fputs(i + 1 < found->count ? "}," : "}", out);
+    }
+    fputs("]}\n", out);
+    return SPB_OK;
+}

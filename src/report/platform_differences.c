@@ -1,0 +1,90 @@
+#include "report/platform_differences.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A healthy GPU's clock moves by a few steps of 15 MHz with its temperature. */
+static const double SAMPLED_ALLOWANCE = 0.03;
+
+/* A set is an object whose keys are its values as text. Each of these is false without memory. */
+static bool add_value(json_t *set, json_t *value) {
+    short_text digits;
+    const char *text = stored_value_text(value, &digits);
+    return !text[0] || json_object_set(set, text, value) == 0;
+}
+
+static bool add_words(json_t *set, const char *list) {
+    bool has_room = true;
+    while (has_room && *(list += strspn(list, ", "))) {
+        size_t length = strcspn(list, ", ");
+        json_t *word = json_stringn(list, length);
+        has_room = word && add_value(set, word);
+        json_decref(word);
+        list += length;
+    }
+    if (json_object_size(set) > 1)
+        json_object_del(set, "none");
+    return has_room;
+}
+
+static double only_number(json_t *set) {
+    return json_number_value(json_object_iter_value(json_object_iter(set)));
+}
+
+static bool keep_lowest(json_t *set, json_t *value) {
+    if (!json_is_number(value) ||
+        (json_object_size(set) > 0 && only_number(set) <= json_number_value(value)))
+        return true;
+    json_object_clear(set);
+    return add_value(set, value);
+}
+
+static bool gather(results side, const platform_field *field, json_t *set) {
+    bool has_room = set != NULL;
+    for (size_t i = 0; has_room && i < side.count; i++) {
+        if (i > 0 && side.runs[i].platform == side.runs[i - 1].platform)
+            continue;
+        json_t *value = json_object_get(side.runs[i].platform, field->name);
+        has_room = field->is_sampled ? keep_lowest(set, value)
+                   : field->is_list
+                       ? add_words(set, stored_text(side.runs[i].platform, field->name))
+                       : add_value(set, value);
+    }
+    return has_room;
+}
+
+static bool differ(const platform_field *field, json_t *old, json_t *new) {
+    if (field->may_be_unknown && (json_object_size(old) == 0 || json_object_size(new) == 0))
+        return false;
+    if (field->is_sampled)
+        return fabs(only_number(new) - only_number(old)) > SAMPLED_ALLOWANCE * only_number(old);
+    for (void *at = json_object_iter(old); at; at = json_object_iter_next(old, at))
+        if (!json_object_get(new, json_object_iter_key(at)))
+            return true;
+    return json_object_size(old) != json_object_size(new);
+}
+
+static bool add_side(json_t *difference, const char *side, json_t *set) {
+    bool has_room = json_object_set_new(difference, side, json_array()) == 0;
+    for (void *at = json_object_iter(set); has_room && at; at = json_object_iter_next(set, at))
+        has_room =
+            json_array_append(json_object_get(difference, side), json_object_iter_value(at)) == 0;
+    return has_room;
+}
+
+spb_status platform_differences(results old, results new, json_t **differences, spb_error *error) {
+    *differences = json_object();
+    bool has_room = *differences != NULL;
+    for (const platform_field *field = platform_fields; has_room && field->name; field++) {
+        json_t *before = json_object(), *after = json_object();
+        has_room = gather(old, field, before) && gather(new, field, after);
+        if (has_room && differ(field, before, after)) {
+            json_t *difference = json_object();
+            has_room = json_object_set_new(*differences, field->name, difference) == 0 &&
+                       add_side(difference, "old", before) && add_side(difference, "new", after);
+        }
+        json_decref(before);
+        json_decref(after);
+    }
+    return stored_enough_memory(has_room, error);
+}
