@@ -11,20 +11,25 @@ static dense_shape dense_shaped(spb_type type, spb_layout layout, int64_t rows, 
         type, layout, rows, cols, by_rows ? cols : 1, by_rows ? 1 : stored_rows, stored_rows};
 }
 
-static dense_shape operand(const spb_problem *problem, spb_type type, int64_t rows) {
+static dense_shape operand(const spb_problem *problem, spb_type type, int64_t rows,
+                           int64_t leading) {
     const spb_matrix *a = problem->a;
-    return dense_shaped(type, problem->layout, rows, max64(problem->nrhs, 1),
-                        round_up(rows, a->format == SPB_BSR ? a->block : 1));
+    dense_shape shape = dense_shaped(type, problem->layout, rows, max64(problem->nrhs, 1),
+                                     round_up(rows, a->format == SPB_BSR ? a->block : 1));
+    if (leading > 0)
+        *(shape.layout == SPB_ROW_MAJOR ? &shape.row_step : &shape.col_step) = leading;
+    return shape;
 }
 
 dense_shape dense_x(const spb_problem *problem) {
     const spb_matrix *a = problem->a;
-    return operand(problem, a->type, problem->trans == SPB_N ? a->cols : a->rows);
+    return operand(problem, a->type, problem->trans == SPB_N ? a->cols : a->rows, problem->ldx);
 }
 
 dense_shape dense_y(const spb_problem *problem) {
     const spb_matrix *a = problem->a;
-    return operand(problem, type_of_result(a->type), problem->trans == SPB_N ? a->rows : a->cols);
+    return operand(problem, type_of_result(a->type), problem->trans == SPB_N ? a->rows : a->cols,
+                   problem->ldy);
 }
 
 dense_shape dense_packed(dense_shape shape, spb_layout layout) {

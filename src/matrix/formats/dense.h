@@ -25,6 +25,11 @@ size_t dense_bytes(dense_shape shape);
 /* A host copy for free(), in the layout of `to`. NULL means SPB_NO_MEMORY. */
 void *dense_rearranged(dense_shape to, dense_shape from, const void *values, spb_error *error);
 
+/* The values from one row (column, if column-major) to the next. */
+static inline int64_t dense_leading(dense_shape shape) {
+    return shape.layout == SPB_ROW_MAJOR ? shape.row_step : shape.col_step;
+}
+
 static inline int64_t dense_at(const dense_shape *shape, int64_t row, int64_t col) {
     return row * shape->row_step + col * shape->col_step;
 }
