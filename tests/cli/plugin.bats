@@ -54,7 +54,7 @@ absent.so|No such file
 text.so|cannot load it as a plug-in
 pipe.so|not a file
 $SPBENCH_TESTS/../libspbench.so|no spbench plug-in
-$SPBENCH_TESTS/plugin_future.so|interface 3, and this spbench has 2
+$SPBENCH_TESTS/plugin_future.so|interface 4, and this spbench has 3
 $SPBENCH_TESTS/plugin_larger.so|structs are larger
 END
 }

@@ -13,7 +13,12 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { LONGEST_KERNEL_NAME = 31, MOST_PLUGINS = 256, INTERFACE_1_KERNEL_SIZE = 72 };
+enum { LONGEST_KERNEL_NAME = 31, MOST_PLUGINS = 256 };
+
+/* By interface, for a description that was written out and so states no sizes. */
+static const uint32_t KERNEL_SIZES[] = {[1] = 72, [2] = 72, [3] = 88};
+_Static_assert(SPB_PLUGIN_INTERFACE == 3 && sizeof(spb_kernel) == 88,
+               "a larger spb_kernel needs a new interface, and its size here");
 
 /* A kernel whose struct is smaller than this spbench's, with zeros for the members that it lacks.
  */
@@ -60,7 +65,7 @@ static spb_status read_description(const spb_plugin *exported, spb_plugin *full,
     *full = (spb_plugin){0};
     memcpy(full, exported, version == 1 ? offsetof(spb_plugin, kernel_size) : sizeof *full);
     if (full->kernel_size == 0)
-        full->kernel_size = INTERFACE_1_KERNEL_SIZE;
+        full->kernel_size = KERNEL_SIZES[version];
     if (full->kernel_size > sizeof(spb_kernel) || full->problem_size > sizeof(spb_problem) ||
         full->plan_size > sizeof(spb_plan) || full->matrix_size > sizeof(spb_matrix))
         return FAIL(error, SPB_BAD_INPUT,
