@@ -16,6 +16,7 @@
     X(CreateMatDescr) X(DestroyMatDescr) X(Xcoosort_bufferSizeExt) X(XcoosortByRow) \
     X(CreateIdentityPermutation) X(Xcoo2csr) X(Xcsr2coo) X(Xcsr2gebsrNnz) \
     X(CreateCsc) X(CreateDnMat) X(DestroyDnMat) X(SpMM_bufferSize) X(SpMM_preprocess) X(SpMM) \
+    X(DnVecSetValues) X(DnMatSetValues) X(SpMatSetValues) \
     X(SpMatGetSize) X(CsrSetPointers) X(SpGEMM_createDescr) X(SpGEMM_destroyDescr) \
     X(SpGEMM_workEstimation) X(SpGEMM_estimateMemory) X(SpGEMM_compute) X(SpGEMM_copy) \
     X(SpGEMMreuse_workEstimation) X(SpGEMMreuse_nnz) X(SpGEMMreuse_copy) X(SpGEMMreuse_compute) \
@@ -38,8 +39,22 @@ typedef struct {
 
 extern cusparse_functions cusparse;
 
-/* The process's one handle, set to `stream`. */
+/* The conversions' handle, set to `stream`. */
 spb_status cusparse_handle(void *stream, cusparseHandle_t *handle, spb_error *error);
+
+/* A kernel's own handle. */
+typedef struct lent_handle {
+    cusparseHandle_t handle;
+    int device;
+    void *stream;
+    struct lent_handle *next;
+} lent_handle;
+
+/* For the current GPU. `*lent` starts as NULL, and is to be returned also after a failure. */
+spb_status handle_borrow(void *stream, lent_handle **lent, spb_error *error);
+spb_status handle_follow(lent_handle *lent, void *stream, spb_error *error);
+void handle_return(lent_handle *lent);
+void handles_destroy_idle(void);
 
 spb_status cusparse_check(cusparseStatus_t result, const char *call, spb_error *error);
 

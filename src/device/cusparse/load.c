@@ -25,19 +25,22 @@ static struct {
     cusparse_facts facts;
 } pinned;
 
+/* Set once the library is never to be unloaded. */
+static cusparse_facts kept;
+
 static void *open_in(const char *folder, const char *below) {
     char path[2 * PATH_MAX];
     snprintf(path, sizeof path, "%s%s/" SONAME, folder, below);
     return dlopen(path, RTLD_NOW);
 }
 
-static spb_status open_named(const char *path, spb_error *error) {
+static spb_status open_named(const char *path, void **opened, spb_error *error) {
     char absolute[PATH_MAX]; /* dlopen would search the system for a bare name */
     struct stat facts;
     if (!realpath(path, absolute) || stat(absolute, &facts) != 0)
         return FAIL(error, SPB_UNAVAILABLE, "%s: %s", path, strerror(errno));
-    library = S_ISDIR(facts.st_mode) ? open_in(absolute, "") : dlopen(absolute, RTLD_NOW);
-    return library ? SPB_OK : FAIL(error, SPB_UNAVAILABLE, "%s", dlerror());
+    *opened = S_ISDIR(facts.st_mode) ? open_in(absolute, "") : dlopen(absolute, RTLD_NOW);
+    return *opened ? SPB_OK : FAIL(error, SPB_UNAVAILABLE, "%s", dlerror());
 }
 
 static spb_status open_usual(spb_error *error) {
@@ -94,18 +97,39 @@ static spb_status identify(cusparse_facts *facts, spb_error *error) {
     return SPB_OK;
 }
 
+static spb_status check_is_kept(const char *path, spb_error *error) {
+    void *named;
+    RETURN_IF_FAILED(open_named(path, &named, error));
+    dlclose(named);
+    if (named == library)
+        return SPB_OK;
+    return FAIL(error, SPB_UNAVAILABLE, "%s: a process has one cuSPARSE, and a plan has loaded %s",
+                path, kept.path);
+}
+
 spb_status cusparse_load(const char *path, cusparse_facts *facts, spb_error *error) {
+    if (kept.version[0]) {
+        *facts = kept;
+        return path ? check_is_kept(path, error) : SPB_OK;
+    }
     cusparse_unload();
     if (!path && pinned.is_set && pinned.status != SPB_OK)
         return FAIL(error, pinned.status, "%s", pinned.why.message);
     if (!path && pinned.facts.path[0])
         path = pinned.facts.path;
-    RETURN_IF_FAILED(path ? open_named(path, error) : open_usual(error));
+    RETURN_IF_FAILED(path ? open_named(path, &library, error) : open_usual(error));
     if (find_functions(error) == SPB_OK && identify(facts, error) == SPB_OK)
         return SPB_OK;
     error_prefix(error, "%s", path ? path : SONAME);
     cusparse_unload();
     return SPB_UNAVAILABLE;
+}
+
+spb_status cusparse_keep(const char *path, spb_error *error) {
+    cusparse_facts facts;
+    RETURN_IF_FAILED(cusparse_load(path, &facts, error));
+    kept = facts;
+    return SPB_OK;
 }
 
 void cusparse_pin(void) {
@@ -119,9 +143,12 @@ void cusparse_pin(void) {
 void cusparse_unload(void) {
     if (shared_handle)
         cusparse.Destroy(shared_handle);
+    shared_handle = NULL;
+    if (kept.version[0])
+        return;
+    handles_destroy_idle();
     if (library)
         dlclose(library);
-    shared_handle = NULL;
     library = NULL;
     cusparse = (cusparse_functions){0};
 }

@@ -15,6 +15,9 @@ typedef struct {
 spb_status cusparse_load(const char *path, cusparse_facts *facts, spb_error *error);
 void cusparse_unload(void);
 
+/* Loads it for the rest of the process, as a plan needs. No other file can then be loaded. */
+spb_status cusparse_keep(const char *path, spb_error *error);
+
 /*
  * Fixes which file the usual places give. Call it before loading a plug-in: one that brings its own
  * cuSPARSE would otherwise answer to the library's name.

@@ -4,14 +4,14 @@
 #include "base/memory.h"
 #include "device/cusparse/api.h"
 #include "device/runtime/small_kernels.h"
+#include "kernels/common/in_place.h"
 #include "kernels/cusparse/scalars.h"
 
 #include <stdlib.h>
 
 typedef struct {
-    cusparseHandle_t handle;
+    lent_handle *lent;
     cusparseMatDescr_t general;
-    typed_scalars scalars;
 } bsrmv_state;
 
 static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, spb_plan *plan,
@@ -26,8 +26,7 @@ static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, 
     bsrmv_state *state;
     RETURN_IF_FAILED(ALLOC_ZEROED(state, 1, error));
     plan->state = state;
-    state->scalars = scalars_of(problem);
-    RETURN_IF_FAILED(cusparse_handle(problem->stream, &state->handle, error));
+    RETURN_IF_FAILED(handle_borrow(problem->stream, &state->lent, error));
     return CUSPARSE_CALL(error, CreateMatDescr, &state->general);
 }
 
@@ -36,12 +35,14 @@ static spb_status run(const spb_problem *problem, void *opaque, spb_error *error
     if (!state)
         return gpu_scale_y(problem, error);
     const spb_matrix *a = problem->a;
-    const void *alpha = state->scalars.alpha, *beta = state->scalars.beta;
+    typed_scalars scalars = scalars_of(problem);
+    const void *alpha = scalars.alpha, *beta = scalars.beta;
     int block_rows = (int)ceil_div(a->rows, a->block);
     int block_cols = (int)ceil_div(a->cols, a->block);
     int blocks = (int)(a->stored / a->block / a->block);
+    RETURN_IF_FAILED(handle_follow(state->lent, problem->stream, error));
     return CUSPARSE_TYPED_CALL(
-        error, a->type, bsrmv, state->handle, cusparse_direction(a->column_blocks),
+        error, a->type, bsrmv, state->lent->handle, cusparse_direction(a->column_blocks),
         CUSPARSE_OPERATION_NON_TRANSPOSE, block_rows, block_cols, blocks, alpha, state->general,
         a->values, a->offsets, a->col_index, (int)a->block, problem->x, beta, problem->y);
 }
@@ -50,6 +51,7 @@ static void release(void *opaque) {
     bsrmv_state *state = opaque;
     if (state->general)
         cusparse.DestroyMatDescr(state->general);
+    handle_return(state->lent);
     free(state);
 }
 
@@ -60,7 +62,7 @@ static void release(void *opaque) {
         .backend = "cusparse", .alg = (name), .format = SPB_BSR, .place = SPB_DEVICE,              \
         .types = TYPES, .indices = SPB_BIT(SPB_I32),                                               \
         .flags = SPB_KERNEL_DETERMINISTIC | (more_flags), .prepare = prepare, .run = run,          \
-        .release = release, .op = SPB_SPMV                                                         \
+        .release = release, .op = SPB_SPMV, .update = update_nothing                               \
     }
 
 const spb_kernel cusparse_bsrmv_kernels[] = {

@@ -47,19 +47,55 @@ spb_status generic_begin(const spb_problem *problem, generic_call *call, spb_err
                                                      [SPB_T] = CUSPARSE_OPERATION_TRANSPOSE,
                                                      [SPB_H] =
                                                          CUSPARSE_OPERATION_CONJUGATE_TRANSPOSE};
-    *call = (generic_call){.operation = operations[problem->trans],
+    *call = (generic_call){.x = problem->x,
+                           .y = problem->y,
+                           .operation = operations[problem->trans],
                            .compute_type = cusparse_type(type_of_result(problem->a->type)),
                            .scalars = scalars_of(problem)};
     if (split_is_needed(problem->a))
         return FAIL(error, SPB_UNSUPPORTED, "cuSPARSE before 12.8 fails on so many entries");
-    RETURN_IF_FAILED(cusparse_handle(problem->stream, &call->handle, error));
+    RETURN_IF_FAILED(handle_borrow(problem->stream, &call->lent, error));
+    call->handle = call->lent->handle;
     return describe_matrix(problem->a, &call->a, error);
 }
 
 void generic_end(generic_call *call) {
     if (call->a)
         cusparse.DestroySpMat(call->a);
+    handle_return(call->lent);
     call->a = NULL;
+    call->lent = NULL;
+}
+
+static spb_status follow(const spb_problem *problem, generic_call *call, spb_error *error) {
+    call->x = problem->x;
+    call->y = problem->y;
+    call->scalars = scalars_of(problem);
+    return handle_follow(call->lent, problem->stream, error);
+}
+
+spb_status generic_follow_vectors(const spb_problem *problem, generic_call *call,
+                                  cusparseDnVecDescr_t x, cusparseDnVecDescr_t y,
+                                  spb_error *error) {
+    if (call->x != problem->x || call->y != problem->y) {
+        RETURN_IF_FAILED(CUSPARSE_CALL(error, DnVecSetValues, x, (void *)problem->x));
+        RETURN_IF_FAILED(CUSPARSE_CALL(error, DnVecSetValues, y, problem->y));
+    }
+    return follow(problem, call, error);
+}
+
+spb_status generic_follow_matrices(const spb_problem *problem, generic_call *call,
+                                   cusparseDnMatDescr_t x, cusparseDnMatDescr_t y,
+                                   spb_error *error) {
+    if (call->x != problem->x || call->y != problem->y) {
+        RETURN_IF_FAILED(CUSPARSE_CALL(error, DnMatSetValues, x, (void *)problem->x));
+        RETURN_IF_FAILED(CUSPARSE_CALL(error, DnMatSetValues, y, problem->y));
+    }
+    return follow(problem, call, error);
+}
+
+spb_status generic_update(const spb_problem *problem, const generic_call *call, spb_error *error) {
+    return call->a ? CUSPARSE_CALL(error, SpMatSetValues, call->a, problem->a->values) : SPB_OK;
 }
 
 bool generic_scatters(const spb_problem *problem) {

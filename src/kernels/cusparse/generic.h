@@ -14,7 +14,9 @@ enum {
 };
 
 typedef struct {
+    lent_handle *lent;
     cusparseHandle_t handle;
+    const void *x, *y; /* that the descriptors of the dense operands point to */
     cusparseOperation_t operation;
     cusparseSpMatDescr_t a;
     cudaDataType compute_type;
@@ -29,6 +31,16 @@ void forget_vector(cusparseDnVecDescr_t described);
 /* End a call also after a failure. */
 spb_status generic_begin(const spb_problem *problem, generic_call *call, spb_error *error);
 void generic_end(generic_call *call);
+
+/* A plan's calls differ in their scalars, stream, x and y. `x` and `y` are the descriptors. */
+spb_status generic_follow_vectors(const spb_problem *problem, generic_call *call,
+                                  cusparseDnVecDescr_t x, cusparseDnVecDescr_t y, spb_error *error);
+spb_status generic_follow_matrices(const spb_problem *problem, generic_call *call,
+                                   cusparseDnMatDescr_t x, cusparseDnMatDescr_t y,
+                                   spb_error *error);
+
+/* cuSPARSE's preprocessing is of the pattern alone, and holds for new values. */
+spb_status generic_update(const spb_problem *problem, const generic_call *call, spb_error *error);
 
 /* Whether A is stored by the columns of op(A), so that cuSPARSE adds to y atomically. */
 bool generic_scatters(const spb_problem *problem);

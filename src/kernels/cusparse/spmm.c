@@ -76,10 +76,16 @@ static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, 
 }
 
 static spb_status run(const spb_problem *problem, void *opaque, spb_error *error) {
-    const spmm_state *state = opaque;
+    spmm_state *state = opaque;
     if (!state)
         return gpu_scale_y(problem, error);
+    RETURN_IF_FAILED(generic_follow_matrices(problem, &state->call, state->x, state->y, error));
     return CUSPARSE_CALL(error, SpMM, SPMM_ARGUMENTS(state), state->workspace);
+}
+
+static spb_status update(const spb_problem *problem, void *opaque, spb_error *error) {
+    const spmm_state *state = opaque;
+    return state ? generic_update(problem, &state->call, error) : SPB_OK;
 }
 
 static void release(void *opaque) {
@@ -98,7 +104,7 @@ static void release(void *opaque) {
         .backend = "cusparse", .alg = (name), .format = (its_format), .place = SPB_DEVICE,         \
         .types = SPB_ALL_TYPES, .indices = SPB_ALL_INDICES, .flags = (its_flags),                  \
         .parameter = (algorithm), .prepare = prepare, .run = run, .release = release,              \
-        .op = SPB_SPMM                                                                             \
+        .op = SPB_SPMM, .update = update                                                           \
     }
 
 const spb_kernel cusparse_spmm_kernels[] = {

@@ -17,6 +17,7 @@ enum { PREPROCESS = 0x100, FIRST_WITH_BSR = 12603 };
 typedef struct spmv_state {
     spb_problem problem;
     spb_matrix piece;
+    size_t y_offset; /* of the piece's first row, in bytes */
     struct spmv_state *next;
     generic_call call;
     cusparseDnVecDescr_t x, y;
@@ -70,7 +71,8 @@ static spb_status describe_pieces(const spb_kernel *kernel, const spb_problem *p
         spmv_state *state = plan->state;
         RETURN_IF_FAILED(split_off(a, row, &state->piece, error));
         state->problem.a = &state->piece;
-        state->problem.y = (char *)problem->y + row * type_size(type_of_result(a->type));
+        state->y_offset = row * type_size(type_of_result(a->type));
+        state->problem.y = (char *)problem->y + state->y_offset;
         RETURN_IF_FAILED(describe(kernel, state, plan, error));
         row += state->piece.rows;
     }
@@ -92,13 +94,26 @@ static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, 
     return describe(kernel, plan->state, plan, error);
 }
 
+static spb_status run_piece(spb_problem own, spmv_state *state, spb_error *error) {
+    own.a = state->problem.a;
+    own.y = (char *)own.y + state->y_offset;
+    if (!state->call.a)
+        return gpu_scale_y(&own, error);
+    RETURN_IF_FAILED(generic_follow_vectors(&own, &state->call, state->x, state->y, error));
+    return CUSPARSE_CALL(error, SpMV, SPMV_ARGUMENTS(state), state->workspace);
+}
+
 static spb_status run(const spb_problem *problem, void *first, spb_error *error) {
-    (void)problem;
-    for (const spmv_state *state = first; state; state = state->next)
-        RETURN_IF_FAILED(state->call.a
-                             ? CUSPARSE_CALL(error, SpMV, SPMV_ARGUMENTS(state), state->workspace)
-                             : gpu_scale_y(&state->problem, error));
+    for (spmv_state *state = first; state; state = state->next)
+        RETURN_IF_FAILED(run_piece(*problem, state, error));
     return SPB_OK;
+}
+
+static spb_status update(const spb_problem *problem, void *first, spb_error *error) {
+    const spmv_state *state = first;
+    if (state->piece.offsets)
+        return FAIL(error, SPB_UNSUPPORTED, "the matrix is in pieces");
+    return generic_update(problem, &state->call, error);
 }
 
 static void release(void *first) {
@@ -118,7 +133,7 @@ static void release(void *first) {
         .backend = "cusparse", .alg = (name), .format = (its_format), .place = SPB_DEVICE,         \
         .types = SPB_ALL_TYPES, .indices = SPB_ALL_INDICES, .flags = (its_flags),                  \
         .parameter = (algorithm), .prepare = prepare, .run = run, .release = release,              \
-        .op = SPB_SPMV                                                                             \
+        .op = SPB_SPMV, .update = update                                                           \
     }
 
 /* REPEATS marks the algorithms that NVIDIA's manual calls deterministic. */

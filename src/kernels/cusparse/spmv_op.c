@@ -44,9 +44,10 @@ static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, 
 }
 
 static spb_status run(const spb_problem *problem, void *opaque, spb_error *error) {
-    const spmv_op_state *state = opaque;
+    spmv_op_state *state = opaque;
     if (!state)
         return gpu_scale_y(problem, error);
+    RETURN_IF_FAILED(generic_follow_vectors(problem, &state->call, state->x, state->y, error));
     return CUSPARSE_CALL(error, SpMVOp, state->call.handle, state->plan, state->call.scalars.alpha,
                          state->call.scalars.beta, state->x, state->y, state->y);
 }

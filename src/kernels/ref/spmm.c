@@ -18,7 +18,7 @@ const spb_kernel ref_spmm_kernels[] = {
      .place = SPB_HOST,
      .types = SPB_ALL_TYPES,
      .indices = SPB_ALL_INDICES,
-     .flags = SPB_KERNEL_DEFAULT | SPB_KERNEL_DETERMINISTIC,
+     .flags = SPB_KERNEL_DEFAULT | SPB_KERNEL_DETERMINISTIC | SPB_KERNEL_ANY_COLUMNS,
      .run = run,
      .op = SPB_SPMM},
     {0},

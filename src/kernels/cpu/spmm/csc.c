@@ -5,6 +5,7 @@
  */
 #include "base/error.h"
 #include "base/memory.h"
+#include "kernels/common/in_place.h"
 #include "kernels/cpu/common/portable.h"
 #include "kernels/cpu/spmm/rows.h"
 
@@ -81,9 +82,9 @@ static void release(void *state) {
 const spb_kernel cpu_csc_kernels[] = {
     {PORTABLE_KERNEL, .op = SPB_SPMV, .format = SPB_CSC,
      .flags = PORTABLE_FLAGS | SPB_KERNEL_TRANSPOSES, .prepare = prepare, .run = run,
-     .release = release},
+     .release = release, .update = update_nothing},
     {PORTABLE_KERNEL, .op = SPB_SPMM, .format = SPB_CSC,
-     .flags = PORTABLE_FLAGS | SPB_KERNEL_TRANSPOSES, .prepare = prepare, .run = run,
-     .release = release},
+     .flags = PORTABLE_FLAGS | SPB_KERNEL_TRANSPOSES | SPB_KERNEL_ANY_COLUMNS, .prepare = prepare,
+     .run = run, .release = release, .update = update_nothing},
     {0},
 };

@@ -51,10 +51,12 @@ spb_status rows_run(const spb_problem *problem, void *state, spb_error *error) {
     return SPB_OK;
 }
 
+enum { SPMM_FLAGS = PORTABLE_FLAGS | SPB_KERNEL_ANY_COLUMNS };
+
 const spb_kernel cpu_row_kernels[] = {
     {PORTABLE_KERNEL, .op = SPB_SPMV, .format = SPB_COO, .flags = PORTABLE_FLAGS, .run = rows_run},
-    {PORTABLE_KERNEL, .op = SPB_SPMM, .format = SPB_CSR, .flags = PORTABLE_FLAGS, .run = rows_run},
-    {PORTABLE_KERNEL, .op = SPB_SPMM, .format = SPB_COO, .flags = PORTABLE_FLAGS, .run = rows_run},
-    {PORTABLE_KERNEL, .op = SPB_SPMM, .format = SPB_BSR, .flags = PORTABLE_FLAGS, .run = rows_run},
+    {PORTABLE_KERNEL, .op = SPB_SPMM, .format = SPB_CSR, .flags = SPMM_FLAGS, .run = rows_run},
+    {PORTABLE_KERNEL, .op = SPB_SPMM, .format = SPB_COO, .flags = SPMM_FLAGS, .run = rows_run},
+    {PORTABLE_KERNEL, .op = SPB_SPMM, .format = SPB_BSR, .flags = SPMM_FLAGS, .run = rows_run},
     {0},
 };

@@ -1,6 +1,7 @@
 #include "kernels/cpu/spmv/chunks.h"
 
 #include "base/error.h"
+#include "base/memory.h"
 #include "base/value.h"
 
 #include <string.h>
@@ -72,7 +73,11 @@ static void put_step(writer *out, const chunk *of, const step *next) {
             put_index(out, columns[lane]);
     size_t size = type_size(a->type);
     for (int lane = 0; lane < next->count; lane++)
-        value_move(size, out->sub->values, out->values + lane, a->values, next->entries[lane]);
+        if (out->sub->origins)
+            out->sub->origins[out->values + lane] =
+                (uint32_t)(next->entries[lane] - out->sub->first_entry);
+        else
+            value_move(size, out->sub->values, out->values + lane, a->values, next->entries[lane]);
     out->values += next->count;
 }
 
@@ -236,6 +241,14 @@ spb_status chunks_build(submatrix *sub, spb_error *error) {
     int64_t value_bytes = sub->entries * (int64_t)type_size(sub->a->type);
     RETURN_IF_FAILED(submatrix_alloc(sub, &sub->columns, put_submatrix(sub), error));
     RETURN_IF_FAILED(submatrix_alloc(sub, &sub->values, value_bytes, error));
+    put_submatrix(sub);
+    return SPB_OK;
+}
+
+spb_status chunks_find_origins(submatrix *sub, spb_error *error) {
+    if (sub->entries > UINT32_MAX)
+        return FAIL(error, SPB_UNSUPPORTED, "a thread has too many entries to number in 32 bits");
+    RETURN_IF_FAILED(ALLOC(sub->origins, sub->entries, error));
     put_submatrix(sub);
     return SPB_OK;
 }

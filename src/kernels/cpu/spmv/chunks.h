@@ -29,4 +29,7 @@ typedef struct __attribute__((packed)) {
 
 spb_status chunks_build(submatrix *sub, spb_error *error);
 
+/* Goes through the building again, and notes each value's entry instead of copying it. */
+spb_status chunks_find_origins(submatrix *sub, spb_error *error);
+
 #endif

@@ -27,7 +27,9 @@ static spb_kernel kernel_for(spb_format format, cpu_isa isa) {
                         .parameter = isa,
                         .prepare = prepare,
                         .run = driver_run,
-                        .release = driver_release};
+                        .release = driver_release,
+                        .update = driver_update,
+                        .read_values = driver_read_values};
 }
 
 const spb_kernel *cpu_kernels(void) {

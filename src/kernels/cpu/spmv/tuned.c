@@ -22,4 +22,5 @@ static spb_status build(submatrix *sub, spb_error *error) {
     return prefetch_list_build(sub, error);
 }
 
-const spmv_method cpu_tuned_method = {.build = build, .loops = ISA_TABLE(multiply)};
+const spmv_method cpu_tuned_method = {
+    .build = build, .find_origins = chunks_find_origins, .loops = ISA_TABLE(multiply)};

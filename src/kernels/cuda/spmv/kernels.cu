@@ -1,7 +1,8 @@
 // The `cuda` back end's SpMV: a kernel for each layout, and one for each format that chooses.
-#include "kernels/cuda/spmv/layout.cuh"
+#include "kernels/cuda/spmv/values/origins.cuh"
 
 #include <cstdio>
+#include <memory>
 
 extern "C" {
 #include "device/runtime/small_kernels.h"
@@ -16,16 +17,25 @@ Layout *(*const new_layout[LAYOUT_COUNT])() = {
 #include "kernels/cuda/spmv/choice/layouts.def"
 };
 
+// A layout, with what an update needs to know of its making.
+struct State {
+    Layout *(*make)();
+    survey found;
+    bool packs;
+    std::unique_ptr<Layout> layout{make()};
+    Origins origins{};
+};
+
 void release(void *state) {
-    delete static_cast<Layout *>(state);
+    delete static_cast<State *>(state);
 }
 
-spb_status build(Layout *layout, const spb_matrix &a, const survey &found, spb_plan *plan,
-                 spb_error *error) {
+spb_status build(State *state, const spb_matrix &a, spb_plan *plan, spb_error *error) {
     release(plan->state);
-    plan->state = layout;
-    RETURN_IF_FAILED(layout->build(a, found, error));
-    plan->bytes = layout->bytes;
+    plan->state = state;
+    RETURN_IF_FAILED(state->layout->build(a, state->found, error));
+    plan->bytes = state->layout->bytes;
+    plan->holds_values = state->layout->stored.start && !state->packs;
     return SPB_OK;
 }
 
@@ -45,7 +55,7 @@ spb_status build_kind(layout_kind kind, const spb_matrix &a, const survey &found
     survey own = survey_for(kind, &found);
     name_variant(kind, own, plan);
     plan->deterministic = layout_rows[kind].traits & REPEATS;
-    return build(new_layout[kind](), a, own, plan, error);
+    return build(new State{new_layout[kind], own, layout_packs(kind, &own)}, a, plan, error);
 }
 
 spb_status build_named(layout_kind kind, const spb_matrix &a, survey found, spb_plan *plan,
@@ -93,14 +103,33 @@ spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, spb_pla
     survey found;
     RETURN_IF_FAILED(take_survey(a, kernel->format, &found, error));
     if (kernel->format == SPB_BSR)
-        return build(new_bsr_layout(), a, found, plan, error);
+        return build(new State{new_bsr_layout, found, false}, a, plan, error);
     if (kernel->parameter == AUTOMATIC)
         return build_chosen(*problem, found, plan, error);
     return build_named(layout_kind(kernel->parameter), a, found, plan, error);
 }
 
 spb_status run(const spb_problem *problem, void *state, spb_error *error) {
-    return state ? static_cast<Layout *>(state)->run(*problem, error) : gpu_scale_y(problem, error);
+    return state ? static_cast<State *>(state)->layout->run(*problem, error)
+                 : gpu_scale_y(problem, error);
+}
+
+spb_status update(const spb_problem *problem, void *opaque, spb_error *error) {
+    auto *state = static_cast<State *>(opaque);
+    if (state && state->packs)
+        return FAIL(error, SPB_UNSUPPORTED, "the packing depends on the values");
+    if (!state || !state->layout->stored.start)
+        return SPB_OK;
+    if (!state->origins.are_known())
+        RETURN_IF_FAILED(state->origins.find(state->make, *problem->a, state->found, error));
+    return state->origins.store(*problem->a, state->layout->stored, problem->stream, error);
+}
+
+spb_status read_values(const spb_problem *problem, void *opaque, void *values, spb_error *error) {
+    const auto *state = static_cast<State *>(opaque);
+    spb_matrix csr = *problem->a;
+    csr.values = values;
+    return state->origins.read_back(state->layout->stored, csr, problem->stream, error);
 }
 
 // A list of kernels that ends with an empty one.
@@ -136,6 +165,8 @@ struct KernelList {
         kernel.prepare = prepare;
         kernel.run = run;
         kernel.release = release;
+        kernel.update = update;
+        kernel.read_values = read_values;
     }
 };
 

@@ -12,8 +12,16 @@ extern "C" {
 #include "matrix/matrix.h"
 }
 
+// A layout's own copy of the values: equal runs of them, with other data in the gaps between. Where
+// there are several runs, both sizes are multiples of 16.
+struct StoredValues {
+    void *start; // null if the layout reads CSR's values
+    int64_t run_bytes, runs = 1, gap_bytes = 0;
+};
+
 struct Layout {
     int64_t bytes = 0; // of the matrix, read by one multiplication
+    StoredValues stored = {};
 
     virtual ~Layout() = default;
     // SPB_UNSUPPORTED if the whole matrix refutes what the survey's samples suggested.

@@ -12,13 +12,18 @@ typedef struct {
 } thread_state;
 
 typedef struct {
+    const spmv_method *method;
     submatrix_loop loop;
     int count;
     thread_state *threads;
 } driver;
 
-static spb_status build_thread(const spmv_method *method, thread_state *thread, spb_error *error) {
-    const spb_matrix *a = thread->part.owned.a;
+typedef spb_status thread_task(driver *self, int number, const spb_matrix *a, spb_error *error);
+
+static spb_status build_thread(driver *self, int number, const spb_matrix *a, spb_error *error) {
+    const spmv_method *method = self->method;
+    thread_state *thread = &self->threads[number];
+    thread->part = partition_of(a, number, self->count);
     if (thread->part.owned.rows > 0)
         RETURN_IF_FAILED(method->build(&thread->part.owned, error));
     if (thread->part.carry.rows == 0)
@@ -27,14 +32,13 @@ static spb_status build_thread(const spmv_method *method, thread_state *thread, 
     return thread->carry_y ? method->build(&thread->part.carry, error) : SPB_NO_MEMORY;
 }
 
-static spb_status build_threads(const spmv_method *method, const spb_matrix *a, driver *self,
-                                spb_error *error) {
+static spb_status on_each_thread(thread_task *task, driver *self, const spb_matrix *a,
+                                 spb_error *error) {
     spb_status status = SPB_OK;
 #pragma omp parallel for schedule(static, 1) num_threads(self->count)
     for (int i = 0; i < self->count; i++) {
         spb_error own_error;
-        self->threads[i].part = partition_of(a, i, self->count);
-        spb_status own_status = build_thread(method, &self->threads[i], &own_error);
+        spb_status own_status = task(self, i, a, &own_error);
         if (own_status != SPB_OK) {
 #pragma omp critical
             status = FAIL(error, own_status, "%s", own_error.message);
@@ -55,7 +59,9 @@ spb_status driver_prepare(const spmv_method *method, cpu_isa isa, const spb_prob
     RETURN_IF_FAILED(ALLOC_ZEROED(self->threads, problem->threads, error));
     self->count = problem->threads;
     self->loop = method->loops[isa][a->type][a->index];
-    RETURN_IF_FAILED(build_threads(method, a, self, error));
+    self->method = method;
+    RETURN_IF_FAILED(on_each_thread(build_thread, self, a, error));
+    plan->holds_values = true;
     plan->bytes = 0;
     for (int i = 0; i < self->count; i++)
         plan->bytes += self->threads[i].part.owned.bytes + self->threads[i].part.carry.bytes;
@@ -99,6 +105,43 @@ spb_status driver_run(const spb_problem *problem, void *state, spb_error *error)
     for (int i = 0; i < self->count; i++)
         add_carry(&self->threads[i], problem);
     return SPB_OK;
+}
+
+static spb_status update_submatrix(const spmv_method *method, submatrix *sub, const void *values,
+                                   spb_error *error) {
+    if (sub->entries == 0)
+        return SPB_OK;
+    if (method->find_origins && !sub->origins)
+        RETURN_IF_FAILED(method->find_origins(sub, error));
+    submatrix_take_values(sub, values);
+    return SPB_OK;
+}
+
+static spb_status update_thread(driver *self, int number, const spb_matrix *a, spb_error *error) {
+    partition *part = &self->threads[number].part;
+    RETURN_IF_FAILED(update_submatrix(self->method, &part->owned, a->values, error));
+    return update_submatrix(self->method, &part->carry, a->values, error);
+}
+
+spb_status driver_update(const spb_problem *problem, void *state, spb_error *error) {
+    return on_each_thread(update_thread, state, problem->a, error);
+}
+
+static spb_status read_thread(driver *self, int number, const spb_matrix *a, spb_error *error) {
+    const partition *part = &self->threads[number].part;
+    (void)error;
+    if (part->owned.entries > 0)
+        submatrix_give_values(&part->owned, a->values);
+    if (part->carry.entries > 0)
+        submatrix_give_values(&part->carry, a->values);
+    return SPB_OK;
+}
+
+spb_status driver_read_values(const spb_problem *problem, void *state, void *values,
+                              spb_error *error) {
+    spb_matrix target = *problem->a;
+    target.values = values;
+    return on_each_thread(read_thread, state, &target, error);
 }
 
 void driver_release(void *state) {

@@ -7,6 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A window's values are read out of order, which the hardware's prefetcher does not follow. */
+enum { READ_AHEAD_BYTES = 1 << 15 };
+
 spb_status submatrix_alloc(submatrix *sub, void **array, int64_t bytes, spb_error *error) {
     *array = memory_alloc(bytes + SUBMATRIX_PADDING, 1, error);
     if (!*array)
@@ -19,7 +22,8 @@ spb_status submatrix_alloc(submatrix *sub, void **array, int64_t bytes, spb_erro
 static spb_status copy_entries(submatrix *sub, void **to, const char *from, int64_t entry_bytes,
                                spb_error *error) {
     RETURN_IF_FAILED(submatrix_alloc(sub, to, sub->entries * entry_bytes, error));
-    memcpy(*to, from + sub->first_entry * entry_bytes, sub->entries * entry_bytes);
+    if (sub->entries > 0) /* or a program may have given no arrays */
+        memcpy(*to, from + sub->first_entry * entry_bytes, sub->entries * entry_bytes);
     return SPB_OK;
 }
 
@@ -34,7 +38,33 @@ spb_status submatrix_copy(submatrix *sub, spb_error *error) {
                         error);
 }
 
+static size_t entry_size(const submatrix *sub) {
+    return block_side(sub->a) * block_side(sub->a) * type_size(sub->a->type);
+}
+
+void submatrix_take_values(const submatrix *sub, const void *values) {
+    const submatrix own = *sub; /* which no store can alias */
+    size_t size = entry_size(sub);
+    const char *first = (const char *)values + own.first_entry * size;
+    if (!own.origins)
+        memcpy(own.values, first, own.entries * size);
+    for (int64_t at = 0; own.origins && at < own.entries; at++) {
+        __builtin_prefetch(first + at * size + READ_AHEAD_BYTES);
+        value_move(size, own.values, at, first, own.origins[at]);
+    }
+}
+
+void submatrix_give_values(const submatrix *sub, void *values) {
+    size_t size = entry_size(sub);
+    char *first = (char *)values + sub->first_entry * size;
+    if (!sub->origins)
+        memcpy(first, sub->values, sub->entries * size);
+    for (int64_t at = 0; sub->origins && at < sub->entries; at++)
+        value_move(size, first, sub->origins[at], sub->values, at);
+}
+
 void submatrix_free(submatrix *sub) {
+    free(sub->origins);
     free(sub->offsets);
     free(sub->columns);
     free(sub->values);

@@ -15,6 +15,9 @@ typedef struct {
     int64_t first_entry, entries; /* the first and the last row may be cut short */
     void *offsets, *columns, *values, *prefetch_list;
     int64_t bytes; /* of those arrays */
+    /* From the first update on, for each value its entry, counted from `first_entry`. NULL while
+     * the values are in the matrix's order. */
+    uint32_t *origins;
 } submatrix;
 
 /* y = alpha A x + beta y for one submatrix, where y starts at the submatrix's first row. */
@@ -35,6 +38,10 @@ spb_status submatrix_alloc(submatrix *sub, void **array, int64_t bytes, spb_erro
 
 /* Copies the submatrix's range of the CSR or BSR arrays, with offsets from 0. */
 spb_status submatrix_copy(submatrix *sub, spb_error *error);
+
+/* These two copy between the submatrix's values and an array for the whole matrix. */
+void submatrix_take_values(const submatrix *sub, const void *values);
+void submatrix_give_values(const submatrix *sub, void *values);
 
 void submatrix_free(submatrix *sub);
 

@@ -165,6 +165,7 @@ class BlocksLayout : public Layout {
         RETURN_IF_FAILED(gpu_copy(&is_refuted, refuted, sizeof is_refuted, error));
         if (is_refuted)
             return FAIL(error, SPB_UNSUPPORTED, "not all blocks of size %d are full", plan.block);
+        stored = {plan.values, a.nnz * int64_t(type_size(a.type))};
         bytes = (plan.block_rows + 1 + blocks) * sizeof(int32_t) + a.nnz * type_size(a.type);
         plan.cache = choose_cache_policy(&found, bytes);
         plan.ahead = SLICES_AHEAD_PER_SM * found.gpu.multiprocessors;

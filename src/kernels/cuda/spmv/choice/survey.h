@@ -23,6 +23,7 @@ typedef struct {
     gpu_limits gpu;
     spb_format format;    /* what was asked for, which says what a layout may copy and exploit */
     bool is_layout_named; /* by --alg, and so built even where it is slow */
+    bool clears_unused_values; /* of a layout's room for values, for which set-up has no time */
     spb_type type;
     spb_index index;
     int64_t rows, cols, nnz, longest_row, empty_rows;

@@ -137,6 +137,7 @@ class DiagonalLayout : public Layout {
         memory.reserve(plan.steps, steps);
         memory.reserve(plan.values, a.nnz, type_size(a.type));
         RETURN_IF_FAILED(memory.alloc(error));
+        stored = {plan.values, a.nnz * int64_t(type_size(a.type))};
         bytes = (plan.count + 1) * sizeof(Slice) + steps * sizeof(Step) + a.nnz * type_size(a.type);
         plan.cache = choose_cache_policy(&found, bytes);
         // Where x and y cannot stay anyway, prefetching the values gains more than marking them.

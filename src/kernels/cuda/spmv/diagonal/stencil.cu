@@ -133,8 +133,11 @@ class StencilLayout : public Layout {
     }
 
     spb_status build(const spb_matrix &a, const survey &found, spb_error *error) override {
-        int64_t twin_distance, blocks = ceil_div(a.rows, THREADS);
-        RETURN_IF_FAILED(build_stencil(a, found, memory, plan, &bytes, &twin_distance, error));
+        StencilSizes sizes;
+        RETURN_IF_FAILED(build_stencil(a, found, memory, plan, &sizes, error));
+        bytes = sizes.bytes;
+        stored = {plan.values, sizes.stored_steps * WARP * int64_t(type_size(a.type))};
+        int64_t twin_distance = sizes.twin_distance, blocks = ceil_div(a.rows, THREADS);
         // Twins that would have left the L2, as in a saddle point's two blocks, are read together.
         bool folds =
             double(twin_distance) * double(bytes) / double(a.rows) > found.gpu.cache_bytes / 4;

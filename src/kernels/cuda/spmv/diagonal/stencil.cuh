@@ -45,8 +45,11 @@ struct StencilPlan {
     void *values; // 32 for each stored step
 };
 
-// The plan comes with `implies`. `twin_distance` is the mean distance in rows to a twin that is
-// read.
+struct StencilSizes {
+    int64_t bytes, stored_steps;
+    int64_t twin_distance; // the mean distance in rows to a twin that is read
+};
+
+// The plan comes with `implies`.
 spb_status build_stencil(const spb_matrix &csr, const survey &found, Arena &memory,
-                         StencilPlan &plan, int64_t *bytes, int64_t *twin_distance,
-                         spb_error *error);
+                         StencilPlan &plan, StencilSizes *sizes, spb_error *error);

@@ -129,8 +129,7 @@ __global__ void link_twins(int64_t threads, StencilPlan plan, Totals *totals) {
 } // namespace
 
 spb_status build_stencil(const spb_matrix &csr, const survey &found, Arena &memory,
-                         StencilPlan &plan, int64_t *bytes, int64_t *twin_distance,
-                         spb_error *error) {
+                         StencilPlan &plan, StencilSizes *sizes, spb_error *error) {
     plan.rows = int(csr.rows);
     plan.slice_count = int(ceil_div(csr.rows, WARP));
     plan.symmetry = found.values.symmetry;
@@ -164,8 +163,9 @@ spb_status build_stencil(const spb_matrix &csr, const survey &found, Arena &memo
     if (plan.implies == Implied::TWINS)
         RETURN_IF_FAILED(launch_over(link_twins, threads, nullptr, error, plan, totals));
     RETURN_IF_FAILED(gpu_copy(&result, totals, sizeof result, error));
-    *twin_distance = int64_t(result.twin_distances) / max64(steps - stored, 1);
-    *bytes = plan.slice_count * sizeof(StencilSlice) + stored * sizeof(StoredStep) +
-             (steps - stored) * from.implied_size + result.value_sectors * SECTOR_BYTES;
+    sizes->stored_steps = stored;
+    sizes->twin_distance = int64_t(result.twin_distances) / max64(steps - stored, 1);
+    sizes->bytes = plan.slice_count * sizeof(StencilSlice) + stored * sizeof(StoredStep) +
+                   (steps - stored) * from.implied_size + result.value_sectors * SECTOR_BYTES;
     return SPB_OK;
 }

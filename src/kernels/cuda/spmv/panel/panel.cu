@@ -105,6 +105,7 @@ class PanelLayout : public Layout {
   public:
     spb_status build(const spb_matrix &a, const survey &found, spb_error *error) override {
         RETURN_IF_FAILED(build_panels(a, found, memory, plan, &bytes, error));
+        stored = {plan.values, a.nnz * int64_t(type_size(a.type))};
         return with_value_type(a.type, [&](auto value) {
             return allow_all_shared_memory(multiply_panels<decltype(value)>, error);
         });

@@ -1,6 +1,5 @@
 // Builds the patch layout in one pass. A block finds its patch's spans with a hash table in shared
 // memory.
-#include "device/runtime/primitives.cuh"
 #include "kernels/cuda/spmv/patch/span_table.cuh"
 #include "kernels/cuda/spmv/patch/supernodes.cuh"
 
@@ -305,32 +304,6 @@ __global__ void __launch_bounds__(PATCH_THREADS, 4)
     PatchBuilder<ITEMS>{from, plan, shared}.run(totals);
 }
 
-// A patch inside a very long row runs beside the rows that are as far down as its columns are
-// across. Those have most likely brought its part of x into the L2.
-__global__ void find_rows_beside(int64_t count, Matrix csr, PatchPlan plan, uint32_t *rows,
-                                 uint32_t *numbers) {
-    int64_t at = thread_index();
-    if (at >= count)
-        return;
-    PatchHead head = plan.patches[at].head;
-    int64_t row = head.first_node;
-    if (head.nodes == 0) {
-        int column = plan.columns[at * PATCH_THREADS * items_per_thread(csr.values.size, 1, false)];
-        row = column * csr.rows / csr.cols;
-    }
-    rows[at] = uint32_t(row);
-    numbers[at] = uint32_t(at);
-}
-
-spb_status order_patches(const spb_matrix &csr, const PatchPlan &plan, spb_error *error) {
-    SortedKeys<uint32_t> sorted;
-    RETURN_IF_FAILED(sorted.alloc(plan.count, error));
-    RETURN_IF_FAILED(launch_over(find_rows_beside, plan.count, nullptr, error, csr, plan,
-                                 sorted.keys, sorted.origins));
-    RETURN_IF_FAILED(sorted.sort(bits_below(csr.rows), error));
-    return gpu_copy(plan.order, sorted.origins, plan.count * sizeof *plan.order, error);
-}
-
 Cuts choose_cuts(const survey &found, const Supernodes &nodes, int capacity) {
     int64_t long_node = max64(2 * WARP, 4 * nodes.items / nodes.count);
     int64_t snap = min64(min64(found.longest_row, long_node), capacity / 8);
@@ -344,8 +317,9 @@ spb_status allocate(const survey &found, const Source &from, int items, Arena &m
     int64_t threads = int64_t(plan.count) * PATCH_THREADS;
     memory.reserve(plan.patches, plan.count + 1);
     memory.reserve(plan.columns, threads * items);
-    memory.reserve(plan.warp_data,
-                   threads * items * (plan.height * from.stored_size * 8 + SLOT_CODE_BITS) / 8);
+    int64_t data_bytes =
+        threads * items * (plan.height * from.stored_size * 8 + SLOT_CODE_BITS) / 8;
+    memory.reserve(plan.warp_data, data_bytes);
     memory.reserve(plan.flags, threads);
     memory.reserve(plan.split_rows.parts, 2 * plan.count, plan.height * from.sum_size);
     memory.reserve(plan.split_rows.arrivals, plan.count + 1);
@@ -356,6 +330,8 @@ spb_status allocate(const survey &found, const Source &from, int items, Arena &m
         memory.reserve(plan.order, plan.count);
     reserve_codebook(found.values, found.type, memory, plan.book);
     RETURN_IF_FAILED(memory.alloc(error));
+    if (found.clears_unused_values)
+        RETURN_IF_FAILED(gpu_fill(plan.warp_data, 0, data_bytes, error));
     return upload_codebook(found.values, plan.book, error);
 }
 

@@ -48,6 +48,9 @@ class PatchLayout : public Layout {
         if (plan.shared_bytes > found.gpu.shared_bytes - 1024)
             return FAIL(error, SPB_UNSUPPORTED,
                         "a patch needs more shared memory than the GPU has");
+        int64_t items = WARP * items_per_thread(type_size(a.type), plan.height, plan.mirrors);
+        stored = {plan.warp_data, items * plan.height * coding_bytes(plan.book.coding, a.type),
+                  int64_t(plan.count) * PATCH_WARPS, items * SLOT_CODE_BITS / 8};
         plan.cache = choose_cache_policy(&found, bytes);
         plan.ahead = BLOCKS_AHEAD_PER_SM * found.gpu.multiprocessors;
         return with_kernel(
@@ -69,10 +72,10 @@ class PatchLayout : public Layout {
     // Calls `function` with the kernel and a zero of the value type.
     template <typename Function>
     spb_status with_kernel(spb_type type, Function function) const {
-        return with_coding(type, plan.book.coding, [&](auto value, auto stored) {
+        return with_coding(type, plan.book.coding, [&](auto value, auto coded) {
             using Value = decltype(value);
             if (plan.book.coding != CODING_FULL)
-                return function(multiply_patches<Value, decltype(stored), 1, false>, value);
+                return function(multiply_patches<Value, decltype(coded), 1, false>, value);
             return function(plan.mirrors ? kernel_of_height<Value, true>(plan.height)
                                          : kernel_of_height<Value, false>(plan.height),
                             value);

@@ -89,3 +89,6 @@ struct PatchMemory {
 spb_status build_patches(const spb_matrix &csr, const survey &found, Arena &memory,
                          DeviceArray<char> &exception_memory, PatchPlan &plan, int64_t *bytes,
                          spb_error *error);
+
+// Fills `order`, for patches of single rows.
+spb_status order_patches(const spb_matrix &csr, const PatchPlan &plan, spb_error *error);

@@ -2,8 +2,7 @@
 // range of rows, and goes through the columns a stripe at a time. A warp sums a piece of a row's
 // segment in that stripe, and at the end each row adds up its pieces in order.
 #include "device/runtime/primitives.cuh"
-#include "device/runtime/untyped.cuh"
-#include "kernels/cuda/spmv/layout.cuh"
+#include "kernels/cuda/spmv/stripe/stripes.cuh"
 
 namespace {
 
@@ -22,12 +21,6 @@ struct SegmentPlan {
     void *piece_sums;
 };
 
-__device__ Piece find_segment(const Matrix &csr, const SegmentPlan &plan, int64_t segment) {
-    int64_t row = segment % plan.rows, left = segment / plan.rows * plan.width;
-    int64_t first = csr.first_entry_from(row, left);
-    return {int(first), int(csr.first_entry_from(row, left + plan.width) - first)};
-}
-
 __global__ void count_pieces(int64_t segments, Matrix csr, SegmentPlan plan) {
     if (int64_t at = thread_index(); at < segments)
         plan.first_pieces[at] =
@@ -38,9 +31,9 @@ __global__ void store_pieces(int64_t segments, Matrix csr, SegmentPlan plan) {
     int64_t at = thread_index();
     if (at >= segments)
         return;
-    Piece left = find_segment(csr, plan, at);
+    Segment left = find_segment(csr, plan, at);
     for (Piece *piece = plan.pieces + plan.first_pieces[at]; left.entries > 0; piece++) {
-        *piece = {left.first, min(left.entries, PIECE_ENTRIES)};
+        *piece = {int(left.first), min(int(left.entries), PIECE_ENTRIES)};
         left = {left.first + piece->entries, left.entries - piece->entries};
     }
 }
@@ -144,12 +137,8 @@ __global__ void __launch_bounds__(THREADS)
 class SegmentLayout : public Layout {
   public:
     spb_status build(const spb_matrix &a, const survey &found, spb_error *error) override {
-        plan.rows = int(a.rows);
-        plan.cols = int(a.cols);
-        plan.stripes = int(count_stripes(&found));
-        plan.width = int(ceil_div(a.cols, plan.stripes));
+        int64_t segments = cut_into_stripes(found, plan);
         plan.blocks = found.gpu.multiprocessors;
-        int64_t segments = a.rows * plan.stripes;
         int64_t pieces = min64(segments, a.nnz) + a.nnz / PIECE_ENTRIES; // at the most
         memory.reserve(plan.first_rows, plan.blocks + 1);
         memory.reserve(plan.first_pieces, segments + 1);

@@ -3,6 +3,7 @@
 // segments, stripe by stripe, are padded to octets of 8 entries. A lane sums an octet, a warp 32 at
 // a time, and every block gets as many. A second launch adds up each row's parts, in order.
 #include "device/runtime/primitives.cuh"
+#include "kernels/cuda/spmv/stripe/stripes.cuh"
 #include "kernels/cuda/spmv/values/lane_data.cuh"
 
 namespace {
@@ -33,11 +34,9 @@ __global__ void measure_segments(int64_t segments, Matrix csr, StripePlan plan) 
     int64_t at = thread_index();
     if (at >= segments)
         return;
-    int64_t row = at % plan.rows, left = at / plan.rows * plan.width;
-    int64_t first = csr.first_entry_from(row, left),
-            end = csr.first_entry_from(row, left + plan.width);
-    plan.first_entries[at] = int(first);
-    plan.first_octets[at] = max(end - first + OCTET - 1, int64_t(OCTET)) / OCTET;
+    Segment own = find_segment(csr, plan, at);
+    plan.first_entries[at] = int(own.first);
+    plan.first_octets[at] = max(own.entries + OCTET - 1, int64_t(OCTET)) / OCTET;
 }
 
 __global__ void store_octets(int64_t threads, Matrix csr, StripePlan plan, int stored_size,
@@ -212,17 +211,18 @@ __global__ void add_parts(int64_t threads, StripePlan plan, Output<Sum> output) 
 class StripeLayout : public Layout {
   public:
     spb_status build(const spb_matrix &a, const survey &found, spb_error *error) override {
-        plan.rows = int(a.rows);
-        plan.cols = int(a.cols);
-        plan.stripes = int(count_stripes(&found));
-        plan.width = int(ceil_div(a.cols, plan.stripes));
         int stored_size = coding_bytes(found.values.coding, a.type);
-        int64_t segments = a.rows * plan.stripes, octets, exceptions;
+        int64_t segments = cut_into_stripes(found, plan), octets, exceptions;
         RETURN_IF_FAILED(allocate(a, found, segments, error));
         RETURN_IF_FAILED(launch_over(measure_segments, segments, nullptr, error, a, plan));
         RETURN_IF_FAILED(scan_lengths(plan.first_octets, segments, &octets, error));
         plan.round_count = int(ceil_div(octets, WARP));
         plan.blocks = int(min64(found.gpu.multiprocessors, plan.round_count));
+        stored = {plan.round_data, WARP * OCTET * stored_size, plan.round_count,
+                  WARP * COLUMN_BYTES};
+        if (found.clears_unused_values)
+            RETURN_IF_FAILED(gpu_fill(stored.start, 0,
+                                      stored.runs * (stored.run_bytes + stored.gap_bytes), error));
         // With wide values, half the threads already keep the memory busy, and are faster.
         threads = stored_size >= 4 ? THREADS / 2 : THREADS;
         RETURN_IF_FAILED(launch_over(store_octets, int64_t(plan.round_count) * WARP, nullptr, error,
@@ -232,16 +232,16 @@ class StripeLayout : public Layout {
                 plan.round_count * sizeof(Round) + segments * sizeof *plan.first_octets +
                 (segments + plan.round_count) * type_size(type_of_result(a.type));
         plan.cache = choose_cache_policy(&found, bytes);
-        return with_coding(a.type, plan.book.coding, [&](auto value, auto stored) {
-            return allow_all_shared_memory(multiply_stripes<decltype(value), decltype(stored)>,
+        return with_coding(a.type, plan.book.coding, [&](auto value, auto coded) {
+            return allow_all_shared_memory(multiply_stripes<decltype(value), decltype(coded)>,
                                            error);
         });
     }
 
     spb_status run(const spb_problem &problem, spb_error *error) const override {
-        return with_coding(problem.a->type, plan.book.coding, [&](auto value, auto stored) {
+        return with_coding(problem.a->type, plan.book.coding, [&](auto value, auto coded) {
             using Value = decltype(value);
-            using Stored = decltype(stored);
+            using Stored = decltype(coded);
             using Sum = SumOf<Value>;
             size_t shared = (plan.width + 1) * sizeof(Value) +
                             Decoder<Value, Stored>::SHARED_VALUES * sizeof(Sum);
