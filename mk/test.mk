@@ -38,7 +38,7 @@ $(RUN_CLI): test/cli/%: $(BUILD)/spbench $(LIBRARIES) $(TESTS)/conformance $(TES
 		$(FAKES) $(PLUGINS)
 	bats tests/cli/$*.bats
 
-test/cli/library: $(TESTS)/library $(BUILD)/spbench.1 $(BUILD)/completion.bash
+test/cli/library: $(TESTS)/library $(TESTS)/update_benchmark $(BUILD)/spbench.1 $(BUILD)/completion.bash
 test/cli/released: $(RELEASED)
 test/cli/racecheck: $(if $(NVCC),$(TESTS)/gpu/shared_memory_sample.cu.o)
 
@@ -53,7 +53,7 @@ test-install:
 test-release:
 	.ci/release $(CHECKS)
 
-gpu-tests: $(BUILD)/spbench $(TESTS)/conformance $(TEST_PROGRAMS) $(TESTS)/library $(PLUGINS) \
+gpu-tests: $(BUILD)/spbench $(TESTS)/conformance $(TEST_PROGRAMS) $(TESTS)/library \
 	$(if $(NVCC),$(TESTS)/cg_gpu $(TESTS)/warp_plugin.so $(TESTS)/gpu_mistakes.so)
 
 test-gpu: gpu-tests
@@ -103,9 +103,14 @@ $(PLUGINS): $(TESTS)/plugin_%.so: tests/plugins/%.c $(BUILD)/c.flags $(BUILD)/li
 
 SHARED_LIBRARY = -L$(BUILD) -lspbench -Xlinker '-rpath=$$ORIGIN/..'
 
-$(TESTS)/library: $(wildcard tests/library/*) $(BUILD)/libspbench.so
+$(TESTS)/library: $(wildcard tests/library/*) $(BUILD)/libspbench.so | $(PLUGINS) \
+		$(TESTS)/released_plugin.so
 	@mkdir -p $(@D)
 	$(call show,cc,$@)$(COMPILE_C) $(TEST_CPPFLAGS) $(LDFLAGS) $(filter %.c,$^) -o $@ $(SHARED_LIBRARY) $(CUDART) -lm
+
+$(TESTS)/update_benchmark: benchmarks/update.c $(BUILD)/libspbench.so
+	@mkdir -p $(@D)
+	$(call show,cc,$@)$(COMPILE_C) $(LDFLAGS) $< -o $@ $(SHARED_LIBRARY) $(CUDART) -lm
 
 # These two include the released spbench.h that lies beside them, and never today's.
 COMPILE_RELEASED = $(filter-out -Isrc,$(COMPILE_C)) $(LDFLAGS)

@@ -130,7 +130,7 @@ enum {
     SPB_KERNEL_COLUMN_BLOCKS = 4, /* takes BSR with column-major blocks */
     SPB_KERNEL_THREADED = 8,      /* uses the problem's `threads` */
     SPB_KERNEL_TRANSPOSES = 16, /* applies `trans`. Every kernel also has a case that gets op(A) */
-    SPB_KERNEL_ANY_COLUMNS = 32 /* SpMM: `run` takes any nrhs, ldx and ldy in the prepared layout */
+    SPB_KERNEL_ANY_COLUMNS = 32 /* SpMM: `run` also takes a smaller nrhs, and any ldx and ldy */
 };
 
 #define SPB_BIT(value) (1u << (value))
@@ -173,15 +173,15 @@ typedef struct spb_kernel {
 
 /*
  * The structs above grow only at their ends, and a plug-in says how large it knows them to be. This
- * number rises only for a change that sizes cannot tell. Plug-ins for an earlier one go on loading.
+ * number rises when spb_kernel grows, or sizes cannot tell a change. Earlier ones go on loading.
  */
-#define SPB_PLUGIN_INTERFACE 2
+#define SPB_PLUGIN_INTERFACE 3
 
 typedef struct {
     int interface_version;
     int count;
     const spb_kernel *kernels;
-    /* From interface 2 on, `sizeof` each struct. 0 stands for its size in interface 1. */
+    /* From interface 2 on, `sizeof` each struct. 0 stands for its first size in that one. */
     uint32_t kernel_size, problem_size, plan_size, matrix_size;
 } spb_plugin;
 
@@ -288,8 +288,8 @@ void spb_csr_free(spb_csr *a);
 
 /*
  * Chooses and builds a layout. `a` must outlive the plan. Options: backend (default: cpu or cuda,
- * where `a` is), format (default: tuned; or fastest), block, slice, alg, trans, threads,
- * deterministic, convert, cusparse, plugin.
+ * where `a` is), format (default: tuned; or fastest), block, slice, alg, trans, transpose, threads,
+ * deterministic, max-time, cusparse, plugin; and type and index, which must be the matrix's.
  */
 spb_status spb_spmv_prepare(const spb_csr *a, const char *const *options, spb_spmv_plan **plan,
                             spb_error *error);
@@ -320,7 +320,8 @@ spb_status spb_spmv_host(spb_spmv_plan *plan, spb_scalar alpha, const void *x, s
 
 /*
  * The same for `nrhs` columns. `ldx` and `ldy` count values from one row (column, if column-major)
- * to the next; 0 stands for no gaps. The first call for a layout does spb_spmm_prepare's work.
+ * to the next; 0 stands for no gaps. The first call for a layout, or with more columns than before,
+ * does spb_spmm_prepare's work.
  */
 spb_status spb_spmm(spb_spmv_plan *plan, spb_layout layout, int64_t nrhs, spb_scalar alpha,
                     const void *x, int64_t ldx, spb_scalar beta, void *y, int64_t ldy, void *stream,

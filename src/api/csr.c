@@ -12,7 +12,27 @@
 
 #include <stdlib.h>
 
-static spb_status cast_as_wanted(spb_matrix *csr, const settings *wanted, spb_error *error) {
+static spb_status check_range(const char *name, const spb_matrix *read, const spb_matrix *cast,
+                              api_call *call) {
+    int64_t lost = 0;
+    for (int64_t at = 0; at < read->nnz; at++) {
+        spb_scalar before = value_get(read->type, read->values, at);
+        spb_scalar after = value_get(cast->type, cast->values, at);
+        if (scalar_is_finite(before) && !scalar_is_finite(after))
+            return FAIL(&call->error, SPB_BAD_INPUT, "a value overflows %s",
+                        type_names[cast->type]);
+        lost += scalar_is_zero(after) && !scalar_is_zero(before);
+    }
+    if (lost > 0)
+        observer_warn(&call->watcher, "%s: %s of %s values are too small for %s, and became 0",
+                      name, text_count(lost).text, text_count(read->nnz).text,
+                      type_names[cast->type]);
+    return SPB_OK;
+}
+
+static spb_status cast_as_wanted(const char *name, spb_matrix *csr, const settings *wanted,
+                                 api_call *call) {
+    spb_error *error = &call->error;
     spb_type type = wanted->types.count ? wanted->types.items[0] : csr->type;
     spb_index index =
         wanted->indices.items[0] == INDEX_AUTO ? csr->index : wanted->indices.items[0];
@@ -22,10 +42,8 @@ static spb_status cast_as_wanted(spb_matrix *csr, const settings *wanted, spb_er
         return FAIL(error, SPB_BAD_INPUT, "the matrix is complex, and %s is not", type_names[type]);
     spb_matrix read = *csr;
     spb_status status = matrix_cast(&read, type, index, csr, error);
-    for (int64_t at = 0; status == SPB_OK && at < read.nnz; at++)
-        if (scalar_is_finite(value_get(read.type, read.values, at)) &&
-            !scalar_is_finite(value_get(type, csr->values, at)))
-            status = FAIL(error, SPB_BAD_INPUT, "a value overflows %s", type_names[type]);
+    if (status == SPB_OK)
+        status = check_range(name, &read, csr, call);
     matrix_free(&read);
     return status;
 }
@@ -40,8 +58,9 @@ static spb_status read_into(spb_csr *a, const char *matrix, const char *const *o
     settings_limit_threads(&parsed.wanted);
     spb_status status = input_load(matrix, &parsed.wanted, &call->watcher, &loaded, &call->error);
     if (status == SPB_OK)
-        status = cast_as_wanted(&loaded.csr, &parsed.wanted, &call->error);
+        status = cast_as_wanted(matrix, &loaded.csr, &parsed.wanted, call);
     a->arrays = a->owned = loaded.csr;
+    a->value_count = loaded.csr.nnz;
     return status;
 }
 
@@ -70,7 +89,9 @@ const spb_matrix *spb_csr_arrays(const spb_csr *a) {
 }
 
 void spb_csr_free(spb_csr *a) {
-    if (a)
-        matrix_release(&a->owned);
+    if (!a)
+        return;
+    matrix_release(&a->owned);
+    value_map_free(&a->assembly);
     free(a);
 }

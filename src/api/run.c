@@ -1,8 +1,9 @@
 /* The benchmark, for a program. */
+#include "api/run.h"
+
 #include "api/call.h"
 #include "api/csr.h"
 #include "base/error.h"
-#include "bench/benchmark.h"
 #include "device/place.h"
 #include "options/options.h"
 #include "record/fields.h"
@@ -15,10 +16,15 @@
  */
 static pthread_mutex_t one_at_a_time = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 
-static spb_status lock_platform(spb_error *error) {
+spb_status lock_platform(spb_error *error) {
     if (pthread_mutex_lock(&one_at_a_time) == 0)
         return SPB_OK;
-    return FAIL(error, SPB_BAD_INPUT, "a listener cannot start a run or load cuSPARSE");
+    return FAIL(error, SPB_BAD_INPUT,
+                "a listener cannot start a run, or load cuSPARSE or a plug-in");
+}
+
+void unlock_platform(void) {
+    pthread_mutex_unlock(&one_at_a_time);
 }
 
 typedef struct {
@@ -45,29 +51,37 @@ static spb_status deliver(void *receiver, const record *result, spb_error *error
     return to->stopped ? FAIL(error, SPB_FAILED, "the listener stopped the run") : SPB_OK;
 }
 
-static spb_status run_on_platform(const char *matrix, const spb_matrix *given,
-                                  const settings *wanted, audience *to, api_call *call) {
+static spb_status run_on_platform(const char *matrix, const spb_matrix *given, benchmark setup,
+                                  spb_error *error) {
+    const settings *wanted = setup.wanted;
     platform machine;
     kernel_list kernels = kernels_builtin();
-    benchmark setup = {.wanted = wanted,
-                       .machine = &machine,
-                       .watcher = &call->watcher,
-                       .deliver = deliver,
-                       .receiver = to};
+    setup.machine = &machine;
     spb_error ignored;
     int callers_gpu;
     bool knows_gpu = gpu_current(&callers_gpu, &ignored) == SPB_OK;
-    RETURN_IF_FAILED(lock_platform(&call->error));
-    spb_status status = platform_open(&machine, wanted, &kernels, &call->error);
+    RETURN_IF_FAILED(lock_platform(error));
+    spb_status status = platform_open(&machine, wanted, &kernels, error);
     if (status == SPB_OK) {
-        platform_explain_absences(&machine, &call->watcher);
-        status = benchmark_matrix(&setup, matrix, given, &call->error);
+        platform_explain_absences(&machine, setup.watcher);
+        status = benchmark_matrix(&setup, matrix, given, error);
     }
     platform_close(&machine);
     if (knows_gpu && machine.has_gpu && callers_gpu != wanted->device)
         gpu_select(callers_gpu, &ignored);
-    pthread_mutex_unlock(&one_at_a_time);
-    return to->stopped ? SPB_OK : status;
+    unlock_platform();
+    return status;
+}
+
+spb_status run_benchmark(const char *matrix, const spb_matrix *given, benchmark setup,
+                         spb_error *error) {
+    if (!given || given->place == SPB_HOST)
+        return run_on_platform(matrix, given, setup, error);
+    spb_matrix downloaded;
+    RETURN_IF_FAILED(matrix_transfer(given, &downloaded, error));
+    spb_status status = run_on_platform(matrix, &downloaded, setup, error);
+    matrix_release(&downloaded);
+    return status;
 }
 
 static spb_status run(const char *matrix, const spb_matrix *given, const char *const *options,
@@ -80,13 +94,10 @@ static spb_status run(const char *matrix, const spb_matrix *given, const char *c
     settings_limit_threads(wanted);
     if (given && wanted->types.count == 0)
         wanted->types = (number_list){.count = 1, .items = {given->type}};
-    if (!given || given->place == SPB_HOST)
-        return run_on_platform(matrix, given, wanted, to, call);
-    spb_matrix downloaded;
-    RETURN_IF_FAILED(matrix_transfer(given, &downloaded, &call->error));
-    spb_status status = run_on_platform(matrix, &downloaded, wanted, to, call);
-    matrix_release(&downloaded);
-    return status;
+    benchmark setup = {
+        .wanted = wanted, .watcher = &call->watcher, .deliver = deliver, .receiver = to};
+    spb_status status = run_benchmark(matrix, given, setup, &call->error);
+    return to->stopped ? SPB_OK : status;
 }
 
 spb_status spb_run(const char *matrix, const spb_csr *a, const char *const *options,
@@ -111,7 +122,7 @@ static spb_status ask_cusparse(const char *path, char *version, spb_error *error
     if (status == SPB_OK)
         memcpy(version, facts.version, strlen(facts.version) + 1);
     cusparse_unload();
-    pthread_mutex_unlock(&one_at_a_time);
+    unlock_platform();
     return status;
 }
 

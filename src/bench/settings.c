@@ -42,6 +42,9 @@ spb_status settings_complete(settings *wanted, spb_error *error) {
     RETURN_IF_FAILED(refuse_options_not_taken(wanted, error));
     if (wanted->save_y && strcmp(wanted->save_y, "-") == 0)
         return FAIL(error, SPB_BAD_INPUT, "--save-y needs a file: standard output has the results");
+    wanted->wants_fastest = number_list_has(&wanted->formats, FORMAT_FASTEST);
+    if (wanted->wants_fastest && --wanted->formats.count > 0)
+        return FAIL(error, SPB_BAD_INPUT, "--format: fastest stands alone");
     if (wanted->nrhs.count == 0)
         wanted->nrhs = (number_list){.count = 1, .items = {op->usual_nrhs}};
     if (wanted->layouts.count == 0)

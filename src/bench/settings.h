@@ -25,7 +25,8 @@ typedef struct {
     const char *items[MOST_PATHS];
 } path_list;
 
-enum { BLOCK_AUTO = 0, INDEX_AUTO = SPB_I64 + 1 };
+enum { BLOCK_AUTO = 0, INDEX_AUTO = SPB_I64 + 1, FORMAT_FASTEST = -1 };
+enum { TRANSPOSE_EXPLICIT, TRANSPOSE_NATIVE };
 
 typedef struct {
     /* Every combination is a case. Without formats, types, threads or back ends, spbench picks. */
@@ -43,7 +44,9 @@ typedef struct {
     const char *b;     /* a matrix, or NULL for the operation's default */
     const char *save_y, *cusparse;
     bool deterministic;
-    bool real_part; /* of a complex matrix, drop the imaginary parts */
+    bool wants_fastest; /* of the usual formats; the benchmark times those anyway */
+    int transpose;      /* for a plan. The benchmark times both ways */
+    bool real_part;     /* of a complex matrix, drop the imaginary parts */
 } settings;
 
 /* Refuses options that do not go with the operation, and fills in what depends on it. */

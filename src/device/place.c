@@ -6,6 +6,7 @@
 #include "base/value.h"
 #include "device/runtime/gpu.h"
 #include "device/runtime/small_kernels.h"
+#include "device/runtime/user_arrays.h"
 #include "matrix/matrix.h"
 
 #include <stdlib.h>
@@ -35,6 +36,21 @@ spb_status place_copy(spb_place place, void *to, const void *from, size_t bytes,
     if (place == SPB_DEVICE)
         return gpu_copy(to, from, bytes, error);
     memory_copy(to, from, bytes);
+    return SPB_OK;
+}
+
+spb_status place_copy_lines(spb_place place, strided to, strided from, size_t bytes, size_t lines,
+                            void *stream, spb_error *error) {
+    if (bytes == 0 || lines == 0)
+        return SPB_OK;
+    if (place == SPB_DEVICE)
+        return gpu_copy_lines(to.start, to.pitch, from.start, from.pitch, bytes, lines, stream,
+                              error);
+    if (lines == 1 || (to.pitch == bytes && from.pitch == bytes))
+        return place_copy(place, to.start, from.start, bytes * lines, error);
+#pragma omp parallel for if (bytes * lines > 1 << 20)
+    for (size_t line = 0; line < lines; line++)
+        memcpy((char *)to.start + line * to.pitch, (char *)from.start + line * from.pitch, bytes);
     return SPB_OK;
 }
 

@@ -13,6 +13,16 @@ spb_status place_fill(spb_place place, void *memory, int byte, size_t bytes, spb
 /* Between the host and `place`, in either direction. */
 spb_status place_copy(spb_place place, void *to, const void *from, size_t bytes, spb_error *error);
 
+/* Lines of equal length, whose starts are `pitch` bytes apart. */
+typedef struct {
+    void *start;
+    size_t pitch;
+} strided;
+
+/* Within `place`, or between it and the host. On the GPU it only enqueues the copy on `stream`. */
+spb_status place_copy_lines(spb_place place, strided to, strided from, size_t bytes, size_t lines,
+                            void *stream, spb_error *error);
+
 /* Returns when the work given to `place` has finished. */
 spb_status place_wait(spb_place place, spb_error *error);
 

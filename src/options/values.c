@@ -87,6 +87,8 @@ static spb_status add_choice(const option_row *option, const char *item, void *l
 
 static spb_status add_format(const option_row *option, const char *item, void *list,
                              spb_error *error) {
+    if (strcmp(item, "fastest") == 0)
+        return add_number(list, FORMAT_FASTEST, error);
     if (strcmp(item, "all") != 0)
         return add_choice(option, item, list, error);
     for (int i = 0; option->choices[i]; i++)

@@ -59,3 +59,24 @@ spb_status timed_transfer(const spb_matrix *from, spb_matrix *to, double *micros
     *microseconds = machine_now_us() - start;
     return status;
 }
+
+/* Converters move values bit for bit and pad with zeros, so positions can pass for values. */
+spb_status conversion_map(const spb_matrix *csr, format_spec spec, value_map *map,
+                          spb_error *error) {
+    spb_status status;
+    value_map positions;
+    spb_matrix numbered = *csr, converted = {0};
+    TRY(value_map_identity(csr->place, csr->nnz, &positions, error));
+    numbered.type = positions.index == SPB_I32 ? SPB_F32 : SPB_F64;
+    numbered.values = positions.origins;
+    TRY(converter_for(CONVERT_AUTO, csr->place)->from_csr(&numbered, spec, &converted, error));
+    TRY(place_wait(csr->place, error));
+    *map = positions;
+    map->count = converted.stored;
+    map->origins = converted.values;
+    converted.values = NULL;
+done:
+    value_map_free(&positions);
+    matrix_release(&converted);
+    return status;
+}

@@ -2,6 +2,7 @@
 #ifndef PLAN_CONVERSION_H
 #define PLAN_CONVERSION_H
 
+#include "device/value_map.h"
 #include "matrix/formats/converter.h"
 
 typedef enum { CONVERT_AUTO, CONVERT_HOST, CONVERT_DEVICE, CONVERT_CUSPARSE } convert_choice;
@@ -21,6 +22,10 @@ spb_status timed_transpose(const converter *by, const spb_matrix *csr, spb_trans
                            spb_matrix *to, double *microseconds, spb_error *error);
 
 spb_status timed_transfer(const spb_matrix *from, spb_matrix *to, double *microseconds,
+                          spb_error *error);
+
+/* How the values of CSC, SELL or BSR follow from those of `csr`, in its place. */
+spb_status conversion_map(const spb_matrix *csr, format_spec spec, value_map *map,
                           spb_error *error);
 
 #endif

@@ -90,14 +90,18 @@ static spb_status build_with(const spb_kernel *kernel, staging *store,
     ready->placed.x = ready->placed.y = NULL;
     ready->placed.trans = request->transposes_natively ? store->trans : SPB_N;
     RETURN_IF_FAILED(stage_matrices(store, request->block, ready, error));
+    if (!request->is_measured) {
+        if (request->has_operands)
+            RETURN_IF_FAILED(runnable_add_operands(ready, error));
+        return prepare(ready, request->candidate, error);
+    }
     if (!backend_is_builtin(kernel->backend)) {
         RETURN_IF_FAILED(copy_matrices_for_plugin(ready, error));
         plugin_activity_begin(
             "the kernel %s %s %s%s%s", kernel->backend, format_names[kernel->format], kernel->alg,
             request->occasion ? ", on " : "", request->occasion ? request->occasion : "");
     }
-    return request->is_measured ? prepare_for_measuring(ready, request, error)
-                                : prepare(ready, request->candidate, error);
+    return prepare_for_measuring(ready, request, error);
 }
 
 spb_status runnable_build(staging *store, const runnable_request *request, runnable *ready,
@@ -116,13 +120,27 @@ void runnable_free(runnable *ready) {
     if (!ready->kernel)
         return;
     candidates_release(ready->kernel, &ready->candidates);
-    if (!backend_is_builtin(ready->kernel->backend))
+    if (ready->private_a.values) /* a plug-in was measured */
         plugin_activity_end();
     place_free(ready->kernel->place, (void *)ready->placed.x);
     place_free(ready->kernel->place, ready->guarded_y ? ready->guarded_y : ready->placed.y);
     matrix_release(&ready->private_a);
     matrix_release(&ready->private_b);
     *ready = (runnable){0};
+}
+
+spb_status runnable_add_operands(runnable *ready, spb_error *error) {
+    spb_problem made = ready->placed;
+    if (made.y)
+        return SPB_OK;
+    spb_status status = operations[ready->kernel->op]->place_operands(&made, &ready->c, error);
+    if (status == SPB_OK) {
+        ready->placed = made;
+        return SPB_OK;
+    }
+    place_free(ready->kernel->place, (void *)made.x);
+    place_free(ready->kernel->place, made.y);
+    return status;
 }
 
 static spb_status run_once(void *context, spb_error *error) {

@@ -16,6 +16,7 @@ typedef struct {
     int candidate;       /* a number, or CANDIDATE_FASTEST */
     /* It gets its own x and y, or C, and the GPU's loading of code is kept out of `setup_us`. */
     bool is_measured;
+    bool has_operands; /* if it is not measured: `prepare` still sees an x and a y, of zeros */
     bool transposes_natively; /* the kernel applies the problem's `trans`; if not, it gets op(A) */
     bool guards_y;            /* with zones before and after it, if it is measured */
     const char *occasion;     /* optional: names the problem if a plug-in ends the process */
@@ -44,6 +45,9 @@ typedef struct {
 spb_status runnable_build(staging *store, const runnable_request *request, runnable *ready,
                           spb_error *error);
 void runnable_free(runnable *ready);
+
+/* Gives `placed` an x and a y of zeros, if it has none. */
+spb_status runnable_add_operands(runnable *ready, spb_error *error);
 
 /* The rest is only for one that is measured. */
 

@@ -14,5 +14,5 @@
 @test "only the operations, the kernels and their suite know one operation from another" {
     cd "$BATS_TEST_DIRNAME/../../src"
     [[ $(grep -rlE 'SPB_SP(MV|MM|GEMM)|"sp(mm|gemm)"' . | grep -vE '^./(ops|kernels|check)/' | sort | xargs) == \
-        "./api/spmv.c ./spbench.h" ]]
+        "./api/build.c ./spbench.h" ]]
 }

@@ -8,7 +8,6 @@ checkout=$BATS_TEST_DIRNAME/../..
 @test "both libraries export what the header declares, and nothing else" {
     needs nm --version
     declared=$(grep -o '\bspb_[a-z_]*(' "$checkout/src/spbench.h" | tr -d '(' | sort -u)
-    declared=$(grep -vE 'spb_(spmm|csr_assemble|spmv_(update|describe|for_trans))' <<<"$declared")
     [[ $(nm -Dj --defined-only "$build/libspbench.so" | sort) == "$declared" ]]
     [[ $(nm -gj --defined-only "$build/libspbench.a" | sort) == "$declared" ]]
 }
@@ -18,6 +17,11 @@ checkout=$BATS_TEST_DIRNAME/../..
     run -0 "$SPBENCH_TESTS/library" cpu
     [[ $output == ok* ]]
     run ! grep -v '^ok ' <<<"$output"
+}
+
+@test "the update benchmark prints a row for each matrix" {
+    run -0 "$SPBENCH_TESTS/update_benchmark" cpu --type=f32 --alg=portable gen:dense,n=9 gen:dense,n=3
+    [[ ${#lines[@]} == 4 && ${lines[3]} == *"gen:dense,n=3"*"| portable |"* ]]
 }
 
 @test "the Python module passes its tests" {

@@ -13,6 +13,7 @@
 
 extern spb_place place;
 extern spb_error error;
+extern char occasion[512]; /* printed with a failure */
 
 /* Ends the program if the condition is false. */
 void expect(bool condition, const char *text, const char *file, int line);
@@ -21,9 +22,21 @@ bool error_has(const char *text);
 /* A copy in `place`, which lasts until the test ends. */
 void *placed(const void *data, size_t bytes);
 void fetch(void *to, const void *from, size_t bytes);
+void *placed_in(spb_place where, const void *data, size_t bytes);
+void overwrite(spb_place where, void *to, const void *from, size_t bytes);
 
-/* On the GPU it captures the call on a stream of its own, and so shows that nothing else is used.
- */
+/* Frees the copies before the test ends. */
+void free_copies(void);
+
+/* A stream that is in no order with the default one, or NULL on the host. Ending it waits. */
+void *stream_begin(void);
+void stream_end(void *stream);
+
+/* The same as a graph, which shows that the calls between use nothing but that stream. */
+void *capture_begin(void);
+size_t capture_end(void *stream); /* returns the graph's nodes, or 1 on the host */
+
+/* Captures the call. */
 void multiply(spb_spmv_plan *plan, double alpha, const void *x, double beta, void *y);
 
 typedef struct {
@@ -31,7 +44,8 @@ typedef struct {
     void (*run)(void);
 } test;
 
-/* Each ends with an empty test. */
-extern const test wrap_tests[], plan_tests[], run_tests[];
+/* Each ends with an empty test. A name that starts with "GPU: " is left out on the host. */
+extern const test wrap_tests[], plan_tests[], run_tests[], product_tests[], update_tests[],
+    method_tests[];
 
 #endif

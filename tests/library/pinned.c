@@ -127,3 +127,46 @@ SIGNATURE(spb_spmv_host,
 SIGNATURE(spb_spmv_free, void(spb_spmv_plan *));
 SIGNATURE(spb_run,
           spb_status(const char *, const spb_csr *, options, const spb_listener *, spb_error *));
+
+PIN(SPB_KERNEL_ANY_COLUMNS == 32 && sizeof(spb_sparse_view) == 80);
+AT(spb_problem, ldx, 128);
+AT(spb_problem, ldy, 136);
+AT(spb_plan, holds_values, 94);
+AT(spb_kernel, update, 72);
+AT(spb_kernel, read_values, 80);
+
+AT(spb_sparse_view, format, 0);
+AT(spb_sparse_view, place, 4);
+AT(spb_sparse_view, type, 8);
+AT(spb_sparse_view, index, 12);
+AT(spb_sparse_view, base, 16);
+AT(spb_sparse_view, rows, 24);
+AT(spb_sparse_view, cols, 32);
+AT(spb_sparse_view, nnz, 40);
+AT(spb_sparse_view, offsets, 48);
+AT(spb_sparse_view, row_index, 56);
+AT(spb_sparse_view, col_index, 64);
+AT(spb_sparse_view, values, 72);
+
+AT(spb_spmv_info, place, 0);
+AT(spb_spmv_info, type, 4);
+AT(spb_spmv_info, trans, 8);
+AT(spb_spmv_info, rows, 16);
+AT(spb_spmv_info, cols, 24);
+AT(spb_spmv_info, value_count, 32);
+AT(spb_spmv_info, backend, 40);
+AT(spb_spmv_info, format, 48);
+AT(spb_spmv_info, alg, 56);
+AT(spb_spmv_info, block, 64);
+
+SIGNATURE(spb_csr_assemble, spb_status(const spb_sparse_view *, options, spb_csr **, spb_error *));
+SIGNATURE(spb_spmv_describe, const spb_spmv_info *(const spb_spmv_plan *));
+SIGNATURE(spb_spmv_for_trans,
+          spb_status(spb_spmv_plan *, spb_trans, spb_spmv_plan **, spb_error *));
+SIGNATURE(spb_spmm, spb_status(spb_spmv_plan *, spb_layout, int64_t, spb_scalar, const void *,
+                               int64_t, spb_scalar, void *, int64_t, void *, spb_error *));
+SIGNATURE(spb_spmm_host, spb_status(spb_spmv_plan *, spb_layout, int64_t, spb_scalar, const void *,
+                                    int64_t, spb_scalar, void *, int64_t, spb_error *));
+SIGNATURE(spb_spmm_prepare, spb_status(spb_spmv_plan *, spb_layout, int64_t, spb_error *));
+SIGNATURE(spb_spmv_update,
+          spb_status(spb_spmv_plan *, const void *, int64_t, spb_place, void *, spb_error *));

@@ -128,8 +128,13 @@ static void the_callers_thread_count_stays(void) {
 
 static void wrong_options_are_refused(void) {
     static const char *const cases[][2] = {
-        {"--format=bsr", "tuned or csr"},
-        {"--backend=cusparse", "cpu or cuda"},
+        {"--backend=cpu,ref", "one value"},
+        {"--backend=cpu,cuda", "cannot choose between cpu and cuda"},
+        {"--format=fastest,csr", "stands alone"},
+        {"--block=2,3", "one value"},
+        {"--type=f32", "its matrix's type, which is f64"},
+        {"--index=64", "of 32 bits"},
+        {"--plugin=absent.so", "absent.so"},
         {"--format=csr,tuned", "one value"},
         {"--alg=all", "one value"},
         {"--alg=none", "--alg"},

@@ -1,6 +1,7 @@
 /* The GPU of a build without CUDA: every request is declined with the reason. */
 #include "base/error.h"
 #include "device/convert/convert.h"
+#include "device/convert/gather.h"
 #include "device/cusparse/load.h"
 #include "device/runtime/gpu.h"
 #include "device/runtime/small_kernels.h"
@@ -24,6 +25,14 @@ DECLINED(gpu_describe, int device, gpu_facts *facts)
 DECLINED(gpu_current, int *device)
 DECLINED(gpu_select, int device)
 DECLINED(gpu_check_array, const void *array, size_t item_size, const char *what)
+DECLINED(gpu_check_host_array, const void *array, const char *what)
+DECLINED(gpu_copy_lines, void *to, size_t to_pitch, const void *from, size_t from_pitch,
+         size_t bytes, size_t lines, void *stream)
+DECLINED(gpu_wait_for_stream, void *stream)
+DECLINED(gpu_is_capturing, void *stream, bool *captures)
+DECLINED(gpu_gather, const value_map *map, spb_type type, bool conjugates, void *to,
+         const void *from, void *stream)
+DECLINED(gpu_number_from_one, spb_index index, void *array, int64_t count)
 DECLINED(gpu_csr_is_canonical, const spb_matrix *csr, bool *canonical)
 DECLINED(gpu_lower_indices, spb_index index, void *to, const void *from, int64_t count, int64_t by)
 DECLINED(gpu_open, int device, void **stream)
@@ -40,6 +49,7 @@ DECLINED(gpu_time, callback work, int64_t repeats, callback at_stop, void *strea
 DECLINED(gpu_capture, callback work, int64_t repeats, void *stream, void **graph)
 DECLINED(gpu_time_graph, void *graph, callback at_stop, void *stream, double *microseconds)
 DECLINED(cusparse_load, const char *path, cusparse_facts *facts)
+DECLINED(cusparse_keep, const char *path)
 
 spb_status gpu_wait(spb_error *error) {
     return decline(error);

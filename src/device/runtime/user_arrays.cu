@@ -65,6 +65,34 @@ spb_status gpu_check_array(const void *array, size_t item_size, const char *what
     return SPB_OK;
 }
 
+spb_status gpu_check_host_array(const void *array, const char *what, spb_error *error) {
+    cudaPointerAttributes facts;
+    RETURN_IF_FAILED(CUDA_CALL(error, cudaPointerGetAttributes, &facts, array));
+    if (facts.type == cudaMemoryTypeDevice)
+        return FAIL(error, SPB_BAD_INPUT, "%s is in a GPU's memory, not the host's", what);
+    return SPB_OK;
+}
+
+spb_status gpu_copy_lines(void *to, size_t to_pitch, const void *from, size_t from_pitch,
+                          size_t bytes, size_t lines, void *stream, spb_error *error) {
+    if (lines > 1 && (to_pitch != bytes || from_pitch != bytes))
+        return CUDA_CALL(error, cudaMemcpy2DAsync, to, to_pitch, from, from_pitch, bytes, lines,
+                         cudaMemcpyDefault, cudaStream_t(stream));
+    return CUDA_CALL(error, cudaMemcpyAsync, to, from, bytes * lines, cudaMemcpyDefault,
+                     cudaStream_t(stream));
+}
+
+spb_status gpu_wait_for_stream(void *stream, spb_error *error) {
+    return CUDA_CALL(error, cudaStreamSynchronize, cudaStream_t(stream));
+}
+
+spb_status gpu_is_capturing(void *stream, bool *captures, spb_error *error) {
+    cudaStreamCaptureStatus state;
+    RETURN_IF_FAILED(CUDA_CALL(error, cudaStreamIsCapturing, cudaStream_t(stream), &state));
+    *captures = state != cudaStreamCaptureStatusNone;
+    return SPB_OK;
+}
+
 spb_status gpu_csr_is_canonical(const spb_matrix *csr, bool *canonical, spb_error *error) {
     DeviceArray<Findings> findings;
     Findings found;

@@ -2,7 +2,6 @@
 
 #include "base/arithmetic.h"
 #include "base/error.h"
-#include "matrix/assemble/coo_to_csr.h"
 #include "matrix/formats/csc.h"
 #include "matrix/formats/csr.h"
 #include "matrix/matrix.h"
@@ -111,17 +110,4 @@ spb_status compressed_accept(spb_matrix *matrix, int base, spb_error *error) {
     }
     RETURN_IF_FAILED(csr_check(matrix, base, &sorted, error));
     return sorted ? SPB_OK : csr_become_coo(matrix, error);
-}
-
-spb_status csr_sorted(const spb_matrix *csr, spb_matrix *sorted, spb_error *error) {
-    spb_status status;
-    spb_matrix coo = {0}, wide = {0};
-    TRY(csr_to_wide_coo(csr, &coo, error));
-    TRY(coo_to_csr(&coo, &wide, error));
-    matrix_free(&coo);
-    TRY(matrix_cast(&wide, csr->type, csr->index, sorted, error));
-done:
-    matrix_free(&coo);
-    matrix_free(&wide);
-    return status;
 }

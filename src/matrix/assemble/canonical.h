@@ -13,7 +13,4 @@ spb_status coo_check(const spb_matrix *coo, spb_error *error);
 /* Checks CSR or CSC as csr_check does. Sorted CSR stays as it is; all else becomes COO in place. */
 spb_status compressed_accept(spb_matrix *matrix, int base, spb_error *error);
 
-/* A copy with each row sorted, and its duplicates summed in double precision. */
-spb_status csr_sorted(const spb_matrix *csr, spb_matrix *sorted, spb_error *error);
-
 #endif

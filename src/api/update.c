@@ -1,0 +1,99 @@
+/* New values for a plan's pattern. */
+#include "api/plan.h"
+#include "base/error.h"
+#include "base/value.h"
+#include "device/runtime/user_arrays.h"
+
+#include <inttypes.h>
+
+static spb_status check_values(const spb_spmv_plan *plan, const void *values, int64_t count,
+                               spb_place place, spb_error *error) {
+    RETURN_IF_FAILED(plan_check(plan, error));
+    if (count != plan->info.value_count)
+        return FAIL(error, SPB_BAD_INPUT,
+                    "there are %" PRId64 " values, but the matrix was made from %" PRId64, count,
+                    plan->info.value_count);
+    if ((unsigned)place > SPB_DEVICE)
+        return FAIL(error, SPB_BAD_INPUT, "`place` has no such value");
+    if (count == 0)
+        return SPB_OK;
+    if (!values)
+        return FAIL(error, SPB_BAD_INPUT, "`values` is NULL");
+    if (place == SPB_DEVICE)
+        return gpu_check_array(values, type_size(plan->info.type), "`values`", error);
+    return plan->info.place == SPB_DEVICE ? gpu_check_host_array(values, "`values`", error)
+                                          : SPB_OK;
+}
+
+enum { KERNELS_OF_PLAN = 1 + MOST_SPMM_SHAPES, MOST_MULTIPLIERS = TRANS_COUNT * KERNELS_OF_PLAN };
+
+static multiplier *multiplier_at(plan_family *family, int number) {
+    spb_spmv_plan *plan = &family->plans[number / KERNELS_OF_PLAN];
+    int within = number % KERNELS_OF_PLAN;
+    return within == 0 ? &plan->spmv : &plan->spmm[within - 1].kernel;
+}
+
+/* The kernel that can stand in for a copy of A's values, if no other reads them in place. */
+static const multiplier *find_keeper(plan_family *family) {
+    const spb_matrix *csr = &family->matrix.csr[SPB_N];
+    for (int i = 0; i < MOST_MULTIPLIERS; i++) {
+        const multiplier *one = multiplier_at(family, i);
+        if (one->csr == csr && multiplier_may_update(one) && !multiplier_copies_values(one))
+            return NULL;
+    }
+    const multiplier *first = &family->plans[SPB_N].spmv;
+    return first->csr && multiplier_returns_values(first) ? first : NULL;
+}
+
+/* Frees those that cannot follow. Building anew needs less memory than a first update may. */
+static spb_status update_multipliers(plan_family *family, void *stream, spb_error *error) {
+    for (int i = 0; i < MOST_MULTIPLIERS; i++) {
+        multiplier *one = multiplier_at(family, i);
+        spb_status status = one->csr ? multiplier_update(one, stream, error) : SPB_OK;
+        if (status != SPB_OK)
+            multiplier_free(one);
+        if (status != SPB_OK && status != SPB_UNSUPPORTED && status != SPB_NO_MEMORY)
+            return status;
+    }
+    return SPB_OK;
+}
+
+/* An SpMM that was freed waits for its next call, which may never come. */
+static spb_status rebuild_spmv(plan_family *family, void *stream, spb_error *error) {
+    for (spb_spmv_plan *plan = family->plans; plan < family->plans + TRANS_COUNT; plan++)
+        if (plan->family && !plan->spmv.csr) {
+            RETURN_IF_FAILED(held_own_values(&family->matrix, stream, error));
+            RETURN_IF_FAILED(plan_build_spmv(plan, false, error));
+        }
+    return SPB_OK;
+}
+
+static spb_status update(plan_family *family, const void *values, spb_place place, void *stream,
+                         spb_error *error) {
+    held_matrix *matrix = &family->matrix;
+    const multiplier *keeper = find_keeper(family);
+    family->update_failed = true;
+    family->update_stream = stream;
+    family->keeper = NULL;
+    RETURN_IF_FAILED(held_receive(matrix, values, place, stream, error));
+    if (!keeper)
+        RETURN_IF_FAILED(held_own_values(matrix, stream, error));
+    RETURN_IF_FAILED(update_multipliers(family, stream, error));
+    RETURN_IF_FAILED(rebuild_spmv(family, stream, error));
+    if (matrix->csr[SPB_N].values != matrix->owned[SPB_N].values) {
+        matrix->csr[SPB_N].values = NULL;
+        family->keeper = keeper;
+    }
+    family->update_failed = false;
+    return SPB_OK;
+}
+
+spb_status spb_spmv_update(spb_spmv_plan *plan, const void *values, int64_t count, spb_place place,
+                           void *stream, spb_error *error) {
+    api_call call;
+    plan_call_begin(&call, plan);
+    spb_status status = check_values(plan, values, count, place, &call.error);
+    if (status == SPB_OK && count > 0)
+        status = update(plan->family, values, place, stream, &call.error);
+    return call_end(&call, status, error);
+}

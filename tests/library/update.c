@@ -1,0 +1,207 @@
+#include "library/model.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const spb_scalar one = {1, 0}, zero = {0, 0};
+
+static spb_csr *assembled(spb_sparse_view view) {
+    spb_csr *a;
+    EXPECT_OK(spb_csr_assemble(&view, NULL, &a, &error));
+    return a;
+}
+
+/* The transpose comes late, so its values are read back from the layout. */
+static void check_layout(spb_type type, const char *matrix, const char *option) {
+    snprintf(occasion, sizeof occasion, "%s %s, type %d", matrix, option, type);
+    model a = model_generated(type, matrix);
+    spb_csr *csr = assembled(model_view(&a, SPB_CSR, place, draw(2), 0));
+    spb_spmv_plan *plan;
+    EXPECT_OK(spb_spmv_prepare(csr, OPTIONS(option), &plan, &error));
+    const char *before = spb_spmv_variant(plan);
+    model_update(&a, plan, place);
+    expect_spmv_of(&a, plan, SPB_N);
+
+    model_draw_values(&a);
+    void *values = model_values(&a, place), *stream = capture_begin();
+    EXPECT_OK(spb_spmv_update(plan, values, a.count, place, stream, &error));
+    EXPECT(capture_end(stream) > 0);
+    expect_spmv_of(&a, plan, SPB_N);
+    EXPECT(place == SPB_HOST || strcmp(before, strchr(option, '=') + 1) == 0);
+
+    expect_sibling_of(&a, plan, SPB_H, (product_shape){.nrhs = 2});
+    model_update(&a, plan, SPB_HOST);
+    expect_spmv_of(&a, plan, SPB_N);
+    expect_sibling_of(&a, plan, SPB_H, (product_shape){.nrhs = 2});
+    spb_spmv_free(plan);
+    spb_csr_free(csr);
+    model_free(&a);
+}
+
+/* The grids have over 2^16 entries, more than a half can number. */
+static void every_layout_takes_new_values(void) {
+    static const char blocks[] = "gen:grid,n=8x7x9,points=27,dof=3",
+                      gaps[] = "gen:grid,n=17x19x21,points=27,keep=0.6", wide[] = "gen:dense,n=301";
+    static const char *const on_host[][2] = {{blocks, "--threads=1"},
+                                             {gaps, "--threads=3"},
+                                             {"gen:dense,n=5", "--threads=7"},
+                                             {wide, "--threads=4"},
+                                             {0}};
+    static const char *const on_gpu[][2] = {{gaps, "--alg=tile"},
+                                            {blocks, "--alg=vector"},
+                                            {gaps, "--alg=diagonal"},
+                                            {blocks, "--alg=stencil"},
+                                            {blocks, "--alg=blocks"},
+                                            {gaps, "--alg=panel"},
+                                            {wide, "--alg=panel"},
+                                            {gaps, "--alg=patch"},
+                                            {wide, "--alg=stripe"},
+                                            {blocks, "--alg=stripe"},
+                                            {0}};
+    reseed(1);
+    for (spb_type type = SPB_F64; type <= SPB_C128; type++) {
+        for (const char *const(*row)[2] = place == SPB_HOST ? on_host : on_gpu; (*row)[0]; row++)
+            check_layout(type, (*row)[0], (*row)[1]);
+        if (place == SPB_DEVICE && type <= SPB_F32)
+            check_layout(type, blocks, "--alg=supernode");
+    }
+}
+
+static void set_constant_values(model *a, double diagonal) {
+    for (entry *one_entry = a->entries; one_entry < a->entries + a->count; one_entry++)
+        one_entry->value.re = one_entry->row == one_entry->col ? diagonal : -1;
+}
+
+/* Whole numbers that differ and are too long for a float leave nothing to pack. */
+static void set_unpackable_values(model *a) {
+    for (int64_t at = 0; at < a->count; at++)
+        a->entries[at].value.re = (double)((INT64_C(1) << 32) + 2 * draw(1 << 30) + 1);
+}
+
+static void a_packed_plan_follows_any_values(void) {
+    static const char *const algs[] = {"--alg=default", "--alg=patch", "--alg=stripe",
+                                       "--alg=uniform", "--alg=fold",  "--alg=mirror"};
+    reseed(2);
+    for (size_t i = 0; i < sizeof algs / sizeof *algs; i++) {
+        snprintf(occasion, sizeof occasion, "%s", algs[i]);
+        model a = model_generated(SPB_F64, "gen:grid,n=20x19x18,points=27");
+        set_constant_values(&a, 26);
+        spb_csr *csr = assembled(model_view(&a, SPB_CSR, place, SPB_I32, 0));
+        spb_spmv_plan *plan;
+        EXPECT_OK(spb_spmv_prepare(csr, OPTIONS("--format=packed", algs[i]), &plan, &error));
+        set_constant_values(&a, 7);
+        model_send_values(&a, plan, place);
+        EXPECT(i == 0 || strchr(spb_spmv_variant(plan), '+'));
+        expect_spmv_of(&a, plan, SPB_N);
+        model_update(&a, plan, place);
+        expect_spmv_of(&a, plan, SPB_N);
+        for (int turn = 0; turn < 2; turn++) {
+            set_unpackable_values(&a);
+            model_send_values(&a, plan, place);
+            EXPECT(!strchr(spb_spmv_variant(plan), '+'));
+            expect_spmv_of(&a, plan, SPB_N);
+        }
+        expect_product_of(&a, plan, SPB_N, (product_shape){.nrhs = 3});
+        spb_spmv_free(plan);
+        spb_csr_free(csr);
+        model_free(&a);
+    }
+}
+
+static void wrapped_values_may_change_in_place(void) {
+    static const char *const formats[] = {"--format=tuned", "--format=csr", "--format=bsr"};
+    reseed(3);
+    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++) {
+        model a = model_generated(SPB_F32, "gen:grid,n=5x6x7,points=7");
+        spb_sparse_view view = model_view(&a, SPB_CSR, place, SPB_I32, 0);
+        spb_csr *csr = assembled(view);
+        spb_spmv_plan *plan;
+        EXPECT(spb_csr_arrays(csr)->values == view.values);
+        EXPECT_OK(spb_spmv_prepare(csr, OPTIONS(formats[i]), &plan, &error));
+        for (int turn = 0; turn < 3; turn++) {
+            model_draw_values(&a);
+            overwrite(place, (void *)view.values, model_values(&a, SPB_HOST),
+                      model_value_bytes(&a));
+            EXPECT_OK(spb_spmv_update(plan, view.values, a.count, place, NULL, &error));
+            expect_spmv_of(&a, plan, SPB_N);
+            expect_product_of(&a, plan, SPB_N, draw_shape());
+        }
+        spb_spmv_free(plan);
+        spb_csr_free(csr);
+        model_free(&a);
+    }
+}
+
+/* Added in f16, ones would stop at 2,048. */
+static void duplicates_are_rounded_once(void) {
+    static entry entries[3000];
+    model a = {.type = SPB_F16, .rows = 1, .cols = 1, .count = 3000, .entries = entries};
+    for (int at = 0; at < a.count; at++)
+        entries[at].value.re = 1;
+    spb_csr *csr = assembled(model_view(&a, SPB_COO, place, SPB_I32, 0));
+    spb_spmv_plan *plan;
+    EXPECT_OK(spb_spmv_prepare(csr, NULL, &plan, &error));
+    expect_spmv_of(&a, plan, SPB_N);
+    entries[7].value.re = -3;
+    model_send_values(&a, plan, place);
+    expect_spmv_of(&a, plan, SPB_N);
+    spb_spmv_free(plan);
+    spb_csr_free(csr);
+}
+
+static void wrong_updates_change_nothing(void) {
+    entry entries[] = {{0, 0, {2, 0}}, {0, 0, {3, 0}}};
+    model a = {.rows = 1, .cols = 1, .count = 2, .entries = entries};
+    spb_csr *csr = assembled(model_view(&a, SPB_COO, place, SPB_I64, 1));
+    spb_spmv_plan *plan;
+    double on_host[] = {7, 8}, *values = placed(on_host, sizeof on_host), x = 1, y;
+    EXPECT_OK(spb_spmv_prepare(csr, NULL, &plan, &error));
+    EXPECT_ERROR(spb_spmv_update(plan, values, 1, place, NULL, &error), SPB_BAD_INPUT,
+                 "there are 1 values, but the matrix was made from 2");
+    EXPECT_ERROR(spb_spmv_update(plan, NULL, 2, place, NULL, &error), SPB_BAD_INPUT, "NULL");
+    EXPECT_ERROR(spb_spmv_update(plan, values, 2, 2, NULL, &error), SPB_BAD_INPUT, "`place`");
+    EXPECT(spb_spmv_update(NULL, values, 2, place, NULL, NULL) == SPB_BAD_INPUT);
+    EXPECT(spb_spmv_update(plan, on_host, 2, SPB_DEVICE, NULL, &error) != SPB_OK);
+    if (place == SPB_DEVICE)
+        EXPECT_ERROR(spb_spmv_update(plan, values, 2, SPB_HOST, NULL, &error), SPB_BAD_INPUT,
+                     "not the host's");
+    EXPECT_OK(spb_spmv_host(plan, one, &x, zero, &y, &error));
+    EXPECT(y == 5);
+    spb_spmv_free(plan);
+    spb_csr_free(csr);
+}
+
+static void broken_entries_are_refused(void) {
+    entry entries[] = {{0, 0, {1, 0}}, {1, 2, {1, 0}}};
+    model a = {.rows = 2, .cols = 3, .count = 2, .entries = entries};
+    spb_sparse_view coo = model_view(&a, SPB_COO, place, SPB_I32, 0);
+    spb_sparse_view csc = model_view(&a, SPB_CSC, place, SPB_I64, 1);
+    spb_sparse_view wrong[] = {coo, coo, coo, coo, csc, csc, csc};
+    static const char *const messages[] = {"row 1 and column 2",  "row -1",
+                                           "`row_index` is NULL", "SPB_CSR, SPB_CSC or SPB_COO",
+                                           "column 3 has row 2",  "`offsets` is NULL",
+                                           "`nnz` is 1"};
+    wrong[0].cols = 2;
+    wrong[1].base = 1;
+    wrong[2].row_index = NULL;
+    wrong[3].format = SPB_BSR;
+    wrong[4].rows = 1;
+    wrong[5].offsets = NULL;
+    wrong[6].nnz = 1;
+    for (size_t i = 0; i < sizeof wrong / sizeof *wrong; i++) {
+        spb_csr *made = (spb_csr *)&a;
+        EXPECT_ERROR(spb_csr_assemble(&wrong[i], NULL, &made, &error), SPB_BAD_INPUT, messages[i]);
+        EXPECT(!made);
+    }
+}
+
+const test update_tests[] = {
+    {"every layout takes new values, and gives them back", every_layout_takes_new_values},
+    {"GPU: a packed plan follows any values", a_packed_plan_follows_any_values},
+    {"wrapped values may change in place", wrapped_values_may_change_in_place},
+    {"duplicates are rounded once", duplicates_are_rounded_once},
+    {"wrong updates change nothing", wrong_updates_change_nothing},
+    {"broken CSC and COO are refused", broken_entries_are_refused},
+    {0},
+};
