@@ -54,7 +54,7 @@ typedef struct {
     results_pool *pool;
     results *read;
     json_t *attempt_numbers;
-    field_list input, method, outcome, platform;
+    field_list method, platform;
 } reader;
 
 static void list_field(field_list *list, const char *name) {
@@ -63,13 +63,10 @@ static void list_field(field_list *list, const char *name) {
 
 static void list_fields(reader *from) {
     for (const record_field *field = record_fields; field->name; field++)
-        if (field->marks & MARK_INPUT)
-            list_field(&from->input, field->name);
-        else if (field->marks & MARK_IDENTITY)
+        if ((field->marks & MARK_IDENTITY) && strcmp(field->name, "matrix") != 0 &&
+            strcmp(field->name, "fingerprint") != 0)
             list_field(&from->method, field->name);
-    list_field(&from->input, "tile");
-    list_field(&from->outcome, "status");
-    list_field(&from->outcome, "reason");
+    list_field(&from->method, "tile");
     for (const platform_field *field = platform_fields; field->name; field++)
         list_field(&from->platform, field->name);
 }
@@ -113,6 +110,15 @@ static spb_status share_part(results_pool *pool, const json_t *stored, const fie
     return stored_enough_memory(*part != NULL, error);
 }
 
+static spb_status share_text(results_pool *pool, const json_t *stored, const char *field,
+                             const char **shared, spb_error *error) {
+    const char *text = stored_text(stored, field);
+    if (!json_object_get(pool->texts, text))
+        json_object_set_new_nocheck(pool->texts, text, json_null());
+    *shared = json_object_iter_key(json_object_iter_at(pool->texts, text));
+    return stored_enough_memory(*shared != NULL, error);
+}
+
 static spb_status make_room(results *read, spb_error *error) {
     if (read->count % RUNS_AT_A_TIME != 0)
         return SPB_OK;
@@ -130,14 +136,17 @@ static spb_status add_run(reader *from, const json_t *stored, spb_error *error) 
                       .time_min_us = stored_number(stored, "time_min_us"),
                       .noise = stored_number(stored, "noise"),
                       .order = (int32_t)from->read->count,
+                      .status = stored_status(stored),
+                      .is_bad = stored_is_bad(stored),
                       .on_gpu = !isnan(stored_number(stored, "device")),
                       .was_busy = is_cpu_busy(stored_number(stored, "cpu_wait"))};
     RETURN_IF_FAILED(stored_case_key(stored, &key, error));
     RETURN_IF_FAILED(number_of_text(from->pool->case_numbers, key, &run.case_number, error));
     RETURN_IF_FAILED(retries_mark(from->attempt_numbers, stored, &run.attempt, error));
-    RETURN_IF_FAILED(share_part(from->pool, stored, &from->input, &run.input, error));
+    RETURN_IF_FAILED(share_text(from->pool, stored, "matrix", &run.matrix, error));
+    RETURN_IF_FAILED(share_text(from->pool, stored, "fingerprint", &run.fingerprint, error));
+    RETURN_IF_FAILED(share_text(from->pool, stored, "reason", &run.reason, error));
     RETURN_IF_FAILED(share_part(from->pool, stored, &from->method, &run.method, error));
-    RETURN_IF_FAILED(share_part(from->pool, stored, &from->outcome, &run.outcome, error));
     RETURN_IF_FAILED(share_part(from->pool, stored, &from->platform, &run.platform, error));
     RETURN_IF_FAILED(make_room(from->read, error));
     from->read->runs[from->read->count++] = run;
@@ -201,7 +210,8 @@ spb_status results_read(const char *path, results_pool *pool, results *read, spb
     reader from = {.pool = pool, .read = read, .attempt_numbers = json_object()};
     *read = (results){0};
     if (!pool->parts)
-        *pool = (results_pool){.case_numbers = json_object(), .parts = json_object()};
+        *pool = (results_pool){
+            .case_numbers = json_object(), .texts = json_object(), .parts = json_object()};
     list_fields(&from);
     TRY(each_line(path, take_line, &from, error));
     TRY(drop_outdated(read, from.attempt_numbers, error));
@@ -215,5 +225,6 @@ done:
 
 void results_pool_free(results_pool *pool) {
     json_decref(pool->case_numbers);
+    json_decref(pool->texts);
     json_decref(pool->parts);
 }

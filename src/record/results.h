@@ -7,18 +7,19 @@
 /* What the files of one comparison share. It starts as zeros. */
 typedef struct {
     json_t *case_numbers; /* of each stored_case_key, in the order of reading */
+    json_t *texts;        /* its keys are the distinct texts */
     json_t *parts;        /* each distinct part of a record, once */
 } results_pool;
 
-/* One record. Its parts lie in the pool, so equal parts are one pointer. */
+/* One record. What it points to lies in the pool. A missing text is "". */
 typedef struct {
-    const json_t *input;    /* the fields that name its matrices */
-    const json_t *method;   /* the rest of the case's identity */
-    const json_t *outcome;  /* status and reason */
+    const char *matrix, *fingerprint, *reason;
+    const json_t *method;   /* the rest of the case's identity, and `tile` */
     const json_t *platform; /* the platform_fields */
     double time_us, time_min_us, noise;
     int32_t case_number, order;
-    bool on_gpu, was_busy;
+    case_status status;
+    bool is_bad, on_gpu, was_busy;
     attempt_marks attempt;
 } stored_run;
 

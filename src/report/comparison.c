@@ -39,9 +39,9 @@ static runs summarise_runs(results records, const json_t *method, double *times)
             continue;
         if (!found.any)
             found.any = run;
-        if (stored_is_bad(run->outcome))
+        if (run->is_bad)
             found.bad = run;
-        if (stored_status(run->outcome) != CASE_OK)
+        if (run->status != CASE_OK)
             continue;
         times[found.verified++] = run->time_us;
         found.noise = fmax(found.noise, run->noise);
@@ -205,6 +205,10 @@ static int gravest_first(const void *left, const void *right) {
     if (a_size != b_size)
         return a_size > b_size ? -1 : 1;
     return (a->order > b->order) - (a->order < b->order);
+}
+
+const json_t *change_part(const change *one, const record_field *field) {
+    return field->marks & MARK_OPTIONAL ? one->method : one->about->method;
 }
 
 bool change_has_times(const change *one) {

@@ -55,6 +55,9 @@ spb_status compare_results(results old, results new, tolerance allow, comparison
                            spb_error *error);
 void comparison_free(comparison *found);
 
+/* The object from which to take a field of the case's identity. */
+const json_t *change_part(const change *one, const record_field *field);
+
 bool change_has_times(const change *one);
 bool change_kind_fails(change_kind kind, tolerance allow);
 bool mean_fails(const comparison *found, tolerance allow);

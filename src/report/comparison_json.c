@@ -10,6 +10,10 @@ static json_t *number_or_null(bool is_known, double number) {
     return is_known && isfinite(number) ? json_real(number) : json_null();
 }
 
+static json_t *text_or_null(bool is_known, const char *text) {
+    return is_known && text[0] ? json_string(text) : json_null();
+}
+
 static json_t *member_or_null(const json_t *object, const char *name) {
     json_t *value = json_object_get(object, name);
     return value ? json_incref(value) : json_null();
@@ -23,22 +27,22 @@ static bool put(json_t *object, const char *name, json_t *value) {
 static bool put_case(json_t *object, const change *one) {
     const stored_run *about = one->about;
     bool has_times = change_has_times(one), has_room = true;
-    const json_t *outcome = one->is_in_new ? about->outcome : NULL;
     for (const record_field *field = record_fields; field->name; field++)
         if (field->marks & MARK_IDENTITY)
-            has_room &= put(object, field->name,
-                            member_or_null(field->marks & MARK_INPUT ? about->input : one->method,
-                                           field->name));
-    return has_room && put(object, "tile", member_or_null(about->input, "tile")) &&
+            has_room &=
+                put(object, field->name, member_or_null(change_part(one, field), field->name));
+    return has_room && put(object, "matrix", text_or_null(true, about->matrix)) &&
+           put(object, "fingerprint", text_or_null(true, about->fingerprint)) &&
+           put(object, "tile", member_or_null(about->method, "tile")) &&
            put(object, "verdict", json_string(change_names[one->kind])) &&
-           put(object, "status", member_or_null(outcome, "status")) &&
-           put(object, "reason", member_or_null(outcome, "reason")) &&
+           put(object, "status", text_or_null(one->is_in_new, case_status_names[about->status])) &&
+           put(object, "reason", text_or_null(one->is_in_new, about->reason)) &&
            put(object, "old_us", number_or_null(has_times, one->old_us)) &&
            put(object, "new_us", number_or_null(has_times, one->new_us)) &&
            put(object, "ratio", number_or_null(has_times, one->ratio)) &&
            put(object, "min_ratio", number_or_null(has_times, one->min_ratio)) &&
            put(object, "allowance", number_or_null(has_times, one->allowed)) &&
-           put(object, "doubt", one->doubt ? json_string(one->doubt) : json_null());
+           put(object, "doubt", text_or_null(one->doubt, one->doubt));
 }
 
 static bool put_summary(json_t *object, const comparison *found,

@@ -49,9 +49,8 @@ static void print_case(FILE *out, const change *one, tolerance allow) {
     phrase_append(&message, "", change_names[one->kind]);
     phrase_append(&message, ": ", change_detail(one).text);
     phrase_append(&message, "; ", one->doubt ? one->doubt : "");
-    print_test(out, stored_text(one->about->input, "matrix"),
-               name.text[0] ? name.text : "the whole matrix", result_of(one->kind, allow),
-               message.text);
+    print_test(out, one->about->matrix, name.text[0] ? name.text : "the whole matrix",
+               result_of(one->kind, allow), message.text);
 }
 
 static void print_properties(FILE *out, const comparison *found) {

@@ -16,7 +16,7 @@ static void print_differences(FILE *out, const comparison *found) {
 
 static void print_change(FILE *out, const change *one) {
     phrase name = {""}, detail = change_detail(one);
-    phrase_append(&name, "", stored_text(one->about->input, "matrix"));
+    phrase_append(&name, "", one->about->matrix);
     phrase_append(&name, " ", change_case_name(one).text);
     print_wrapped(out, 0, INDENT, "%-*s %s", INDENT - 1, change_names[one->kind], name.text);
     if (detail.text[0])

@@ -22,9 +22,7 @@ void phrase_append(phrase *to, const char *separator, const char *text) {
 /* Adds field=value, unless it is missing or usual. */
 static void append_if_unusual(phrase *name, const change *one, const record_field *field) {
     short_text digits;
-    const json_t *input = one->about->input;
-    const json_t *part = json_object_get(input, field->name) ? input : one->method;
-    const char *value = stored_value(part, field->name, &digits);
+    const char *value = stored_value(change_part(one, field), field->name, &digits);
     if (value[0] && strcmp(value, field->usual) != 0) {
         phrase_append(name, " ", field->name);
         phrase_append(name, "=", value);
@@ -44,15 +42,14 @@ phrase change_case_name(const change *one) {
 
 phrase change_detail(const change *one) {
     phrase detail = {""};
-    const json_t *outcome = one->about->outcome;
     if (change_has_times(one)) {
         short_text minima = text_printf("; minima %+.1f%%", 100 * (one->min_ratio - 1));
         snprintf(detail.text, sizeof detail.text, "%+.1f%%: %.2f -> %.2f us, with %.1f%% allowed%s",
                  100 * (one->ratio - 1), one->old_us, one->new_us, 100 * one->allowed,
                  isfinite(one->min_ratio) ? minima.text : "");
-    } else if (stored_status(outcome) != CASE_OK) {
-        phrase_append(&detail, "", stored_text(outcome, "status"));
-        phrase_append(&detail, ": ", stored_text(outcome, "reason"));
+    } else if (one->about->status != CASE_OK) {
+        phrase_append(&detail, "", case_status_names[one->about->status]);
+        phrase_append(&detail, ": ", one->about->reason);
     }
     return detail;
 }
