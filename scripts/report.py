@@ -1,53 +1,113 @@
 #!/usr/bin/env python3
-"""Turns spbench's JSON Lines into one self-contained HTML page, and into figures for papers."""
+"""Turns spbench's JSON Lines into one self-contained HTML page, and into tables and figures."""
 
 import argparse
+import gc
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
-from reporting.page import build_page, study_section
-from reporting.records import BadInputError, mask_controls, read_records
+from reporting.methods import SPLITS, Selection, canonical
+from reporting.records import BadInputError, Record, mask_controls, matrix_label, read_records
 from reporting.studies import Study, group_studies
 
 FORMATS = ("svg", "png", "pdf")
+PAGE_DPI = 130
+
+
+def say(message: str) -> None:
+    print(f"report.py: {mask_controls(message)}", file=sys.stderr)
 
 
 def die(code: int, message: str) -> NoReturn:
-    print(f"report.py: {mask_controls(message)}", file=sys.stderr)
+    say(message)
     sys.exit(code)
 
 
 try:
-    from reporting.figures import PLOTS, render
+    from reporting import csv_tables, latex, latex_tables
+    from reporting.axes import MOST_NAMED, render
+    from reporting.description import describe
+    from reporting.figures import PLOTS
+    from reporting.page import Image, Page
+    from reporting.summary import Summary
 except ModuleNotFoundError as missing:
     die(4, f"{missing}: install matplotlib 3.6 or later (Debian's package: python3-matplotlib)")
 
 
-def format_list(text: str) -> list[str]:
-    if not set(text.split(",")) <= set(FORMATS):
-        raise argparse.ArgumentTypeError(f"'{text}' is not a list of {', '.join(FORMATS)}")
-    return text.split(",")
+def list_of(choices: tuple[str, ...]) -> Callable[[str], list[str]]:
+    def parse(text: str) -> list[str]:
+        if not set(text.split(",")) <= set(choices):
+            raise argparse.ArgumentTypeError(f"'{text}' is not a list of {', '.join(choices)}")
+        return text.split(",")
+
+    return parse
+
+
+def method(text: str) -> str:
+    if not text.strip():
+        raise argparse.ArgumentTypeError("a method's name cannot be empty")
+    return canonical(text)
+
+
+def method_list(text: str) -> list[str]:
+    return [method(name) for name in text.split(",")]
+
+
+def naming(text: str) -> tuple[str, str]:
+    name, _, label = text.partition("=")
+    if not label.strip():
+        raise argparse.ArgumentTypeError(f"'{text}' is not METHOD=LABEL")
+    return method(name), mask_controls(label)
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
-    parser.add_argument("results", type=Path, nargs="+", metavar="RESULTS")
-    parser.add_argument("--out", type=Path, default="report.html", help="default: %(default)s")
-    parser.add_argument("--figures", type=Path, metavar="FOLDER", help="also write each figure")
-    parser.add_argument(
-        "--format", type=format_list, metavar="LIST", help="of the figures: svg (default), png, pdf"
+    parser = argparse.ArgumentParser(
+        description=__doc__,
+        epilog="A METHOD is such as 'cuda csr', 'cuda tuned panel', 'best cuSPARSE' or 'best cpu'.",
+        allow_abbrev=False,
     )
-    parser.add_argument(
-        "--method", help="whose speed-up to show, such as 'cuda csr' or 'cuda tuned panel'"
-    )
+    add = parser.add_argument
+    add("results", type=Path, nargs="+", metavar="RESULTS")
+    add("--out", type=Path, default="report.html", help="default: %(default)s")
+    add("--tables", type=Path, metavar="FOLDER", help="also write the tables as LaTeX and CSV")
+    add("--figures", type=Path, metavar="FOLDER", help="also write each figure")
+    add("--format", type=list_of(FORMATS), metavar="LIST", help="of those: svg (default), png, pdf")
+    add("--baseline", type=method, metavar="METHOD", help="default: cuSPARSE, else 'ref csr'")
+    add("--method", type=method, help="whose speed-up to plot for each matrix")
+    add("--methods", type=method_list, action="extend", metavar="LIST", help="show only these")
+    add("--name", type=naming, action="append", metavar="METHOD=LABEL", help="call it so")
+    add("--split", type=list_of(SPLITS), metavar="LIST", help=f"by any of {', '.join(SPLITS)}")
     arguments = parser.parse_args()
     if arguments.format and not arguments.figures:
         parser.error("--format needs --figures=FOLDER")
     if arguments.out.resolve() in map(Path.resolve, arguments.results):
         parser.error(f"--out would replace the results in {arguments.out}")
     return arguments
+
+
+def check_names(studies: list[Study], selection: Selection) -> None:
+    def is_verified(name: str) -> bool:
+        return any(study.named(name) for study in studies)
+
+    def is_known(name: str) -> bool:
+        return any(study.chosen_by(name) for study in studies)
+
+    def has_label(name: str) -> bool:
+        return is_verified(name) or any(name in study.attempted for study in studies)
+
+    for option, names, exists in (
+        ("--method", [selection.champion], is_verified),
+        ("--baseline", [selection.baseline], is_verified),
+        ("--methods", selection.chosen, is_known),
+        ("--name", selection.labels, has_label),
+    ):
+        for name in names:
+            if name and not exists(name):
+                methods = sorted({method for study in studies for method in study.methods})
+                die(2, f"{option}: '{name}' has no verified case; try {', '.join(methods)}")
 
 
 def write_whole(path: Path, content: bytes) -> None:
@@ -67,34 +127,86 @@ def write_whole(path: Path, content: bytes) -> None:
             draft.unlink()
 
 
-def report_study(number: int, study: Study, arguments: argparse.Namespace) -> str:
-    shown = []
-    for plot in PLOTS:
+def write_text(path: Path, text: str) -> None:
+    write_whole(path, text.encode(errors="replace"))
+
+
+def draw_figures(
+    number: int, study: Study, arguments: argparse.Namespace, for_page: bool
+) -> list[Image]:
+    """Writes them if asked to. On the page, many points take less room as pixels."""
+    images = []
+    on_page = "svg" if len(study.problems) <= MOST_NAMED else "png"
+    media_type = {"svg": "image/svg+xml", "png": "image/png"}[on_page]
+    for plot in PLOTS if for_page or arguments.figures else []:
         figure = plot.draw(study)
         if figure is None:
             continue
-        shown.append((plot.caption, render(figure, "svg")))
+        if for_page:
+            images.append(Image(plot.caption, media_type, render(figure, on_page, PAGE_DPI)))
         for ending in (arguments.format or ["svg"]) if arguments.figures else []:
             path = arguments.figures / f"{number}-{plot.name}.{ending}"
             write_whole(path, render(figure, ending))
-    return study_section(number, study, shown)
+    return images
 
 
-def main() -> None:
-    arguments = parse_arguments()
+def write_tables(folder: Path, number: int, study: Study, description: str) -> None:
+    summaries = [Summary(study, name, study.baseline) for name in study.shown]
+    for name, text in {
+        "summary.csv": csv_tables.summary_csv(study, summaries),
+        "matrices.csv": csv_tables.matrices_csv(study),
+        "summary.tex": latex_tables.summary_latex(study, summaries),
+        "matrices.tex": latex_tables.matrices_latex(study),
+        "method.tex": latex.escape(description) + "\n",
+        "method.txt": description + "\n",
+    }.items():
+        write_text(folder / f"{number}-{name}", text)
+
+
+def load(arguments: argparse.Namespace) -> tuple[list[Record], list[Study]]:
+    selection = Selection(
+        champion=arguments.method,
+        baseline=arguments.baseline,
+        chosen=arguments.methods or [],
+        labels=dict(arguments.name or []),
+        split=tuple(arguments.split or []),
+    )
     try:
         records = [record for path in arguments.results for record in read_records(path)]
     except BadInputError as error:
         die(2, str(error))
     if not records:
         die(2, "the results hold no records")
-    studies = group_studies(records, arguments.method)
-    methods = sorted({method for study in studies for method in study.methods})
-    if arguments.method and not any(study.named(arguments.method) for study in studies):
-        die(2, f"--method: '{arguments.method}' has no verified case; try {', '.join(methods)}")
-    sections = [report_study(number, study, arguments) for number, study in enumerate(studies, 1)]
-    write_whole(arguments.out, build_page(records, studies, sections).encode(errors="replace"))
+    studies = group_studies(records, selection)
+    check_names(studies, selection)
+    return records, [study for study in studies if study.shown]
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    gc.disable()  # the records live to the end, so the collector would visit them in vain
+    records, studies = load(arguments)
+    gc.freeze()
+    gc.enable()
+    page = Page(records, len(studies))
+    unfinished = len({matrix_label(record) for record in records if not record["backend"]})
+    for number, study in enumerate(studies, 1):
+        if arguments.baseline and not study.baseline:
+            say(f"section {number} ({study.title}) lacks the baseline, and so has no speed-ups")
+        images = draw_figures(number, study, arguments, for_page=page.has_room_for_figures())
+        description = describe(study, unfinished)
+        if page.has_room_for_section():
+            page.add_study(study, description, images)
+        if arguments.tables:
+            write_tables(arguments.tables, number, study, description)
+    if arguments.tables:
+        write_text(arguments.tables / "cases.csv", csv_tables.cases_csv(records))
+        write_text(arguments.tables / "tables.tex", latex_tables.document(studies))
+    write_text(arguments.out, page.html())
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except MemoryError:
+        die(4, "out of memory")

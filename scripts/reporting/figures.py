@@ -1,99 +1,64 @@
 """The plots of a study. Each function draws one, or returns None if the study lacks its data."""
 
-import io
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import nan
+from statistics import median
 from typing import Any
 
-import matplotlib
-from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, FuncFormatter, LogLocator, NullFormatter
 
+from .axes import (
+    LONGEST_LABEL,
+    add_error_bars,
+    add_legend,
+    label_log_axis,
+    make_log_log,
+    new_axes,
+    new_figure,
+    point_style,
+    style_of,
+)
+from .problems import Case, fastest
 from .records import Record
-from .studies import BEST_CUSPARSE, Study, fastest
+from .speedup_figures import against_nrhs, against_structure, means, speed_up
+from .studies import Study
 
-MOST_NAMED = 50  # beyond this many matrices, their names would not be legible
 MOST_BLOCK_CURVES = 8
-LONGEST_LABEL = 48
-BASELINE_COLOURS = ("#9db8d9", "#1b4f8f")
-MARKERS = "osD^vP<X>*hp"
 
-matplotlib.rcParams["text.parse_math"] = False  # a file's name may hold dollar signs
-matplotlib.rcParams["pdf.fonttype"] = 42  # publishers refuse Type 3 fonts
-matplotlib.rcParams["svg.hashsalt"] = "spbench"  # the same records give the same file
-matplotlib.rcParams["font.size"] = 9
+Measure = Callable[[Record], float | None]
 
 
-def new_axes(study: Study, x_label: str, y_label: str, height: float = 4.2) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(8, height), layout="constrained")
-    figure.suptitle(study.title, fontsize=10)
-    axes = figure.add_subplot(xlabel=x_label, ylabel=y_label, axisbelow=True)
-    axes.grid(alpha=0.3)
-    return figure, axes
-
-
-def label_log_axis(axis: Axis) -> None:
-    low, high = axis.get_view_interval()
-    steps: tuple[float, ...] = (1,)
-    if high < 5 * low:
-        steps = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 9)
-    elif high < 100 * low:
-        steps = (1, 2, 5)
-    axis.set_major_locator(LogLocator(subs=steps))
-    axis.set_major_formatter(
-        FuncFormatter(lambda value, _: EngFormatter()(value) if value >= 1e4 else f"{value:g}")
-    )
-    axis.set_minor_formatter(NullFormatter())
-
-
-def add_legend(axes: Axes) -> None:
-    axes.legend(loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False)
-
-
-def style_of(study: Study, method: str) -> dict[str, Any]:
-    at = study.plotted.index(method)
-    colour = "black" if method == BEST_CUSPARSE else f"C{at % 10}"
-    return {"color": colour, "label": method, "marker": MARKERS[at % len(MARKERS)]}
-
-
-def short(name: str) -> str:
-    return name if len(name) <= LONGEST_LABEL else "..." + name[3 - LONGEST_LABEL :]
-
-
-def against_entries(
-    study: Study, label: str, value: Callable[[Record], float | None], log: bool
-) -> Figure | None:
-    figure, axes = new_axes(study, "Entries", label)
+def scatter(study: Study, x_label: str, x: Measure, y_label: str, y: Measure) -> Figure | None:
+    """A point for each matrix and method, with the range of repeated runs."""
+    figure, axes = new_axes(study, x_label, y_label)
     for method in study.plotted:
         points = [
-            (problem.entries, height)
-            for problem in study.problems
-            if problem.entries and method in problem.methods
-            if (height := value(problem.methods[method]))
+            (across, up, [height for run in case.runs if (height := y(run))])
+            for case in study.cases(method)
+            if (across := x(case.record)) and (up := y(case.record))
         ]
         if points:
-            x, y = zip(*points, strict=True)
-            size = 5 if len(study.problems) <= MOST_NAMED else 2
-            axes.plot(x, y, linestyle="", markersize=size, mfc="none", **style_of(study, method))
-    if not axes.lines:
-        return None
-    axes.set_xscale("log")
-    label_log_axis(axes.xaxis)
-    if log:
-        axes.set_yscale("log")
-        label_log_axis(axes.yaxis)
-    else:
-        axes.axhline(100, color="grey", linewidth=1)
-        axes.set_ylim(bottom=0)
-    add_legend(axes)
-    return figure
+            style = point_style(study, method)
+            axes.plot([point[0] for point in points], [point[1] for point in points], **style)
+            add_error_bars(axes, [(at, min(ys), max(ys)) for at, _, ys in points], style["color"])
+    return figure if axes.lines else None
+
+
+def entries(record: Record) -> float | None:
+    return record.get("nnz")
+
+
+def gflops(record: Record) -> float | None:
+    return record.get("gflops")
 
 
 def throughput(study: Study) -> Figure | None:
-    return against_entries(study, "GFlop/s", lambda record: record["gflops"], log=True)
+    if figure := scatter(study, "Entries", entries, "GFlop/s", gflops):
+        make_log_log(figure.axes[0])
+        add_legend(figure.axes[0])
+    return figure
 
 
 def bandwidth(study: Study) -> Figure | None:
@@ -101,71 +66,54 @@ def bandwidth(study: Study) -> Figure | None:
         known = record["gbps"] and record["peak_gbps"]
         return float(100 * record["gbps"] / record["peak_gbps"]) if known else None
 
-    return against_entries(study, "Share of the measured bandwidth, %", share, log=False)
-
-
-def speed_up_series(study: Study, method: str) -> list[tuple[str, str, list[float | None]]]:
-    """A label, a colour and each problem's speed-up, for each baseline."""
-    return [
-        (
-            f"over {baseline}: geomean {mean:.2f} on {study.coverage(method, baseline)}",
-            colour,
-            [problem.speed_up(method, baseline) for problem in study.problems],
-        )
-        for baseline, colour in zip(study.baselines[::-1], BASELINE_COLOURS[::-1], strict=False)
-        if (mean := study.mean_speed_up(method, baseline))
-    ]
-
-
-def speed_up_by_name(study: Study, method: str) -> Figure:
-    count = len(study.problems)
-    figure, axes = new_axes(study, f"Speed-up of {method}", "", height=1.5 + 0.19 * count)
-    for at, (label, colour, ratios) in enumerate(speed_up_series(study, method)):
-        rows = [row + 0.4 * at - 0.2 for row, ratio in enumerate(ratios) if ratio]
-        axes.barh(rows, [ratio for ratio in ratios if ratio], 0.4, color=colour, label=label)
-    for row, problem in enumerate(study.problems):
-        if method not in problem.methods:
-            axes.text(0, row, f" {problem.outcome(method)}", va="center", color="#9c1c1c")
-    axes.set_yticks(range(count), [short(problem.name) for problem in study.problems], fontsize=8)
-    axes.set_ylim(count - 0.4, -0.6)
-    axes.grid(visible=False, axis="y")
-    axes.axvline(1, color="black", linewidth=1)
-    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), frameon=False, ncols=2)
+    if figure := scatter(study, "Entries", entries, "Share of the measured bandwidth, %", share):
+        axes = figure.axes[0]
+        axes.set_xscale("log")
+        label_log_axis(axes.xaxis)
+        axes.axhline(100, color="grey", linewidth=1)
+        axes.set_ylim(bottom=0)
+        add_legend(axes)
     return figure
 
 
-def speed_up_by_entries(study: Study, method: str) -> Figure:
-    figure, axes = new_axes(study, "Entries", f"Speed-up of {method}")
-    for label, colour, ratios in speed_up_series(study, method):
-        sizes = [p.entries for p, ratio in zip(study.problems, ratios, strict=True) if ratio]
-        axes.plot(sizes, [ratio for ratio in ratios if ratio], ".", color=colour, label=label)
-    axes.axhline(1, color="black", linewidth=1)
-    axes.set(xscale="log", yscale="log")
-    label_log_axis(axes.xaxis)
-    label_log_axis(axes.yaxis)
-    axes.legend()
-    return figure
+def roofs(study: Study) -> dict[str, float]:
+    """The measured GB/s of the GPU, and of the CPU on the most threads that a case had."""
+    peaks: dict[str, list[float]] = defaultdict(list)
+    for record in (case.record for method in study.plotted for case in study.cases(method)):
+        if record["peak_gbps"]:
+            peaks["GPU" if "device" in record else "CPU"].append(record["peak_gbps"])
+    return {name: median(of) if name == "GPU" else max(of) for name, of in sorted(peaks.items())}
 
 
-def speed_up(study: Study, method: str | None) -> Figure | None:
-    if not method or not speed_up_series(study, method):
+def roofline(study: Study) -> Figure | None:
+    def intensity(record: Record) -> float | None:
+        return record["gflops"] / record["gbps"] if record["gflops"] and record["gbps"] else None
+
+    bandwidths = roofs(study)
+    figure = scatter(study, "Flops for each byte moved", intensity, "GFlop/s", gflops)
+    if not figure or not bandwidths:
         return None
-    draw = speed_up_by_name if len(study.problems) <= MOST_NAMED else speed_up_by_entries
-    return draw(study, method)
+    axes = figure.axes[0]
+    ends = axes.dataLim.xmin / 1.3, axes.dataLim.xmax * 1.3
+    for name, gbps in bandwidths.items():
+        line, label = "-" if name == "GPU" else "--", f"{name} memory, {gbps:,.0f} GB/s"
+        axes.plot(ends, [gbps * end for end in ends], line, color="black", lw=1, label=label)
+    axes.set_xlim(ends)
+    make_log_log(axes)
+    add_legend(axes)
+    return figure
 
 
 def profile(study: Study) -> Figure | None:
-    if len(study.plotted) < 2:
+    """A value-dependent method would set the mark for the others, so it must be asked for."""
+    methods = [m for m in study.plotted if m in study.chosen or m not in study.dependent_on_values]
+    if len(methods) < 2:
         return None
     widest = 4
     figure, axes = new_axes(study, "Time over the fastest method's", "Matrices within that, %")
-    for method in study.plotted:
-        ratios = sorted(
-            problem.methods[method]["time_us"]
-            / fastest(r for name, r in problem.methods.items() if name in study.plotted)["time_us"]
-            for problem in study.problems
-            if method in problem.methods
-        )
+    times = [{m: p.methods[m].time_us for m in methods if m in p.methods} for p in study.problems]
+    for method in methods:
+        ratios = sorted(of[method] / min(of.values()) for of in times if method in of)
         shares = [100 * count / len(study.problems) for count in range(len(ratios) + 1)]
         x, y = [1, *ratios, max(widest, ratios[-1])], [*shares, shares[-1]]
         axes.step(x, y, where="post", markevery=0.15, markersize=4, **style_of(study, method))
@@ -177,34 +125,34 @@ def profile(study: Study) -> Figure | None:
 
 def block_curves(study: Study) -> dict[str, list[Record]]:
     """The fastest record of each block size, for each matrix and back end."""
-    groups: dict[str, dict[int, list[Record]]] = defaultdict(lambda: defaultdict(list))
+    groups: dict[str, dict[int, list[Case]]] = defaultdict(lambda: defaultdict(list))
     for problem in study.problems:
-        for record in problem.records:
+        for case in problem.cases:
+            record = case.record
             if record["block"] and record["gflops"] and record["fill"]:
-                groups[f"{record['backend']}: {problem.name}"][record["block"]].append(record)
-    return {name: [fastest(by[size]) for size in sorted(by)] for name, by in groups.items()}
+                groups[f"{record['backend']}: {problem.name}"][record["block"]].append(case)
+    return {name: [fastest(by[size]).record for size in sorted(by)] for name, by in groups.items()}
 
 
 def blocks(study: Study) -> Figure | None:
     curves = block_curves(study)
     if not curves:
         return None
-    figure = Figure(figsize=(8, 5), layout="constrained")
-    figure.suptitle(study.title, fontsize=10)
+    figure = new_figure(study.title, height=5)
     speed = figure.add_subplot(211, ylabel="GFlop/s")
     fill = figure.add_subplot(212, xlabel="BSR block size", ylabel="Fill", sharex=speed)
-    backends = sorted({curve[0]["backend"] for curve in curves.values()})
     few = len(curves) <= MOST_BLOCK_CURVES
-    labelled = set()
-    for at, (name, curve) in enumerate(curves.items()):
-        label = name[:LONGEST_LABEL] if few else curve[0]["backend"]
+    lines: dict[str, list[Record]] = defaultdict(list)
+    for name, curve in curves.items():
+        # An empty record breaks the line, so that one line can draw all curves of a back end.
+        lines[name[:LONGEST_LABEL] if few else curve[0]["backend"]] += [*curve, Record()]
+    for at, (label, records) in enumerate(lines.items()):
         style: dict[str, Any] = {"marker": "o", "markersize": 4, "mfc": "none", "linewidth": 1}
-        style["color"] = f"C{at if few else backends.index(label)}"
-        sizes = [record["block"] for record in curve]
-        legend = None if label in labelled else label
-        speed.plot(sizes, [record["gflops"] for record in curve], label=legend, **style)
-        fill.plot(sizes, [record["fill"] for record in curve], **style)
-        labelled.add(label)
+        sizes, rates, fills = (
+            [r.get(n, nan) for r in records] for n in ("block", "gflops", "fill")
+        )
+        speed.plot(sizes, rates, label=label, color=f"C{at}", **style)
+        fill.plot(sizes, fills, color=f"C{at}", **style)
     fill.locator_params(axis="x", integer=True)
     for axes in (speed, fill):
         axes.grid(alpha=0.3)
@@ -231,15 +179,16 @@ PLOTS = [
         lambda study: speed_up(study, study.packed_champion),
         "Speed-up of packed, which depends on each matrix's values.",
     ),
+    Plot("means", means, "Each method's mean speed-up, with its bootstrap interval."),
+    Plot("structure", against_structure, "Speed-up against the lengths of the rows."),
+    Plot(
+        "nrhs",
+        against_nrhs,
+        "Mean speed-up against nrhs, with its bootstrap interval, on the matrices that have all.",
+    ),
+    Plot("roofline", roofline, "Roofline. A matrix in the cache can lie above the memory's roof."),
     Plot("gflops", throughput, "GFlop/s against entries. Padding is not counted as work."),
     Plot("profile", profile, "Performance profile. A method that fails a matrix stays below 100%."),
     Plot("bandwidth", bandwidth, "Share of bandwidth. A matrix in the cache can exceed 100%."),
     Plot("blocks", blocks, "BSR block size against speed and fill (stored values over entries)."),
 ]
-
-
-def render(figure: Figure, file_format: str) -> bytes:
-    undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
-    content = io.BytesIO()
-    figure.savefig(content, format=file_format, dpi=200, metadata=undated.get(file_format))
-    return content.getvalue()

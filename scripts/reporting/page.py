@@ -1,23 +1,42 @@
 """The HTML page, which holds its figures, style and script."""
 
 from base64 import b64encode
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from html import escape
 from pathlib import Path
 
-from .records import PLATFORM, Record, case_label, matrix_label
-from .studies import OUTCOMES, Problem, Study, fastest, setting_label
+from .problems import OUTCOMES, Problem, fastest
+from .records import PLATFORM, Record, case_label, matrix_label, setting_label
+from .studies import Study
+from .summary import CONFIDENCE_PERCENT, Summary
+
+# These keep the page under 15 MB, however many records there are.
+MOST_RECORDS = 10_000  # with more, the report is large: it lists no cases, and the rest apply
+MOST_REASONS = 2_000
+MOST_MATRIX_ROWS = 12_000
+MOST_SECTIONS = 40
+MOST_ILLUSTRATED_SECTIONS = 8
+MOST_FIGURE_BYTES = 4_000_000
+WHERE_THE_REST_IS = "--tables=FOLDER writes all of them as CSV."
 
 # Text, or a number with its format.
 Cell = str | None | tuple[float | None, str]
+
+
+@dataclass
+class Image:
+    caption: str
+    media_type: str
+    content: bytes
 
 
 def cell_html(cell: Cell) -> str:
     if not isinstance(cell, tuple):
         return f"<td>{escape(cell or '')}</td>"
     value, form = cell
-    return "<td></td>" if value is None else f'<td data-number="{value}">{value:{form}}</td>'
+    return "<td></td>" if value is None else f'<td data-number="{value:.9g}">{value:{form}}</td>'
 
 
 def table(titles: Sequence[str], rows: Iterable[Sequence[Cell]]) -> str:
@@ -29,12 +48,30 @@ def table(titles: Sequence[str], rows: Iterable[Sequence[Cell]]) -> str:
     )
 
 
-def reasons_section(title: str, records: Iterable[Record]) -> str:
-    rows = [
-        [matrix_label(r), case_label(r), setting_label(r), r["status"], r["reason"]]
-        for r in records
+def counted_reasons(records: list[Record]) -> str:
+    groups: dict[tuple[str, str, str], list[Record]] = defaultdict(list)
+    for record in records:
+        groups[case_label(record), setting_label(record), record["status"]].append(record)
+    largest = sorted(groups.items(), key=lambda group: -len(group[1]))[:MOST_REASONS]
+    rows: list[list[Cell]] = [
+        [*key, (len(members), ","), matrix_label(members[0]), members[0]["reason"]]
+        for key, members in largest
     ]
-    content = table(["Matrix", "Case", "Setting", "Status", "Reason"], rows) if rows else "None."
+    titles = ["Case", "Setting", "Status", "Records", "First matrix", "Its reason"]
+    return f"<p>{len(records):,} records, by case. {WHERE_THE_REST_IS}</p>{table(titles, rows)}"
+
+
+def reasons_section(title: str, records: list[Record], is_large: bool) -> str:
+    if is_large and len(records) > MOST_REASONS:
+        content = counted_reasons(records)
+    else:
+        rows = [
+            [matrix_label(r), case_label(r), setting_label(r), r["status"], r["reason"]]
+            for r in records
+        ]
+        content = (
+            table(["Matrix", "Case", "Setting", "Status", "Reason"], rows) if rows else "None."
+        )
     return f'<section id="{title.lower()}"><h2>{title}</h2>{content}</section>'
 
 
@@ -42,52 +79,88 @@ def is_declined(record: Record) -> bool:
     return bool(record["status"] == "unsupported" and record["backend"])
 
 
-def problem_row(study: Study, problem: Problem) -> list[Cell]:
+def problem_row(problem: Problem, pairs: list[tuple[str, str]]) -> list[Cell]:
     row: list[Cell] = [problem.name, (problem.entries, ",")]
-    if problem.records:
-        best = fastest(problem.records)
+    if problem.cases:
+        best = fastest(problem.cases).record
         row += [case_label(best), (best["time_us"], ",.2f"), (best["gflops"], ",.1f")]
     else:
         row += ["none was verified", None, None]
-    for method, baseline in study.comparisons:
+    for method, baseline in pairs:
         has_run = method in problem.methods
         row += [(problem.speed_up(method, baseline), ".2f") if has_run else problem.outcome(method)]
     return row
 
 
-def method_row(study: Study, method: str) -> list[Cell]:
-    outcomes = Counter(problem.outcome(method) for problem in study.problems)
-    row: list[Cell] = [method, *((outcomes[outcome], ",") for outcome in OUTCOMES)]
+def problems_table(study: Study, most_rows: int) -> str:
+    pairs = [(m, b) for m in study.featured for b in study.baselines if m != b]
+    titles = ["Matrix", "Entries", "Fastest case", "Time, µs", "GFlop/s"]
+    titles += [f"{study.label(method)} over {study.label(baseline)}" for method, baseline in pairs]
+    shown, count = study.problems[-most_rows:], len(study.problems)
+    cut = f"<p>The largest {len(shown):,} of {count:,} matrices. {WHERE_THE_REST_IS}</p>"
+    return (cut if len(shown) < count else "") + table(
+        titles, (problem_row(p, pairs) for p in shown)
+    )
+
+
+# The title, the name in Summary.figures and the format of each column that a figure may give.
+SUMMARY_COLUMNS = [
+    (f"{CONFIDENCE_PERCENT}% from", "geomean_low", ".2f"),
+    ("to", "geomean_high", ".2f"),
+    ("Median", "median", ".2f"),
+    ("Best", "best", ".2f"),
+    ("Worst", "worst", ".2f"),
+    ("Wins", "wins", ","),
+    ("Losses", "losses", ","),
+    ("Set-up, mult.", "setup_multiplications", ",.1f"),
+    ("Reorder, mult.", "reorder_multiplications", ",.0f"),
+    ("GFlop/J", "gflop_per_joule", ".2f"),
+    ("Energy gain", "energy_gain", ".2f"),
+]
+
+
+def method_row(summary: Summary) -> list[Cell]:
+    study, method = summary.study, summary.method
+    row: list[Cell] = [study.label(method), *((summary.outcomes[name], ",") for name in OUTCOMES)]
     row.append(", ".join(study.best_of(method)))
-    for baseline in study.baselines:
-        row += [(study.mean_speed_up(method, baseline), ".2f"), study.coverage(method, baseline)]
+    for over in (Summary(study, method, baseline) for baseline in study.baselines):
+        row += [(over.mean, ".2f"), over.coverage]
     return row
 
 
 def methods_table(study: Study) -> str:
+    methods = study.shown if study.selection.chosen else study.attempted
+    summaries = [Summary(study, method, study.baseline) for method in methods]
+    columns = [c for c in SUMMARY_COLUMNS if any(summary.figures[c[1]] for summary in summaries)]
     titles = ["Method", *(outcome.capitalize() for outcome in OUTCOMES), "Best of each"]
     for baseline in study.baselines:
-        titles += [f"Geomean over {baseline}", "On matrices"]
-    return table(titles, (method_row(study, method) for method in study.attempted))
-
-
-def study_section(number: int, study: Study, figures: list[tuple[str, bytes]]) -> str:
-    platform = "; ".join(f"{k}: {study.about[k]}" for k in PLATFORM if study.about[k])
-    if study.about["transpose"] == "explicit":
-        platform += f". On an explicit transpose, made beforehand: {', '.join(study.plotted)}"
-    if dependent := study.dependent_on_values:
-        platform += f". Depends on the values, not only on the pattern: {', '.join(dependent)}"
-    images = "".join(
-        f'<figure><img alt="{escape(caption)}" src="data:image/svg+xml;base64,'
-        f'{b64encode(svg).decode()}"><figcaption>{escape(caption)}</figcaption></figure>'
-        for caption, svg in figures
+        titles += [f"Geomean over {study.label(baseline)}", "On matrices"]
+    rows = (
+        method_row(s) + [(s.figures[name], form) for _, name, form in columns] for s in summaries
     )
-    titles = ["Matrix", "Entries", "Fastest case", "Time, µs", "GFlop/s"]
-    titles += [f"{method} over {baseline}" for method, baseline in study.comparisons]
+    return table(titles + [title for title, _, _ in columns], rows)
+
+
+def platform_line(study: Study) -> str:
+    line = "; ".join(f"{name}: {study.about[name]}" for name in PLATFORM if study.about[name])
+    if study.selection.baseline and not study.baseline:
+        line += f". The baseline, {study.selection.baseline}, has no verified case here"
+    for words, methods in (
+        ("Depends on the values, not only on the pattern", study.dependent_on_values),
+        (
+            "On an explicit transpose, made beforehand",
+            study.plotted if study.about["transpose"] == "explicit" else [],
+        ),
+    ):
+        line += f". {words}: {', '.join(map(study.label, methods))}" if methods else ""
+    return line
+
+
+def image_html(image: Image) -> str:
+    source = f"data:{image.media_type};base64,{b64encode(image.content).decode()}"
+    caption = escape(image.caption)
     return (
-        f'<section id="study-{number}"><h2>{escape(study.title)}</h2><p>{escape(platform)}</p>'
-        f"{images}{methods_table(study)}"
-        f"{table(titles, (problem_row(study, p) for p in study.problems))}</section>"
+        f'<figure><img alt="{caption}" src="{source}"><figcaption>{caption}</figcaption></figure>'
     )
 
 
@@ -99,26 +172,61 @@ def case_row(record: Record) -> list[Cell]:
     return [*names, record["variant"], record["status"], *figures]
 
 
-def cases_section(records: list[Record]) -> str:
+def cases_table(records: list[Record]) -> str:
     titles = ["Matrix", "Case", "Setting", "cuSPARSE", "Variant", "Status"]
     titles += ["Time, µs", "Noise", "CPU wait", "GFlop/s", "GB/s", "Fill"]
     return (
-        '<section id="cases"><h2>All cases</h2>'
         f"<details><summary>Show {len(records):,} records</summary>"
-        f"{table(titles, map(case_row, records))}</details></section>"
+        f"{table(titles, map(case_row, records))}</details>"
     )
 
 
-def build_page(records: list[Record], studies: list[Study], sections: list[str]) -> str:
-    here = Path(__file__).parent
-    failures = [r for r in records if r["status"] != "ok" and not is_declined(r)]
-    statuses = Counter(record["status"] for record in records).most_common()
-    counts = ", ".join(f"{count:,} {escape(status)}" for status, count in statuses)
-    links = "".join(
-        f'<li><a href="#study-{number}">{escape(study.title)}</a></li>'
-        for number, study in enumerate(studies, 1)
-    )
-    return f"""<!DOCTYPE html>
+class Page:
+    """Takes the studies in order. A large report has room for only so much of them."""
+
+    def __init__(self, records: list[Record], study_count: int) -> None:
+        self.records, self.study_count = records, study_count
+        self.is_large = len(records) > MOST_RECORDS
+        self.titles: list[str] = []
+        self.sections: list[str] = []
+        self.figure_bytes = 0
+
+    def has_room_for_section(self) -> bool:
+        return not self.is_large or len(self.sections) < MOST_SECTIONS
+
+    def has_room_for_figures(self) -> bool:
+        return not self.is_large or (
+            len(self.sections) < MOST_ILLUSTRATED_SECTIONS and self.figure_bytes < MOST_FIGURE_BYTES
+        )
+
+    def add_study(self, study: Study, description: str, images: list[Image]) -> None:
+        absent = "<p>There is no room for this section's figures: --figures=FOLDER writes them.</p>"
+        figures = "".join(map(image_html, images)) if self.has_room_for_figures() else absent
+        share = MOST_MATRIX_ROWS // min(self.study_count, MOST_SECTIONS)
+        self.figure_bytes += sum(len(image.content) for image in images)
+        self.titles.append(escape(study.title))
+        self.sections.append(
+            f'<section id="study-{len(self.titles)}"><h2>{self.titles[-1]}</h2>'
+            f"<p>{escape(platform_line(study))}</p>\n"
+            f"<details><summary>Method</summary><p>{escape(description)}</p></details>\n"
+            f"{figures}{methods_table(study)}"
+            f"{problems_table(study, share if self.is_large else MOST_RECORDS)}</section>"
+        )
+
+    def html(self) -> str:
+        here, records = Path(__file__).parent, self.records
+        failures = [r for r in records if r["status"] != "ok" and not is_declined(r)]
+        statuses = Counter(record["status"] for record in records).most_common()
+        counts = ", ".join(f"{count:,} {escape(status)}" for status, count in statuses)
+        links = "".join(
+            f'<li><a href="#study-{number}">{title}</a></li>'
+            for number, title in enumerate(self.titles, 1)
+        )
+        left_out = self.study_count - len(self.sections)
+        more = f"<p>{left_out:,} smaller sections are left out. {WHERE_THE_REST_IS}</p>"
+        too_many = f"<p>{len(records):,} records are too many for a page. {WHERE_THE_REST_IS}</p>"
+        cases = too_many if self.is_large else cases_table(records)
+        return f"""<!DOCTYPE html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width">
@@ -127,11 +235,11 @@ def build_page(records: list[Record], studies: list[Study], sections: list[str])
 <h1>spbench report</h1>
 <p>Matrices: {len(set(map(matrix_label, records))):,}. Records: {counts}.
 Only verified cases are plotted. Click a column's title to sort by it.</p>
-<ol>{links}</ol>
-{reasons_section("Failures", failures)}
-{reasons_section("Declined", filter(is_declined, records))}
-{"".join(sections)}
-{cases_section(records)}
+<ol>{links}</ol>{more if left_out else ""}
+{reasons_section("Failures", failures, self.is_large)}
+{reasons_section("Declined", list(filter(is_declined, records)), self.is_large)}
+{"".join(self.sections)}
+<section id="cases"><h2>All cases</h2>{cases}</section>
 <script>{(here / "page.js").read_text(encoding="utf-8")}</script>
 </html>
 """

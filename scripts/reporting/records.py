@@ -1,26 +1,43 @@
 """Reads spbench's JSON Lines."""
 
 import json
-import math
 import re
+import sys
 from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from . import schema
 
-Record = dict[str, Any]
-
-TEXTS = ("matrix", "status", "reason", "fingerprint", "backend", "format", "alg", "variant", "job")
 # Index widths share a section of the report, where the fastest stands for a method. A native
 # transposed product and one on an explicit transpose are not set against each other.
 SETTING = (*(name for name in schema.marked("SETTING") if name != "index"), "transpose")
 PLATFORM = ("gpu", "driver", "cusparse", "cpu")
-NUMBERS = ("tile", "nnz", "block", "slice", "index", "threads", "time_us", "noise", "fill")
-RATES = ("gflops", "gbps", "peak_gbps", "cpu_wait")
-NOTES = ("depends_on_values",)
-USED = {*TEXTS, *PLATFORM, *NUMBERS, *RATES, *NOTES}
-USED |= {*schema.IDENTITY, *schema.SCOPE, *schema.VERSION, schema.JOB, schema.ENDING}
+NODE = ("version", "date", "host", "gpu_uuid", "power_limit_watts", "ecc", "mig", "throttle")
+STRUCTURE = ("tile", "rows", "cols", "nnz", "longest_row", "row_deviation")
+MEASURED = ("time_us", "noise", "cpu_wait", "gflops", "gbps", "peak_gbps", "fill", "joules")
+COSTS = ("convert_us", "setup_us", "reorder_us")
+OUTCOME = ("status", "reason", "variant", "device", "threads_used", "depends_on_values")
+RETRY = (*schema.SCOPE, *schema.VERSION, schema.JOB, schema.ENDING)
+USED = (*schema.IDENTITY, *OUTCOME, *STRUCTURE, *MEASURED, *COSTS, *PLATFORM, *NODE)
+
+# The types that each used field may have. A number must also be finite, and if it is only ever a
+# number, not negative.
+NUMBER, TEXT, ANYTHING = (int, float), (str,), (str, int, float, bool)
+TYPES_OF_KIND = {"COUNT": NUMBER, "FIGURE": NUMBER, "FLAG": ANYTHING, "SCALAR": ANYTHING}
+TYPES: dict[str, tuple[type, ...]] = dict.fromkeys(RETRY, ANYTHING)
+TYPES |= {f.name: TYPES_OF_KIND.get(f.kind, TEXT) for f in schema.FIELDS if f.name in USED}
+TYPES |= {schema.JOB: TEXT, schema.REVISION: NUMBER}
+
+
+class Record(dict[str, Any]):
+    """The used fields that have a value. Any other is None."""
+
+    __slots__ = ()
+
+    def __missing__(self, name: str) -> None:
+        return None
 
 
 class BadInputError(Exception):
@@ -32,24 +49,34 @@ def mask_controls(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "?", text)
 
 
-def is_number(value: object) -> bool:
-    return isinstance(value, int | float) and math.isfinite(value) and value >= 0
+@cache
+def shared_text(text: str) -> str:
+    """One masked copy for all the records that have this text."""
+    return mask_controls(text)
+
+
+def used_fields(fields: dict[str, Any]) -> Record:
+    record = Record()
+    for name, types in TYPES.items():
+        value = fields.get(name)
+        if value is None:
+            continue
+        if type(value) not in types or (types is NUMBER and not 0 <= value <= sys.float_info.max):
+            raise ValueError(f"{name} cannot be {json.dumps(value)}")
+        record[name] = shared_text(value) if type(value) is str else value
+    return record
 
 
 def parse_record(line: bytes) -> Record:
-    """Keeps the fields that the report uses; those that the line lacks become None."""
     try:
         fields = json.loads(line)
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise ValueError(f"not a whole record as --output=json writes them: {error}") from error
     if not isinstance(fields, dict) or not all(map(fields.get, ("schema", "matrix", "status"))):
         raise ValueError("not a record: it lacks schema, matrix or status")
     if fields["schema"] != 1:
         raise ValueError(f"the record has schema {fields['schema']}, and this script reads 1")
-    record = {name: fields.get(name) for name in sorted(USED)}
-    for name, value in record.items():
-        if value is not None and not has_right_type(name, value):
-            raise ValueError(f"{name} cannot be {json.dumps(value)}")
+    record = used_fields(fields)
     if record["status"] == "ok" and (record["time_us"] is None or not record["backend"]):
         raise ValueError("the record is ok, but lacks its time_us or its backend")
     if record["trans"] in ("t", "h") and record["backend"] and record["status"] != "ok":
@@ -59,27 +86,21 @@ def parse_record(line: bytes) -> Record:
     return record
 
 
-def has_right_type(name: str, value: object) -> bool:
-    if name in (*NUMBERS, *RATES, schema.REVISION):
-        return is_number(value)
-    return isinstance(value, str if name in TEXTS + PLATFORM else str | int | float)
-
-
 def each_record(path: Path) -> Iterator[Record]:
+    number = 0
     try:
-        lines = path.read_bytes().split(b"\n")
+        with path.open("rb") as lines:
+            for number, line in enumerate(lines, 1):  # noqa: B007 (the handler below uses it)
+                if line.strip():
+                    yield parse_record(line)
     except OSError as error:
         raise BadInputError(f"{path}: {error.strerror}") from error
-    for number, line in enumerate(lines, 1):
-        try:
-            if line.strip():
-                yield parse_record(line)
-        except ValueError as error:
-            raise BadInputError(f"{path}:{number}: {error}") from error
+    except ValueError as error:
+        raise BadInputError(f"{path}:{number}: {error}") from error
 
 
 def values(record: Record, names: Iterable[str]) -> tuple[object, ...]:
-    return tuple(record[name] for name in names)
+    return tuple(map(record.get, names))
 
 
 def read_records(path: Path) -> list[Record]:
@@ -98,7 +119,10 @@ def read_records(path: Path) -> list[Record]:
     latest = {values(record, schema.SCOPE): values(record, schema.VERSION) for record in cases}
     required = [name for name in schema.IDENTITY if name not in schema.OPTIONAL + schema.PATHS]
     key = (*schema.SCOPE, *schema.VERSION, *required)
-    final = {values(r, key) for r in cases if r["status"] not in schema.PROVISIONAL}
+    provisional = {values(r, key) for r in cases if r["status"] in schema.PROVISIONAL}
+    final = provisional.intersection(
+        values(r, key) for r in cases if r["status"] not in schema.PROVISIONAL
+    )
 
     def is_current(record: Record) -> bool:
         replaced = record["status"] in schema.PROVISIONAL and values(record, key) in final
@@ -107,11 +131,7 @@ def read_records(path: Path) -> list[Record]:
             not replaced and values(record, schema.VERSION) == latest[values(record, schema.SCOPE)]
         )
 
-    current = [r for r in cases if not r[schema.JOB] or is_current(r)] + list(failures.values())
-    return [
-        {name: mask_controls(v) if isinstance(v, str) else v for name, v in record.items()}
-        for record in current
-    ]
+    return [r for r in cases if not r[schema.JOB] or is_current(r)] + list(failures.values())
 
 
 def matrix_label(record: Record) -> str:
@@ -130,3 +150,17 @@ def case_label(record: Record) -> str:
     transposed = record["transpose"] and f"({record['transpose']} transpose)"
     parts = (record["backend"], record["format"], size, alg, threads, index, transposed)
     return " ".join(str(part) for part in parts if part)
+
+
+def setting_label(record: Record) -> str:
+    always = ("op", "type", "timing")
+    parts = [str(record[name]) for name in always if record[name]]
+    for name in SETTING:
+        value = record[name]
+        if name in always or value is None or value is False:
+            continue
+        if value is True:
+            parts.append(name.removesuffix("_requested"))
+        elif (value if isinstance(value, str) else f"{value:.15g}") != schema.USUAL[name]:
+            parts.append(f"{name}={value}")
+    return " ".join(parts)

@@ -1,87 +1,26 @@
 """Groups records into those that can fairly be set against each other."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
-from statistics import geometric_mean
 
-from .records import PLATFORM, SETTING, Record, matrix_label, values
-from .schema import OPTIONAL, USUAL
+from .methods import (
+    BEST_CUSPARSE,
+    CUSPARSE_CSR,
+    REFERENCE,
+    TUNABLE,
+    Selection,
+    is_packed,
+    method_name,
+)
+from .problems import Case, Problem
+from .records import PLATFORM, SETTING, Record, matrix_label, setting_label, values
+from .schema import OPTIONAL
 
-BEST_CUSPARSE = "best cuSPARSE"
-CUSPARSE_CSR = "cusparse csr"
-REFERENCE = "ref csr"
-TUNABLE = ("block", "slice", "index", "threads")  # the fastest of these stands for a method
-OUTCOMES = ("verified", "declined", "failed", "not run")
-
-
-def fastest(records: Iterable[Record]) -> Record:
-    return min(records, key=lambda record: float(record["time_us"]))
-
-
-def is_verified(record: Record) -> bool:
-    return bool(record["status"] == "ok" and record["time_us"] > 0)
-
-
-def method_of(record: Record) -> str:
-    """A back end and a format, with the algorithm unless it is the default."""
-    alg = record["alg"] if record["alg"] != "default" else None
-    return " ".join(filter(None, (record["backend"], record["format"], alg)))
-
-
-def typical_runs(records: Iterable[Record]) -> list[Record]:
-    """Of a case that ran several times, the median run."""
-    runs: dict[tuple[object, ...], list[Record]] = defaultdict(list)
-    for record in sorted(records, key=lambda record: float(record["time_us"])):
-        runs[values(record, ("backend", "format", "alg", *TUNABLE))].append(record)
-    return [repeats[len(repeats) // 2] for repeats in runs.values()]
-
-
-@dataclass
-class Problem:
-    """The records of one matrix."""
-
-    name: str
-    attempts: list[Record]
-
-    @cached_property
-    def records(self) -> list[Record]:
-        """Those that were verified."""
-        return typical_runs(filter(is_verified, self.attempts))
-
-    @property
-    def entries(self) -> int:
-        return int(self.attempts[0]["nnz"] or 0)
-
-    @cached_property
-    def choices(self) -> dict[str, list[Record]]:
-        """The verified cases of each method."""
-        groups: dict[str, list[Record]] = defaultdict(list)
-        for record in self.records:
-            groups[method_of(record)].append(record)
-        return dict(groups)
-
-    @cached_property
-    def methods(self) -> dict[str, Record]:
-        methods = {name: fastest(group) for name, group in self.choices.items()}
-        if rivals := [record for record in self.records if record["backend"] == "cusparse"]:
-            methods[BEST_CUSPARSE] = fastest(rivals)
-        return methods
-
-    def outcome(self, method: str) -> str:
-        """One of OUTCOMES."""
-        if method in self.methods:
-            return "verified"
-        statuses = {record["status"] for record in self.attempts if method_of(record) == method}
-        if statuses - {"ok", "unsupported"}:
-            return "failed"
-        return "declined" if "unsupported" in statuses else "not run"
-
-    def speed_up(self, method: str, baseline: str) -> float | None:
-        if method not in self.methods or baseline not in self.methods:
-            return None
-        return float(self.methods[baseline]["time_us"] / self.methods[method]["time_us"])
+FOLDERS = re.compile(r"^((?! times ).)*/")
+ENDINGS = re.compile(r"(\.(mtx|npz|mat|rb|petsc|smtx|gz|bz2|xz|zst|tar|tgz|zip))+(?=$| )")
 
 
 @dataclass
@@ -90,103 +29,145 @@ class Study:
 
     about: Record
     problems: list[Problem]
-    asked_about: str | None = None
+    selection: Selection
+    # The first of the studies that differ only in nrhs has them all here, by rising nrhs.
+    nrhs_series: list["Study"] = field(default_factory=list, repr=False, compare=False)
+
+    def titled(self, setting: Record) -> str:
+        library = self.about["cusparse"] and f"cuSPARSE {self.about['cusparse']}"
+        parts = [setting_label(setting), self.about["gpu"] or self.about["cpu"], library]
+        return ", ".join(part for part in parts if part)
 
     @property
     def title(self) -> str:
-        library = self.about["cusparse"] and f"cuSPARSE {self.about['cusparse']}"
-        parts = [setting_label(self.about), self.about["gpu"] or self.about["cpu"], library]
-        return ", ".join(part for part in parts if part)
+        return self.titled(self.about)
+
+    @cached_property
+    def short_names(self) -> list[str]:
+        """The problems' names without folders and endings, if that leaves them distinct."""
+        names = [problem.name for problem in self.problems]
+        short = [ENDINGS.sub("", FOLDERS.sub("", name)) for name in names]
+        return short if len(set(short)) == len(set(names)) else names
+
+    def cases(self, method: str) -> Iterator[Case]:
+        return (problem.methods[method] for problem in self.problems if method in problem.methods)
 
     @cached_property
     def methods(self) -> list[str]:
+        """Those with a verified case."""
         return sorted({method for problem in self.problems for method in problem.methods})
 
     @cached_property
+    def examples(self) -> dict[str, Record]:
+        """A record of each method that was tried, groups aside."""
+        return {self.selection.method_of(r): r for p in self.problems for r in p.attempts}
+
+    @cached_property
     def attempted(self) -> list[str]:
-        """Also the methods that have no verified case."""
-        names = {method_of(record) for problem in self.problems for record in problem.attempts}
-        return sorted(names | set(self.methods))
+        return sorted({*self.methods, *(name for p in self.problems for name in p.setbacks)})
+
+    def named(self, name: str | None) -> str | None:
+        """The verified method of that name, or else the only one whose name begins so."""
+        if name in self.methods:
+            return name
+        longer = [m for m in self.methods if name and " " in name and m.startswith(f"{name} ")]
+        return longer[0] if len(longer) == 1 else None
+
+    def chosen_by(self, name: str) -> list[str]:
+        """The methods that a name in --methods stands for, verified or not."""
+        parts = [
+            method
+            for method in self.attempted
+            if method == name
+            or (method in self.examples and self.selection.unsplit(self.examples[method]) == name)
+        ]
+        return parts or list(filter(None, [self.named(name)]))
+
+    @cached_property
+    def chosen(self) -> list[str]:
+        return list(dict.fromkeys(m for n in self.selection.chosen for m in self.chosen_by(n)))
+
+    def has_default(self, method: str) -> bool:
+        """Whether it is a named algorithm whose default was verified too."""
+        if method not in self.examples:
+            return False
+        default = method_name(self.examples[method], with_alg=False, split=self.selection.split)
+        return default != method and default in self.methods
+
+    @cached_property
+    def shown(self) -> list[str]:
+        """The methods of the figures and of the tables for papers."""
+        needed = list(filter(None, (self.champion, *self.baselines)))
+        if self.selection.chosen:
+            return list(dict.fromkeys((*self.chosen, *needed)))
+        every_alg = "alg" in self.selection.split
+        failed = {m for p in self.problems for m, how in p.setbacks.items() if how == "failed"}
+        has_run = (
+            method for method in self.attempted if method in self.methods or method in failed
+        )
+        return [m for m in has_run if every_alg or m in needed or not self.has_default(m)]
 
     @cached_property
     def plotted(self) -> list[str]:
-        """A named algorithm is left to the table of methods if its default is there."""
-        defaults = {name: " ".join(name.split()[:2]) for name in self.methods}
-        return [
-            name
-            for name, default in defaults.items()
-            if name in (default, self.champion) or default not in self.methods
-        ]
+        return [method for method in self.shown if method in self.methods]
+
+    def label(self, method: str) -> str:
+        given = self.selection.labels
+        return given.get(method) or next(
+            (label for name, label in given.items() if self.named(name) == method), method
+        )
 
     def best_of(self, method: str) -> list[str]:
         """The fields in which the method's fastest case was picked from several."""
-        groups = [problem.choices.get(method, []) for problem in self.problems]
-        return [n for n in TUNABLE if any(len({r[n] for r in group}) > 1 for group in groups)]
+        picks = [cases for p in self.problems if len(cases := p.choices.get(method, [])) > 1]
+        return [
+            name
+            for name in ("format", "alg", *TUNABLE)
+            if any(len({case.record[name] for case in cases} - {None}) > 1 for cases in picks)
+        ]
 
-    @property
+    @cached_property
     def dependent_on_values(self) -> list[str]:
-        cases = (case for problem in self.problems for case in problem.methods.items())
-        return sorted({name for name, record in cases if record["depends_on_values"]})
+        return [m for m in self.methods if any(is_packed(case.record) for case in self.cases(m))]
+
+    @cached_property
+    def baselines(self) -> list[str]:
+        """One that was asked for is never replaced by another, even where it did not run."""
+        if self.selection.baseline:
+            return list(filter(None, [self.named(self.selection.baseline)]))
+        on_gpu = [name for name in (CUSPARSE_CSR, BEST_CUSPARSE) if name in self.methods]
+        if self.selection.chosen:
+            on_gpu = on_gpu[-1:]
+        return on_gpu or list(filter(None, [self.named(REFERENCE)]))
 
     @property
-    def baselines(self) -> list[str]:
-        on_gpu = [name for name in (CUSPARSE_CSR, BEST_CUSPARSE) if name in self.methods]
-        return on_gpu or [name for name in (REFERENCE,) if name in self.methods]
-
-    def named(self, name: str | None) -> str | None:
-        """The method of that name, or else the only algorithm of that back end and format."""
-        if name in self.methods:
-            return name
-        algorithms = [m for m in self.methods if m.rpartition(" ")[0] == name and m.count(" ") > 1]
-        return algorithms[0] if len(algorithms) == 1 else None
+    def baseline(self) -> str | None:
+        """The one to use where there is room for only one."""
+        return self.baselines[-1] if self.baselines else None
 
     @cached_property
     def champion(self) -> str | None:
         """The method whose speed-up is shown: the one asked about, else spbench's own."""
-        if asked := self.named(self.asked_about):
+        if asked := self.named(self.selection.champion):
             return asked
-        preferred = [
-            f"{backend} {matrix_format}"
-            for backend in ("cuda", "cpu")
-            for matrix_format in ("tuned", "csr", "bsr")
-        ]
-        others = [name for name in self.methods if name not in (*self.baselines, REFERENCE)]
-        return next(filter(None, map(self.named, preferred + others)), None)
+        own = [f"{end} {form}" for end in ("cuda", "cpu") for form in ("tuned", "csr", "bsr")]
+        names = self.chosen if self.selection.chosen else own + self.methods
+        rivals = filter(None, map(self.named, names))
+        excluded = self.baselines if self.selection.chosen else (*self.baselines, REFERENCE)
+        return next((name for name in rivals if name not in excluded), None)
 
     @property
     def packed_champion(self) -> str | None:
         """The packed method of the champion's back end, whose speed-up is shown separately."""
         packed = self.named(f"{(self.champion or '').partition(' ')[0]} packed")
-        return packed if packed != self.champion else None
+        is_rival = packed in self.shown and packed not in (self.champion, *self.baselines)
+        return packed if is_rival else None
 
     @property
-    def comparisons(self) -> list[tuple[str, str]]:
-        """Each method whose speed-up is shown, with each baseline."""
-        shown = filter(None, (self.champion, self.packed_champion))
-        return [(method, baseline) for method in shown for baseline in self.baselines]
-
-    def coverage(self, method: str, baseline: str) -> str:
-        """How many of the matrices a mean speed-up is taken over."""
-        count = sum(p.speed_up(method, baseline) is not None for p in self.problems)
-        return f"{count} of {len(self.problems)}"
-
-    def mean_speed_up(self, method: str, baseline: str) -> float | None:
-        ratios = [ratio for p in self.problems if (ratio := p.speed_up(method, baseline))]
-        return geometric_mean(ratios) if ratios else None
-
-
-def setting_label(record: Record) -> str:
-    always = ("op", "type", "timing")
-    parts = [str(record[name]) for name in always if record[name]]
-    for name in SETTING:
-        value = record[name]
-        if name in always or value is None or value is False:
-            continue
-        if value is True:
-            parts.append(name.removesuffix("_requested"))
-        elif (value if isinstance(value, str) else f"{value:.15g}") != USUAL[name]:
-            parts.append(f"{name}={value}")
-    return " ".join(parts)
+    def featured(self) -> list[str]:
+        """The methods whose speed-up is given for each matrix."""
+        names = filter(None, (*self.chosen, self.champion, self.packed_champion))
+        return [name for name in dict.fromkeys(names) if name != self.baseline]
 
 
 def with_optional_fields(records: list[Record]) -> list[Record]:
@@ -195,17 +176,27 @@ def with_optional_fields(records: list[Record]) -> list[Record]:
     for name in (name for name in SETTING if name in OPTIONAL):
         seen: dict[tuple[object, ...], dict[object, None]] = defaultdict(dict)
         for record in records:
-            if record[name] is not None:
+            if name in record:
                 seen[values(record, required)][record[name]] = None
-        records = [
-            record | {name: value}
-            for record in records
-            for value in (record[name] is None and seen[values(record, required)]) or [record[name]]
-        ]
+        completed = []
+        for record in records:
+            known = () if name in record else seen[values(record, required)]
+            completed += [Record(record | {name: value}) for value in known] or [record]
+        records = completed
     return records
 
 
-def group_studies(records: list[Record], asked_about: str | None) -> list[Study]:
+def link_nrhs_series(studies: list[Study]) -> None:
+    others = [name for name in SETTING + PLATFORM if name != "nrhs"]
+    families: dict[tuple[object, ...], list[Study]] = defaultdict(list)
+    for study in studies:
+        if study.about["nrhs"]:
+            families[values(study.about, others)].append(study)
+    for family in families.values():
+        family[0].nrhs_series = sorted(family, key=lambda study: int(study.about["nrhs"]))
+
+
+def group_studies(records: list[Record], selection: Selection) -> list[Study]:
     """The largest first."""
     groups: dict[tuple[object, ...], dict[tuple[str, str], list[Record]]] = defaultdict(dict)
     for record in with_optional_fields([record for record in records if record["backend"]]):
@@ -213,7 +204,9 @@ def group_studies(records: list[Record], asked_about: str | None) -> list[Study]
         problems.setdefault((matrix_label(record), record["fingerprint"]), []).append(record)
     studies = []
     for problems in groups.values():
-        listed = [Problem(name, cases) for (name, _), cases in problems.items()]
+        listed = [Problem(name, cases, selection) for (name, _), cases in problems.items()]
         listed.sort(key=lambda problem: problem.entries)
-        studies.append(Study(listed[0].attempts[0], listed, asked_about))
-    return sorted((s for s in studies if s.methods), key=lambda study: -len(study.problems))
+        studies.append(Study(listed[0].attempts[0], listed, selection))
+    studies = sorted((s for s in studies if s.methods), key=lambda study: -len(study.problems))
+    link_nrhs_series(studies)
+    return studies

@@ -47,3 +47,17 @@ eventually() {
 script() {
     "$BATS_TEST_DIRNAME/../../scripts/$1" "${@:2}"
 }
+
+# page_code PAGE LANGUAGE [N]: a job page's code in that language, or only its Nth block.
+page_code() {
+    awk -v fence="\`\`\`$2" -v wanted="${3-}" '
+        /^```/ { inside = $0 == fence && (wanted == "" || ++seen == wanted); next }
+        inside' "$BATS_TEST_DIRNAME/../../docs/jobs/$1"
+}
+
+# Gives the current folder the paths that the job pages use.
+as_in_checkout() {
+    mkdir build
+    ln -s "$SPBENCH" build/spbench
+    ln -s "$BATS_TEST_DIRNAME/../../scripts" .
+}

@@ -1,0 +1,129 @@
+"""A paragraph on the machine, the versions and the method, from what the records say."""
+
+from collections.abc import Iterable, Iterator
+
+from .records import Record, setting_label
+from .studies import Study
+from .summary import CONFIDENCE_PERCENT, RESAMPLES
+
+TIMINGS = {
+    "warm": "back to back with a warm cache",
+    "stream": "back to back, each launched from the host",
+    "cold": "one at a time, after the cache was flushed",
+}
+FIELD_WORDS = {
+    "format": "formats",
+    "alg": "algorithms",
+    "block": "block sizes",
+    "slice": "slice heights",
+    "index": "index widths",
+    "threads": "thread counts",
+}
+
+
+def in_words(items: Iterable[str]) -> str:
+    *others, last = items
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def counted(count: int, one: str, several: str) -> str:
+    return f"{count:,} {one if count == 1 else several}"
+
+
+def distinct(runs: list[Record], name: str) -> list[str]:
+    return sorted({str(run[name]) for run in runs if name in run})
+
+
+def span(least: object, most: object) -> str:
+    return f"{least}" if least == most else f"{least} to {most}"
+
+
+def gpu_sentence(about: Record, runs: list[Record]) -> str:
+    count = len(distinct(runs, "gpu_uuid"))
+    details = [about["driver"] and f"driver {about['driver']}"]
+    if any(run["backend"] == "cusparse" for run in runs):
+        details.append(about["cusparse"] and f"cuSPARSE {about['cusparse']}")
+    if limits := [run["power_limit_watts"] for run in runs if run["power_limit_watts"]]:
+        details.append(f"a power limit of {span(round(min(limits)), round(max(limits)))} W")
+    for name in ("ecc", "mig"):
+        if states := {"on" if run[name] else "off" for run in runs if name in run}:
+            details.append(f"{name.upper()} {' or '.join(sorted(states))}")
+    known = list(filter(None, details))
+    gpus = f"{count} GPUs, each the" if count > 1 else "the"
+    return f"GPU cases ran on {gpus} {about['gpu']}{f', with {in_words(known)}' if known else ''}."
+
+
+def machine_sentences(about: Record, runs: list[Record]) -> Iterator[str]:
+    versions, days = distinct(runs, "version"), [date[:10] for date in distinct(runs, "date")]
+    program = " ".join(["spbench", *([in_words(versions)] if versions else [])])
+    yield f"Measurements were made with {program}{f' ({span(days[0], days[-1])})' if days else ''}."
+    on_gpu = [run for run in runs if "device" in run]
+    if about["gpu"] and on_gpu:
+        yield gpu_sentence(about, on_gpu)
+    if about["cpu"]:
+        threads = [run["threads_used"] for run in runs if run["threads_used"]]
+        used = (
+            f"; CPU cases used {span(min(threads), max(threads))} of its threads" if threads else ""
+        )
+        yield f"The host's processor was the {about['cpu']}{used}."
+    if throttled := sum(run["throttle"] not in (None, "none") for run in runs):
+        yield f"The GPU reported throttling in {throttled:,} of {len(on_gpu):,} runs."
+
+
+def measuring_sentences(study: Study, runs: list[Record]) -> Iterator[str]:
+    about, sizes = study.about, [problem.entries for problem in study.problems]
+    yield (
+        f"The setting was {setting_label(about)}, on {counted(len(sizes), 'matrix', 'matrices')} "
+        f"with {span(f'{min(sizes):,}', f'{max(sizes):,}')} entries."
+    )
+    if about["reorder"] != "none":
+        yield (
+            f"Every matrix was reordered ({about['reorder']}) for all methods, the baseline "
+            "included; the times and the set-up leave that out."
+        )
+    if about["transpose"] == "explicit":
+        yield "The transpose was formed beforehand, as a part of the set-up."
+    how = TIMINGS.get(about["timing"])
+    yield (
+        "Each time is the median of repeated samples"
+        f"{f' of multiplications that ran {how}' if how else ''}, and leaves out the set-up."
+    )
+    repeats = [len(case.runs) for method in study.plotted for case in study.cases(method)]
+    if max(repeats, default=1) > 1:
+        yield f"Cases were run {span(min(repeats), max(repeats))} times, and the median run counts."
+    yield "Only results that agreed with a reference in extended precision count."
+    if any(run["joules"] for run in runs):
+        yield "Energy is that of the whole GPU, from the energy counter of NVML."
+
+
+def statistics_sentences(study: Study) -> Iterator[str]:
+    picked: dict[str, list[str]] = {}
+    for method in study.plotted:
+        if fields := study.best_of(method):
+            picked.setdefault(in_words(map(FIELD_WORDS.__getitem__, fields)), []).append(method)
+    for fields_in_words, methods in picked.items():
+        names = in_words(map(study.label, methods))
+        yield f"For {names}, each matrix has the fastest of the {fields_in_words} that were run."
+    if packed := [study.label(m) for m in study.plotted if m in study.dependent_on_values]:
+        yield f"The times of {in_words(packed)} depend on the values, not only on the pattern."
+    if study.baseline:
+        yield (
+            f"Speed-ups are over {study.label(study.baseline)}, on the matrices where both were "
+            f"verified. Means are geometric, with a {CONFIDENCE_PERCENT}% percentile interval from "
+            f"{RESAMPLES:,} bootstrap resamples of the matrices."
+        )
+    yield "Set-up is the conversion from CSR and the analysis, in the method's own multiplications."
+
+
+def describe(study: Study, unfinished: int) -> str:
+    """`unfinished` counts the matrices of all the results that a sweep could not finish."""
+    runs = [run for method in study.plotted for case in study.cases(method) for run in case.runs]
+    runs = list({id(run): run for run in runs}.values())  # a group shares its members' runs
+    sentences = [
+        *machine_sentences(study.about, runs),
+        *measuring_sentences(study, runs),
+        *statistics_sentences(study),
+    ]
+    if unfinished:
+        sentences.append(f"The sweep could not finish {counted(unfinished, 'matrix', 'matrices')}.")
+    return " ".join(sentences)

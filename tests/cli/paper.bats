@@ -1,0 +1,149 @@
+#!/usr/bin/env bats
+# What the report writes for a paper, and its page at a large size.
+# shellcheck disable=SC2016 # An odd name must stay text.
+
+load common
+
+needs_report() {
+    [[ -z $SPBENCH_SANITIZED ]] || skip "the report is the same in every build"
+    needs python3 -c "import matplotlib"
+}
+
+# record MATRIX BACKEND FORMAT TIME [FIELDS]: later fields replace the usual ones.
+record() {
+    printf '{"schema":1,"matrix":"%s","backend":"%s","format":"%s","time_us":%s,' "${@:1:4}"
+    printf '"alg":"default","op":"spmv","status":"ok"%s}\n' "${5:+,$5}"
+}
+
+# summary SECTION: "method/geomean" of each row, with | between them.
+summary() {
+    awk -F, 'NR > 1 { printf "%s/%s|", $2, $7 }' "t/$1-summary.csv"
+}
+
+tables() {
+    script report.py out --tables=t "$@"
+}
+
+# compile FOLDER DOCUMENT: leaves the text of the PDF in the file "typeset".
+compile() {
+    (cd "$1" && TEXMFVAR=$PWD/fonts pdflatex -halt-on-error -interaction=nonstopmode -no-shell-escape "$2")
+    pdftotext -layout "$1/$2.pdf" typeset
+}
+
+@test "the tables equal an independent calculation, and compile with names that LaTeX would read" {
+    needs_report
+    python3 "$BATS_TEST_DIRNAME/paper_results.py" >out
+    tables --methods="my_kernel csr" --name="my_kernel csr=Ours_1 & 2%" --figures=f
+    python3 "$BATS_TEST_DIRNAME/paper_results.py" t
+    grep -q 'id="error-bars"' f/1-speedup.svg
+    grep -q 'id="error-bars"' f/1-gflops.svg
+    for fact in "spbench 0.1.0 (2026-01-02)" "H100 & co, with driver 580, cuSPARSE 12.6.3, a power limit of 700 W and ECC on" \
+        "7 matrices with 10,000,000 to 70,000,000 entries" "run 3 times" "over best cuSPARSE" NVML; do
+        grep -qF "$fact" t/1-method.txt
+    done
+    needs kpsewhich booktabs.sty
+    needs pdftotext -v
+    compile t tables
+    # TeX's first fonts draw an underscore as a rule, which is no character of the PDF.
+    for name in '^a.\?b .*10,000,000' '^50% .*20,000,000' '^R&D .*30,000,000' '^#1\$x.\+2.\+{y}\\z ' \
+        '^\[a\]--<b>|\* ' '^=1+1 .*declined' '(U+77E9).*failed' '^Ours.1 & 2% '; do
+        sed 's/^ *//' typeset | grep -q "$name"
+    done
+}
+
+@test "any method or group is a baseline, and methods can be chosen, named and split" {
+    needs_report
+    {
+        record a cusparse csr 12
+        record a cusparse csr 8 '"alg":"alg2"'
+        record a cusparse coo 6
+        record a cuda tuned 4
+        record a cuda tuned 3 '"alg":"panel"'
+        record a cuda packed 1
+        record a cuda bsr 24 '"block":2'
+        record a cuda bsr 48 '"block":3'
+        record a cuda coo null '"status":"unsupported"'
+        record '=b' cuda tuned 4 '"type":"f32"'
+    } >out
+    tables
+    [[ $(summary 1) == "best cuSPARSE/1|cuda bsr/0.25|cuda packed/6|cuda tuned/1.5|cusparse coo/1|cusparse csr/0.5|" ]]
+    grep -q "^spmv f32,'=b," t/2-matrices.csv
+    run -0 tables --baseline="best cusparse csr" --methods="best cuda,cuda tuned" --name="best cuda=Best"
+    [[ $(summary 1) == "Best/2.666667|cuda tuned/2|best cusparse csr/1|" && $(summary 2) == "Best/|cuda tuned/|" ]]
+    [[ $output == *"section 2 (spmv f32) lacks the baseline"* ]]
+    tables --baseline="cuda tuned panel" --methods="cuda bsr,cusparse csr" --split=alg,block
+    [[ $(summary 1) == "cuda bsr block 2/0.125|cuda bsr block 3/0.0625|cusparse csr/0.25|cusparse csr alg2/0.375|cuda tuned panel/1|" ]]
+    rm -r t
+    for option in --baseline="cuda coo" --methods="cuda tuned,absent" --name=absent=x --name="cuda tuned" --split=matrix; do
+        run -2 tables "$option"
+        [[ $output == *"${option%%=*}"* && ! -e t ]]
+    done
+}
+
+@test "reordered cases have a section of their own, and packed ones a mark under any name" {
+    needs_report
+    {
+        record a cusparse csr 12
+        record a cuda packed 3 '"reorder":"none"'
+        record a cusparse csr 4 '"reorder":"rcm","reorder_us":400'
+        record a cuda packed 2 '"reorder":"rcm","reorder_us":400'
+    } >out
+    tables --methods="cuda packed" --name="cuda packed=Ours" --figures=f
+    [[ $(summary 1) == "Ours/4|"* && $(summary 2) == "Ours/2|"* ]]
+    grep -q '^spmv reorder=rcm,Ours,best cuSPARSE,true,.*,200,,,0$' t/2-summary.csv
+    [[ $(grep -l 'reordered (rcm)' t/* | xargs) == "t/2-matrices.tex t/2-method.tex t/2-method.txt t/2-summary.tex" ]]
+    [[ $(grep -l 'Ours..\\dagger' t/1-* | xargs) == "t/1-matrices.tex t/1-summary.tex" ]]
+    grep -q 'Ours (value-dependent)' f/1-speedup.svg
+    grep -q 'reorder=rcm' f/2-speedup.svg
+}
+
+@test "speed-up is plotted against nrhs on the matrices that have every nrhs, and against structure" {
+    needs_report
+    for case in a/4 b/4 c/4 a/8 b/8; do
+        about="\"op\":\"spmm\",\"nrhs\":${case#*/},\"rows\":10,\"nnz\":50,\"longest_row\":20"
+        record "${case%/*}" cusparse csr 12 "$about"
+        record "${case%/*}" cuda csr "${case#*/}" "$about"
+    done >out
+    script report.py out --figures=f --format=svg,pdf
+    grep -q 'cuda csr, on 2 ' f/1-nrhs.svg
+    grep -q 'Mean row length' f/1-structure.svg
+    grep -q 'Imbalance' f/1-structure.svg
+    [[ ! -e f/2-nrhs.svg && $(head -c 4 f/1-nrhs.pdf) == %PDF ]]
+    run -1 grep -q error-bars f/1-speedup.svg
+}
+
+@test "a large page leaves the cases to the CSV, sorts and filters in a browser, and has long tables" {
+    needs_report
+    "$BATS_TEST_DIRNAME/../../benchmarks/large_results.py" 12000 --write=out
+    tables --out=page.html --methods="cuda tuned"
+    (($(wc -c <page.html) < 2000000 && $(wc -l <t/cases.csv) == 12001))
+    grep -q '12,000 records are too many' page.html
+    needs chromium-headless-shell --version
+    { cat page.html && echo "<script>$(<"$BATS_TEST_DIRNAME/page_in_browser.js")</script>"; } >used.html
+    # Root cannot use the sandbox. The page is the test's own, and no host name resolves.
+    HOME=$PWD chromium-headless-shell --no-sandbox --disable-gpu --host-resolver-rules="MAP * ~NOTFOUND" \
+        --dump-dom "file://$PWD/used.html" 2>/dev/null | grep -o '<title>.*</title>' >seen
+    diff - seen <<<"<title>rising falling rising rising ss:Group7/matrix_7 ss:Group7/matrix_177 7 images</title>"
+    needs kpsewhich booktabs.sty
+    needs pdftotext -v
+    compile t tables
+    (($(grep -c '^ *matrix.[0-9]' typeset) == 188 && $(grep -c 'Matrix  *Rows' typeset) > 1))
+}
+
+@test "the job page's commands lead to a paper, with the CPU's back ends in place of the GPU's" {
+    needs_report
+    as_in_checkout
+    ln -s "$SPBENCH_TESTS/plugin_sample.so" sample.so
+    mkdir matrices
+    printf 'gen:grid,n=%dx4x4 --loops=3 --warmup=0\n' 3 4 >matrices/williams.set
+    page_code paper.md sh | sed -E 's/warp/sample/g; s/cusparse|cuSPARSE/ref/; s/cuda/cpu/g' | bash -e
+    [[ $(cut -d, -f2,3,6 paper/1-summary.csv | tail -n +2 | xargs) == "Ours,best ref,2 spbench,best ref,2 best ref,best ref,2" ]]
+    grep -q 'run 3 times' paper/1-method.txt
+    grep -q ',cpu tuned portable,cpu csr,' ablation/1-summary.csv
+    needs kpsewhich booktabs.sty
+    needs pdftotext -v
+    page_code paper.md latex >article.tex
+    compile . article
+    grep -q 'Flops for each byte moved' typeset
+    grep -q 'Ours .*spbench' typeset
+}
