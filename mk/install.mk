@@ -3,7 +3,7 @@ PREFIX ?= /usr/local
 ROOT = $(if $(filter /%,$(firstword $(PREFIX))),$(call quote,$(DESTDIR)$(PREFIX)),$(error \
 	PREFIX=$(PREFIX) must start with /))
 SHARE = $(ROOT)/share/spbench
-SCRIPTS := fetch.sh regress.sh report.py sweep.sh
+SCRIPTS := accept.sh fetch.sh regress.sh report.py sweep.sh
 COMPLETION := share/bash-completion/completions/spbench
 
 .PHONY: install install-library uninstall dist

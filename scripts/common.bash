@@ -36,3 +36,25 @@ read_option() {
     [[ $1 == *=* ]] || value=${2-} used=2
     [[ -n $value && ($used == 1 || $value != --*) ]] || die 2 "$name needs a value"
 }
+
+# Sets `gpus` from a value of --gpus.
+# shellcheck disable=SC2034 # The caller reads it.
+read_gpu_list() {
+    [[ $1 =~ ^(0|[1-9][0-9]*)(,(0|[1-9][0-9]*))*$ ]] ||
+        die 2 "--gpus: '$1' is not a list of numbers such as 0,1,2"
+    IFS=, read -ra gpus <<<"$1"
+}
+
+# What CUDA_VISIBLE_DEVICES must be for a process to see only this GPU of spbench list.
+device_of_gpu() {
+    local visible
+    IFS=, read -ra visible <<<"${CUDA_VISIBLE_DEVICES-}"
+    printf '%s\n' "${visible[$1]:-$1}"
+}
+
+# For awk programs that read records: field(NAME) is a text field, still escaped as JSON, or "".
+# shellcheck disable=SC2016,SC2034 # awk expands it, for the caller.
+awk_field='function field(name) {
+    return match($0, "\"" name "\":\"([^\"\\\\]|\\\\.)*") \
+        ? substr($0, RSTART + length(name) + 4, RLENGTH - length(name) - 4) : ""
+}'

@@ -98,10 +98,7 @@ check_known_figures() {
 }
 
 summarise_cases() {
-    awk 'function field(name) {
-             return match($0, "\"" name "\":\"([^\"\\\\]|\\\\.)*") \
-                 ? substr($0, RSTART + length(name) + 4, RLENGTH - length(name) - 4) : ""
-         }
+    awk "$awk_field"'
          field("status") == "ok" && !verified[field("backend")]++ { order[++count] = field("backend") }
          field("status") !~ /^(ok|unsupported)$/ && field("backend") != "" {
              print toupper(field("status")), field("matrix"), field("backend"), field("format"),

@@ -10,9 +10,7 @@ while (($#)) && [[ $1 != -- ]]; do
     case $1 in
     --gpus | --gpus=*)
         read_option "$@"
-        [[ $value =~ ^(0|[1-9][0-9]*)(,(0|[1-9][0-9]*))*$ ]] ||
-            die 2 "--gpus: '$value' is not a list of numbers such as 0,1,2"
-        IFS=, read -ra gpus <<<"$value"
+        read_gpu_list "$value"
         ;;
     --help | -h)
         cat <<EOF
@@ -33,13 +31,12 @@ sweep=("$SPBENCH" sweep "${arguments[@]}" "$@")
 ((${#gpus[@]})) || exec "${sweep[@]}"
 
 # The numbers count the GPUs that this process may see, as spbench list does.
-IFS=, read -ra visible <<<"${CUDA_VISIBLE_DEVICES-}"
 present=$("$SPBENCH" list | grep -c '^GPU [0-9]' || true)
 devices=()
 for gpu in "${gpus[@]}"; do
     # A sweep that missed its GPU would go on with the CPU cases alone, and call them finished.
     ((present == 0 || gpu < present)) || die 4 "--gpus: there is no GPU $gpu; see spbench list"
-    device=${visible[gpu]:-$gpu}
+    device=$(device_of_gpu "$gpu")
     [[ " ${devices[*]} " == *" $device "* ]] || devices+=("$device")
 done
 [[ -z ${CUDA_VISIBLE_DEVICES+set} || -n $CUDA_VISIBLE_DEVICES ]] ||

@@ -39,6 +39,7 @@ use_command() {
     prefix/bin/spbench-report results.jsonl --out=report.html
     prefix/bin/spbench-fetch --dry-run prefix/share/spbench/matrices/williams.set | grep pwtk
     prefix/bin/spbench-regress --help | grep baseline
+    prefix/bin/spbench-accept --help | grep baseline
 }
 
 use_library() {

@@ -1,0 +1,276 @@
+#!/usr/bin/env bash
+# Checks and times generated matrices on every GPU of a node, and names any that is wrong or slow.
+# It needs only bash, awk, common.bash and spbench. docs/jobs/accept-node.md is the manual.
+set -euo pipefail
+# shellcheck source=scripts/common.bash
+source "$(dirname "$(realpath "$0")")/common.bash"
+
+usage() {
+    cat <<EOF
+Usage: $0 [--gpus=LIST] [--baseline=FILE|FOLDER] [--results=FOLDER] [--set=FILE]
+       [--timeout=SECONDS] [--threshold=PERCENT] [--mean=PERCENT] [--strict] [-- options]
+
+  --gpus=LIST        the GPUs that must be there, numbered as in spbench list (default: all present)
+  --baseline=FILE    compare each GPU with these records, instead of with the fastest of its model
+  --baseline=FOLDER  compare each with its own records in an earlier --results
+  --results=FOLDER   keep GPU N's records as gpu-N.jsonl, and its verdict as JUnit in gpu-N.xml
+  --set=FILE         other matrices, as a set file
+  --timeout=SECONDS  for each matrix (default: ${option[--timeout]})
+  --threshold, --mean and --strict are spbench compare's (default: ${option[--threshold]}, ${option[--mean]} and off)
+
+The program is \$SPBENCH, else the checkout's build, else spbench on PATH.
+EOF
+}
+
+# Each line leans on another part of the GPU.
+usual_set() {
+    cat <<'EOF'
+# The memory's bandwidth
+gen:grid,n=112x112x112,points=27 --format=csr,tuned
+# Scattered reads through the L2, in rows of very unequal length
+gen:rmat,scale=20,degree=16 --format=csr,tuned
+# The multiprocessors' clock: this one fits the L2 of an A100
+gen:grid,n=32x32x32,points=27 --format=csr,tuned --type=f64,f32
+# Arithmetic
+gen:grid,n=24x24x24,points=27,dof=4 --format=csr --op=spmm --nrhs=16 --type=f64,f32
+EOF
+}
+
+parse_arguments() {
+    while (($#)) && [[ $1 != -- ]]; do
+        used=1
+        case ${1%%=*} in
+        --baseline | --results | --set | --timeout | --threshold | --mean)
+            read_option "$@"
+            option[$name]=$value
+            ;;
+        --gpus)
+            read_option "$@"
+            read_gpu_list "$value"
+            ;;
+        --strict) compare_options+=("$1") ;;
+        --help | -h) usage && exit ;;
+        *) die 2 "unknown argument '$1'; see --help" ;;
+        esac
+        shift "$used"
+    done
+    benchmark_options=("${@:2}")
+    compare_options+=("--threshold=${option[--threshold]}" "--mean=${option[--mean]}")
+}
+
+# Sets `model` and `backends`, and `gpus` unless the user has.
+survey_node() {
+    local listing number description
+    listing=$("$SPBENCH" list) || exit
+    while read -r _ number description; do
+        model[number]=${description%%, sm_*}
+    done < <(grep '^GPU [0-9]' <<<"$listing")
+    ((${#model[@]})) || die 4 "there is no GPU: $(sed -n 's/^GPU *none: //p' <<<"$listing")"
+    ((${#gpus[@]})) || gpus=("${!model[@]}")
+    mapfile -t gpus < <(printf '%s\n' "${gpus[@]}" | sort -nu)
+    backends=cusparse,cuda
+    if grep -q '^cuSPARSE *none' <<<"$listing" && [[ ${benchmark_options[*]} != *--cusparse* ]]; then
+        say "cuSPARSE was not found, so only spbench's own kernels run"
+        backends=cuda
+    fi
+}
+
+baseline_of() {
+    local baseline=${option[--baseline]}
+    [[ ! -d $baseline ]] || baseline+=/gpu-$1.jsonl
+    printf '%s\n' "$baseline"
+}
+
+compare() {
+    "$SPBENCH" compare "${compare_options[@]}" "$@"
+}
+
+# Finds what would otherwise fail only after the GPUs have run.
+check_files() {
+    local gpu other baseline results=${option[--results]}
+    compare --version >/dev/null || exit
+    [[ -z ${option[--set]} || ${option[--set],,} == *.set ]] || die 2 "--set: its name must end in .set"
+    [[ -z $results ]] || { mkdir -p -- "$results" && [[ -w $results ]]; } ||
+        die 4 "$results: cannot write to this folder"
+    [[ -n ${option[--baseline]} ]] || return 0
+    for gpu in "${gpus[@]}"; do
+        [[ -n ${model[gpu]-} ]] || continue
+        baseline=$(baseline_of "$gpu")
+        [[ -f $baseline ]] || die 2 "$baseline: there is no such baseline"
+        compare -- "$baseline" "$baseline" >/dev/null 2>&1 ||
+            die 2 "$baseline: a baseline needs verified cases, and no wrong one; see spbench compare"
+        for other in "${gpus[@]}"; do
+            [[ -z $results || ! $baseline -ef $results/gpu-$other.jsonl ]] ||
+                die 2 "$baseline: the results would replace the baseline"
+        done
+    done
+}
+
+# The cases that should have run and did not, or that gave a wrong result.
+faults_of() {
+    awk "$awk_field"'
+        field("status") !~ /^(ok|unsupported)$/ || field("backend") == "" {
+            print field("status"), field("matrix"), field("backend"), field("format"),
+                field("type") ":", field("reason")
+        }' <"$work/gpu-$1.jsonl"
+}
+
+# Replaces the GPU's records, and gives it a verdict if the run was not sound. With
+# --deterministic no kernel picks its layout by timing, so every GPU runs the same code.
+measure() {
+    local gpu=$1 records=$work/gpu-$1.jsonl status=0 start=$SECONDS
+    : >"$records"
+    CUDA_VISIBLE_DEVICES=$(device_of_gpu "$gpu") "$SPBENCH" sweep --results="$records" \
+        --timeout="${option[--timeout]}" "$set" -- --backend="$backends" --deterministic \
+        --max-time=0.25 "${benchmark_options[@]}" 2>"$work/said" || status=$?
+    ((status != 2)) || { cat "$work/said" >&2 && exit 2; }
+    say "GPU $gpu took $((SECONDS - start)) s"
+    details[gpu]=$(faults_of "$gpu")
+    if [[ $'\n'${details[gpu]} == *$'\n'wrong\ * ]]; then
+        verdict[gpu]="WRONG: a result is not right"
+    elif [[ -n ${details[gpu]} ]] || ((status)); then
+        verdict[gpu]="FAILED: not every case could run"
+        details[gpu]=${details[gpu]:-$(<"$work/said")}
+    fi
+}
+
+# is_faster GPU OTHER, by the geometric mean.
+is_faster() {
+    [[ $("$SPBENCH" compare "$work/gpu-$2.jsonl" "$work/gpu-$1.jsonl") == *"old time: 0."* ]]
+}
+
+# The fastest other GPU of its model that ran soundly, if any. A median would hide a slow majority.
+fastest_sibling() {
+    local other fastest=
+    for other in "${gpus[@]}"; do
+        [[ $other != "$1" && ${model[other]-} == "${model[$1]}" ]] || continue
+        [[ ! ${verdict[other]-} =~ ^(WRONG|FAILED) ]] || continue
+        if [[ -z $fastest ]] || is_faster "$other" "$fastest"; then
+            fastest=$other
+        fi
+    done
+    printf '%s' "$fastest"
+}
+
+# Sets the GPU's `reference`, and the `rival` that names it.
+choose_reference() {
+    local sibling
+    if [[ -n ${option[--baseline]} ]]; then
+        reference[$1]=$(baseline_of "$1") rival="the baseline"
+    else
+        sibling=$(fastest_sibling "$1")
+        reference[$1]=${sibling:+$work/gpu-$sibling.jsonl} rival="GPU $sibling"
+    fi
+}
+
+judge_speed() {
+    local gpu=$1 status=0 said times
+    choose_reference "$gpu"
+    if [[ -z ${reference[gpu]} ]]; then
+        verdict[gpu]="right, but without a sibling or a --baseline its speed is not judged"
+        return
+    fi
+    said=$(compare -- "${reference[gpu]}" "$work/gpu-$gpu.jsonl" 2>&1) || status=$?
+    times="$(sed -n 's/^Geometric mean.*: \([^ ]*\) over.*/\1/p' <<<"$said") times as long as $rival"
+    case $status in
+    0) verdict[gpu]="ok: $times" ;;
+    3) verdict[gpu]="SLOW: $times" ;;
+    *) verdict[gpu]="FAILED: it lacks cases that $rival has" ;;
+    esac
+    [[ ! $said =~ $'\n'([0-9]+\ inconclusive), ]] || verdict[gpu]+=", with ${BASH_REMATCH[1]}"
+    ((status == 0)) || details[gpu]=$said
+}
+
+# One process can be slow by chance, so a GPU is called slow only if a second run is too.
+judge() {
+    judge_speed "$1"
+    [[ ${verdict[$1]} == SLOW* ]] || return 0
+    say "GPU $1 seems slow, and runs again"
+    verdict[$1]=
+    measure "$1"
+    [[ -n ${verdict[$1]} ]] || judge_speed "$1"
+    [[ ${verdict[$1]} != ok* ]] || verdict[$1]+=", after a slow first run"
+}
+
+# What a dashboard must show for a GPU whose verdict comes from no comparison.
+# junit_of_verdict GPU [FAILURE]
+junit_of_verdict() {
+    cat <<EOF
+<?xml version="1.0" encoding="UTF-8"?>
+<testsuites><testsuite name="accept.sh" tests="1" failures="$(($# - 1))">
+<testcase classname="GPU $1" name="every case runs and is right">${2:+<failure message=\"$2\"/>}</testcase>
+</testsuite></testsuites>
+EOF
+}
+
+junit_of() {
+    if [[ ${verdict[$1]} =~ ^(WRONG|FAILED) ]]; then
+        junit_of_verdict "$1" "${verdict[$1]}"
+    elif [[ -z ${reference[$1]} ]]; then
+        junit_of_verdict "$1"
+    else
+        compare --output=junit -- "${reference[$1]}" "$work/gpu-$1.jsonl" 2>/dev/null || (($? == 3))
+    fi
+}
+
+keep_results() {
+    local kept=${option[--results]}/gpu-$1 records=$work/gpu-$1.jsonl
+    junit_of "$1" >"$kept.xml" || return
+    if [[ -s $records ]]; then
+        cp -- "$records" "$kept.jsonl"
+    else
+        rm -f -- "$kept.jsonl"
+    fi
+}
+
+identity_of() {
+    [[ ! -s $work/gpu-$1.jsonl ]] || awk "$awk_field"'
+        field("gpu_uuid") field("gpu_pci") != "" {
+            printf ", %s, %s", field("gpu_pci"), field("gpu_uuid"); exit
+        }' <"$work/gpu-$1.jsonl"
+}
+
+# Prints what is known of each GPU, and sets `status`.
+conclude() {
+    local gpu refused=()
+    for gpu in "${gpus[@]}"; do
+        printf 'GPU %s: %s%s\n    %s\n' "$gpu" "${model[gpu]:-absent}" "$(identity_of "$gpu")" "${verdict[gpu]}"
+        [[ -z ${details[gpu]-} ]] || awk 'NF { print "        " $0 }' <<<"${details[gpu]}"
+        case ${verdict[gpu]} in
+        WRONG* | FAILED*) status=1 ;;
+        SLOW*) status=$((status ? status : 3)) ;;
+        *) continue ;;
+        esac
+        refused+=("GPU $gpu (${verdict[gpu]%%:*})")
+    done
+    echo "$((${#gpus[@]} - ${#refused[@]})) of ${#gpus[@]} accepted${refused[*]:+; not: ${refused[*]}}"
+}
+
+declare -A option=([--baseline]="" [--results]="" [--set]="" [--timeout]=25 [--threshold]=10 [--mean]=5)
+gpus=() model=() verdict=() details=() reference=() compare_options=() status=0
+parse_arguments "$@"
+find_spbench
+survey_node
+check_files
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+set=${option[--set]:-$work/usual.set}
+[[ $set == /* ]] || set=./$set
+usual_set >"$work/usual.set"
+
+# One at a time, so that none disturbs another's host threads.
+for gpu in "${gpus[@]}"; do
+    if [[ -n ${model[gpu]-} ]]; then
+        measure "$gpu"
+    else
+        verdict[gpu]="FAILED: spbench list does not show it"
+    fi
+done
+for gpu in "${gpus[@]}"; do
+    [[ -n ${verdict[gpu]-} ]] || judge "$gpu"
+done
+conclude
+for gpu in "${gpus[@]}"; do
+    [[ -z ${option[--results]} ]] || keep_results "$gpu" || status=$((status == 1 ? 1 : 4))
+done
+exit "$status"
