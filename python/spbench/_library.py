@@ -2,8 +2,8 @@
 
 import ctypes
 import os
-import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from ctypes import (
     CFUNCTYPE,
     POINTER,
@@ -15,6 +15,7 @@ from ctypes import (
     c_int64,
     c_void_p,
 )
+from enum import IntEnum
 from numbers import Number
 from pathlib import Path
 from typing import Any
@@ -36,6 +37,14 @@ EXCEPTIONS = (
 )
 ERROR_BYTES = 2048
 OMP_PAUSE_HARD = 2
+FORMATS = {"csr": 0, "csc": 1, "coo": 2}
+LAYOUTS = {"C": 0, "F": 1}
+
+
+class Trans(IntEnum):
+    N = 0
+    T = 1
+    H = 2
 
 
 class Scalar(Structure):
@@ -47,15 +56,28 @@ class Arrays(Structure):
 
     _fields_ = (
         *((name, c_int) for name in ("format", "place", "type", "index")),
-        *((name, c_int64) for name in ("rows", "cols")),
+        *((name, c_int64) for name in ("rows", "cols", "nnz")),
     )
 
 
 class View(Structure):
+    """An spb_sparse_view."""
+
     _fields_ = (
-        *((name, c_int) for name in ("place", "type", "index", "base")),
+        *((name, c_int) for name in ("format", "place", "type", "index", "base")),
         *((name, c_int64) for name in ("rows", "cols", "nnz")),
-        *((name, c_void_p) for name in ("offsets", "columns", "values")),
+        *((name, c_void_p) for name in ("offsets", "row_index", "col_index", "values")),
+    )
+
+
+class Info(Structure):
+    """An spb_spmv_info."""
+
+    _fields_ = (
+        *((name, c_int) for name in ("place", "type", "trans")),
+        *((name, c_int64) for name in ("rows", "cols", "value_count")),
+        *((name, c_char_p) for name in ("backend", "format", "alg")),
+        ("block", c_int64),
     )
 
 
@@ -67,20 +89,46 @@ class Listener(Structure):
     _fields_ = (("on_record", OnRecord), ("on_warning", OnWarning), ("context", c_void_p))
 
 
-library = ctypes.CDLL(
-    os.environ.get("SPBENCH_LIBRARY") or str(Path(__file__).parent / "lib" / "libspbench.so.1")
-)
+@contextmanager
+def keeping_affinity() -> Iterator[None]:
+    """With OMP_PROC_BIND, OpenMP pins each thread that loads or enters it to one core for good.
+
+    All else that the thread does, and each thread and process that it starts, would stay there.
+    """
+    cores = os.sched_getaffinity(0)
+    try:
+        yield
+    finally:
+        if os.sched_getaffinity(0) != cores:
+            os.sched_setaffinity(0, cores)
+
+
+with keeping_affinity():
+    library = ctypes.CDLL(
+        os.environ.get("SPBENCH_LIBRARY") or str(Path(__file__).parent / "lib" / "libspbench.so.1")
+    )
+BINDS_THREADS = bool(library.omp_get_proc_bind())
+
+# From the plan to y, and to ldy.
+SPMV = c_void_p, Scalar, c_void_p, Scalar, c_void_p
+SPMM = c_void_p, c_int, c_int64, Scalar, c_void_p, c_int64, Scalar, c_void_p, c_int64
 Options, Handle, Listens = POINTER(c_char_p), POINTER(c_void_p), POINTER(Listener)
 SIGNATURES: dict[str, tuple[Any, ...]] = {
     "spb_version": (c_char_p,),
     "spb_cusparse_version": (c_int, c_char_p, c_char_p, c_char_p),
     "spb_csr_read": (c_int, c_char_p, Options, Listens, Handle, c_char_p),
-    "spb_csr_wrap": (c_int, POINTER(View), Options, Handle, c_char_p),
+    "spb_csr_assemble": (c_int, POINTER(View), Options, Handle, c_char_p),
     "spb_csr_arrays": (POINTER(Arrays), c_void_p),
     "spb_csr_free": (None, c_void_p),
     "spb_spmv_prepare": (c_int, c_void_p, Options, Handle, c_char_p),
     "spb_spmv_variant": (c_char_p, c_void_p),
-    "spb_spmv_host": (c_int, c_void_p, Scalar, c_void_p, Scalar, c_void_p, c_char_p),
+    "spb_spmv_describe": (POINTER(Info), c_void_p),
+    "spb_spmv_for_trans": (c_int, c_void_p, c_int, Handle, c_char_p),
+    "spb_spmv": (c_int, *SPMV, c_void_p, c_char_p),
+    "spb_spmv_host": (c_int, *SPMV, c_char_p),
+    "spb_spmm": (c_int, *SPMM, c_void_p, c_char_p),
+    "spb_spmm_host": (c_int, *SPMM, c_char_p),
+    "spb_spmv_update": (c_int, c_void_p, c_void_p, c_int64, c_int, c_void_p, c_char_p),
     "spb_spmv_free": (None, c_void_p),
     "spb_run": (c_int, c_char_p, c_void_p, Options, Listens, c_char_p),
 }
@@ -95,7 +143,9 @@ os.register_at_fork(before=lambda: library.omp_pause_resource_all(OMP_PAUSE_HARD
 def call(function: Callable[..., int], *arguments: object) -> None:
     """Adds the spb_error that comes last, and raises what the status stands for."""
     message = ctypes.create_string_buffer(ERROR_BYTES)
-    if status := function(*arguments, message):
+    with keeping_affinity() if BINDS_THREADS else nullcontext():
+        status = function(*arguments, message)
+    if status:
         raise EXCEPTIONS[status - 1](os.fsdecode(message.value))
 
 
@@ -148,9 +198,9 @@ class Audience:
 
         return Listener(OnRecord(on_record), OnWarning(lambda _, text: self.warnings.append(text)))
 
-    def warn(self, stacklevel: int) -> None:
+    def warn(self) -> None:
         for message in self.warnings:
-            warnings.warn(os.fsdecode(message), errors.SpbenchWarning, stacklevel=stacklevel + 1)
+            errors.warn(os.fsdecode(message))
 
 
 def version() -> str:

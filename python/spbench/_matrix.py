@@ -3,41 +3,32 @@
 import weakref
 from collections.abc import Mapping
 from ctypes import byref, c_void_p
-from typing import Any, Protocol, runtime_checkable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._library import Audience, StrPath, View, call, encode, library, option_array
-from .errors import BadInputError
+from ._arrays import Array, as_array
+from ._entries import Sparse, ValueOrder, entries_of, with_duplicates_summed
+from ._library import FORMATS, Audience, StrPath, View, call, encode, library, option_array
+from ._values import TYPE_NAMES, TYPES, own_type, rounded
 
-# The spb_type of each; NumPy has no bf16.
-TYPES = {"float64": 0, "float32": 1, "float16": 2, "complex64": 4, "complex128": 5}
-TYPE_NAMES = {"f64": "f8", "f32": "f4", "f16": "f2", "c64": "c8", "c128": "c16"}
-
-
-@runtime_checkable
-class Sparse(Protocol):
-    """Any of SciPy's sparse matrices and arrays."""
-
-    @property
-    def shape(self) -> tuple[int, ...]: ...
-
-    def tocsr(self) -> Any: ...
-
-
-Matrix = StrPath | Sparse | NDArray[Any]
+Matrix = StrPath | Sparse | NDArray[Any] | Any  # Any is PyTorch's tensor
+LARGEST_INT32 = np.iinfo(np.int32).max
 
 
 class Csr:
     """An spb_csr, with the arrays that it borrows."""
 
-    def __init__(self, handle: c_void_p, borrowed: object = None) -> None:
+    def __init__(
+        self, handle: c_void_p, order: ValueOrder | None = None, borrowed: object = None
+    ) -> None:
         self.handle = handle
         self.borrowed = borrowed
         # Python may exit while another thread still multiplies.
         weakref.finalize(self, library.spb_csr_free, handle).atexit = False
         arrays = library.spb_csr_arrays(handle).contents
+        self.order = order or ValueOrder((arrays.nnz,))
         self.shape: tuple[int, int] = (arrays.rows, arrays.cols)
         self.dtype = np.dtype(next(name for name, code in TYPES.items() if code == arrays.type))
 
@@ -47,54 +38,59 @@ def read(matrix: StrPath, options: Mapping[str, object]) -> Csr:
     words = option_array(options)
     call(library.spb_csr_read, encode(matrix), words, audience.listener(), byref(handle))
     csr = Csr(handle)
-    audience.warn(stacklevel=3)
+    audience.warn()
     return csr
 
 
-def csr_parts(matrix: Sparse | NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
-    if isinstance(matrix, Sparse):
-        csr = matrix.tocsr()
-        return csr.indptr, csr.indices[: csr.nnz], csr.data[: csr.nnz]
-    dense = np.asarray(matrix)
-    rows, columns = np.nonzero(dense)
-    return np.searchsorted(rows, np.arange(len(dense) + 1)), columns, dense[rows, columns]
+def fits_32_bits(indices: Array) -> bool:
+    if np.can_cast(indices.dtype, np.int32) or 0 in indices.shape:
+        return True
+    return max(-int(indices.raw.min()), int(indices.raw.max())) <= LARGEST_INT32
 
 
-def typed_copy(values: NDArray[Any], type_name: str | None) -> NDArray[Any]:
-    if values.dtype.kind not in "biufc":
-        raise BadInputError(f"a matrix holds numbers, not {values.dtype}")
-    is_complex = values.dtype.kind == "c"
-    own = values.dtype.name if values.dtype.name in TYPES else "c16" if is_complex else "f8"
-    dtype = np.dtype(TYPE_NAMES[type_name] if type_name else own)
-    if is_complex and dtype.kind != "c":
-        raise BadInputError(f"the matrix is complex, and {type_name} is not")
-    with np.errstate(over="raise"):
-        try:
-            return values.astype(dtype, order="C")
-        except FloatingPointError:
-            raise BadInputError(f"a value overflows {dtype}") from None
+def index_type(indices: list[Array], sizes: tuple[int, ...], wanted: object) -> np.dtype[Any]:
+    """The narrowest that will do, unless `wanted` names 64 bits.
+
+    On the GPU, wide arrays stay wide unless `wanted` names 32 bits, which spares a copy.
+    """
+    stays_wide = any(part.on_gpu and part.dtype == np.int64 for part in indices)
+    if str(wanted) == "64" or (stays_wide and str(wanted) != "32"):
+        return np.dtype(np.int64)
+    fits = max(sizes) <= LARGEST_INT32 and all(map(fits_32_bits, indices))
+    return np.dtype(np.int32 if fits else np.int64)
 
 
-def wrap(matrix: object, threads: object, type_name: str | None = None) -> Csr:
-    """Copies, so that nothing done to `matrix` later can reach the library."""
-    if not isinstance(matrix, Sparse | np.ndarray) or isinstance(matrix, np.ma.MaskedArray):
-        kind = type(matrix).__name__
-        raise BadInputError(f"a matrix is a name, a SciPy matrix or a NumPy array, not {kind}")
-    shape = matrix.shape
-    if len(shape) != 2:
-        raise BadInputError(f"a matrix has two dimensions, not {len(shape)}")
-    offsets, columns, values = csr_parts(matrix)
-    if len(offsets) != shape[0] + 1 or len(columns) != len(values):
-        raise BadInputError("the matrix's arrays do not have the lengths of its shape")
-    extremes = (
-        int(end(part, initial=0)) for part in (offsets, columns) for end in (np.min, np.max)
+def wrap(
+    matrix: object, threads: object, type_name: str | None = None, index_bits: object = None
+) -> Csr:
+    """Borrows CSR on the GPU. Nothing that is done to a matrix on the host reaches the library."""
+    entries = entries_of(matrix)
+    on_gpu, own = entries.values.on_gpu, own_type(entries.values.dtype)
+    dtype = np.dtype(TYPE_NAMES[type_name]) if type_name else own
+    if not on_gpu and not np.can_cast(own, dtype):
+        entries = with_duplicates_summed(entries)
+    values = rounded(entries.values, dtype)
+    nnz = values.shape[0]
+    given = {name: as_array(part) for name, part in entries.indices.items()}
+    index = index_type(list(given.values()), (*entries.shape, nnz), index_bits)
+    parts = {name: part.packed(index) for name, part in given.items()} | {"values": values}
+    borrows = entries.format == "csr"
+    if borrows and not on_gpu:
+        given["values"] = entries.values
+        parts = {
+            name: part.copy(part.dtype) if part is given[name] else part
+            for name, part in parts.items()
+        }
+    view = View(
+        format=FORMATS[entries.format],
+        place=on_gpu,
+        type=TYPES[dtype.name],
+        index=index == np.int64,
+        rows=entries.shape[0],
+        cols=entries.shape[1],
+        nnz=nnz,
+        **{name: part.address for name, part in parts.items()},
     )
-    wide = max(*shape, *map(abs, extremes)) > np.iinfo(np.int32).max
-    index = np.int64 if wide else np.int32
-    parts = offsets.astype(index), columns.astype(index), typed_copy(values, type_name)
-    view = View(type=TYPES[parts[2].dtype.name], index=int(wide), nnz=len(values))
-    view.rows, view.cols = shape
-    view.offsets, view.columns, view.values = (part.ctypes.data for part in parts)
     handle = c_void_p()
-    call(library.spb_csr_wrap, view, option_array({"threads": threads}), byref(handle))
-    return Csr(handle, parts)
+    call(library.spb_csr_assemble, view, option_array({"threads": threads}), byref(handle))
+    return Csr(handle, entries.order, parts if borrows else None)

@@ -1,17 +1,22 @@
 """Plan once, multiply many times."""
 
+import importlib
 import os
 import threading
 import weakref
 from collections.abc import Mapping
 from ctypes import byref, c_void_p
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
-from ._library import Scalar, call, library, option_array
-from ._matrix import TYPE_NAMES, Csr, Matrix, read, wrap
+from ._arrays import Array, as_array, wait_for_streams
+from ._entries import Sparse
+from ._library import Trans, call, library, option_array
+from ._matrix import Csr, Matrix, read, wrap
+from ._product import as_operand, as_output, check_output, check_x, multiply
+from ._values import TYPE_NAMES, rounded
 from .errors import BadInputError
 
 READING_OPTIONS = (
@@ -32,51 +37,154 @@ def release(handle: c_void_p, _matrix: Csr) -> None:
     library.spb_spmv_free(handle)
 
 
+class Prepared:
+    """An spb_spmv_plan, which a Plan shares with its transposes."""
+
+    def __init__(self, matrix: Csr, options: Mapping[str, object]) -> None:
+        self.handle = c_void_p()
+        call(library.spb_spmv_prepare, matrix.handle, option_array(options), byref(self.handle))
+        weakref.finalize(self, release, self.handle, matrix).atexit = False
+        self.matrix = matrix
+        info = library.spb_spmv_describe(self.handle).contents
+        self.on_gpu, self.trans = bool(info.place), Trans(info.trans)
+        self.busy = threading.RLock()  # a warning's handler may use the plan
+
+    def wait_if_on_host(self, operand: Array) -> None:
+        if self.on_gpu and not operand.on_gpu:
+            wait_for_streams()
+
+
 class Plan:
     """A matrix made ready for `plan @ x`. `spbench.plan` makes one."""
 
-    def __init__(self, matrix: Csr, options: Mapping[str, object]) -> None:
-        self._handle = c_void_p()
-        call(library.spb_spmv_prepare, matrix.handle, option_array(options), byref(self._handle))
-        weakref.finalize(self, release, self._handle, matrix).atexit = False
-        self._matrix = matrix
-        self._busy = threading.Lock()
+    ndim = 2
+    __array_ufunc__ = None  # so that NumPy and CuPy leave `x @ plan` to the plan
+
+    def __init__(self, prepared: Prepared, transposed: bool, conjugated: bool) -> None:
+        self._prepared = prepared
+        self._transposed = transposed
+        self._conjugated = conjugated and self.dtype.kind == "c"
+
+    @cached_property
+    def _handle(self) -> c_void_p:
+        """The library has no plan for the conjugate alone, so that takes the matrix's own."""
+        trans = Trans.N if not self._transposed else Trans.H if self._conjugated else Trans.T
+        handle = c_void_p()
+        with self._prepared.busy:
+            call(library.spb_spmv_for_trans, self._prepared.handle, trans, byref(handle))
+        return handle
 
     @property
     def shape(self) -> tuple[int, int]:
-        return self._matrix.shape
+        rows, cols = self._prepared.matrix.shape
+        return (cols, rows) if self._transposed else (rows, cols)
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return self._matrix.dtype
+        return self._prepared.matrix.dtype
 
     @property
     def variant(self) -> str:
         """The layout or algorithm that was chosen."""
-        return os.fsdecode(library.spb_spmv_variant(self._handle))
+        handle = self._handle
+        with self._prepared.busy:
+            return os.fsdecode(library.spb_spmv_variant(handle))
 
-    def __matmul__(self, x: ArrayLike) -> NDArray[Any]:
-        rows, cols = self.shape
-        given = np.asarray(x)
-        if given.shape not in ((cols,), (cols, 1)):
+    @property
+    def method(self) -> dict[str, str | int]:
+        """What runs, as options: `plan(a, **other.method)` repeats what "fastest" chose."""
+        info = library.spb_spmv_describe(self._handle).contents
+        method: dict[str, str | int] = {
+            name: os.fsdecode(getattr(info, name)) for name in ("backend", "format", "alg")
+        }
+        if info.block:
+            method["slice" if method["format"] == "sell" else "block"] = info.block
+        return method
+
+    @cached_property
+    def T(self) -> "Plan":
+        """The transpose. It shares this plan's updates, and is built when it is first used."""
+        return Plan(self._prepared, not self._transposed, self._conjugated)
+
+    @cached_property
+    def H(self) -> "Plan":
+        """The conjugate transpose, as `T`."""
+        return Plan(self._prepared, not self._transposed, not self._conjugated)
+
+    def transpose(self) -> "Plan":
+        return self.T
+
+    def adjoint(self) -> "Plan":
+        return self.H
+
+    def dot(self, x: Any, out: Any = None) -> Any:
+        """`plan @ x`, for a vector or a matrix, in `out` or in a new array of the package of x."""
+        (rows, cols), dtype = self.shape, self.dtype
+        output = None if out is None else as_output(out)
+        operand = as_operand(x, must_stay_on_gpu=output is not None and output.on_gpu)
+        check_x(operand, cols, dtype, self._prepared.on_gpu)
+        if output is not None:
+            check_output(output, operand, rows, dtype)
+        handle = self._handle
+        with self._prepared.busy:
+            self._prepared.wait_if_on_host(operand)
+            if self._conjugated and not self._transposed:
+                y = multiply(handle, rows, dtype, operand.conjugated(), None).conjugated()
+            else:
+                y = multiply(handle, rows, dtype, operand, output)
+        if output is None:
+            return y.raw
+        if y is not output:
+            output.assign(y)
+        return out
+
+    # The names that SciPy's and CuPy's solvers call.
+    matvec = matmat = dot
+
+    def rmatvec(self, x: Any, out: Any = None) -> Any:
+        """`plan.H @ x`, as `dot`."""
+        return self.H.dot(x, out)
+
+    rmatmat = rmatvec
+
+    def __matmul__(self, x: Any) -> Any:
+        return self.dot(x)
+
+    # As a LinearOperator's. On a small matrix, SciPy's lobpcg needs an operator that it can call.
+    __call__ = __mul__ = __matmul__
+
+    def __rmatmul__(self, x: Any) -> Any:
+        left = as_operand(x)
+        if len(left.shape) not in (1, 2) or left.shape[-1] != self.shape[0]:
             raise BadInputError(
-                f"x must be one vector of {cols} values, not of shape {given.shape}"
+                f"on the left of a plan, x has {self.shape[0]} columns, not shape {left.shape}"
             )
-        if not np.can_cast(given.dtype, self.dtype, "same_kind"):
-            raise BadInputError(f"x is {given.dtype}, which a plan in {self.dtype} cannot take")
-        vector = np.require(given, self.dtype, ["C", "A"])
-        y = np.empty((rows, *given.shape[1:]), np.result_type(self.dtype, np.float32))
-        operands = Scalar(1), vector.ctypes.data, Scalar(0), y.ctypes.data
-        with self._busy:
-            call(library.spb_spmv_host, self._handle, *operands)
-        return y
+        return self.T.dot(left.raw) if len(left.shape) == 1 else self.T.dot(left.raw.T).T
 
-    def matvec(self, x: ArrayLike) -> NDArray[Any]:
-        """The same as `plan @ x`, under the name that SciPy's solvers call."""
-        return self @ x
+    def update(self, values: Any) -> None:
+        """Copies new values for the same pattern, from the host or the GPU.
+
+        They have the shape and order of the `data` that the plan was made from, duplicates and
+        all, also for a transpose.
+        """
+        if isinstance(values, Sparse):
+            raise BadInputError("update takes a matrix's `data`, not the matrix")
+        prepared, given = self._prepared, as_array(values, must_stay_on_gpu=True)
+        new = rounded(prepared.matrix.order.gather(given), self.dtype)
+        arguments = new.address, new.shape[0], new.on_gpu, new.stream
+        with prepared.busy:
+            prepared.wait_if_on_host(new)
+            call(library.spb_spmv_update, prepared.handle, *arguments)
+            prepared.wait_if_on_host(new)
+
+    def aslinearoperator(self, operator_class: Any = None) -> Any:
+        """As SciPy's `LinearOperator`, or as CuPy's if that class is given."""
+        make = operator_class or importlib.import_module("scipy.sparse.linalg").LinearOperator
+        products = {"rmatvec": self.rmatvec, "matmat": self.matmat, "rmatmat": self.rmatmat}
+        return make(self.shape, self.matvec, dtype=self.dtype, **products)
 
     def __copy__(self) -> "Plan":
-        """A second object could outlive the handle that the first one frees."""
+        """A copy would share this plan's updates, and only seem to be another."""
         return self
 
     def __repr__(self) -> str:
@@ -84,15 +192,20 @@ class Plan:
 
 
 def plan(matrix: Matrix, *, type: str | None = None, **options: object) -> Plan:
-    """Chooses and builds a layout for a copy of `matrix`.
+    """Chooses and builds a layout for `matrix`, which is copied unless it is CSR on the GPU.
 
-    Options: `backend` ("cpu", or "cuda"), `format` ("tuned", "csr", or on the GPU "packed"),
-    `alg`, `threads` and `deterministic`, and for a matrix given by name, `tile`, `seed`, `from_`,
-    `variable`, `base`, `undirected`, `petsc_scalar` and `reader`.
+    Options: `backend` (default: "cpu" or "cuda", where the matrix is), `format` (default: "tuned";
+    "fastest" times them all), `block`, `slice`, `alg`, `index`, `trans`, `transpose`, `threads`,
+    `deterministic`, `cusparse` and `plugin`, and for a matrix given by name, `tile`, `seed`,
+    `from_`, `variable`, `base`, `undirected`, `petsc_scalar` and `reader`.
     """
     if type not in (None, *TYPE_NAMES):
         raise BadInputError(f"a plan's type is one of {', '.join(TYPE_NAMES)}, not {type!r}")
-    if not isinstance(matrix, str | os.PathLike):
-        return Plan(wrap(matrix, options.get("threads"), type), options)
-    reading = {name: options.pop(name, None) for name in READING_OPTIONS}
-    return Plan(read(matrix, {**reading, "type": type, "threads": options.get("threads")}), options)
+    index, threads = options.get("index"), options.get("threads")
+    if isinstance(matrix, str | os.PathLike):
+        reading = {name: options.pop(name, None) for name in READING_OPTIONS}
+        csr = read(matrix, {**reading, "type": type, "index": index, "threads": threads})
+    else:
+        csr = wrap(matrix, threads, type, index)
+    prepared = Prepared(csr, options)
+    return Plan(prepared, prepared.trans != Trans.N, prepared.trans == Trans.H)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+from ._entries import Sparse
 from ._library import Audience, call, encode, library, option_array
 from ._matrix import Matrix, wrap
 from .errors import Error
@@ -30,6 +31,8 @@ def run(matrix: Matrix, **options: object) -> list[dict[str, Any]]:
     if isinstance(matrix, str | os.PathLike):
         name, csr = encode(matrix), None
     else:
+        if isinstance(matrix, Sparse) and getattr(matrix, "format", None) == "dia":
+            matrix = matrix.tocsr()  # without its zeros, which only a plan's updates need
         name, csr = b"array", wrap(matrix, options.get("threads"))
     words, audience = option_array(options), Audience()
 
@@ -45,5 +48,5 @@ def run(matrix: Matrix, **options: object) -> list[dict[str, Any]]:
         failure.records = [json.loads(record) for record in audience.records]
         raise
     finally:
-        audience.warn(stacklevel=2)
+        audience.warn()
     return [json.loads(record) for record in audience.records]

@@ -1,5 +1,7 @@
 """An exception for each status of the library."""
 
+import inspect
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -36,3 +38,11 @@ class FailedError(Error, RuntimeError):
 
 class SpbenchWarning(UserWarning):
     """What the command would say on standard error."""
+
+
+def warn(message: str) -> None:
+    """Blames the first caller outside this package."""
+    level, frame = 1, inspect.currentframe()
+    while frame and frame.f_globals.get("__package__") == __package__:
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, SpbenchWarning, stacklevel=level)

@@ -1,0 +1,43 @@
+"""What the module leaves as it was in the process that imports it."""
+
+import os
+import subprocess
+import sys
+import unittest
+
+CHECKS_ITS_CORES = """
+import os, threading
+cores = os.sched_getaffinity(0)
+import numpy
+os.sched_setaffinity(0, cores)  # NumPy's BLAS may use OpenMP too
+import spbench
+seen = [os.sched_getaffinity(0)]
+
+def multiply():
+    spbench.plan("gen:grid,n=20x20x20", threads=2) @ ([1.0] * 8000)
+    spbench.run("gen:grid,n=9x9x9", backend="cpu", format="csr", loops=1, threads=2)
+    seen.append(os.sched_getaffinity(0))
+
+multiply()
+thread = threading.Thread(target=multiply)
+thread.start()
+thread.join()
+assert seen == [cores] * 3, (seen, cores)
+"""
+
+
+def python(program, **environment):
+    subprocess.run([sys.executable, "-B", "-c", program], env=os.environ | environment, check=True)
+
+
+class Process(unittest.TestCase):
+    @unittest.skipIf(len(os.sched_getaffinity(0)) < 2, "one core cannot be narrowed")
+    def test_openmp_pins_none_of_pythons_threads(self):
+        python(CHECKS_ITS_CORES, OMP_PROC_BIND="spread")
+        python(CHECKS_ITS_CORES, OMP_PLACES="threads")
+
+    def test_a_plan_imports_no_other_package_than_numpy(self):
+        python(
+            "import sys, numpy, spbench; spbench.plan(numpy.eye(2)).T @ [1, 2];"
+            "assert not {'scipy', 'cupy', 'torch'} & set(sys.modules)"
+        )
