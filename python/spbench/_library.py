@@ -36,7 +36,7 @@ EXCEPTIONS = (
     errors.FailedError,
 )
 ERROR_BYTES = 2048
-OMP_PAUSE_HARD = 2
+OMP_PAUSE_SOFT = 1
 FORMATS = {"csr": 0, "csc": 1, "coo": 2}
 LAYOUTS = {"C": 0, "F": 1}
 
@@ -136,8 +136,9 @@ for function_name, (result, *parameters) in SIGNATURES.items():
     getattr(library, function_name).restype = result
     getattr(library, function_name).argtypes = parameters
 
-# A forked child, as in multiprocessing, would wait for ever for OpenMP's threads.
-os.register_at_fork(before=lambda: library.omp_pause_resource_all(OMP_PAUSE_HARD))
+# A forked child, as in multiprocessing, would wait for ever for OpenMP's threads. A hard pause
+# leads to a crash in LLVM's runtime, which conda installs under the name of GCC's.
+os.register_at_fork(before=lambda: library.omp_pause_resource_all(OMP_PAUSE_SOFT))
 
 
 def call(function: Callable[..., int], *arguments: object) -> None:
