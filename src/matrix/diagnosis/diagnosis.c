@@ -1,0 +1,58 @@
+#include "matrix/diagnosis/diagnosis.h"
+
+#include "base/error.h"
+#include "matrix/diagnosis/locality.h"
+#include "matrix/reorder/reorder.h"
+
+#include <math.h>
+
+const char *const row_balance_names[] = {
+    [ROWS_EVEN] = "even", [ROWS_UNEVEN] = "uneven", [ROWS_SKEWED] = "skewed"};
+const char *const read_locality_names[] = {
+    [READS_LOCAL] = "local", [READS_CACHED] = "cached", [READS_SCATTERED] = "scattered"};
+
+/* An x of this size stays in a core's own cache, however it is read. */
+enum { CACHED_X_BYTES = 1 << 19 };
+enum { SKEWED_ROW = 32 }; /* times the mean: a warp that has such a row waits for one lane */
+static const double MOST_LOCAL_MISSES = 0.25, MOST_EVEN_DEVIATION = 0.25;
+
+static row_balance judge_rows(structure shape) {
+    if ((double)shape.longest_row > SKEWED_ROW * fmax(shape.mean_row, 1))
+        return ROWS_SKEWED;
+    return shape.row_deviation > MOST_EVEN_DEVIATION * shape.mean_row ? ROWS_UNEVEN : ROWS_EVEN;
+}
+
+static read_locality judge_reads(const spb_matrix *csr, double misses) {
+    if (!(misses > MOST_LOCAL_MISSES))
+        return READS_LOCAL;
+    return csr->cols > CACHED_X_BYTES / (int64_t)type_size(csr->type) ? READS_SCATTERED
+                                                                      : READS_CACHED;
+}
+
+/* Only trying tells a mesh in a bad order from a graph that has no good one. */
+static double misses_after_rcm(const spb_matrix *csr) {
+    reordered_matrix tried;
+    spb_error ignored; /* without room for a second copy, the other findings still stand */
+    bool fits = reorder(csr, REORDER_RCM, &tried, &ignored) == SPB_OK;
+    double misses = fits ? x_miss_share(&tried.csr) : NAN;
+    reordered_free(&tried);
+    return misses;
+}
+
+spb_status diagnose(const spb_matrix *csr, diagnosis *found, spb_error *error) {
+    bool is_square = csr->rows == csr->cols;
+    *found = (diagnosis){.csr = csr,
+                         .shape = structure_measure(csr),
+                         .twins = is_square ? twins_count(csr) : (twin_counts){0},
+                         .x_misses = x_miss_share(csr),
+                         .range = values_range(csr)};
+    found->balance = judge_rows(found->shape);
+    found->locality = judge_reads(csr, found->x_misses);
+    found->x_misses_after_rcm =
+        is_square && found->locality == READS_SCATTERED ? misses_after_rcm(csr) : NAN;
+    for (int type = 0; type < TYPE_COUNT; type++)
+        if (type_is_narrower(type, csr->type))
+            found->fits[type] = values_fit(csr, type);
+    RETURN_IF_FAILED(blocks_find(csr, &found->blocks, error));
+    return values_count_distinct(csr, &found->distinct_values, error);
+}
