@@ -1,27 +1,26 @@
 #include "bench/benchmark.h"
 
-#include "base/cgroup.h"
 #include "base/core_wait.h"
 #include "base/error.h"
 #include "base/machine.h"
 #include "bench/case_run.h"
-#include "bench/input.h"
 #include "bench/real_part.h"
+#include "bench/rounding.h"
 #include "bench/save_path.h"
-#include "matrix/structure.h"
+#include "device/ranges.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <omp.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct {
     const benchmark *setup;
     input loaded;
-    op_inputs inputs;
+    op_inputs inputs; /* in the user's order */
+    ordering order;
     operands data;
+    unrounded_result unrounded;
     const bench_case *data_is_for;
     spb_status data_status;
     spb_error data_error;
@@ -29,56 +28,9 @@ typedef struct {
         op_result result;
         double time_us;
     } fastest;
-    bool warned_of_gpu;
+    unsigned checked_types; /* SPB_BIT of each that was checked for underflow */
+    bool warned_of_gpu, warned_of_energy;
 } matrix_run;
-
-record describe_request(const char *matrix, const settings *wanted) {
-    record about = record_blank();
-    about.matrix = matrix;
-    about.tile = wanted->load.tile;
-    about.seed = wanted->load.seed;
-    about.op = op_names[wanted->op];
-    about.trans = trans_names[wanted->trans];
-    about.b = wanted->b;
-    about.alpha = wanted->alpha;
-    about.beta = wanted->beta;
-    about.deterministic_requested = wanted->deterministic;
-    return about;
-}
-
-static record describe_matrix(const matrix_run *run) {
-    const settings *wanted = run->setup->wanted;
-    const platform *machine = run->setup->machine;
-    const input *loaded = &run->loaded;
-    record about = describe_request(loaded->name, wanted);
-    about.rows = loaded->csr.rows;
-    about.cols = loaded->csr.cols;
-    about.nnz = loaded->csr.nnz;
-    snprintf(about.fingerprint, sizeof about.fingerprint, "%016" PRIx64,
-             structure_fingerprint(&loaded->csr));
-    if (wanted->b)
-        snprintf(about.b_fingerprint, sizeof about.b_fingerprint, "%016" PRIx64,
-                 structure_fingerprint(&run->inputs.b));
-    if (operations[wanted->op]->takes & OP_TAKES_VECTORS) {
-        about.x = wanted->x;
-        about.y = wanted->y;
-    }
-    about.reader = loaded->reader;
-    snprintf(about.assumed, sizeof about.assumed, "%s", loaded->assumed);
-    about.parse_us = loaded->parse_us;
-    about.to_csr_us = loaded->to_csr_us;
-    about.cpu = machine->cpu;
-    about.cpu_quota = cgroup_cpu_quota();
-    if (machine->has_gpu) {
-        about.gpu = machine->gpu.name;
-        about.driver = machine->gpu.driver;
-    }
-    if (machine->has_cusparse) {
-        about.cusparse = machine->cusparse.version;
-        about.cusparse_path = machine->cusparse.path;
-    }
-    return about;
-}
 
 /* Reads each file once for all cases, because a pipe cannot be read again. */
 static spb_status load_inputs(matrix_run *run, const char *matrix, const spb_matrix *given,
@@ -108,17 +60,29 @@ static spb_status load_inputs(matrix_run *run, const char *matrix, const spb_mat
     return operations[wanted->op]->complete_inputs(&run->inputs, watcher, error);
 }
 
+static void drop_operands(matrix_run *run) {
+    operands_free(&run->data);
+    run->data_is_for = NULL;
+}
+
+static spb_status make_operands(matrix_run *run, operand_kind kind, spb_error *error) {
+    const settings *wanted = run->setup->wanted;
+    const op_inputs *inputs = &run->order.inputs;
+    observer_progress(run->setup->watcher, -1, "computing the reference");
+    const observer *watcher = run->checked_types & SPB_BIT(kind.type) ? NULL : run->setup->watcher;
+    run->checked_types |= SPB_BIT(kind.type);
+    RETURN_IF_FAILED(unrounded_provide(inputs, wanted, kind, &run->unrounded, error));
+    RETURN_IF_FAILED(
+        operands_make(inputs, wanted, kind, run->loaded.upload_us, watcher, &run->data, error));
+    return operands_expect(&run->data, error);
+}
+
 static spb_status provide_operands(matrix_run *run, const bench_case *which, spb_error *error) {
     const bench_case *last = run->data_is_for;
     if (!last || !operand_kinds_match(last->kind, which->kind)) {
-        operands_free(&run->data);
-        observer_progress(run->setup->watcher, -1, "computing the reference");
+        drop_operands(run);
         run->data_is_for = which;
-        run->data_status =
-            operands_make(&run->inputs, run->setup->wanted, which->kind, run->loaded.upload_us,
-                          run->setup->watcher, &run->data, &run->data_error);
-        if (run->data_status == SPB_OK)
-            run->data_status = operands_expect(&run->data, &run->data_error);
+        run->data_status = IN_RANGE("reference", make_operands(run, which->kind, &run->data_error));
     }
     *error = run->data_error;
     return run->data_status;
@@ -135,12 +99,19 @@ static void keep_if_fastest(matrix_run *run, const record *result, op_result *go
     *got = (op_result){0};
 }
 
-static void watch_gpu(matrix_run *run) {
+static void warn_of_gpu(matrix_run *run, const case_result *got) {
+    const benchmark *setup = run->setup;
     char how[128];
-    if (run->warned_of_gpu || !gpu_is_disturbed(&run->setup->machine->gpu, how, sizeof how))
-        return;
-    observer_warn(run->setup->watcher, "%s: %s, so times may be too long", run->loaded.name, how);
-    run->warned_of_gpu = true;
+    if (!run->warned_of_gpu &&
+        gpu_is_disturbed(setup->machine->sensors, got->throttle, how, sizeof how)) {
+        observer_warn(setup->watcher, "%s: %s, so times may be too long", run->loaded.name, how);
+        run->warned_of_gpu = true;
+    }
+    if (!run->warned_of_energy && got->lacks_energy) {
+        observer_warn(setup->watcher, "%s: the GPU's energy counter failed or stood still",
+                      run->loaded.name);
+        run->warned_of_energy = true;
+    }
 }
 
 /* A fault in a GPU kernel makes every later call fail, for which no later case is to blame. */
@@ -155,7 +126,7 @@ static void check_gpu_survived(matrix_run *run) {
 }
 
 /* Unless --threads has fixed them, a small product gets only the threads that it can keep busy. */
-static void run_on_host(matrix_run *run, bench_case which, record *results, op_result *got) {
+static void run_on_host(matrix_run *run, bench_case which, record *results, case_result *got) {
     const settings *wanted = run->setup->wanted;
     if (wanted->threads.count == 0)
         which.threads =
@@ -179,17 +150,20 @@ static spb_status run_case(matrix_run *run, const bench_case *which, double frac
     RETURN_IF_FAILED(provide_operands(run, which, error));
     observer_progress(setup->watcher, fraction_done, "timing %s %s", which->about.backend,
                       which->about.format);
-    op_result got = {0};
+    case_result got = {0};
     if (case_runs_in(which, SPB_HOST))
         run_on_host(run, *which, results, &got);
     else
         case_run(which, &run->data, setup->machine, setup->wanted, results, &got);
-    keep_if_fastest(run, &results[0], &got);
-    op_result_free(&got);
+    double storage_err = storage_error(&run->unrounded, which->kind, &got.first);
+    for (int i = 0; i < setup->wanted->timings.count; i++)
+        results[i].storage_err = isnan(results[i].time_us) ? NAN : storage_err;
+    keep_if_fastest(run, &results[0], &got.first);
+    op_result_free(&got.first);
     if (on_gpu && results[0].status != CASE_OK)
         check_gpu_survived(run);
     if (on_gpu)
-        watch_gpu(run);
+        warn_of_gpu(run, &got);
     return SPB_OK;
 }
 
@@ -244,32 +218,68 @@ static spb_status save_fastest(const matrix_run *run, spb_error *error) {
     return op_result_write(&run->fastest.result, path, error);
 }
 
+static spb_status list_cases(matrix_run *run, reorder_kind kind, record about, case_list *cases,
+                             spb_error *error) {
+    const benchmark *setup = run->setup;
+    if (kind != REORDER_NONE)
+        observer_progress(setup->watcher, -1, "reordering");
+    RETURN_IF_FAILED(IN_RANGE("reorder", ordering_make(&run->inputs, kind, &run->order, error)));
+    describe_ordering(&run->order, &about);
+    return cases_list(setup->wanted, setup->machine, &run->order.inputs, &about, cases, error);
+}
+
+static spb_status run_in_order(matrix_run *run, reorder_kind kind, const record *about_matrix,
+                               spb_error *error) {
+    case_list cases = {0};
+    double fastest_before = run->fastest.time_us;
+    spb_status status = list_cases(run, kind, *about_matrix, &cases, error);
+    if (status != SPB_OK) {
+        error_prefix(error, "%s", run->loaded.name);
+        goto done;
+    }
+    if (kind == run->setup->wanted->reorders.items[0])
+        warn_of_idle_plugins(run->setup, &cases);
+    for (int i = 0; i < cases.count; i++)
+        TRY(run_and_deliver(run, &cases.items[i], (double)i / cases.count, error));
+    if (run->fastest.time_us < fastest_before)
+        TRY(ordering_restore(&run->order, &run->fastest.result, error));
+done:
+    drop_operands(run);
+    unrounded_free(&run->unrounded);
+    free(cases.items);
+    ordering_free(&run->order);
+    return status;
+}
+
+/* Before any case has run, so that no time is spent on a run that cannot finish. */
+static spb_status check_orders(const matrix_run *run, spb_error *error) {
+    const number_list *kinds = &run->setup->wanted->reorders;
+    for (int i = 0; i < kinds->count; i++)
+        if (reorder_check(&run->loaded.csr, kinds->items[i], error) != SPB_OK) {
+            error_prefix(error, "%s", run->loaded.name);
+            return SPB_BAD_INPUT;
+        }
+    return SPB_OK;
+}
+
 spb_status benchmark_matrix(const benchmark *setup, const char *matrix, const spb_matrix *given,
                             spb_error *error) {
     spb_status status;
+    const settings *wanted = setup->wanted;
     matrix_run run = {.setup = setup, .fastest.time_us = INFINITY};
-    case_list cases = {0};
-    const char *save_y = setup->wanted->save_y;
-    if (save_y)
-        RETURN_IF_FAILED(save_path_check(setup->wanted, matrix, error));
-    if (setup->wanted->threads.count == 0)
+    if (wanted->save_y)
+        RETURN_IF_FAILED(save_path_check(wanted, matrix, error));
+    if (wanted->threads.count == 0)
         omp_set_num_threads(machine_default_threads());
-    TRY(load_inputs(&run, matrix, given, error));
-    record about_matrix = describe_matrix(&run);
-    status = cases_list(setup->wanted, setup->machine, &run.inputs, &about_matrix, &cases, error);
-    if (status != SPB_OK) {
-        error_prefix(error, "%s", matrix);
-        goto done;
-    }
-    warn_of_idle_plugins(setup, &cases);
-    for (int i = 0; i < cases.count; i++)
-        TRY(run_and_deliver(&run, &cases.items[i], (double)i / cases.count, error));
-    if (save_y)
+    TRY(IN_RANGE("read", load_inputs(&run, matrix, given, error)));
+    TRY(check_orders(&run, error));
+    record about_matrix = describe_input(&run.loaded, &run.inputs, wanted, setup->machine);
+    for (int i = 0; i < wanted->reorders.count; i++)
+        TRY(run_in_order(&run, wanted->reorders.items[i], &about_matrix, error));
+    if (wanted->save_y)
         TRY(save_fastest(&run, error));
 done:
     op_result_free(&run.fastest.result);
-    free(cases.items);
-    operands_free(&run.data);
     op_inputs_free(&run.inputs);
     matrix_free(&run.loaded.csr);
     return status;

@@ -3,8 +3,7 @@
 #define BENCH_BENCHMARK_H
 
 #include "base/observer.h"
-#include "bench/platform.h"
-#include "record/record.h"
+#include "bench/description.h"
 
 typedef struct {
     const settings *wanted;
@@ -14,9 +13,6 @@ typedef struct {
     spb_status (*deliver)(void *receiver, const record *result, spb_error *error);
     void *receiver;
 } benchmark;
-
-/* A record with what is known before the matrix is read. */
-record describe_request(const char *matrix, const settings *wanted);
 
 /*
  * `given` is NULL, or CSR on the host that `matrix` is merely the name of. What goes wrong in a

@@ -1,7 +1,11 @@
 #include "bench/case_run.h"
 
+#include "base/arithmetic.h"
 #include "base/error.h"
 #include "base/value.h"
+#include "bench/case_ranges.h"
+#include "bench/gpu_watch.h"
+#include "device/ranges.h"
 #include "ops/dense_input.h"
 #include "plan/plausibility.h"
 
@@ -15,8 +19,15 @@ typedef struct {
     const settings *wanted;
     runnable ready;
     audit checks;
+    case_result *got;
     spb_error error;
 } runner;
+
+/* Of one timing mode. */
+typedef struct {
+    measurement time;
+    gpu_watch watch;
+} observation;
 
 static spb_status build(runner *run) {
     runnable_request request = {.selection = &run->which->selection,
@@ -83,53 +94,79 @@ static void record_timing(const runner *run, const measurement *timed, record *r
     result->gbps = moved / result->time_us * 1e-3;
 }
 
-static spb_status time_and_audit(runner *run, timing_mode mode, measurement *timed) {
-    spb_status status;
+static spb_status verify_first(runner *run, record *shared) {
+    RETURN_IF_FAILED(runnable_multiply(&run->ready, &run->got->first, &run->error));
+    record_setup(run, shared);
+    return audit_begin(&run->ready, &run->data->expected, &run->got->first, &run->checks,
+                       &run->error);
+}
+
+static spb_status observe(runner *run, timed_path *path, observation *seen) {
     const settings *wanted = run->wanted;
-    workload work = runnable_workload(&run->ready);
-    timed_path path = {.work = &work, .probes = &run->machine->probes, .mode = mode};
     sampling how = {.warmup = wanted->warmup,
                     .loops = wanted->loops,
                     .max_seconds = wanted->max_seconds,
                     .first_us = run->ready.verified_run_us};
-    TRY(measure(&path, how, timed, &run->error));
-    TRY(audit_timed_path(&run->checks, &path, &run->error));
-    TRY(audit_time(&run->checks, &path, timed->microseconds.median, vector_is_dense(wanted->x),
-                   &run->error));
+    seen->watch = gpu_watch_of(path->work->place == SPB_DEVICE ? run->machine->sensors : NULL);
+    RETURN_IF_FAILED(IN_RANGE(timing_names[path->mode],
+                              gpu_watch_timing(&seen->watch, path, how, &seen->time, &run->error)));
+    run->got->throttle |= max64(seen->watch.clocks.throttle, 0);
+    if (!run->machine->measures_energy || !seen->watch.gpu || path->mode == TIMING_COLD)
+        return SPB_OK;
+    RETURN_IF_FAILED(IN_RANGE("energy", gpu_watch_energy(&seen->watch, path, &seen->time,
+                                                         wanted->max_seconds, &run->error)));
+    run->got->lacks_energy |= isnan(seen->watch.energy.joules);
+    return SPB_OK;
+}
+
+static spb_status audit_samples(runner *run, timed_path *path, const measurement *timed) {
+    RETURN_IF_FAILED(audit_timed_path(&run->checks, path, &run->error));
+    return audit_time(&run->checks, path, timed->microseconds.median,
+                      vector_is_dense(run->wanted->x), &run->error);
+}
+
+static spb_status time_and_audit(runner *run, timing_mode mode, observation *seen) {
+    spb_status status;
+    workload work = runnable_workload(&run->ready);
+    timed_path path = {.work = &work, .probes = &run->machine->probes, .mode = mode};
+    TRY(observe(run, &path, seen));
+    TRY(IN_RANGE("audit", audit_samples(run, &path, &seen->time)));
 done:
     timed_path_free(&path);
     return status;
 }
 
 static void fill_records(const runner *run, spb_status status, record shared,
-                         const measurement *timed, record *results) {
+                         const observation *seen, record *results) {
     if (status != SPB_OK && shared.status != CASE_WRONG)
         record_failure(&shared, status, &run->error);
     for (int i = 0; i < run->wanted->timings.count; i++) {
         shared.timing = results[i].timing;
         results[i] = shared;
-        if (status == SPB_OK)
-            record_timing(run, &timed[i], &results[i]);
+        if (status == SPB_OK) {
+            record_timing(run, &seen[i].time, &results[i]);
+            gpu_watch_record(&seen[i].watch, &results[i]);
+        }
     }
 }
 
 void case_run(const bench_case *which, operands *data, platform *machine, const settings *wanted,
-              record *results, op_result *first) {
+              record *results, case_result *got) {
     spb_status status;
-    runner run = {.which = which, .data = data, .machine = machine, .wanted = wanted};
-    measurement timed[TIMING_MODES] = {0};
+    runner run = {.which = which, .data = data, .machine = machine, .wanted = wanted, .got = got};
+    observation seen[TIMING_MODES] = {0};
     record shared = results[0];
 
-    TRY(build(&run));
-    TRY(runnable_multiply(&run.ready, first, &run.error));
-    record_setup(&run, &shared);
-    TRY(audit_begin(&run.ready, &data->expected, first, &run.checks, &run.error));
+    case_ranges_begin(&shared);
+    TRY(IN_RANGE("setup", build(&run)));
+    TRY(IN_RANGE("verify", verify_first(&run, &shared)));
     for (int i = 0; i < wanted->timings.count; i++)
-        TRY(time_and_audit(&run, wanted->timings.items[i], &timed[i]));
-    TRY(audit_end(&run.checks, &run.error));
+        TRY(time_and_audit(&run, wanted->timings.items[i], &seen[i]));
+    TRY(IN_RANGE("audit", audit_end(&run.checks, &run.error)));
 done:
     if (status == SPB_OK || run.checks.fault[0])
         record_verdict(&run, &shared);
-    fill_records(&run, status, shared, timed, results);
+    fill_records(&run, status, shared, seen, results);
     runnable_free(&run.ready);
+    case_ranges_end();
 }

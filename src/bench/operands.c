@@ -2,21 +2,32 @@
 
 #include "base/error.h"
 #include "base/value.h"
+#include "matrix/diagnosis/values.h"
 
 #include <stdlib.h>
 
+/* Uniform values in (-1, 1) have a few that are subnormal in f16, and those do no harm. */
+static const double MOST_SUBNORMALS = 0.01;
+
+static void warn_of_input(const char *name, const spb_matrix *read, spb_type type,
+                          const observer *watcher) {
+    if (!name || !read->values)
+        return;
+    type_fit fit = values_fit(read, type);
+    if (fit.vanishing > 0)
+        observer_warn(watcher, "%s: %s of %s values are too small for %s, and became 0", name,
+                      text_count(fit.vanishing).text, text_count(read->nnz).text, type_names[type]);
+    if ((double)fit.subnormal > MOST_SUBNORMALS * (double)read->nnz)
+        observer_warn(watcher, "%s: %s of %s values underflow %s, and lost digits", name,
+                      text_count(fit.subnormal).text, text_count(read->nnz).text, type_names[type]);
+}
+
 /* The reference starts from the rounded values, so verification would not show this loss. */
-static void warn_of_underflow(const op_inputs *inputs, const spb_matrix *cast,
-                              const observer *watcher) {
-    int64_t lost = 0;
-#pragma omp parallel for reduction(+ : lost) if (cast->nnz > 65536)
-    for (int64_t at = 0; at < cast->nnz; at++)
-        lost += scalar_is_zero(value_get(cast->type, cast->values, at)) &&
-                !scalar_is_zero(value_get(inputs->a->type, inputs->a->values, at));
-    if (lost > 0)
-        observer_warn(watcher, "%s: %s of %s values are too small for %s, and became 0",
-                      inputs->a_name, text_count(lost).text, text_count(cast->nnz).text,
-                      type_names[cast->type]);
+static void warn_of_underflow(const op_inputs *inputs, spb_type type, const observer *watcher) {
+    warn_of_input(inputs->a_name, inputs->a, type, watcher);
+    warn_of_input(inputs->b_name, &inputs->b, type, watcher);
+    warn_of_input(inputs->x_name, &inputs->x, type, watcher);
+    warn_of_input(inputs->y_name, &inputs->y, type_of_result(type), watcher);
 }
 
 spb_status operands_make(const op_inputs *inputs, const settings *wanted, operand_kind kind,
@@ -28,8 +39,8 @@ spb_status operands_make(const op_inputs *inputs, const settings *wanted, operan
         RETURN_IF_FAILED(matrix_cast(a, kind.type, kind.index, &made->cast_a, error));
         a = &made->cast_a;
     }
-    if (kind.type != inputs->a->type)
-        warn_of_underflow(inputs, a, watcher);
+    if (watcher && kind.type != inputs->a->type)
+        warn_of_underflow(inputs, kind.type, watcher);
 
     spb_type result_type = type_of_result(kind.type);
     bool only_transposes = wanted->trans == SPB_H && !type_is_complex(kind.type);

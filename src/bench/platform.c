@@ -6,6 +6,7 @@
 #include "kernels/registry/plugin.h"
 
 #include <string.h>
+#include <unistd.h>
 
 static void add_name(const char **names, const char *name) {
     for (; *names; names++)
@@ -49,10 +50,22 @@ static bool names_gpu_backend(const settings *wanted, const kernel_list *kernels
     return name_list_has(&wanted->backends, "cusparse") || name_list_has(&wanted->backends, "cuda");
 }
 
+static void open_sensors(platform *machine, const settings *wanted) {
+    machine->sensors = machine->has_gpu ? nvml_find(machine->gpu.bus_id) : NULL;
+    machine->configuration = nvml_configuration(machine->sensors);
+    machine->measures_energy = wanted->energy && nvml_read_energy(machine->sensors, &(double){0});
+    if (wanted->energy && !machine->measures_energy)
+        machine->why_no_energy = !machine->has_gpu  ? "only a GPU's is measured, and none is in use"
+                                 : machine->sensors ? "this GPU has no energy counter"
+                                                    : "the driver's libnvidia-ml.so.1 is missing, "
+                                                      "or does not know this GPU";
+}
+
 spb_status platform_open(platform *machine, const settings *wanted, const kernel_list *builtin,
                          spb_error *error) {
     *machine = (platform){.kernels = *builtin, .probes.gpu = &machine->gpu};
     RETURN_IF_FAILED(platform_find_kernels(wanted, &machine->kernels, error));
+    gethostname(machine->host, sizeof machine->host);
     machine_cpu_name(machine->cpu, sizeof machine->cpu);
     bool needs_cusparse = wanted->convert == CONVERT_CUSPARSE || wanted->cusparse ||
                           name_list_has(&wanted->backends, "cusparse");
@@ -66,6 +79,7 @@ spb_status platform_open(platform *machine, const settings *wanted, const kernel
     }
     if (!machine->has_gpu && (needs_gpu || wanted->device > 0) && machine->why_no_gpu.message[0])
         return FAIL(error, SPB_UNAVAILABLE, "no GPU: %s", machine->why_no_gpu.message);
+    open_sensors(machine, wanted);
 
     if (needs_cusparse || (machine->has_gpu && wanted->backends.count == 0))
         machine->has_cusparse = cusparse_load(wanted->cusparse, &machine->cusparse,
@@ -87,6 +101,8 @@ void platform_explain_absences(const platform *machine, const observer *watcher)
                       machine->why_no_gpu.message);
     if (!machine->has_cusparse && machine->why_no_cusparse.message[0])
         observer_warn(watcher, "cuSPARSE is left out: %s", machine->why_no_cusparse.message);
+    if (machine->why_no_energy)
+        observer_warn(watcher, "the energy is left out: %s", machine->why_no_energy);
 }
 
 bool platform_can_run(const platform *machine, const spb_kernel *kernel) {

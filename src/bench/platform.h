@@ -5,16 +5,21 @@
 #include "base/observer.h"
 #include "bench/settings.h"
 #include "device/cusparse/load.h"
+#include "device/nvml/nvml.h"
 #include "device/runtime/gpu.h"
 #include "kernels/registry/list.h"
 
 typedef struct {
     kernel_list kernels;
-    char cpu[128];
+    char host[HOST_NAME_MAX + 1], cpu[128];
     bool has_gpu, has_cusparse;
     spb_error why_no_gpu, why_no_cusparse; /* empty if they were not wanted */
     bool gpu_is_lost;                      /* to an error that lasts until the process ends */
     gpu_facts gpu;
+    nvml_device sensors; /* NULL without a GPU, or without NVML */
+    gpu_configuration configuration;
+    bool measures_energy;
+    const char *why_no_energy; /* NULL if it was not wanted */
     cusparse_facts cusparse;
     void *stream;
     memory_probes probes;
@@ -31,7 +36,7 @@ spb_status platform_open(platform *machine, const settings *wanted, const kernel
                          spb_error *error);
 void platform_close(platform *machine);
 
-/* Tells the observer why the GPU or cuSPARSE is left out, if one is. */
+/* Tells the observer why the GPU, cuSPARSE or the energy is left out, if one is. */
 void platform_explain_absences(const platform *machine, const observer *watcher);
 
 bool platform_can_run(const platform *machine, const spb_kernel *kernel);

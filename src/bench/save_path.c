@@ -9,12 +9,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool is_same_file(const char *one, const char *other) {
-    struct stat first, second;
-    return other && stat(one, &first) == 0 && stat(other, &second) == 0 &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
 static spb_status check_writable(const char *path, spb_error *error) {
     struct stat facts;
     /* Opening and closing a pipe would end its reader's input. */
@@ -30,7 +24,7 @@ static spb_status check_writable(const char *path, spb_error *error) {
 
 spb_status save_path_check(const settings *wanted, const char *matrix, spb_error *error) {
     const char *path = wanted->save_y;
-    if (is_same_file(path, matrix) || is_same_file(path, wanted->b))
+    if (output_paths_collide(path, matrix) || (wanted->b && output_paths_collide(path, wanted->b)))
         return FAIL(error, SPB_BAD_INPUT, "%s: --save-y would replace the matrix", path);
     RETURN_IF_FAILED(write_check_ending(path, error));
     return check_writable(path, error);

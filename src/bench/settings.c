@@ -45,6 +45,10 @@ spb_status settings_complete(settings *wanted, spb_error *error) {
     wanted->wants_fastest = number_list_has(&wanted->formats, FORMAT_FASTEST);
     if (wanted->wants_fastest && --wanted->formats.count > 0)
         return FAIL(error, SPB_BAD_INPUT, "--format: fastest stands alone");
+    if (wanted->energy && wanted->timings.count == 1 && wanted->timings.items[0] == TIMING_COLD)
+        return FAIL(error, SPB_BAD_INPUT,
+                    "--energy needs warm or stream timing: with cold, most of the energy would be "
+                    "that of emptying the caches");
     if (wanted->nrhs.count == 0)
         wanted->nrhs = (number_list){.count = 1, .items = {op->usual_nrhs}};
     if (wanted->layouts.count == 0)

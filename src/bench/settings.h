@@ -31,7 +31,7 @@ enum { TRANSPOSE_EXPLICIT, TRANSPOSE_NATIVE };
 typedef struct {
     /* Every combination is a case. Without formats, types, threads or back ends, spbench picks. */
     number_list formats, blocks, slices, types, indices, timings, threads;
-    number_list nrhs, layouts;
+    number_list nrhs, layouts, reorders;
     name_list backends, algs;
     path_list plugins;
 
@@ -43,7 +43,7 @@ typedef struct {
     const char *x, *y; /* random, ones, zeros, or a file */
     const char *b;     /* a matrix, or NULL for the operation's default */
     const char *save_y, *cusparse;
-    bool deterministic;
+    bool deterministic, energy;
     bool wants_fastest; /* of the usual formats; the benchmark times those anyway */
     int transpose;      /* for a plan. The benchmark times both ways */
     bool real_part;     /* of a complex matrix, drop the imaginary parts */

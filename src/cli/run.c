@@ -43,14 +43,14 @@ static spb_status deliver(void *receiver, const record *result, spb_error *error
     return flush_output(error);
 }
 
-static spb_status print_held(printer *to, const platform *machine, spb_error *error) {
+static spb_status print_held(printer *to, const benchmark *setup, spb_error *error) {
     if (to->held_count == 0)
         return SPB_OK;
     console_clear_progress();
     if (to->delivered > to->held_count)
         putchar('\n');
-    cache_sizes caches = {.cpu = machine_cache_bytes(), .gpu = machine->gpu.cache_bytes};
-    print_table(stdout, to->held, to->held_count, caches);
+    cache_sizes caches = {.cpu = machine_cache_bytes(), .gpu = setup->machine->gpu.cache_bytes};
+    print_table(stdout, to->held, to->held_count, caches, setup->wanted);
     to->held_count = 0;
     return flush_output(error);
 }
@@ -71,7 +71,7 @@ static bool run_matrix(const benchmark *setup, const char *matrix, printer *to) 
     spb_status status = benchmark_matrix(setup, matrix, NULL, &error);
     if (status == SPB_OK && to->ran == ran_before)
         status = FAIL(&error, SPB_UNAVAILABLE, "%s: none of the cases asked for could run", matrix);
-    spb_status printed = print_held(to, setup->machine, &print_error);
+    spb_status printed = print_held(to, setup, &print_error);
     to->code = graver_exit(to->code, console_report(printed, &print_error));
     to->code = graver_exit(to->code, console_report(status, &error));
     return printed == SPB_OK && status != SPB_CANNOT_WRITE;

@@ -51,6 +51,35 @@ done:
     return status;
 }
 
+spb_status write_check_order_ending(const char *path, spb_error *error) {
+    const file_format *format;
+    if (choose_format(path, &format, error) == SPB_OK && format == &mtx_format)
+        return SPB_OK;
+    return FAIL(error, SPB_BAD_INPUT,
+                "%s: a permutation is written as Matrix Market: end its name in .mtx or .mtx.gz",
+                path);
+}
+
+spb_status write_reordered(const char *path, const spb_matrix *csr, const char *order_path,
+                           const int64_t *old_rows, spb_error *error) {
+    spb_status status;
+    const file_format *format;
+    output matrix = {.descriptor = -1}, order;
+    RETURN_IF_FAILED(choose_format(path, &format, error));
+    TRY(output_open(&order, order_path, error));
+    TRY(output_open(&matrix, path, error));
+    TRY(mtx_write_indices(&order, old_rows, csr->rows, error));
+    TRY(output_finish(&order, error));
+    TRY(format->write(&matrix, csr, error));
+    TRY(output_finish(&matrix, error));
+    TRY(output_commit(&order, error));
+    TRY(output_commit(&matrix, error));
+done:
+    output_close(&matrix);
+    output_close(&order);
+    return status;
+}
+
 static spb_status write_array_as_csr(const char *path, spb_type type, int64_t rows, int64_t cols,
                                      const void *values, spb_error *error) {
     spb_matrix csr = {.format = SPB_CSR,

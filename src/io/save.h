@@ -14,6 +14,13 @@ spb_status write_check_ending(const char *path, spb_error *error);
 /* Host CSR, with no 16-bit values. */
 spb_status write_matrix(const char *path, const spb_matrix *csr, spb_error *error);
 
+/* SPB_BAD_INPUT if the ending promises anything but Matrix Market. */
+spb_status write_check_order_ending(const char *path, spb_error *error);
+
+/* A matrix, and the old number of each of its rows. Both are whole before either file appears. */
+spb_status write_reordered(const char *path, const spb_matrix *csr, const char *order_path,
+                           const int64_t *old_rows, spb_error *error);
+
 /* A column-major host array. A format without dense arrays gets every value as an entry. */
 spb_status write_array(const char *path, spb_type type, int64_t rows, int64_t cols,
                        const void *values, spb_error *error);

@@ -26,6 +26,7 @@ typedef struct {
     double *samples;
     int count;
     int64_t loops;
+    callback after_sample;
 } sampler;
 
 static spb_status provide_graph(timed_path *path, int64_t batch, spb_error *error) {
@@ -62,6 +63,17 @@ spb_status timed_path_sample(timed_path *path, int64_t batch, sample_hooks hooks
     return SPB_OK;
 }
 
+spb_status timed_path_repeat(const timed_path *path, int64_t calls, int64_t *made,
+                             spb_error *error) {
+    if (!path->graph) {
+        *made = calls;
+        return workload_time(path->work, calls, &(double){0}, error);
+    }
+    for (*made = 0; *made < calls; *made += path->batch)
+        RETURN_IF_FAILED(gpu_launch_graph(path->graph, path->work->stream, error));
+    return place_wait(SPB_DEVICE, error);
+}
+
 void timed_path_free(timed_path *path) {
     gpu_free_graph(path->graph);
     path->graph = NULL;
@@ -70,8 +82,10 @@ void timed_path_free(timed_path *path) {
 
 static spb_status take_sample(sampler *from, int64_t batch, spb_error *error) {
     from->loops += batch;
-    return timed_path_sample(from->path, batch, (sample_hooks){0}, &from->samples[from->count++],
-                             error);
+    RETURN_IF_FAILED(timed_path_sample(from->path, batch, (sample_hooks){0},
+                                       &from->samples[from->count++], error));
+    callback after = from->after_sample;
+    return after.call ? after.call(after.context, error) : SPB_OK;
 }
 
 static int64_t loops_in(double microseconds, double one_us) {
@@ -116,7 +130,7 @@ static spb_status sample_until_quiet(sampler *from, int64_t batch, double max_se
 spb_status measure(timed_path *path, sampling how, measurement *result, spb_error *error) {
     spb_status status;
     const workload *work = path->work;
-    sampler from = {.path = path};
+    sampler from = {.path = path, .after_sample = how.after_sample};
     double one_us = how.first_us;
     /* A GPU kernel's first run also loads its code, and says nothing about the next. */
     if (work->place == SPB_DEVICE)

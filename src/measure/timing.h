@@ -13,8 +13,9 @@ extern const char *const timing_names[];
 
 typedef struct {
     int64_t warmup, loops;
-    double max_seconds; /* with LOOPS_AUTO */
-    double first_us;    /* what the work's first call took, from which the batches are sized */
+    double max_seconds;    /* with LOOPS_AUTO */
+    double first_us;       /* what the work's first call took, from which the batches are sized */
+    callback after_sample; /* optional */
 } sampling;
 
 typedef struct {
@@ -43,6 +44,10 @@ spb_status measure(timed_path *path, sampling how, measurement *result, spb_erro
 /* One sample of `batch` calls. The time is that of one. */
 spb_status timed_path_sample(timed_path *path, int64_t batch, sample_hooks hooks,
                              double *microseconds, spb_error *error);
+
+/* At least `calls` calls back to back, made as in the latest sample. Returns when they are done. */
+spb_status timed_path_repeat(const timed_path *path, int64_t calls, int64_t *made,
+                             spb_error *error);
 void timed_path_free(timed_path *path);
 
 #endif

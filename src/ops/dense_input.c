@@ -46,8 +46,9 @@ static spb_status spread(const char *path, const spb_matrix *csr, dense_shape sh
     for (int64_t row = 0; row < csr->rows; row++)
         for (int64_t at = matrix_offset(csr, row); at < matrix_offset(csr, row + 1); at++) {
             int64_t col = matrix_col(csr, at);
-            value_set(shape.type, zeros, is_row ? col : dense_at(&shape, row, col),
-                      value_get(csr->type, csr->values, at));
+            if (is_row || col < shape.cols)
+                value_set(shape.type, zeros, is_row ? col : dense_at(&shape, row, col),
+                          value_get(csr->type, csr->values, at));
         }
     return SPB_OK;
 }

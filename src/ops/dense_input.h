@@ -18,7 +18,7 @@ spb_status vector_read(const char *source, const observer *watcher, spb_matrix *
 spb_status vector_check(const char *source, const spb_matrix *read, int64_t rows, int64_t cols,
                         spb_error *error);
 
-/* On the host, for free(). The values do not depend on the layout. */
+/* On the host, for free(). A column is the same in any layout, and whatever follows it. */
 spb_status vector_make(const char *source, const spb_matrix *read, dense_shape shape,
                        uint64_t random_key, void **vector, spb_error *error);
 

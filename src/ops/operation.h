@@ -5,6 +5,7 @@
 #include "base/observer.h"
 #include "base/text.h"
 #include "device/contents.h"
+#include "matrix/reorder/permutation.h"
 #include "ops/verify.h"
 
 #include <limits.h>
@@ -14,6 +15,7 @@ typedef struct {
     const char *a_name, *b_name, *x_name, *y_name; /* `b_name` is NULL without --b */
     const spb_matrix *a;
     spb_matrix b, x, y;
+    const permutation *order; /* NULL, or that of A and B, which x and y are to follow */
     spb_trans trans;
     uint64_t seed;
     const int64_t *nrhs; /* each count of columns that a case will use */

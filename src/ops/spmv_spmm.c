@@ -32,8 +32,12 @@ static spb_status make_operands(const op_inputs *inputs, spb_problem *host, spb_
     (void)b;
     RETURN_IF_FAILED(vector_make(inputs->x_name, &inputs->x, dense_x(host),
                                  random_bits(inputs->seed, RANDOM_X), (void **)&host->x, error));
-    return vector_make(inputs->y_name, &inputs->y, dense_y(host),
-                       random_bits(inputs->seed, RANDOM_Y), &host->y, error);
+    RETURN_IF_FAILED(vector_make(inputs->y_name, &inputs->y, dense_y(host),
+                                 random_bits(inputs->seed, RANDOM_Y), &host->y, error));
+    if (!inputs->order)
+        return SPB_OK;
+    RETURN_IF_FAILED(dense_permute(dense_x(host), inputs->order, (void **)&host->x, error));
+    return dense_permute(dense_y(host), inputs->order, &host->y, error);
 }
 
 static void sum_row(const spb_problem *problem, int64_t row, reference *expected) {

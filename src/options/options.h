@@ -37,6 +37,7 @@ typedef struct {
         double threshold, drift, cpu_drift, mean;
         bool strict;
     } compare;
+    const char *save_permutation;
     settings wanted;
     int output;
     bool help, version;

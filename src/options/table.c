@@ -1,6 +1,7 @@
 #include "base/value.h"
 #include "io/file_format.h"
 #include "matrix/formats/bsr.h"
+#include "matrix/reorder/reorder.h"
 #include "options/values.h"
 
 #define AT(member) offsetof(invocation, member)
@@ -84,6 +85,14 @@ const option_row option_table[] = {
      .offset = WANTED(indices),
      .parse = parse_choices,
      .choices = index_names},
+    {.name = "reorder",
+     .placeholder = "LIST",
+     .preset = "none",
+     .help = "The order of a square matrix's rows and columns: none, rcm (reverse Cuthill-McKee)",
+     .commands = RUN | SPB_BIT(COMMAND_CONVERT),
+     .offset = WANTED(reorders),
+     .parse = parse_choices,
+     .choices = reorder_names},
     {.name = "op",
      .placeholder = "OP",
      .preset = "spmv",
@@ -198,6 +207,11 @@ const option_row option_table[] = {
      .parse = parse_seconds,
      .least = 0,
      .most = 86400},
+    {.name = "energy",
+     .help = "Also measure each GPU case's joules and watts, which takes about a second",
+     .commands = RUN,
+     .offset = WANTED(energy),
+     .parse = parse_flag},
     {.name = "deterministic",
      .help = "Only kernels whose result repeats bit for bit",
      .commands = RUN | PLAN,
@@ -309,11 +323,17 @@ const option_row option_table[] = {
     {.name = "output",
      .placeholder = "FORM",
      .preset = "table",
-     .help = "table, csv, or json (JSON Lines); compare: table, json or junit",
-     .commands = SPB_BIT(COMMAND_RUN) | COMPARE,
+     .help = "table, csv, or json (JSON Lines); info: table or json; compare: table, json or junit",
+     .commands = SPB_BIT(COMMAND_RUN) | SPB_BIT(COMMAND_INFO) | COMPARE,
      .offset = AT(output),
      .parse = parse_choice,
      .choices = output_names},
+    {.name = "save-permutation",
+     .placeholder = "FILE",
+     .help = "convert: with --reorder, write each row's old number, counting from 1",
+     .commands = SPB_BIT(COMMAND_CONVERT),
+     .offset = AT(save_permutation),
+     .parse = parse_text},
     {.name = "results",
      .placeholder = "FILE",
      .help = "sweep: the JSON Lines file to append to",

@@ -2,7 +2,7 @@
 
 const usage_row usage_commands[] = {
     {"spbench MATRIX... [options]", "Time and verify SpMV, SpMM or SpGEMM"},
-    {"spbench info MATRIX", "The pattern, row lengths, bandwidth, and each format's size"},
+    {"spbench info MATRIX", "Structure, values, each format's size, and what to try next"},
     {"spbench convert MATRIX OUT", "Write the format that OUT's ending names: .npz, .petsc, or "
                                    "else Matrix Market (.gz compresses; '-' is standard output)"},
     {"spbench list", "Kernels, GPUs and libraries"},

@@ -24,7 +24,7 @@ json_t *text_value(const char *text) {
     return value;
 }
 
-static json_t *figure_value(double figure) {
+json_t *figure_value(double figure) {
     return isfinite(figure) ? json_real(strtod(text_printf("%.7g", figure).text, NULL))
                             : json_null();
 }

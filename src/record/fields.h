@@ -10,6 +10,9 @@
 /* A file name need not be UTF-8, but JSON must be. Such a name gets \xNN for its high bytes. */
 json_t *text_value(const char *text);
 
+/* Seven digits, or null if it is not finite. */
+json_t *figure_value(double figure);
+
 /* The caller releases the object with json_decref. */
 spb_status build_object(const record *result, json_t **object, spb_error *error);
 

@@ -78,6 +78,20 @@ static void print_input(FILE *out, const record *any) {
     fputc('\n', out);
 }
 
+static void print_order(FILE *out, const record *results, int count) {
+    const record *given = NULL, *reordered = NULL;
+    for (const record *result = results; result < results + count; result++)
+        *(isnan(result->reorder_us) ? &given : &reordered) = result;
+    if (!reordered)
+        return;
+    print_labelled(out, "Reorder");
+    fprintf(out, "%s in %s; the farthest entry is %s from the diagonal", reordered->reorder,
+            text_duration(reordered->reorder_us).text, text_count(reordered->half_bandwidth).text);
+    if (given)
+        fprintf(out, ", and was %s", text_count(given->half_bandwidth).text);
+    fputc('\n', out);
+}
+
 static void print_cpu(FILE *out, const record *results, int count, int64_t cache_bytes) {
     double longest_wait = 0, most_threads = 0;
     bool is_cached = false;
@@ -128,6 +142,7 @@ void print_heading(FILE *out, const record *results, int count, cache_sizes cach
     print_matrix(out, results);
     print_operation(out, results, count);
     print_input(out, results);
+    print_order(out, results, count);
     print_conversions(out, results, count);
     print_cpu(out, results, count, caches.cpu);
     print_gpu(out, results, count, caches.gpu);

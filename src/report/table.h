@@ -1,9 +1,11 @@
 #ifndef REPORT_TABLE_H
 #define REPORT_TABLE_H
 
+#include "bench/settings.h"
 #include "report/heading.h"
 
 /* The records of one matrix, for people. */
-void print_table(FILE *out, const record *results, int count, cache_sizes caches);
+void print_table(FILE *out, const record *results, int count, cache_sizes caches,
+                 const settings *wanted);
 
 #endif

@@ -94,6 +94,27 @@ packed_row() {
     expect_record '"format":"packed"' '"variant":"[a-z]*",' '"depends_on_values":false'
 }
 
+reordered_result() {
+    for backend in cusparse cuda; do
+        bench "$data/four.mtx" --backend=$backend --x="$data/four_x.mtx" --y="$data/four_y.mtx" \
+            --beta=1 --reorder=rcm --save-y="$work/y.mtx"
+        expect_y "20 8 51 52"
+    done
+    bench gen:rmat,scale=12,degree=8 --reorder=none,rcm --convert=device --type=f64,f16
+    expect_record '"backend":"cuda"' '"type":"f16"' '"reorder":"rcm"' '"storage_err":0.000[1-9]'
+}
+
+# nvidia-smi is the independent witness.
+node_and_energy() {
+    local uuid bus limit
+    bench gen:grid,n=100x100x100 --backend=cuda --format=tuned --energy
+    uuid=$(grep -om 1 'GPU-[-0-9a-f]*' "$work/records") || fail "there is no gpu_uuid"
+    IFS=', ' read -r bus limit < <(nvidia-smi --id="$uuid" --format=csv,noheader,nounits \
+        --query-gpu=pci.bus_id,enforced.power.limit)
+    expect_record '"joules":0\.[0-9]*,"watts":[1-9]' "\"gpu_pci\":\"${bus: -12}\"" \
+        '"sm_clock_mhz":[1-9]' "\"power_limit_watts\":${limit%.*}\." '"throttle":"[a-z]'
+}
+
 too_large_for_the_gpu() {
     bench gen:uniform,rows=99999,cols=9999999,degree=9 --format=bsr --block=4000 \
         --backend=cusparse,cuda
@@ -260,7 +281,7 @@ spgemm_on_collection() {
 checks=(known_answers conversions_and_timings timed_choice determinism bordered_band packed_row
     too_large_for_the_gpu operations spgemm_reuse spmv_op spgemm_falls_back probe_leaves_room
     fatal_error_keeps_results example_plugin sound_streams mistakes_in_each_timing check_command
-    library)
+    library reordered_result node_and_energy)
 if python3 -c "import scipy" 2>/dev/null; then
     checks+=(python_module)
 else

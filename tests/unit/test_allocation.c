@@ -228,15 +228,12 @@ static spb_status run_cases(const arguments *with, uint64_t *digest, spb_error *
 }
 
 static void converting_and_running(void **state) {
-    static const char *const choices[][2] = {{"--format=csr", "--beta=2"},
-                                             {"--format=csc", "--trans=n"},
-                                             {"--format=coo", "--index=64"},
-                                             {"--format=sell", "--type=f32"},
-                                             {"--format=bsr", "--block=auto"},
-                                             {"--format=tuned", "--trans=t"},
-                                             {"--op=spmm", "--format=csc,bsr"},
-                                             {"--op=spgemm", "--backend=ref,cpu"},
-                                             {"--x=tests/data/four_x.mtx", "--backend=ref"}};
+    static const char *const choices[][2] = {
+        {"--format=csr", "--beta=2"},         {"--format=csc", "--trans=n"},
+        {"--format=coo", "--index=64"},       {"--format=sell", "--type=f32"},
+        {"--format=bsr", "--block=auto"},     {"--format=tuned", "--trans=t"},
+        {"--op=spmm", "--format=csc,bsr"},    {"--op=spgemm", "--backend=ref,cpu"},
+        {"--reorder=none,rcm", "--type=f16"}, {"--x=tests/data/four_x.mtx", "--backend=ref"}};
     (void)state;
     allocation_limit(24 << 20); /* or each run would spend its time on the bandwidth probe */
     for (size_t i = 0; i < sizeof choices / sizeof *choices; i++) {

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "report/table.h"
 
+#include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdint.h>
@@ -41,7 +42,7 @@ static bool table_has(const record *results, int count, const char *wanted) {
     char *text = NULL;
     size_t size, kept = 0;
     FILE *out = open_memstream(&text, &size);
-    print_table(out, results, count, (cache_sizes){0});
+    print_table(out, results, count, (cache_sizes){0}, &(settings){0});
     fclose(out);
     for (size_t i = 0; i <= size; i++)
         if (text[i] != ' ' || text[i + 1] != ' ')
@@ -87,6 +88,34 @@ static void a_transposed_case_is_set_against_its_own_kind(void **state) {
     assert_true(table_has(results, 3, "coo' default 600.00 - - - - "));
 }
 
+static record reordered(record made, double reorder_us) {
+    made.reorder = isnan(reorder_us) ? "none" : "rcm";
+    made.reorder_us = reorder_us;
+    return made;
+}
+
+static void reordering_pays_off_against_the_fastest_without_it(void **state) {
+    (void)state;
+    record results[] = {reordered(timed("cuda", "tuned", 80, 3000), 50000),
+                        reordered(timed("cusparse", "csr", 166, 0), NAN),
+                        reordered(timed("cuda", "tuned", 130, 1000), NAN),
+                        reordered(timed("cuda", "csr", 79, 0), NAN)};
+    assert_true(table_has(results, 1, "takes 50 ms; --reorder=none,rcm shows whether"));
+    assert_true(table_has(results, 3, "pays off after 1,040 multiplications: 1.62x the fastest"));
+    assert_true(table_has(results, 4, "never pays off: the fastest without it takes 79 us."));
+}
+
+static void energy_and_storage_error_have_columns_only_where_known(void **state) {
+    (void)state;
+    record results[] = {timed("ref", "csr", 1000, 0), timed("cuda", "tuned", 100, 0)};
+    assert_true(table_has(results, 2, "speed-up max rel err verdict"));
+    results[1].gflops = 500;
+    results[1].joules = 0.04;
+    results[1].storage_err = 3e-4;
+    assert_true(table_has(results, 2, "speed-up GFlop/J max rel err storage err verdict"));
+    assert_true(table_has(results, 2, "10.00x 1.25 - 3.0e-04 ok"));
+}
+
 static void only_control_characters_are_masked(void **state) {
     (void)state;
     char text[] = "a\n\033\177 \302\233 \233 \302\265 \342\200\233 \342\233 \265\302";
@@ -102,6 +131,8 @@ int main(void) {
         cmocka_unit_test(a_noisy_time_is_marked),
         cmocka_unit_test(break_even_is_against_csr_on_the_same_device),
         cmocka_unit_test(a_transposed_case_is_set_against_its_own_kind),
+        cmocka_unit_test(reordering_pays_off_against_the_fastest_without_it),
+        cmocka_unit_test(energy_and_storage_error_have_columns_only_where_known),
         cmocka_unit_test(only_control_characters_are_masked)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -47,16 +47,13 @@ DECLINED(gpu_checksum, const void *bytes, int64_t size, uint64_t *checksum)
 DECLINED(gpu_time, callback work, int64_t repeats, callback at_stop, void *stream,
          double *microseconds)
 DECLINED(gpu_capture, callback work, int64_t repeats, void *stream, void **graph)
+DECLINED(gpu_launch_graph, void *graph, void *stream)
 DECLINED(gpu_time_graph, void *graph, callback at_stop, void *stream, double *microseconds)
 DECLINED(cusparse_load, const char *path, cusparse_facts *facts)
 DECLINED(cusparse_keep, const char *path)
 
 spb_status gpu_wait(spb_error *error) {
     return decline(error);
-}
-
-bool gpu_is_disturbed(const gpu_facts *facts, char *how, size_t size) {
-    return false;
 }
 
 void gpu_close(void *stream) {}

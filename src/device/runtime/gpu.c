@@ -3,8 +3,8 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "device/generation.h"
+#include "device/nvml/nvml.h"
 #include "device/runtime/check.h"
-#include "device/runtime/nvml.h"
 #include "device/runtime/small_kernels.h"
 
 #include <stdio.h>

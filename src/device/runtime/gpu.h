@@ -34,7 +34,4 @@ spb_status gpu_copy(void *to, const void *from, size_t bytes, spb_error *error);
 spb_status gpu_fill(void *memory, int byte, size_t bytes, spb_error *error);
 spb_status gpu_wait(spb_error *error);
 
-/* Whether the GPU is throttled or serves other processes just now, and if so, a line about it. */
-bool gpu_is_disturbed(const gpu_facts *facts, char *how, size_t size);
-
 #endif

@@ -53,13 +53,17 @@ done:
     return status;
 }
 
+spb_status gpu_launch_graph(void *graph, void *stream, spb_error *error) {
+    return CUDA_CALL(error, cudaGraphLaunch, graph, stream);
+}
+
 typedef struct {
     void *graph, *stream;
 } replay;
 
 static spb_status launch_graph(void *context, spb_error *error) {
     const replay *what = context;
-    return CUDA_CALL(error, cudaGraphLaunch, what->graph, what->stream);
+    return gpu_launch_graph(what->graph, what->stream, error);
 }
 
 spb_status gpu_time_graph(void *graph, callback at_stop, void *stream, double *microseconds,

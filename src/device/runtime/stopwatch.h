@@ -21,6 +21,9 @@ spb_status gpu_time(callback work, int64_t repeats, callback at_stop, void *stre
 spb_status gpu_capture(callback work, int64_t repeats, void *stream, void **graph,
                        spb_error *error);
 
+/* Only enqueues a replay. */
+spb_status gpu_launch_graph(void *graph, void *stream, spb_error *error);
+
 /* The time of one replay. */
 spb_status gpu_time_graph(void *graph, callback at_stop, void *stream, double *microseconds,
                           spb_error *error);

@@ -20,17 +20,19 @@ typedef struct {
     const spb_matrix *csr; /* NULL for an array */
     spb_type type;
     const void *values;
+    const int64_t *indices; /* in place of the values, if not NULL */
     int64_t count;
 } listing;
 
 static char *put_value(char *to, const listing *entries, int64_t at) {
+    if (entries->indices)
+        return number_put_integer(to, entries->indices[at] + 1);
     spb_scalar value = value_get(entries->type, entries->values, at);
     to = number_put_real(to, value.re);
     if (type_is_complex(entries->type)) {
         *to++ = ' ';
         to = number_put_real(to, value.im);
     }
-    *to++ = '\n';
     return to;
 }
 
@@ -59,6 +61,7 @@ static char *put_piece(char *to, const listing *entries, int64_t start) {
             to = put_index(put_index(to, row), matrix_col(csr, at));
         }
         to = put_value(to, entries, at);
+        *to++ = '\n';
     }
     return to;
 }
@@ -84,11 +87,13 @@ static spb_status write_entries(output *to, const listing *entries, spb_error *e
 static spb_status write_listing(output *to, int64_t rows, int64_t cols, const listing *entries,
                                 spb_error *error) {
     short_text count = text_printf(" %" PRId64, entries->count);
+    const char *field = entries->indices                 ? "integer"
+                        : type_is_complex(entries->type) ? "complex"
+                                                         : "real";
     char head[160];
     int length = snprintf(
         head, sizeof head, "%%%%MatrixMarket matrix %s %s general\n%" PRId64 " %" PRId64 "%s\n",
-        entries->csr ? "coordinate" : "array", type_is_complex(entries->type) ? "complex" : "real",
-        rows, cols, entries->csr ? count.text : "");
+        entries->csr ? "coordinate" : "array", field, rows, cols, entries->csr ? count.text : "");
     RETURN_IF_FAILED(output_write(to, head, (size_t)length, error));
     return write_entries(to, entries, error);
 }
@@ -102,4 +107,8 @@ spb_status mtx_write_array(output *to, spb_type type, int64_t rows, int64_t cols
                            const void *values, spb_error *error) {
     listing entries = {.type = type, .values = values, .count = rows * cols};
     return write_listing(to, rows, cols, &entries, error);
+}
+
+spb_status mtx_write_indices(output *to, const int64_t *indices, int64_t count, spb_error *error) {
+    return write_listing(to, count, 1, &(listing){.indices = indices, .count = count}, error);
 }

@@ -11,4 +11,7 @@ spb_status mtx_write_csr(output *to, const spb_matrix *csr, spb_error *error);
 spb_status mtx_write_array(output *to, spb_type type, int64_t rows, int64_t cols,
                            const void *values, spb_error *error);
 
+/* Indices that count from 0 as an `array integer` column, in which they count from 1. */
+spb_status mtx_write_indices(output *to, const int64_t *indices, int64_t count, spb_error *error);
+
 #endif

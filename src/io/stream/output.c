@@ -83,13 +83,19 @@ static bool link_draft(output *to) {
     return linkat(AT_FDCWD, unnamed.text, AT_FDCWD, name_draft(to), AT_SYMLINK_FOLLOW) == 0;
 }
 
-spb_status output_commit(output *to, spb_error *error) {
+spb_status output_finish(output *to, spb_error *error) {
+    if (!to->stream)
+        return SPB_OK;
     int result = gzclose(to->stream);
     to->stream = NULL;
     RETURN_IF_FAILED(check(to, result == Z_OK, error));
+    return check(to, !to->target[0] || fsync(to->descriptor) == 0, error);
+}
+
+spb_status output_commit(output *to, spb_error *error) {
+    RETURN_IF_FAILED(output_finish(to, error));
     if (!to->target[0])
         return SPB_OK;
-    RETURN_IF_FAILED(check(to, fsync(to->descriptor) == 0, error));
     RETURN_IF_FAILED(check(to, to->draft[0] || link_draft(to), error));
     RETURN_IF_FAILED(check(to, rename(to->draft, to->target) == 0, error));
     to->draft[0] = '\0';
@@ -103,4 +109,18 @@ void output_close(output *to) {
         close(to->descriptor);
     if (to->draft[0])
         unlink(to->draft);
+}
+
+static bool is_same_file(const char *one, const char *other) {
+    struct stat first, second;
+    return stat(one, &first) == 0 && stat(other, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+bool output_paths_collide(const char *one, const char *other) {
+    char first[PATH_MAX], second[PATH_MAX];
+    snprintf(first, sizeof first, "%s", one);
+    snprintf(second, sizeof second, "%s", other);
+    return is_same_file(one, other) || (strcmp(basename(first), basename(second)) == 0 &&
+                                        is_same_file(dirname(first), dirname(second)));
 }

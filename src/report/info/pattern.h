@@ -1,5 +1,5 @@
-#ifndef REPORT_PATTERN_H
-#define REPORT_PATTERN_H
+#ifndef REPORT_INFO_PATTERN_H
+#define REPORT_INFO_PATTERN_H
 
 #include "spbench.h"
 

@@ -1,4 +1,4 @@
-#include "report/pattern.h"
+#include "report/info/pattern.h"
 
 #include "base/arithmetic.h"
 #include "matrix/matrix.h"

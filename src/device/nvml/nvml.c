@@ -1,0 +1,136 @@
+#include "device/nvml/nvml.h"
+
+#include "base/arithmetic.h"
+
+#include <dlfcn.h>
+#include <math.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Those that the driver lacks are NULL. */
+static struct {
+#define DECLARE(name, ...) unsigned (*name)(__VA_ARGS__);
+    EACH_NVML_FUNCTION(DECLARE)
+} nvml;
+
+#define ASK(name, ...) (nvml.name && nvml.name(__VA_ARGS__) == NVML_OK)
+
+/* The library stays loaded and initialised until the process ends. */
+static void load(void) {
+    void *library = dlopen("libnvidia-ml.so.1", RTLD_NOW);
+    if (!library)
+        return;
+#define FIND(name, ...) nvml.name = dlsym(library, "nvml" #name);
+    EACH_NVML_FUNCTION(FIND)
+    if (!nvml.Init_v2 || nvml.Init_v2() != NVML_OK)
+        memset(&nvml, 0, sizeof nvml);
+}
+
+static void load_once(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load);
+}
+
+bool nvml_driver_release(char *release, size_t size) {
+    load_once();
+    return ASK(SystemGetDriverVersion, release, (unsigned)size);
+}
+
+nvml_device nvml_find(const char *bus_id) {
+    nvml_device gpu;
+    load_once();
+    return ASK(DeviceGetHandleByPciBusId_v2, bus_id, &gpu) ? gpu : NULL;
+}
+
+gpu_configuration nvml_configuration(nvml_device gpu) {
+    gpu_configuration found = {.max_sm_mhz = NVML_UNKNOWN,
+                               .max_memory_mhz = NVML_UNKNOWN,
+                               .power_limit_watts = NAN,
+                               .has_ecc = NVML_UNKNOWN,
+                               .has_mig = NVML_UNKNOWN};
+    unsigned value, after_reboot;
+    if (!gpu)
+        return found;
+    if (!ASK(DeviceGetUUID, gpu, found.uuid, sizeof found.uuid))
+        found.uuid[0] = '\0';
+    if (ASK(DeviceGetMaxClockInfo, gpu, NVML_SM_CLOCK, &value))
+        found.max_sm_mhz = value;
+    if (ASK(DeviceGetMaxClockInfo, gpu, NVML_MEMORY_CLOCK, &value))
+        found.max_memory_mhz = value;
+    if (ASK(DeviceGetEnforcedPowerLimit, gpu, &value))
+        found.power_limit_watts = value * 1e-3;
+    if (ASK(DeviceGetEccMode, gpu, &value, &after_reboot))
+        found.has_ecc = value == NVML_ECC_ON;
+    if (ASK(DeviceGetMigMode, gpu, &value, &after_reboot))
+        found.has_mig = value == NVML_MIG_ON;
+    return found;
+}
+
+gpu_clocks gpu_clocks_unread(void) {
+    return (gpu_clocks){
+        .sm_mhz = NVML_UNKNOWN, .memory_mhz = NVML_UNKNOWN, .throttle = NVML_UNKNOWN};
+}
+
+static void keep_lowest_clock(nvml_device gpu, unsigned clock, int64_t *lowest) {
+    unsigned mhz;
+    if (ASK(DeviceGetClockInfo, gpu, clock, &mhz))
+        *lowest = *lowest == NVML_UNKNOWN ? mhz : min64(*lowest, mhz);
+}
+
+void nvml_read_clocks(nvml_device gpu, gpu_clocks *seen) {
+    unsigned long long reasons;
+    if (!gpu)
+        return;
+    /* Older drivers have only the second name, and CUDA 13 deprecates it. */
+    if (ASK(DeviceGetCurrentClocksEventReasons, gpu, &reasons) ||
+        ASK(DeviceGetCurrentClocksThrottleReasons, gpu, &reasons))
+        seen->throttle = max64(seen->throttle, 0) | (int64_t)(reasons & INT64_MAX);
+    keep_lowest_clock(gpu, NVML_SM_CLOCK, &seen->sm_mhz);
+    keep_lowest_clock(gpu, NVML_MEMORY_CLOCK, &seen->memory_mhz);
+}
+
+void throttle_to_text(int64_t throttle, char *text, size_t size) {
+#define ROW(word, theirs, its_bit) {.name = #word, .bit = (its_bit)},
+    static const struct {
+        const char *name;
+        int64_t bit;
+    } reasons[] = {EACH_THROTTLE_REASON(ROW)};
+    text[0] = '\0';
+    if (throttle == NVML_UNKNOWN)
+        return;
+    for (int i = 0; i < COUNT_OF(reasons); i++) {
+        size_t used = strlen(text);
+        if (throttle & reasons[i].bit)
+            snprintf(text + used, size - used, "%s%s", used ? "," : "", reasons[i].name);
+    }
+    if (!text[0])
+        snprintf(text, size, "none");
+}
+
+bool gpu_is_disturbed(nvml_device gpu, int64_t throttle, char *how, size_t size) {
+    enum {
+        HEAT = THROTTLE_sw_thermal | THROTTLE_hw_thermal,
+        POWER = THROTTLE_power_cap | THROTTLE_hw_slowdown | THROTTLE_power_brake
+    };
+    unsigned users = 0;
+    if (gpu && nvml.DeviceGetComputeRunningProcesses_v3 &&
+        nvml.DeviceGetComputeRunningProcesses_v3(gpu, &users, NULL) == NVML_TOO_SMALL &&
+        users > 1) {
+        snprintf(how, size, "the GPU is shared with %u other process%s", users - 1,
+                 users > 2 ? "es" : "");
+        return true;
+    }
+    if (throttle == NVML_UNKNOWN || !(throttle & (HEAT | POWER)))
+        return false;
+    snprintf(how, size, "the GPU is throttled by %s", throttle & HEAT ? "heat" : "its power limit");
+    return true;
+}
+
+bool nvml_read_energy(nvml_device gpu, double *joules) {
+    unsigned long long millijoules;
+    if (!gpu || !ASK(DeviceGetTotalEnergyConsumption, gpu, &millijoules))
+        return false;
+    *joules = (double)millijoules * 1e-3;
+    return true;
+}

@@ -1,0 +1,27 @@
+/*
+ * An operation in another order of A's unknowns. With P A P^T in place of A, the other operands
+ * become P x, P y and P B, and the result is the user's own, permuted.
+ */
+#ifndef OPS_ORDERING_H
+#define OPS_ORDERING_H
+
+#include "matrix/reorder/reorder.h"
+#include "ops/operation.h"
+
+/* It points into itself, so it must not move. A zeroed one is safe to free. */
+typedef struct {
+    reorder_kind kind;
+    op_inputs inputs; /* which own none of their arrays */
+    reordered_matrix a;
+    spb_matrix b;
+} ordering;
+
+/* `given` is complete, and must outlive `made`, which is to be freed also after a failure. */
+spb_status ordering_make(const op_inputs *given, reorder_kind kind, ordering *made,
+                         spb_error *error);
+void ordering_free(ordering *made);
+
+/* Brings a result back into the user's order. */
+spb_status ordering_restore(const ordering *of, op_result *result, spb_error *error);
+
+#endif

@@ -1,0 +1,143 @@
+/* Jansson takes NULL, which stands for no memory, from one call through to the last. */
+#include "base/arithmetic.h"
+#include "base/error.h"
+#include "matrix/matrix.h"
+#include "record/fields.h"
+#include "report/info/info.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static json_t *count_or_null(int64_t count, bool is_known) {
+    return is_known ? json_integer(count) : json_null();
+}
+
+static json_t *share_value(int64_t part, int64_t whole) {
+    return figure_value(whole ? (double)part / (double)whole : 1);
+}
+
+/* Takes over both. */
+static json_t *appended(json_t *array, json_t *item) {
+    if (json_array_append_new(array, item) == 0)
+        return array;
+    json_decref(array);
+    return NULL;
+}
+
+static json_t *rows_value(const diagnosis *found) {
+    structure shape = found->shape;
+    return json_pack("{sI sI so so sI so ss}", "shortest", (json_int_t)shape.shortest_row,
+                     "longest", (json_int_t)shape.longest_row, "mean", figure_value(shape.mean_row),
+                     "deviation", figure_value(shape.row_deviation), "empty",
+                     (json_int_t)shape.empty_rows, "imbalance",
+                     figure_value((double)shape.longest_row / shape.mean_row), "verdict",
+                     row_balance_names[found->balance]);
+}
+
+static json_t *symmetry_value(const diagnosis *found) {
+    twin_counts twins = found->twins;
+    if (found->csr->rows != found->csr->cols)
+        return json_null();
+    const char *kind = twin_kind_names[twins.kind];
+    return json_pack("{sb so ss sb ss so}", "pattern", twins.paired == twins.off_diagonal,
+                     "pattern_share", share_value(twins.paired, twins.off_diagonal), "values",
+                     twins.is_exact_to_rounding ? kind : "general", "exact", twins.is_exact,
+                     "nearest", kind, "value_share",
+                     share_value(twins.matching, twins.off_diagonal));
+}
+
+static json_t *blocks_value(block_structure blocks) {
+    return json_pack("{sI sb so}", "size", (json_int_t)blocks.size, "aligned", blocks.are_aligned,
+                     "fill", figure_value(blocks.fill));
+}
+
+static json_t *locality_value(const diagnosis *found) {
+    return json_pack("{so so ss}", "misses", figure_value(found->x_misses), "misses_after_rcm",
+                     figure_value(found->x_misses_after_rcm), "verdict",
+                     read_locality_names[found->locality]);
+}
+
+static json_t *values_value(const diagnosis *found) {
+    value_range range = found->range;
+    return json_pack(
+        "{so so so sI sI}", "distinct",
+        count_or_null(found->distinct_values, found->distinct_values <= MOST_DISTINCT_VALUES),
+        "smallest", figure_value(range.smallest), "largest", figure_value(range.largest), "zeros",
+        (json_int_t)range.zeros, "not_finite", (json_int_t)range.not_finite);
+}
+
+static json_t *types_value(const diagnosis *found) {
+    json_t *types = json_array();
+    for (int type = 0; type < TYPE_COUNT; type++) {
+        type_fit fit = found->fits[type];
+        if (type_is_narrower(type, found->csr->type))
+            types = appended(types, json_pack("{ss sI sI sI sI}", "type", type_names[type],
+                                              "rounded", (json_int_t)fit.rounded, "overflowing",
+                                              (json_int_t)fit.overflowing, "vanishing",
+                                              (json_int_t)fit.vanishing, "subnormal",
+                                              (json_int_t)fit.subnormal));
+    }
+    return types;
+}
+
+static json_t *sizes_value(format_sizes sizes) {
+    json_t *formats = json_array();
+    for (const format_size *size = sizes.items; size < sizes.items + sizes.count; size++) {
+        json_t *bytes =
+            size->bytes < 0x1p63 ? json_integer((json_int_t)size->bytes) : json_real(size->bytes);
+        formats = appended(formats,
+                           json_pack("{ss ss so so so so}", "type", type_names[size->type],
+                                     "format", format_names[size->format], "block",
+                                     count_or_null(size->block, size->format == SPB_BSR), "slice",
+                                     count_or_null(size->block, size->format == SPB_SELL), "bytes",
+                                     bytes, "fill", figure_value(size->fill)));
+    }
+    return formats;
+}
+
+static json_t *advice_value(const advice_list *advice) {
+    json_t *list = json_array();
+    for (int i = 0; i < advice->count; i++)
+        list = appended(list, json_pack("{ss ss}", "why", advice->items[i].why, "command",
+                                        advice->items[i].command));
+    return list;
+}
+
+spb_status print_info_json(FILE *out, const matrix_info *info, spb_error *error) {
+    const diagnosis *found = &info->found;
+    const spb_matrix *csr = found->csr;
+    const struct {
+        const char *name;
+        json_t *value;
+    } members[] = {
+        {"matrix", text_value(info->name)},
+        {"assumed", text_value(info->assumed)},
+        {"rows", json_integer(csr->rows)},
+        {"cols", json_integer(csr->cols)},
+        {"nnz", json_integer(csr->nnz)},
+        {"complex", json_boolean(type_is_complex(csr->type))},
+        {"fingerprint", json_sprintf("%016" PRIx64, structure_fingerprint(csr))},
+        {"lower_bandwidth", json_integer(found->shape.lower_bandwidth)},
+        {"upper_bandwidth", json_integer(found->shape.upper_bandwidth)},
+        {"row_lengths", rows_value(found)},
+        {"symmetry", symmetry_value(found)},
+        {"blocks", blocks_value(found->blocks)},
+        {"x_reads", locality_value(found)},
+        {"values", values_value(found)},
+        {"types", types_value(found)},
+        {"formats", sizes_value(info->sizes)},
+        {"advice", advice_value(&info->advice)},
+    };
+    json_t *object = json_object();
+    bool is_whole = true;
+    for (int i = 0; i < COUNT_OF(members); i++)
+        is_whole &= json_object_set_new(object, members[i].name, members[i].value) == 0;
+    char *text = NULL;
+    spb_status status = is_whole ? json_to_text(object, &text, error)
+                                 : FAIL(error, SPB_NO_MEMORY, "no memory for the findings");
+    if (status == SPB_OK)
+        fprintf(out, "%s\n", text);
+    free(text);
+    json_decref(object);
+    return status;
+}
