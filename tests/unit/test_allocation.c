@@ -191,6 +191,51 @@ static void planning(void **state) {
     spb_csr_free(csr);
 }
 
+/* Only one allocation fails, so a call that lacked memory must succeed when it is repeated. */
+#define PERSIST(call) assert_true((call) == SPB_OK || (error->message[0] && (call) == SPB_OK))
+
+static spb_status update_and_multiply(const arguments *with, uint64_t *digest, spb_error *error) {
+    enum { SIDE = 3, ENTRIES = 6, NRHS = 2 };
+    static const double x[SIDE * NRHS] = {1, 2, 3, 4, 5, 6};
+    const spb_scalar one = {.re = 1}, zero = {0};
+    double values[ENTRIES] = {1, 2, 3, 4, 5, 6}, y[SIDE * NRHS];
+    spb_sparse_view view = {.format = SPB_COO,
+                            .rows = SIDE,
+                            .cols = SIDE,
+                            .nnz = ENTRIES,
+                            .row_index = (int32_t[]){2, 0, 1, 2, 0, 2},
+                            .col_index = (int32_t[]){0, 2, 1, 0, 0, 1},
+                            .values = values};
+    spb_csr *csr;
+    spb_spmv_plan *plan, *transpose;
+    PERSIST(spb_csr_assemble(&view, NULL, &csr, error));
+    PERSIST(spb_spmv_prepare(csr, with->options, &plan, error));
+    for (int step = 0; step < 2; step++) {
+        values[step] += 10;
+        PERSIST(spb_spmv_update(plan, values, ENTRIES, SPB_HOST, NULL, error));
+        PERSIST(spb_spmm(plan, SPB_ROW_MAJOR, NRHS, one, x, 0, zero, y, 0, NULL, error));
+        mix(digest, y, sizeof y);
+        PERSIST(spb_spmv_for_trans(plan, SPB_T, &transpose, error));
+        PERSIST(spb_spmv(transpose, one, x, zero, y, NULL, error));
+        PERSIST(spb_spmv(plan, one, x, zero, y + SIDE, NULL, error));
+        mix(digest, y, sizeof y);
+    }
+    spb_spmv_free(plan);
+    spb_csr_free(csr);
+    return SPB_OK;
+}
+
+static void updating(void **state) {
+    static const char *const formats[] = {"--format=tuned", "--format=csc", "--format=coo",
+                                          "--format=sell", "--format=bsr"};
+    (void)state;
+    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++) {
+        arguments with = {.matrix = "duplicates",
+                          .options = OPTIONS(formats[i], "--block=2", "--threads=2")};
+        fail_each_allocation(update_and_multiply, with, SPB_OK);
+    }
+}
+
 typedef struct {
     uint64_t *digest;
     int verified, faults;
@@ -249,11 +294,9 @@ static void converting_and_running(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(reading_files),
-        cmocka_unit_test(generating),
-        cmocka_unit_test(wrapping),
-        cmocka_unit_test(planning),
-        cmocka_unit_test(converting_and_running),
+        cmocka_unit_test(reading_files), cmocka_unit_test(generating),
+        cmocka_unit_test(wrapping),      cmocka_unit_test(planning),
+        cmocka_unit_test(updating),      cmocka_unit_test(converting_and_running),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

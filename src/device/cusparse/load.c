@@ -141,7 +141,7 @@ void cusparse_pin(void) {
 }
 
 void cusparse_unload(void) {
-    if (shared_handle)
+    if (shared_handle && cusparse.Destroy)
         cusparse.Destroy(shared_handle);
     shared_handle = NULL;
     if (kept.version[0])
