@@ -67,12 +67,12 @@ static spb_status append(const case_lister *lister, bench_case added) {
 
 /* Every kernel gets the explicit transpose, so that each has a fair rival. */
 static spb_status append_for_transposes(const case_lister *lister, bench_case added) {
+    int how = lister->wanted->trans == SPB_N ? TRANSPOSE_EXPLICIT : lister->wanted->transpose;
     bench_case native = added;
     native.transposes_natively = true;
-    if (lister->wanted->trans != SPB_N &&
-        (added.selection.kernels[0]->flags & SPB_KERNEL_TRANSPOSES))
+    if (how != TRANSPOSE_EXPLICIT && (added.selection.kernels[0]->flags & SPB_KERNEL_TRANSPOSES))
         RETURN_IF_FAILED(append(lister, native));
-    return append(lister, added);
+    return how == TRANSPOSE_NATIVE ? SPB_OK : append(lister, added);
 }
 
 static spb_status append_for_threads(const case_lister *lister, bench_case added) {
@@ -288,6 +288,7 @@ done:
 }
 
 bool case_is_optional(const bench_case *which, const settings *wanted) {
-    return which->transposes_natively || (which->selection.query.format == SPB_PACKED &&
-                                          !settings_name_format(wanted, SPB_PACKED));
+    return (which->transposes_natively && wanted->transpose != TRANSPOSE_NATIVE) ||
+           (which->selection.query.format == SPB_PACKED &&
+            !settings_name_format(wanted, SPB_PACKED));
 }

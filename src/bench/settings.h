@@ -26,7 +26,7 @@ typedef struct {
 } path_list;
 
 enum { BLOCK_AUTO = 0, INDEX_AUTO = SPB_I64 + 1, FORMAT_FASTEST = -1 };
-enum { TRANSPOSE_EXPLICIT, TRANSPOSE_NATIVE };
+enum { TRANSPOSE_AUTO, TRANSPOSE_EXPLICIT, TRANSPOSE_NATIVE };
 
 typedef struct {
     /* Every combination is a case. Without formats, types, threads or back ends, spbench picks. */
@@ -45,7 +45,7 @@ typedef struct {
     const char *save_y, *cusparse;
     bool deterministic, energy;
     bool wants_fastest; /* of the usual formats; the benchmark times those anyway */
-    int transpose;      /* for a plan. The benchmark times both ways */
+    int transpose;      /* TRANSPOSE_AUTO is both ways in the benchmark, and explicit in a plan */
     bool real_part;     /* of a complex matrix, drop the imaginary parts */
 } settings;
 

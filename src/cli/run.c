@@ -4,54 +4,72 @@
 #include "bench/benchmark.h"
 #include "cli/commands.h"
 #include "record/fields.h"
+#include "report/group.h"
 #include "report/table.h"
 
 #include <stdlib.h>
 
-/* CSV and JSON go out as they come. A table needs all the records of its matrix. */
+/* CSV and JSON go out as they come. A table, or --format=fastest, needs all of a matrix's records.
+ */
 typedef struct {
     output_kind form;
+    bool keeps_fastest;
     record *held;
     int held_count;
-    int64_t delivered, ran;
+    int64_t printed, ran;
     exit_code code;
 } printer;
 
 static spb_status hold(printer *to, const record *result, spb_error *error) {
     record *grown = realloc(to->held, (to->held_count + 1) * sizeof *grown);
     if (!grown)
-        return FAIL(error, SPB_NO_MEMORY, "no memory for the table");
+        return FAIL(error, SPB_NO_MEMORY, "no memory for the records");
     to->held = grown;
     to->held[to->held_count++] = *result;
     return SPB_OK;
 }
 
-static spb_status deliver(void *receiver, const record *result, spb_error *error) {
-    printer *to = receiver;
-    bool is_first = to->delivered++ == 0;
-    bool ran = result->status != CASE_UNSUPPORTED && result->status != CASE_NO_MEMORY;
-    to->ran += ran;
-    if (ran && result->status != CASE_OK)
-        to->code = EXIT_WRONG;
-    if (to->form == OUTPUT_TABLE)
-        return hold(to, result, error);
+static spb_status print_record(printer *to, const record *result, spb_error *error) {
     console_clear_progress();
-    if (to->form == OUTPUT_CSV && is_first)
+    if (to->printed++ == 0 && to->form == OUTPUT_CSV)
         print_csv_header(stdout);
     RETURN_IF_FAILED(to->form == OUTPUT_CSV ? print_csv(stdout, result, error)
                                             : print_json(stdout, result, error));
     return flush_output(error);
 }
 
+static spb_status deliver(void *receiver, const record *result, spb_error *error) {
+    printer *to = receiver;
+    bool ran = result->status != CASE_UNSUPPORTED && result->status != CASE_NO_MEMORY;
+    to->ran += ran;
+    if (ran && result->status != CASE_OK)
+        to->code = EXIT_WRONG;
+    return to->form == OUTPUT_TABLE || to->keeps_fastest ? hold(to, result, error)
+                                                         : print_record(to, result, error);
+}
+
+/* The cases that were not verified stay, since they explain the exit code or a missing rival. */
+static spb_status print_fastest(printer *to, int count, spb_error *error) {
+    const record *end = to->held + count;
+    for (const record *result = to->held; result < end; result++)
+        if (result->status != CASE_OK || group_of(to->held, end, result).fastest == result)
+            RETURN_IF_FAILED(print_record(to, result, error));
+    return SPB_OK;
+}
+
 static spb_status print_held(printer *to, const benchmark *setup, spb_error *error) {
-    if (to->held_count == 0)
+    int count = to->held_count;
+    if (count == 0)
         return SPB_OK;
-    console_clear_progress();
-    if (to->delivered > to->held_count)
-        putchar('\n');
-    cache_sizes caches = {.cpu = machine_cache_bytes(), .gpu = setup->machine->gpu.cache_bytes};
-    print_table(stdout, to->held, to->held_count, caches, setup->wanted);
     to->held_count = 0;
+    if (to->form != OUTPUT_TABLE)
+        return print_fastest(to, count, error);
+    console_clear_progress();
+    if (to->printed > 0)
+        putchar('\n');
+    to->printed += count;
+    cache_sizes caches = {.cpu = machine_cache_bytes(), .gpu = setup->machine->gpu.cache_bytes};
+    print_table(stdout, to->held, count, caches, setup->wanted);
     return flush_output(error);
 }
 
@@ -81,7 +99,7 @@ exit_code command_run(const invocation *call, const kernel_list *kernels) {
     spb_status status;
     spb_error error;
     platform machine = {0};
-    printer to = {.form = call->output};
+    printer to = {.form = call->output, .keeps_fastest = call->wanted.wants_fastest};
     benchmark setup = {.wanted = &call->wanted,
                        .machine = &machine,
                        .watcher = &console,

@@ -23,7 +23,7 @@ enum {
 
 static const char *const automatic[] = {"auto", NULL};
 static const char *const index_names[] = {"32", "64", "auto", NULL};
-static const char *const transpose_names[] = {"explicit", "native", NULL};
+static const char *const transpose_names[] = {"auto", "explicit", "native", NULL};
 static const char *const output_names[] = {"table", "csv", "json", "junit", NULL};
 
 const option_row option_table[] = {
@@ -32,7 +32,7 @@ const option_row option_table[] = {
      .help = "csr, csc, coo, sell, bsr, tuned, packed (a cuda layout that may exploit the values), "
              "or all. "
              "Default: all but csc, those mostly padding, and packed where nothing can be packed. "
-             "fastest is that default, of which a library's plan keeps the best",
+             "fastest times that default; CSV, JSON and a plan then keep only the best",
      .commands = RUN | PLAN | CHECK,
      .offset = WANTED(formats),
      .parse = parse_formats,
@@ -111,10 +111,10 @@ const option_row option_table[] = {
      .choices = trans_names},
     {.name = "transpose",
      .placeholder = "HOW",
-     .preset = "explicit",
-     .help =
-         "Only for a library's plan: explicit builds the transpose, native leaves it to the kernel",
-     .commands = PLAN,
+     .preset = "auto",
+     .help = "With --trans: explicit builds the transpose, native leaves it to the kernel. "
+             "auto times both, and is explicit in a plan",
+     .commands = RUN | PLAN,
      .offset = WANTED(transpose),
      .parse = parse_choice,
      .choices = transpose_names},

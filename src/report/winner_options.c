@@ -31,8 +31,8 @@ static void print_plan_options(FILE *out, const record *winner, const settings *
     print_shell_option(out, "type", unless(winner->type, "f64"));
     print_count_option(out, "index", winner->index == 64 ? 64 : NO_COUNT);
     print_shell_option(out, "trans", unless(winner->trans, "n"));
-    print_shell_option(out, "convert", unless(convert_names[wanted->convert], "auto"));
-    if (!unless(winner->backend, "cusparse") || wanted->convert == CONVERT_CUSPARSE)
+    print_shell_option(out, "transpose", winner->transpose);
+    if (!unless(winner->backend, "cusparse"))
         print_shell_option(out, "cusparse", wanted->cusparse);
     fputs(wanted->deterministic ? " --deterministic\n" : "\n", out);
 }

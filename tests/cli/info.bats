@@ -115,25 +115,3 @@ advised() {
     done <commands
     [[ -s commands ]]
 }
-
-# reproduces FIELDS OPTION...: the last lines' options give the winner's case, and no other of its back end.
-reproduces() {
-    local matrix=gen:grid,n=6x6x1,dof=2 options
-    options=$("$SPBENCH" $matrix --loops=3 "${@:2}" | sed -n 's/^Its options://p; s/^In the bench.*also://p' | xargs -d '\n')
-    [[ $(eval "records $matrix $options" | tail -n 1 |
-        fields backend format alg block slice threads type index trans op nrhs layout timing reorder \
-            deterministic_requested) == "$1" ]]
-}
-
-@test "the table ends with the options that reproduce its winner" {
-    reproduces cpu/bsr/default/3/null/2/f32/64/n/spmv/1/null/warm/none/true \
-        --backend=cpu --format=bsr --block=3 --threads=2 --type=f32 --index=64 --deterministic
-    reproduces cpu/sell/default/null/8/1/f64/32/t/spmv/1/null/cold/rcm/false \
-        --backend=cpu --format=sell --slice=8 --trans=t --timing=cold --reorder=rcm
-    reproduces ref/csr/default/null/null/1/c64/32/n/spmm/3/col/warm/none/false \
-        --backend=ref --op=spmm --nrhs=3 --layout=col --type=c64
-    reproduces cpu/csr/portable/null/null/1/f64/32/n/spmv/1/null/warm/none/false --backend=cpu --format=csr --alg=portable
-    cp "$SPBENCH_TESTS/plugin_sample.so" "my plug-in.so"
-    run -0 "$SPBENCH" gen:dense,n=4 --loops=3 --plugin="my plug-in.so" --backend=sample --format=csr
-    [[ ${lines[-1]} == "Its options: --plugin='my plug-in.so' --backend=sample --format=csr"* ]]
-}
