@@ -90,9 +90,10 @@ static void report_gaps(suite *tally, int number) {
 
 spb_status complete_coverage(suite *tally, spb_error *error) {
     tally->audience = IF_UNTRIED;
-    for (int number = 0; number < AGREEABLE_SHAPES; number++) {
+    for (int number = 0; number < 2 * AGREEABLE_SHAPES; number++) {
         test_shape pattern;
-        spb_status status = shape_build_agreeable(number, &pattern, error);
+        tally->gives_one_column = number >= AGREEABLE_SHAPES;
+        spb_status status = shape_build_agreeable(number % AGREEABLE_SHAPES, &pattern, error);
         if (status == SPB_OK)
             try_the_rest(tally, &pattern);
         matrix_free(&pattern.csr);

@@ -16,6 +16,7 @@ typedef struct {
     colouring colours[PACKED_SHAPES];
     int count; /* of the trials so far */
 
+    spb_op op; /* SpMM gets one column, since decoding does not depend on their number */
     packable kind;
     int shape_number;
     int64_t lone_column;
@@ -47,21 +48,20 @@ static spb_index choose_index(const suite *tally, int variation) {
 
 static void try_values(packing_run *run, packable kind, spb_type type, int shape_number) {
     int variation = run->count++;
-    trial with = {
-        .tally = run->tally,
-        .pattern = &run->shapes[shape_number],
-        .of = {.op = SPB_SPMV, .type = type, .index = choose_index(run->tally, variation)},
-        .variation = variation,
-        .data_name =
-            text_printf("%s%.0d with %s", packing_names[kind.packing],
-                        kind.packing == PACKING_DICT ? kind.distinct : 0, flaw_names[kind.flaw]),
-        .only_packed = true,
-        .examine = examine,
-        .context = run};
+    trial with = {.tally = run->tally,
+                  .pattern = &run->shapes[shape_number],
+                  .of = {.op = run->op, .type = type, .index = choose_index(run->tally, variation)},
+                  .variation = variation,
+                  .data_name = text_printf("%s%.0d with %s", packing_names[kind.packing],
+                                           kind.packing == PACKING_DICT ? kind.distinct : 0,
+                                           flaw_names[kind.flaw]),
+                  .only_packed = true,
+                  .examine = examine,
+                  .context = run};
     if (!trial_is_due(&with))
         return;
     bool scales = variation / 2 % 2;
-    settings wanted = {.op = SPB_SPMV, .alpha.re = scales ? -2 : 1, .beta.re = scales ? 3 : 0};
+    settings wanted = {.op = run->op, .alpha.re = scales ? -2 : 1, .beta.re = scales ? 3 : 0};
     op_inputs inputs = {.a = &with.pattern->csr, .x_name = "zeros", .y_name = "zeros"};
     spb_error error;
     spb_status status = operands_make(
@@ -112,10 +112,9 @@ static spb_status build_shape(int number, test_shape *built, spb_error *error) {
     return shape_generate(built->name.text, 1, &built->csr, error);
 }
 
-static bool has_packed_kernel(const suite *tally) {
+static bool has_packed_kernel(const suite *tally, spb_op op) {
     for (int i = 0; i < tally->kernels.count; i++)
-        if (tally->kernels.items[i]->format == SPB_PACKED &&
-            tally->kernels.items[i]->op == SPB_SPMV)
+        if (tally->kernels.items[i]->format == SPB_PACKED && tally->kernels.items[i]->op == op)
             return true;
     return false;
 }
@@ -123,16 +122,17 @@ static bool has_packed_kernel(const suite *tally) {
 spb_status check_packings(suite *tally, bool quick, spb_error *error) {
     spb_status status = SPB_OK;
     packing_run run = {.tally = tally};
-    if (!has_packed_kernel(tally))
+    if (!has_packed_kernel(tally, SPB_SPMV) && !has_packed_kernel(tally, SPB_SPMM))
         return SPB_OK;
     for (int i = 0; i < PACKED_SHAPES; i++) {
         TRY(build_shape(i, &run.shapes[i], error));
         TRY(colour_columns(&run.shapes[i].csr, &run.colours[i], error));
     }
-    for (packing_kind packing = 0; packing < PACKINGS; packing++)
-        for (int type = 0; type < TYPE_COUNT; type++)
-            if (packing_suits(packing, type))
-                try_packing(&run, packing, type, quick);
+    for (run.op = SPB_SPMV; run.op <= SPB_SPMM; run.op++)
+        for (packing_kind packing = 0; packing < PACKINGS; packing++)
+            for (int type = 0; type < TYPE_COUNT; type++)
+                if (packing_suits(packing, type))
+                    try_packing(&run, packing, type, quick || run.op == SPB_SPMM);
 done:
     for (int i = 0; i < PACKED_SHAPES; i++) {
         matrix_free(&run.shapes[i].csr);

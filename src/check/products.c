@@ -80,8 +80,18 @@ static spb_status choose_b(const trial *with, spb_matrix *b, spb_error *error) {
     return is_random ? shape_generate(recipe.text, with->variation, b, error) : SPB_OK;
 }
 
+/* Odd ones, those that fill a vector load, and those that take several passes or panels. */
+static int64_t choose_nrhs(const trial *with) {
+    enum { MOST_WORK = 1500000 };
+    static const int64_t widths[] = {3, 8, 1, 13, 2, 33, 4, 64, 24, 512, 7, 16, 137};
+    const spb_matrix *a = &with->pattern->csr;
+    int64_t nrhs = widths[with->variation % COUNT_OF(widths)];
+    while (nrhs > 2 && nrhs * (a->nnz + a->rows + a->cols) > MOST_WORK)
+        nrhs = max64(nrhs / 2, 2);
+    return nrhs;
+}
+
 static spb_status make_operands(trial *with, spb_error *error) {
-    static const int64_t widths[] = {3, 8, 1, 13, 2, 33, 4};
     combination of = with->of;
     double imaginary = type_is_complex(of.type);
     settings wanted = {.op = of.op, .trans = of.trans, .alpha = {1, 0}};
@@ -91,8 +101,7 @@ static spb_status make_operands(trial *with, spb_error *error) {
             wanted.beta = (spb_scalar){choice_of(with)->kind == ROUNDED ? -1.3 : 3, -imaginary};
     }
     op_inputs inputs = {.a = &with->pattern->csr, .x_name = "zeros", .y_name = "zeros"};
-    bool is_long = with->pattern->large || max64(inputs.a->rows, inputs.a->cols) > 10000;
-    int64_t nrhs = of.op != SPB_SPMM ? 1 : is_long ? 2 : widths[with->variation % COUNT_OF(widths)];
+    int64_t nrhs = of.op == SPB_SPMM && !with->tally->gives_one_column ? choose_nrhs(with) : 1;
     spb_status status = of.op == SPB_SPGEMM ? choose_b(with, &inputs.b, error) : SPB_OK;
     if (status == SPB_OK)
         status = operands_make(

@@ -54,7 +54,8 @@ typedef struct suite {
     unsigned packed_types[MOST_KERNELS][PACKINGS];
 
     audience_rule audience;
-    bool gpu_is_lost; /* so no more is checked */
+    bool gives_one_column; /* to SpMM, since some of its kernels take no more */
+    bool gpu_is_lost;      /* so no more is checked */
     int checks, failures, declined;
     int other_candidates; /* that passed, beyond the first of each check */
 } suite;
@@ -68,7 +69,7 @@ typedef struct {
 /* The three stages. A kernel's failure is reported and counted, and is not theirs. */
 spb_status check_shapes(suite *tally, suite_scope scope, const observer *watcher, spb_error *error);
 
-/* Values that can be packed, with flaws, for the packed SpMV kernels. */
+/* Values that can be packed, with flaws, for the packed kernels. */
 spb_status check_packings(suite *tally, bool quick, spb_error *error);
 
 /* Tries each claimed combination that has not run yet, and fails those that then remain. */

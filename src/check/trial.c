@@ -116,6 +116,12 @@ bool trial_is_due(const trial *with) {
     return false;
 }
 
+/* The cuda back end's defaults take everything, but for the SpMV that stands in for one column. */
+static bool must_accept(const spb_kernel *kernel, const spb_problem *problem) {
+    return (kernel->flags & SPB_KERNEL_DEFAULT) && strcmp(kernel->backend, "cuda") == 0 &&
+           (problem->nrhs <= 1 || (kernel->flags & SPB_KERNEL_ANY_COLUMNS));
+}
+
 static void run_kernel(trial *with, int number, spb_status set_up, const spb_error *why) {
     suite *tally = with->tally;
     const spb_kernel *kernel = tally->kernels.items[number];
@@ -126,8 +132,7 @@ static void run_kernel(trial *with, int number, spb_status set_up, const spb_err
                                          : FAIL(&found.why, SPB_FAILED, "%s", why->message);
     standing *so_far = &tally->standings[number][combination_number(with->of)];
     tally->checks++;
-    bool must_accept = (kernel->flags & SPB_KERNEL_DEFAULT) && strcmp(kernel->backend, "cuda") == 0;
-    if (status == SPB_UNSUPPORTED && !must_accept) {
+    if (status == SPB_UNSUPPORTED && !must_accept(kernel, &with->data.problem)) {
         tally->declined++;
         tally->last_refusal[number] = found.why;
     } else if (status != SPB_OK) {

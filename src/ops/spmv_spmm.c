@@ -1,6 +1,7 @@
 /* y = alpha op(A) x + beta y, where x and y are dense: SpMV with one column, SpMM with several. */
 #include "base/arithmetic.h"
 #include "base/error.h"
+#include "base/memory.h"
 #include "base/random.h"
 #include "base/value.h"
 #include "device/place.h"
@@ -122,7 +123,10 @@ static value_span result_values(const spb_problem *placed) {
 static spb_status fetch_result(const spb_problem *placed, op_result *result, spb_error *error) {
     dense_shape y = dense_y(placed);
     result->shape = dense_packed(y, y.layout);
-    RETURN_IF_FAILED(place_alloc(SPB_HOST, &result->y, dense_bytes(result->shape), error));
+    /* All threads take the page faults, which would take the copy longer than its own work. */
+    result->y = memory_zeroed((int64_t)dense_bytes(result->shape), 1, error);
+    if (!result->y)
+        return SPB_NO_MEMORY;
     return copy_dense(placed->a->place, y, true, result->y, placed->y, 0, error);
 }
 

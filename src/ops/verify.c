@@ -8,6 +8,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+enum { EXTRA_STEPS = 3 };
+
 typedef struct {
     int64_t row, col;
 } position;
@@ -35,7 +37,7 @@ static int64_t terms_in(const reference *expected, int64_t at) {
  * may also flush a subnormal to zero.
  */
 static double allowed_error(const reference *expected, precision limits, int64_t at) {
-    double steps = (double)terms_in(expected, at) + 3;
+    double steps = (double)terms_in(expected, at) + EXTRA_STEPS;
     return 2 * steps *
            (limits.unit * expected->scale[at] + limits.smallest * fmax(1, expected->alpha_size));
 }
@@ -67,14 +69,16 @@ static verdict judge_values(const reference *expected, const void *values) {
         spb_scalar got = value_get(expected->y.type, values, at);
         long double re = expected->re[at], im = expected->im ? expected->im[at] : 0;
         double distance = (double)magnitude(got.re - re, got.im - im);
-        double size = (double)magnitude(re, im);
+        double size = (double)magnitude(re, im), scale = expected->scale[at];
         if (isnan(distance))
             distance = INFINITY;
-        if (size > 0)
+        /* SpMM has hundreds of millions of values, so the usual one gets no division or lookup. */
+        if (size > 0 && distance > relative * size)
             relative = fmax(relative, distance / size);
-        if (distance > 0)
-            scaled = fmax(scaled, distance / expected->scale[at]);
-        if (distance > allowed_error(expected, limits, at)) {
+        if (distance > 0 && !(distance <= scaled * scale))
+            scaled = fmax(scaled, distance / scale);
+        if (distance > 2 * EXTRA_STEPS * limits.unit * scale &&
+            distance > allowed_error(expected, limits, at)) {
             off++;
             first_off = min64(first_off, at);
         }

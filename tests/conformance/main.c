@@ -86,6 +86,8 @@ static void print_finding(void *context, const finding *found) {
 
 static bool has_packing(const spb_kernel *kernel, packing_kind packing) {
     const char *alg = kernel->format == SPB_PACKED ? kernel->alg : "";
+    if (kernel->op == SPB_SPMM)
+        return packing < PACKING_SYM && strcmp(alg, "rows") == 0;
     if (packing >= PACKING_SYM)
         return strcmp(alg, "mirror") == 0 || strcmp(alg, "fold") == 0;
     return strcmp(alg, "patch") == 0 || strcmp(alg, "stripe") == 0 ||

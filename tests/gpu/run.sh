@@ -135,9 +135,24 @@ operations() {
     expect_record '"backend":"cuda","format":"tuned"' '"status":"ok"' '"transpose":"explicit"'
     bench "${wide[@]}" --trans=t --op=spmm --convert=cusparse --deterministic
     expect_record '"format":"coo"' '"status":"ok"' '"deterministic":true' '"transpose":"explicit"'
-    expect_record '"backend":"cuda"' '"status":"unsupported"'
+    expect_record '"backend":"cuda","format":"tuned"' '"status":"ok"' '"deterministic":true'
     bench "${wide[@]}" --op=spgemm --trans=t --convert=host --timing=warm,cold
     expect_record '"timing":"stream"' '"variant":"alg1"' '"status":"ok"' '"workspace":[1-9]'
+}
+
+# Large enough for the choice to go by the structure.
+spmm_layouts() {
+    local spmm=(--op=spmm --backend=cuda --format=tuned --deterministic "--layout=row,col" --beta=2)
+    bench gen:grid,n=40x40x40,dof=3,points=27 "${spmm[@]}" --type=f32,bf16 --nrhs=1,37
+    expect_record '"variant":"supernodes"' '"nrhs":37'
+    expect_record '"variant":"\(supernode\|blocks\)"' '"nrhs":1,'
+    bench gen:uniform,rows=9000,cols=5000,degree=700 "${spmm[@]}" --nrhs=21
+    expect_record '"variant":"stripes"'
+    bench gen:grid,n=30x30x30,dof=8 "${spmm[@]}" --format=tuned,bsr --block=8 --type=f16 --nrhs=72
+    expect_record '"format":"tuned"' '"variant":"tensor"'
+    expect_record '"format":"bsr"' '"variant":"tensor"'
+    bench gen:grid,n=100x100x100 "${spmm[@]}" --nrhs=6
+    expect_record '"variant":"columns"' '"layout":"col"'
 }
 
 # Only the values are timed, and the record says so.
@@ -278,7 +293,7 @@ spgemm_on_collection() {
     echo "$(grep -c '"status":"ok"' "$work/records") cases verify with ${spgemm[*]}"
 }
 
-checks=(known_answers conversions_and_timings timed_choice determinism bordered_band packed_row
+checks=(spmm_layouts known_answers conversions_and_timings timed_choice determinism bordered_band packed_row
     too_large_for_the_gpu operations spgemm_reuse spmv_op spgemm_falls_back probe_leaves_room
     fatal_error_keeps_results example_plugin sound_streams mistakes_in_each_timing check_command
     library reordered_result node_and_energy)

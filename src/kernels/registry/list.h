@@ -4,7 +4,7 @@
 
 #include "spbench.h"
 
-enum { MOST_KERNELS = 256 };
+enum { MOST_KERNELS = 320 };
 
 typedef struct {
     int count;

@@ -77,6 +77,21 @@ class MatrixReader {
     __device__ Item operator()(const Item *from, bool wanted = true) const {
         return load_if<true>(wanted, from, policy);
     }
+    // Copies the first `bytes` of 16 aligned ones to shared memory, as copy_async does.
+    __device__ void copy_wide(char *to, const char *from, int bytes) const {
+#if __CUDA_ARCH__ >= 800
+        asm volatile("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2, %3;"
+                     :
+                     : "r"(unsigned(__cvta_generic_to_shared(to))), "l"(from), "r"(bytes),
+                       "l"(policy)
+                     : "memory");
+#else
+        if (bytes == sizeof(uint4))
+            *reinterpret_cast<uint4 *>(to) = __ldcs(reinterpret_cast<const uint4 *>(from));
+        else
+            memcpy(to, from, bytes);
+#endif
+    }
     // Starts fetching a range into the L2, with one instruction. A GPU before Hopper goes without.
     __device__ void prefetch([[maybe_unused]] const void *start,
                              [[maybe_unused]] unsigned bytes) const {

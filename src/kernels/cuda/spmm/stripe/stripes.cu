@@ -1,0 +1,128 @@
+#include "kernels/cuda/spmm/stripe/stripes.cuh"
+
+namespace {
+
+constexpr int THREADS = Stripes::WARPS * WARP, ROUND = Stripes::ROUND, SLICE = Stripes::SLICE;
+constexpr int PAIR_BYTES = Stripes::PAIR * WIDE_BYTES;
+
+// A lane's view of the entries: its piece's in one round.
+template <typename Value>
+struct Round {
+    const Chunk<uint16_t, ROUND> *slots;
+    const Chunk<Value, ROUND> *values;
+
+    __device__ Round(const Stripes &stripes, int64_t round) {
+        int64_t at = round * SLICE + lane_id() / Stripes::PAIR;
+        slots = reinterpret_cast<decltype(slots)>(stripes.slots) + at;
+        values = static_cast<decltype(values)>(stripes.values) + at;
+    }
+    __device__ void prefetch(int ahead) const {
+        prefetch_line(slots + ahead * SLICE);
+        prefetch_line(values + ahead * SLICE);
+    }
+    __device__ void advance() {
+        slots += SLICE;
+        values += SLICE;
+    }
+};
+
+// The whole block calls this. Chunks beyond x's columns, and the row after the last, become zeros.
+template <typename Value, int ROW_BYTES>
+__device__ void load_stripe(const Stripes &stripes, int stripe, DenseInput<Value> x, int columns,
+                            uint4 *shared) {
+    constexpr int CHUNKS = ROW_BYTES / WIDE_BYTES;
+    int64_t first = int64_t(stripe) * stripes.width;
+    auto rows = int(min(int64_t(stripes.width), stripes.cols - first));
+    int chunk = threadIdx.x % CHUNKS;
+    MatrixReader reader(CACHE_PARTS);
+    __syncthreads();
+    for (int row = threadIdx.x / CHUNKS; row <= stripes.width; row += THREADS / CHUNKS)
+        if (row < rows && chunk * WIDE<Value> < columns)
+            reader.copy_wide(reinterpret_cast<char *>(shared + row * CHUNKS + chunk),
+                             x.address(uint32_t(first + row)) + chunk * WIDE_BYTES, WIDE_BYTES);
+        else
+            shared[row * CHUNKS + chunk] = {};
+    finish_async_copies();
+    __syncthreads();
+}
+
+// A lane has CHUNKS chunks of its piece's row of y. Neighbouring pairs take theirs in different
+// orders, so rows of x that fill all banks are read without conflicts, whichever rows those are.
+template <typename Value, int CHUNKS>
+__global__ void __launch_bounds__(THREADS)
+    multiply_in_stripes(Stripes stripes, DenseInput<Value> x, DenseOutput<SumOf<Value>> output) {
+    using Sum = SumOf<Value>;
+    constexpr int COUNT = WIDE<Value>, ROW_BYTES = CHUNKS * PAIR_BYTES;
+    extern __shared__ uint4 shared[];
+    const char *rows_of_x = reinterpret_cast<char *>(shared);
+    MatrixReader reader(0);
+    int first_byte = lane_id() * WIDE_BYTES % ROW_BYTES, warp = threadIdx.x / WARP;
+    for (int task = stripes.first_tasks[blockIdx.x]; task < stripes.first_tasks[blockIdx.x + 1];
+         task++) {
+        const int32_t *first_slices = stripes.tasks[task].first_slices;
+        if (first_slices[0] == first_slices[Stripes::WARPS])
+            continue;
+        int slice = first_slices[warp], end = first_slices[warp + 1];
+        Round<Value> round(stripes, stripes.first_rounds[slice]);
+        for (int ahead = 0; ahead < Stripes::AHEAD; ahead++)
+            round.prefetch(ahead);
+        load_stripe<Value, ROW_BYTES>(stripes, stripes.tasks[task].stripe, x, output.columns,
+                                      shared);
+        for (; slice < end; slice++) {
+            Target target = stripes.targets[int64_t(slice) * SLICE + lane_id() / Stripes::PAIR];
+            auto left = int(stripes.first_rounds[slice + 1] - stripes.first_rounds[slice]);
+            Chunk<Sum, COUNT> sums[CHUNKS] = {};
+#pragma unroll 1
+            for (; left > 0; left--, round.advance()) {
+                auto slots = reader(round.slots);
+                auto values = reader(round.values);
+                round.prefetch(Stripes::AHEAD);
+#pragma unroll
+                for (int entry = 0; entry < ROUND; entry++)
+#pragma unroll
+                    for (int i = 0; i < CHUNKS; i++) {
+                        int at = (slots.at[entry] * ROW_BYTES + first_byte) ^ i * PAIR_BYTES;
+                        sums[i].add_product(Sum(values.at[entry]),
+                                            same_bits_as<Chunk<Value, COUNT>>(
+                                                *reinterpret_cast<const uint4 *>(rows_of_x + at)));
+                    }
+            }
+#pragma unroll
+            for (int i = 0; i < CHUNKS; i++) {
+                int column = (first_byte ^ i * PAIR_BYTES) / int(sizeof(Value));
+                if (target.bits == Stripes::NO_TARGET || column >= output.columns)
+                    continue;
+                if (target.bits & Target::PARTIAL)
+                    output.template partial<COUNT>(target.bits ^ Target::PARTIAL, column) = sums[i];
+                else
+                    output.store(target.bits, column, sums[i]);
+            }
+        }
+    }
+}
+
+template <typename Function>
+spb_status with_kernel(spb_type type, int row_bytes, Function function) {
+    return with_value_type(type, [&](auto value) {
+        using Value = decltype(value);
+        return function(value, row_bytes == PAIR_BYTES       ? multiply_in_stripes<Value, 1>
+                               : row_bytes == 2 * PAIR_BYTES ? multiply_in_stripes<Value, 2>
+                                                             : multiply_in_stripes<Value, 4>);
+    });
+}
+
+} // namespace
+
+spb_status StripeProduct::allow_shared_memory(spb_type type, spb_error *error) const {
+    return with_kernel(type, pass_bytes,
+                       [&](auto, auto kernel) { return allow_all_shared_memory(kernel, error); });
+}
+
+spb_status StripeProduct::run(const Pass &pass, spb_error *error) const {
+    return with_kernel(pass.type, pass_bytes, [&](auto value, auto kernel) {
+        using Value = decltype(value);
+        return launch(kernel, {blocks, THREADS, size_t(stripes.width + 1) * pass_bytes},
+                      pass.stream, error, stripes, DenseInput<Value>(pass),
+                      DenseOutput<SumOf<Value>>(pass));
+    });
+}

@@ -1,0 +1,147 @@
+// Brings a tile into shared memory, with its columns in 32 bits and its values decoded.
+#pragma once
+
+#include "kernels/cuda/spmm/tile/tiles.cuh"
+
+// Copies arrays into shared memory, one after the other. They have arrived after a barrier.
+class Stager {
+  public:
+    __device__ explicit Stager(void *shared) : next(static_cast<char *>(shared)) {}
+
+    template <typename Item>
+    __device__ Item *reserve(int count) {
+        char *start = next;
+        next += (count * int(sizeof(Item)) + WIDE_BYTES - 1) & -WIDE_BYTES;
+        return reinterpret_cast<Item *>(start);
+    }
+
+    template <typename Item>
+    __device__ Item *copy(const Item *from, int count) {
+        int before = size_t(from) % WIDE_BYTES, bytes = before + count * sizeof(Item);
+        const char *source = reinterpret_cast<const char *>(from) - before;
+        char *start = reserve<char>(bytes);
+#pragma unroll 1
+        for (int at = threadIdx.x * WIDE_BYTES; at < bytes; at += blockDim.x * WIDE_BYTES)
+            reader.copy_wide(start + at, source + at, min(bytes - at, WIDE_BYTES));
+        return reinterpret_cast<Item *>(start + before);
+    }
+
+    __device__ const uint32_t *copy_columns(Indices columns, int64_t first, int count) {
+        if (columns.width == SPB_I32)
+            return copy(static_cast<uint32_t *>(columns.array) + first, count);
+        return convert<uint32_t>(static_cast<int64_t *>(columns.array) + first, count,
+                                 [](int64_t column) { return uint32_t(column); });
+    }
+
+    template <typename Value>
+    __device__ Value *decode(const Codebook &book, const void *stored, int64_t first, int count) {
+        using Single = SingleOf<Value>;
+        if (book.coding == CODING_FULL)
+            return copy(static_cast<const Value *>(stored) + first, count);
+        if (book.coding == CODING_DICTIONARY)
+            return convert<Value>(
+                static_cast<const uint8_t *>(stored) + first, count, [&](uint8_t code) {
+                    return load_cached(reinterpret_cast<Value *>(book.dictionary + code));
+                });
+        if constexpr (std::is_floating_point_v<Value>)
+            if (book.coding == CODING_F16 || book.coding == CODING_BF16)
+                return convert<Value>(static_cast<const uint16_t *>(stored) + first, count,
+                                      [&](uint16_t half) { return book.widen(half); });
+        if constexpr (std::is_same_v<Value, double> || sizeof(Value) == 16)
+            if (book.coding == CODING_SINGLE)
+                return convert<Value>(static_cast<const Single *>(stored) + first, count,
+                                      Decoder<Value, Single>{book, nullptr});
+        Value *values = reserve<Value>(count);
+#pragma unroll 1
+        for (int at = threadIdx.x; at < count; at += blockDim.x)
+            values[at] = same_bits_as<Value>(book.constant);
+        return values;
+    }
+
+  private:
+    template <typename Item, typename Stored, typename Convert>
+    __device__ Item *convert(const Stored *from, int count, Convert to_item) {
+        constexpr int AT_ONCE = 8;
+        Item *items = reserve<Item>(count);
+#pragma unroll 1
+        for (int first = threadIdx.x; first < count; first += AT_ONCE * blockDim.x) {
+            Stored stored[AT_ONCE];
+#pragma unroll
+            for (int i = 0, at = first; i < AT_ONCE; i++, at += blockDim.x)
+                stored[i] = reader(from + at, at < count);
+#pragma unroll
+            for (int i = 0, at = first; i < AT_ONCE; i++, at += blockDim.x)
+                if (at < count)
+                    items[at] = to_item(stored[i]);
+        }
+        return items;
+    }
+
+    char *next;
+    MatrixReader reader{0};
+};
+
+template <typename Value, int HEIGHT>
+struct StagedTile {
+    int pieces, items, first_row;
+    uint16_t first_item;
+    const uint32_t *columns;
+    const uint16_t *starts;
+    const Target *targets;
+    Value *values;
+
+    // The whole block calls this.
+    __device__ StagedTile(const Tiles &tiles, void *shared) {
+        Tile tile = load_cached(tiles.list + blockIdx.x),
+             next = load_cached(tiles.list + blockIdx.x + 1);
+        pieces = next.first_piece - tile.first_piece;
+        items = int(next.first_item - tile.first_item);
+        first_row = tile.first_row;
+        first_item = uint16_t(tile.first_item);
+        Stager stager(shared);
+        columns = stager.copy_columns(tiles.columns, tile.first_item, items);
+        starts = stager.copy(tiles.starts + tile.first_piece, pieces + 1);
+        targets = first_row == Tile::LISTED ? stager.copy(tiles.targets + tile.first_piece, pieces)
+                                            : nullptr;
+        values = stager.decode<Value>(tiles.book, tiles.values, tile.first_item * HEIGHT,
+                                      items * HEIGHT);
+        prefetch_later_tile(tiles);
+        if (tiles.exceptions_before)
+            put_in_exceptions(tiles);
+        finish_async_copies();
+        __syncthreads();
+    }
+
+    __device__ int start(int piece) const {
+        return uint16_t(starts[piece] - first_item);
+    }
+
+  private:
+    __device__ void put_in_exceptions(const Tiles &tiles) {
+        int64_t first = tiles.exceptions_before[blockIdx.x],
+                end = tiles.exceptions_before[blockIdx.x + 1];
+        if (first < end)
+            __syncthreads();
+#pragma unroll 1
+        for (int64_t at = first + threadIdx.x; at < end; at += blockDim.x)
+            values[tiles.exception_places[at]] = static_cast<Value *>(tiles.exception_values)[at];
+    }
+
+    static __device__ void prefetch_later_tile(const Tiles &tiles) {
+        int64_t later = int64_t(blockIdx.x) + tiles.prefetch_distance;
+        if (tiles.prefetch == 0 || later >= tiles.count || threadIdx.x >= 3)
+            return;
+        Tile tile = load_cached(tiles.list + later), next = load_cached(tiles.list + later + 1);
+        auto count = unsigned(next.first_item - tile.first_item);
+        MatrixReader reader(0);
+        if (threadIdx.x == 0 && tiles.columns.width == SPB_I32)
+            reader.prefetch(static_cast<int32_t *>(tiles.columns.array) + tile.first_item,
+                            count * 4);
+        if (threadIdx.x == 1 && tiles.book.coding == CODING_FULL)
+            reader.prefetch(static_cast<Value *>(tiles.values) + tile.first_item * HEIGHT,
+                            count * HEIGHT * sizeof(Value));
+        if (threadIdx.x == 2)
+            reader.prefetch(tiles.starts + tile.first_piece,
+                            (next.first_piece - tile.first_piece) * 2);
+    }
+};
