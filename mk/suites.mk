@@ -3,8 +3,8 @@ SUITE_PROGRAM := $(if $(SPBENCH),,$(BUILD)/spbench)
 SETS ?= matrices/speed-large.set matrices/speed-small.set
 optional = $(if $(2),$(call quote,--$(1)=$(2)))
 
-.PHONY: regress speed-suite application-suite
-regress speed-suite application-suite: export SPBENCH := $(or $(SPBENCH),$(abspath $(BUILD)/spbench))
+.PHONY: regress speed-suite application-suite spmm-suite
+regress speed-suite application-suite spmm-suite: export SPBENCH := $(or $(SPBENCH),$(abspath $(BUILD)/spbench))
 
 regress: $(SUITE_PROGRAM)
 	@mkdir -p $(BUILD)
@@ -25,9 +25,21 @@ speed-suite: $(SUITE_PROGRAM)
 
 # It runs in the matrices' folder, so that records name them alike on every machine.
 APPLICATIONS ?= $(BUILD)/applications
+make_applications = \
+	benchmarks/applications/make.py $(call quote,$(APPLICATIONS)) $(call optional,mesh,$(SPBENCH_MESH))
+sweep_applications = results=$$(realpath -- $(call quote,$(RESULTS))) \
+	program=$$(realpath "$$(command -v "$$SPBENCH")") && cd $(call quote,$(APPLICATIONS)) && \
+	"$$program" sweep --results="$$results" *.npz --
+
 application-suite: $(SUITE_PROGRAM)
 	$(need_results)
-	benchmarks/applications/make.py $(call quote,$(APPLICATIONS)) $(call optional,mesh,$(SPBENCH_MESH))
-	results=$$(realpath -- $(call quote,$(RESULTS))) program=$$(realpath "$$(command -v "$$SPBENCH")") && \
-		cd $(call quote,$(APPLICATIONS)) && \
-		"$$program" sweep --results="$$results" *.npz -- $(RIVALS) --format=$(FORMATS),packed $(OPTIONS)
+	$(make_applications)
+	$(sweep_applications) $(RIVALS) --format=$(FORMATS),packed $(OPTIONS)
+
+SPMM_RIVALS := --op=spmm --backend=cusparse,cuda --format=csr,coo,bsr,tuned,packed \
+	--alg=default,alg1,alg2,alg3,alg4 --max-time=0.01
+spmm-suite: $(SUITE_PROGRAM)
+	$(need_results)
+	$(make_applications)
+	$(sweep_applications) $(SPMM_RIVALS) --type=f64 --nrhs=4,16 --layout=row,col $(OPTIONS)
+	$(sweep_applications) $(SPMM_RIVALS) --type=f32 --nrhs=8,32 --layout=row,col $(OPTIONS)

@@ -20,7 +20,7 @@ MOST_COUNTED_SPEED_UP = 4.0
 
 @dataclass
 class Matrix:
-    """The verified records of one matrix in one type."""
+    """The verified records of one matrix in one setting."""
 
     name: str
     records: list[Record]
@@ -30,6 +30,9 @@ class Matrix:
         if not matching:
             sys.exit(f"{self.name}: no verified record with {fields}")
         return min(matching, key=lambda record: float(record["time_us"]))
+
+    def setting(self) -> str:
+        return "{type} × {nrhs}".format(**self.records[0])
 
     def ours(self, layout: str) -> Record:
         """What a user gets by default, never the best algorithm after the fact."""
@@ -88,18 +91,27 @@ BSR_COLUMNS = [
 ]
 
 
-def read_matrices(path: Path, value_type: str) -> list[Matrix]:
-    groups: dict[str, list[Record]] = defaultdict(list)
+SUMMARIES: dict[str, Callable[[list[float]], float]] = {
+    "Geometric mean": lambda values: geometric_mean(min(v, MOST_COUNTED_SPEED_UP) for v in values),
+    "Median": median,
+    "Worst": min,
+}
+
+
+def read_matrices(path: Path, wanted: Callable[[Record], bool]) -> list[Matrix]:
+    groups: dict[tuple[str, str, int], list[Record]] = defaultdict(list)
     for line in path.read_text(encoding="utf-8").splitlines():
         record = json.loads(line)
         name = record["matrix"] + (f" --tile={record['tile']}" if record["tile"] > 1 else "")
+        if record["type"] == "f16" and "overflow f16" in (record["reason"] or ""):
+            continue
         if record["status"] in ("wrong", "unverified", "failed", "timeout"):
             sys.exit(f"{path}: {name}: {record['backend']} is {record['status']}")
-        if record["status"] == "ok" and record["type"] == value_type:
-            groups[name].append(record)
+        if record["status"] == "ok" and wanted(record):
+            groups[name, record["type"], record["nrhs"]].append(record)
     if not groups:
-        sys.exit(f"{path}: no verified records in {value_type}")
-    return [Matrix(name, records) for name, records in groups.items()]
+        sys.exit(f"{path}: no verified records of the kind that was asked for")
+    return [Matrix(name, records) for (name, _, _), records in groups.items()]
 
 
 def print_row(cells: list[str]) -> None:
@@ -111,14 +123,7 @@ def print_table(matrices: list[Matrix], columns: list[Column]) -> None:
     print_row(["---"] + ["--:" if column.form else "---" for column in columns])
     for matrix in matrices:
         print_row([f"`{matrix.name}`"] + [format(c.value(matrix), c.form) for c in columns])
-    summaries: dict[str, Callable[[list[float]], float]] = {
-        "Geometric mean": lambda values: geometric_mean(
-            min(v, MOST_COUNTED_SPEED_UP) for v in values
-        ),
-        "Median": median,
-        "Worst": min,
-    }
-    for title, summarise in summaries.items():
+    for title, summarise in SUMMARIES.items():
         cells = [
             f"**{summarise([float(c.value(m)) for m in matrices]):{c.form}}**" if c.averaged else ""
             for c in columns
@@ -126,12 +131,29 @@ def print_table(matrices: list[Matrix], columns: list[Column]) -> None:
         print_row([title, *cells])
 
 
+def print_spmm_table(cases: list[Matrix], layout: str) -> None:
+    """A column for each type and number of columns, and the summaries of them all."""
+    speed_ups = {(case.name, case.setting()): case.speed_up(layout) for case in cases}
+    settings = list(dict.fromkeys(setting for _, setting in speed_ups))
+    print_row(["Matrix", *settings, "Layout"])
+    print_row(["---", *["--:"] * len(settings), "---"])
+    for name in dict.fromkeys(case.name for case in cases):
+        cells = [f"{speed_ups[name, s]:.2f}" if (name, s) in speed_ups else "" for s in settings]
+        variants = dict.fromkeys(c.ours(layout)["variant"] for c in cases if c.name == name)
+        print_row([f"`{name}`", *cells, ", ".join(variants)])
+    columns = [[value for key, value in speed_ups.items() if key[1] == s] for s in settings]
+    for title, summarise in SUMMARIES.items():
+        whole = f"Of all: **{summarise(list(speed_ups.values())):.2f}**"
+        print_row([title, *(f"**{summarise(column):.2f}**" for column in columns), whole])
+
+
 def main() -> None:
     tables = {"tuned": TUNED_COLUMNS, "packed": PACKED_COLUMNS, "bsr": BSR_COLUMNS}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("results", type=Path)
     parser.add_argument("--type", default="f64")
-    parser.add_argument("--format", choices=tables, default="tuned")
+    parser.add_argument("--format", choices=[*tables, "csr"], default="tuned")
+    parser.add_argument("--spmm", choices=["row", "col"], help="SpMM in this layout, in all types")
     parser.add_argument(
         "--bsr", dest="format", action="store_const", const="bsr", help="--format=bsr"
     )
@@ -139,10 +161,16 @@ def main() -> None:
         "--only", default="", metavar="REGEX", help="the matrices whose names match"
     )
     arguments = parser.parse_args()
-    matrices = read_matrices(arguments.results, arguments.type)
+    if arguments.format not in tables and not arguments.spmm:
+        parser.error("--format=csr needs --spmm")
+    field, value = ("layout", arguments.spmm) if arguments.spmm else ("type", arguments.type)
+    matrices = read_matrices(arguments.results, lambda record: bool(record[field] == value))
     if not (chosen := [m for m in matrices if re.search(arguments.only, m.name)]):
         sys.exit(f"{arguments.results}: no matrix matches {arguments.only}")
-    print_table(chosen, tables[arguments.format])
+    if arguments.spmm:
+        print_spmm_table(chosen, arguments.format)
+    else:
+        print_table(chosen, tables[arguments.format])
 
 
 if __name__ == "__main__":
