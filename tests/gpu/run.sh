@@ -144,15 +144,15 @@ operations() {
 spmm_layouts() {
     local spmm=(--op=spmm --backend=cuda --format=tuned --deterministic "--layout=row,col" --beta=2)
     bench gen:grid,n=40x40x40,dof=3,points=27 "${spmm[@]}" --type=f32,bf16 --nrhs=1,37
-    expect_record '"variant":"supernodes"' '"nrhs":37'
-    expect_record '"variant":"\(supernode\|blocks\)"' '"nrhs":1,'
+    expect_record '"nrhs":37' '"variant":"supernodes"'
+    expect_record '"nrhs":1,' '"variant":"\(supernode\|blocks\)"'
     bench gen:uniform,rows=9000,cols=5000,degree=700 "${spmm[@]}" --nrhs=21
     expect_record '"variant":"stripes"'
     bench gen:grid,n=30x30x30,dof=8 "${spmm[@]}" --format=tuned,bsr --block=8 --type=f16 --nrhs=72
     expect_record '"format":"tuned"' '"variant":"tensor"'
     expect_record '"format":"bsr"' '"variant":"tensor"'
     bench gen:grid,n=100x100x100 "${spmm[@]}" --nrhs=6
-    expect_record '"variant":"columns"' '"layout":"col"'
+    expect_record '"layout":"col"' '"variant":"columns"'
 }
 
 # Only the values are timed, and the record says so.

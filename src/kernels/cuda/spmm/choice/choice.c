@@ -10,6 +10,9 @@ enum { HALVES = SPB_BIT(SPB_F16) | SPB_BIT(SPB_BF16) };
 enum { LONGEST_IN_TILE = 256, LONGEST_IN_STRIPE = 128 };
 enum { NARROWEST_STRIPE_ROW = 32, WIDEST_STRIPE_ROW = 128, MOST_STRIPES = 1 << 20 };
 
+/* Of x. The L2 holds few such rows, and a warp takes only one or two of y. */
+enum { WIDE_ROW_BYTES = 256 };
+
 /* A supernode's target holds the rows that it lacks above its row number. */
 enum { MOST_SUPERNODE_ROWS = 1 << 29 };
 
@@ -18,6 +21,10 @@ static const double SMALL_PRODUCT = 1e8;
 
 static int64_t row_bytes(const spmm_survey *found) {
     return found->nrhs * (int64_t)type_size(found->matrix.type);
+}
+
+static int64_t entry_bytes(const survey *matrix) {
+    return (int64_t)(sizeof(int32_t) + type_size(matrix->type));
 }
 
 static double mean_row_length(const survey *matrix) {
@@ -93,7 +100,7 @@ static spmm_prospect clusters_prospect(const spmm_survey *found) {
         return PROSPECT_NONE;
     if (matrix->cols * row_bytes(found) < matrix->gpu.cache_bytes / 2)
         return PROSPECT_POOR;
-    return grade(matrix->scatter, 0.4, 0.6);
+    return grade(matrix->scatter, row_bytes(found) >= WIDE_ROW_BYTES ? 0 : 0.4, 0.6);
 }
 
 /* It saves transposing x, but a sector of x serves one entry unless its neighbours want it too. */
@@ -127,15 +134,37 @@ bool spmm_takes_size(int64_t rows, int64_t cols) {
     return rows < INT32_MAX && cols < INT32_MAX;
 }
 
+/* The wider x is, the more lanes share an entry, and the fewer entries keep a block busy. */
+static int tile_bytes_per_thread(const spmm_survey *found, const spmm_choice *how) {
+    if (how->layout == SPMM_COLUMNS)
+        return (int)min64(14 * entry_bytes(&found->matrix), 160);
+    if (row_bytes(found) >= WIDE_ROW_BYTES)
+        return 48;
+    return how->height > 1 || row_bytes(found) <= 32 ? 112 : 64;
+}
+
 static void size_tiles(const spmm_survey *found, spmm_choice *how) {
     enum { SMALLEST_TILE = 1024, TILES_PER_MULTIPROCESSOR = 8 };
     const survey *matrix = &found->matrix;
-    bool is_wide = how->layout != SPMM_COLUMNS && row_bytes(found) >= 256;
-    int64_t bytes = matrix->nnz * (int64_t)(sizeof(int32_t) + type_size(matrix->type));
+    int64_t bytes = matrix->nnz * entry_bytes(matrix);
     int64_t share = bytes / matrix->gpu.multiprocessors / TILES_PER_MULTIPROCESSOR;
-    how->threads = 128;
-    how->tile_bytes = (int)min64(how->threads * (is_wide ? 48 : 112), max64(share, SMALLEST_TILE));
-    how->prefetch = 1;
+    bool fills_large_block =
+        how->layout == SPMM_COLUMNS ? !is_small(found) : row_bytes(found) >= WIDE_ROW_BYTES;
+    how->threads = fills_large_block ? MOST_TILE_THREADS : MOST_TILE_THREADS / 2;
+    how->tile_bytes =
+        (int)min64(how->threads * tile_bytes_per_thread(found, how), max64(share, SMALLEST_TILE));
+}
+
+/*
+ * A warp's stores to a column-major y fill whole sectors only if it has several consecutive rows.
+ * Long rows make up for that, since they store seldom.
+ */
+static bool stages_y(spmm_layout layout, const spmm_survey *found) {
+    enum { FEWEST_COLUMNS = 32 };
+    if (!found->by_columns || layout == SPMM_COLUMNS || layout == SPMM_TENSOR)
+        return false;
+    return layout == SPMM_CLUSTERS ||
+           (found->nrhs >= FEWEST_COLUMNS && mean_row_length(&found->matrix) < (double)found->nrhs);
 }
 
 spmm_choice spmm_settings(spmm_layout layout, const spmm_survey *found) {
@@ -152,8 +181,7 @@ spmm_choice spmm_settings(spmm_layout layout, const spmm_survey *found) {
         how.longest_piece = LONGEST_IN_STRIPE;
     }
     size_tiles(found, &how);
-    how.stages_y = found->by_columns && layout != SPMM_COLUMNS &&
-                   (layout == SPMM_CLUSTERS || (found->nrhs >= 32 && mean_row_length(matrix) < 16));
+    how.stages_y = stages_y(layout, found);
     return how;
 }
 

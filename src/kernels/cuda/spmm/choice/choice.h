@@ -40,6 +40,8 @@ typedef struct {
 
 extern const spmm_layout_row spmm_layout_rows[SPMM_LAYOUT_COUNT];
 
+enum { MOST_TILE_THREADS = 256 };
+
 typedef struct {
     spmm_layout layout;
     value_coding coding;
@@ -50,7 +52,6 @@ typedef struct {
     int threads, tile_bytes;
 
     int stripes, stripe_row_bytes;
-    int team_bias, variant, prefetch, prefetch_x; // LAB
 } spmm_choice;
 
 enum { MOST_SPMM_CANDIDATES = 4 };

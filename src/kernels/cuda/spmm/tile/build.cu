@@ -133,10 +133,6 @@ spb_status TileProduct::build(const spb_matrix &a, const spmm_survey &found,
     int longest = int(min64(how.longest_piece, found.matrix.longest_row));
     shared_bytes = how.tile_bytes + longest * item_bytes(a.type, how.height) + Tiles::PIECE_BYTES +
                    Tiles::ARRAYS * 2 * WIDE_BYTES;
-    tiles.team_bias = how.team_bias;
-    tiles.prefetch = how.prefetch;
-    tiles.prefetch_x = how.prefetch_x;
-    tiles.prefetch_distance = found.matrix.gpu.multiprocessors * how.prefetch * 256 / how.threads;
     return how.coding == CODING_FULL ? SPB_OK : encode(a, found.matrix.values, error);
 }
 

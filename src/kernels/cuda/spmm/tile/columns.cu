@@ -5,14 +5,14 @@
 namespace {
 
 template <typename Value, int COUNT, int IN_FLIGHT, int BLOCKS>
-__global__ void __launch_bounds__(256, blocks_that_fit(256, BLOCKS))
+__global__ void __launch_bounds__(MOST_TILE_THREADS, blocks_that_fit(MOST_TILE_THREADS, BLOCKS))
     multiply_staged_columns(Tiles tiles, DenseOperand x, DenseOutput<SumOf<Value>> output) {
     extern __shared__ uint4 shared[];
     StagedTile<Value, 1> tile(tiles, shared);
 #pragma unroll 1
     for (int column = 0; column < output.columns; column += COUNT)
         multiply_tile<COUNT, IN_FLIGHT>(
-            tiles, tile, 0, column, ColumnInput<Value, COUNT>(x, column, output.columns), output);
+            tile, 0, column, ColumnInput<Value, COUNT>(x, column, output.columns), output);
 }
 
 } // namespace
@@ -22,15 +22,12 @@ spb_status TileProduct::run_on_columns(const Tiles &current, const Pass &pass,
     return with_value_type(pass.type, [&](auto value) {
         using Value = decltype(value);
         constexpr int COUNT = sizeof(Value) < WIDE_BYTES ? COLUMNS_AT_ONCE : 2;
-        auto kernel = multiply_staged_columns < Value, COUNT, sizeof(Value) < 8 ? 4 : 3, 4 > ;
-        if constexpr (std::is_floating_point_v<Value>) {
-            if (how.variant == 1)
-                kernel = multiply_staged_columns < Value, COUNT, sizeof(Value) < 8 ? 7 : 4, 3 > ;
-            if (how.variant == 2)
-                kernel = multiply_staged_columns < Value, sizeof(Value) < 8 ? 4 : 2,
-                sizeof(Value) < 8 ? 3 : 4, 5 > ;
-        }
-        return launch(kernel, grid(), pass.stream, error, current, pass.x,
-                      DenseOutput<SumOf<Value>>(pass));
+        constexpr int IN_FLIGHT = sizeof(Value) < WIDE_BYTES ? 4 : 3;
+        constexpr int BLOCKS = sizeof(Value) == sizeof(double) ? 3 : 4;
+        DenseOutput<SumOf<Value>> output(pass);
+        // A lane's columns can be more than one chunk, and so overrun a row of whole chunks.
+        output.y.is_wide = false;
+        return launch(multiply_staged_columns<Value, COUNT, IN_FLIGHT, BLOCKS>, grid(), pass.stream,
+                      error, current, pass.x, output);
     });
 }

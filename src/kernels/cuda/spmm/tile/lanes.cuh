@@ -82,12 +82,12 @@ __device__ inline int bits_to_hold(int count) {
 // count bits of the lane's number. A team is the groups that share a piece: as many as keep the
 // block busy, and as the usual piece has rounds of work for.
 template <int COUNT, int IN_FLIGHT, typename Value, int HEIGHT, typename Input>
-__device__ __forceinline__ void
-multiply_tile(const Tiles &tiles, const StagedTile<Value, HEIGHT> &tile, int group, int column,
-              Input x, const DenseOutput<SumOf<Value>> &output) {
+__device__ __forceinline__ void multiply_tile(const StagedTile<Value, HEIGHT> &tile, int group,
+                                              int column, Input x,
+                                              const DenseOutput<SumOf<Value>> &output) {
     LaneWork<Value, HEIGHT, COUNT, Input> work = {x, {}};
     int lane = lane_id(), usual_length = int(__fdividef(tile.items, tile.pieces));
-    int usual_team = min(bits_to_hold(blockDim.x) - bits_to_hold(tile.pieces) + tiles.team_bias,
+    int usual_team = min(bits_to_hold(blockDim.x) - bits_to_hold(tile.pieces),
                          group + bits_to_hold(usual_length / (2 * IN_FLIGHT) + 1));
     usual_team = min(max(usual_team, group), WARP_BITS);
     // A piece that would hold up its warp waits, and then gets all of that.

@@ -105,7 +105,6 @@ struct StagedTile {
                                             : nullptr;
         values = stager.decode<Value>(tiles.book, tiles.values, tile.first_item * HEIGHT,
                                       items * HEIGHT);
-        prefetch_later_tile(tiles);
         if (tiles.exceptions_before)
             put_in_exceptions(tiles);
         finish_async_copies();
@@ -125,23 +124,5 @@ struct StagedTile {
 #pragma unroll 1
         for (int64_t at = first + threadIdx.x; at < end; at += blockDim.x)
             values[tiles.exception_places[at]] = static_cast<Value *>(tiles.exception_values)[at];
-    }
-
-    static __device__ void prefetch_later_tile(const Tiles &tiles) {
-        int64_t later = int64_t(blockIdx.x) + tiles.prefetch_distance;
-        if (tiles.prefetch == 0 || later >= tiles.count || threadIdx.x >= 3)
-            return;
-        Tile tile = load_cached(tiles.list + later), next = load_cached(tiles.list + later + 1);
-        auto count = unsigned(next.first_item - tile.first_item);
-        MatrixReader reader(0);
-        if (threadIdx.x == 0 && tiles.columns.width == SPB_I32)
-            reader.prefetch(static_cast<int32_t *>(tiles.columns.array) + tile.first_item,
-                            count * 4);
-        if (threadIdx.x == 1 && tiles.book.coding == CODING_FULL)
-            reader.prefetch(static_cast<Value *>(tiles.values) + tile.first_item * HEIGHT,
-                            count * HEIGHT * sizeof(Value));
-        if (threadIdx.x == 2)
-            reader.prefetch(tiles.starts + tile.first_piece,
-                            (next.first_piece - tile.first_piece) * 2);
     }
 };

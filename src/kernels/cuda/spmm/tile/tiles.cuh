@@ -26,8 +26,6 @@ struct Tiles {
     int64_t *exceptions_before; // each tile, and one more
     uint16_t *exception_places; // in their tile's values
     void *exception_values;
-
-    int team_bias, prefetch_distance, prefetch, prefetch_x;
 };
 
 class TileProduct : public Product {
