@@ -95,7 +95,13 @@ static void assert_can_be_built(const spmm_survey *found, const spmm_choice *how
     assert_true(how->layout != SPMM_CLUSTERS || matrix->rows == matrix->cols);
     assert_true(found->by_columns || !how->stages_y);
     int64_t item_bytes = 4 + how->height * (int64_t)type_size(matrix->type);
-    assert_in_range(how->tile_bytes + how->longest_piece * item_bytes, 1, 47 << 10);
+    int64_t buffered_bytes =
+        how->buffered_columns * (int64_t)type_size(type_of_result(matrix->type));
+    assert_true(found->by_columns || buffered_bytes == 0);
+    assert_int_equal(how->buffered_columns * type_size(matrix->type) % 16, 0);
+    assert_in_range(how->tile_bytes + how->longest_piece * item_bytes +
+                        how->height * buffered_bytes,
+                    1, 47 << 10);
     if (how->layout == SPMM_STRIPES) {
         int64_t width = (matrix->cols + how->stripes - 1) / how->stripes;
         assert_in_range((width + 1) * how->stripe_row_bytes, 1, matrix->gpu.shared_bytes);

@@ -77,19 +77,18 @@ class MatrixReader {
     __device__ Item operator()(const Item *from, bool wanted = true) const {
         return load_if<true>(wanted, from, policy);
     }
-    // Copies the first `bytes` of 16 aligned ones to shared memory, as copy_async does.
-    __device__ void copy_wide(char *to, const char *from, int bytes) const {
+    // Copies 16 aligned bytes to shared memory, as copy_async does.
+    __device__ void copy_wide(char *to, const char *from) const {
 #if __CUDA_ARCH__ >= 800
-        asm volatile("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2, %3;"
+        // The mask changes no address. Without it, ptxas 13.0 may keep a part of the sum `to` in a
+        // uniform register, which together with a cache hint makes an illegal instruction.
+        asm volatile("{.reg .b32 to; and.b32 to, %0, 0x7fffffff;"
+                     "cp.async.cg.shared.global.L2::cache_hint [to], [%1], 16, %2;}"
                      :
-                     : "r"(unsigned(__cvta_generic_to_shared(to))), "l"(from), "r"(bytes),
-                       "l"(policy)
+                     : "r"(unsigned(__cvta_generic_to_shared(to))), "l"(from), "l"(policy)
                      : "memory");
 #else
-        if (bytes == sizeof(uint4))
-            *reinterpret_cast<uint4 *>(to) = __ldcs(reinterpret_cast<const uint4 *>(from));
-        else
-            memcpy(to, from, bytes);
+        *reinterpret_cast<uint4 *>(to) = __ldcs(reinterpret_cast<const uint4 *>(from));
 #endif
     }
     // Starts fetching a range into the L2, with one instruction. A GPU before Hopper goes without.

@@ -90,10 +90,13 @@ spb_status for_each_panel(Pass pass, int width, Run run) {
     return SPB_OK;
 }
 
-// One instruction. Written in C++, it becomes a 64-bit multiplication and takes three.
+// One instruction. Written in C++ or as mad.wide, it takes three.
 __device__ inline char *row_address(const void *first, uint32_t row, uint32_t row_bytes) {
     char *address;
-    asm("mad.wide.u32 %0, %1, %2, %3;" : "=l"(address) : "r"(row), "r"(row_bytes), "l"(first));
+    asm("{.reg .b32 low, high; mov.b64 {low, high}, %3; mad.lo.cc.u32 low, %1, %2, low;"
+        "madc.hi.u32 high, %1, %2, high; mov.b64 %0, {low, high};}"
+        : "=l"(address)
+        : "r"(row), "r"(row_bytes), "l"(first));
     __builtin_assume(__isGlobal(address));
     return address;
 }
@@ -101,6 +104,7 @@ __device__ inline char *row_address(const void *first, uint32_t row, uint32_t ro
 // A row-major x.
 template <typename Value>
 struct DenseInput {
+    static constexpr bool IS_ROW_MAJOR = true;
     const char *values;
     uint32_t row_bytes;
 
@@ -126,6 +130,7 @@ struct DenseInput {
 // COUNT columns of x, read a value at a time. Those beyond its last repeat that.
 template <typename Value, int COUNT>
 struct ColumnInput {
+    static constexpr bool IS_ROW_MAJOR = false;
     const Value *columns[COUNT];
     uint32_t row_bytes;
 

@@ -27,10 +27,6 @@ static int64_t entry_bytes(const survey *matrix) {
     return (int64_t)(sizeof(int32_t) + type_size(matrix->type));
 }
 
-static double mean_row_length(const survey *matrix) {
-    return (double)matrix->nnz / (double)matrix->rows;
-}
-
 static bool is_small(const spmm_survey *found) {
     return (double)found->matrix.nnz * (double)max64(row_bytes(found), NARROWEST_STRIPE_ROW) <
            SMALL_PRODUCT;
@@ -51,7 +47,7 @@ static spmm_prospect tensor_prospect(const spmm_survey *found) {
     enum { FEWEST_COLUMNS = 16 }; /* of the 64 that a warp computes */
     if (!found->has_tensor_cores)
         return PROSPECT_NONE;
-    return found->nrhs < FEWEST_COLUMNS ? PROSPECT_POOR : grade(found->window_density, 0.4, 0.55);
+    return found->nrhs < FEWEST_COLUMNS ? PROSPECT_POOR : grade(found->window_density, 0.3, 0.55);
 }
 
 static int stripe_row_bytes(const spmm_survey *found) {
@@ -90,7 +86,8 @@ static spmm_prospect supernodes_prospect(const spmm_survey *found) {
     const survey *matrix = &found->matrix;
     if (!(SUPERNODE_TYPES & SPB_BIT(matrix->type)) || matrix->rows >= MOST_SUPERNODE_ROWS)
         return PROSPECT_NONE;
-    return grade(supernode_gain(matrix, best_height(matrix)), 1.05, 1.2);
+    return grade(supernode_gain(matrix, best_height(matrix)), row_bytes(found) >= 128 ? 0.9 : 1.05,
+                 1.2);
 }
 
 /* A better order of the rows helps only if x does not stay in the L2 anyway. */
@@ -138,6 +135,8 @@ bool spmm_takes_size(int64_t rows, int64_t cols) {
 static int tile_bytes_per_thread(const spmm_survey *found, const spmm_choice *how) {
     if (how->layout == SPMM_COLUMNS)
         return (int)min64(14 * entry_bytes(&found->matrix), 160);
+    if (how->buffered_columns > 0)
+        return 112;
     if (row_bytes(found) >= WIDE_ROW_BYTES)
         return 48;
     return how->height > 1 || row_bytes(found) <= 32 ? 112 : 64;
@@ -146,7 +145,9 @@ static int tile_bytes_per_thread(const spmm_survey *found, const spmm_choice *ho
 static void size_tiles(const spmm_survey *found, spmm_choice *how) {
     enum { SMALLEST_TILE = 1024, TILES_PER_MULTIPROCESSOR = 8 };
     const survey *matrix = &found->matrix;
-    int64_t bytes = matrix->nnz * entry_bytes(matrix);
+    int64_t bytes =
+        matrix->nnz * entry_bytes(matrix) +
+        matrix->rows * how->buffered_columns * (int64_t)type_size(type_of_result(matrix->type));
     int64_t share = bytes / matrix->gpu.multiprocessors / TILES_PER_MULTIPROCESSOR;
     bool fills_large_block =
         how->layout == SPMM_COLUMNS ? !is_small(found) : row_bytes(found) >= WIDE_ROW_BYTES;
@@ -156,15 +157,17 @@ static void size_tiles(const spmm_survey *found, spmm_choice *how) {
 }
 
 /*
- * A warp's stores to a column-major y fill whole sectors only if it has several consecutive rows.
- * Long rows make up for that, since they store seldom.
+ * A warp that has only a few rows of a column-major y would store parts of sectors.
  */
-static bool stages_y(spmm_layout layout, const spmm_survey *found) {
-    enum { FEWEST_COLUMNS = 32 };
-    if (!found->by_columns || layout == SPMM_COLUMNS || layout == SPMM_TENSOR)
-        return false;
-    return layout == SPMM_CLUSTERS ||
-           (found->nrhs >= FEWEST_COLUMNS && mean_row_length(&found->matrix) < (double)found->nrhs);
+static int buffered_columns(spmm_layout layout, const spmm_survey *found) {
+    enum { CHUNK_BYTES = 16, FEWEST_BYTES = 64, MOST_BYTES = 512 };
+    spb_type type = found->matrix.type;
+    int64_t y_size = (int64_t)type_size(type_of_result(type));
+    if (!found->by_columns || (layout != SPMM_ROWS && layout != SPMM_SUPERNODES) ||
+        found->nrhs * y_size < FEWEST_BYTES)
+        return 0;
+    return (int)min64(round_up(found->nrhs, CHUNK_BYTES / (int64_t)type_size(type)),
+                      MOST_BYTES / y_size);
 }
 
 spmm_choice spmm_settings(spmm_layout layout, const spmm_survey *found) {
@@ -180,8 +183,9 @@ spmm_choice spmm_settings(spmm_layout layout, const spmm_survey *found) {
         how.stripe_row_bytes = stripe_row_bytes(found);
         how.longest_piece = LONGEST_IN_STRIPE;
     }
+    how.stages_y = found->by_columns && layout == SPMM_CLUSTERS;
+    how.buffered_columns = buffered_columns(layout, found);
     size_tiles(found, &how);
-    how.stages_y = stages_y(layout, found);
     return how;
 }
 

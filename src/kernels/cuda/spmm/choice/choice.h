@@ -50,6 +50,7 @@ typedef struct {
 
     int height; /* of a supernode */
     int threads, tile_bytes;
+    int buffered_columns; /* of a column-major y, which a tile transposes in shared memory */
 
     int stripes, stripe_row_bytes;
 } spmm_choice;

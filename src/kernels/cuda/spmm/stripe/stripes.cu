@@ -39,7 +39,7 @@ __device__ void load_stripe(const Stripes &stripes, int stripe, DenseInput<Value
     for (int row = threadIdx.x / CHUNKS; row <= stripes.width; row += THREADS / CHUNKS)
         if (row < rows && chunk * WIDE<Value> < columns)
             reader.copy_wide(reinterpret_cast<char *>(shared + row * CHUNKS + chunk),
-                             x.address(uint32_t(first + row)) + chunk * WIDE_BYTES, WIDE_BYTES);
+                             x.address(uint32_t(first + row)) + chunk * WIDE_BYTES);
         else
             shared[row * CHUNKS + chunk] = {};
     finish_async_copies();

@@ -11,11 +11,11 @@ constexpr int LANES_PER_PIECE = 8;
 struct Steps {
     const int64_t *starts;
     int64_t pieces;
-    int item_bytes, tile_bytes;
+    int item_bytes, piece_bytes, tile_bytes;
 
     __device__ int64_t first_piece(int64_t tile) const {
         return first_where(0, pieces, [&](int64_t piece) {
-            return starts[piece] * item_bytes + piece * Tiles::PIECE_BYTES >= tile * tile_bytes;
+            return starts[piece] * item_bytes + piece * piece_bytes >= tile * tile_bytes;
         });
     }
 };
@@ -76,18 +76,19 @@ int item_bytes(spb_type type, int height) {
 
 spb_status TileProduct::lay_out(const spb_matrix &a, const Nodes &nodes, const Pieces &pieces,
                                 bool copies, spb_error *error) {
-    Steps steps = {pieces.starts, pieces.count, item_bytes(a.type, how.height), how.tile_bytes};
-    items = pieces.items;
+    Steps steps = {pieces.starts, pieces.count, item_bytes(a.type, how.height), piece_bytes(),
+                   how.tile_bytes};
+    int64_t items = tiles.items = pieces.items;
     stored = items * how.height;
     tiles.count =
-        ceil_div(items * steps.item_bytes + pieces.count * Tiles::PIECE_BYTES, how.tile_bytes);
+        ceil_div(items * steps.item_bytes + pieces.count * steps.piece_bytes, how.tile_bytes);
     tiles.columns = nodes.columns;
     tiles.values = a.values;
     unsigned long long *listed, listed_pieces;
     memory.reserve(listed, 1);
     memory.reserve(tiles.list, tiles.count + 1);
-    memory.reserve(tiles.starts, pieces.count + 1);
-    memory.reserve(tiles.targets, pieces.count);
+    memory.reserve(tiles.starts, pieces.count + 1 + Tiles::SLACK);
+    memory.reserve(tiles.targets, pieces.count + Tiles::SLACK);
     if (copies) {
         tiles.columns.width = SPB_I32;
         memory.reserve(tiles.columns.array, items, sizeof(uint32_t));
@@ -128,10 +129,14 @@ spb_status TileProduct::build(const spb_matrix &a, const spmm_survey &found,
         how.height > 1 || cuts.order || (found.matrix.format != SPB_CSR && a.index == SPB_I64);
     copies_values = copies || how.coding != CODING_FULL;
     reads_columns = how.layout == SPMM_COLUMNS;
+    // An odd number of chunks puts consecutive rows into different banks.
+    if (how.buffered_columns > 0)
+        buffered_row_bytes =
+            how.buffered_columns * int(type_size(type_of_result(a.type))) | WIDE_BYTES;
     RETURN_IF_FAILED(lay_out(a, nodes, pieces, copies, error));
 
     int longest = int(min64(how.longest_piece, found.matrix.longest_row));
-    shared_bytes = how.tile_bytes + longest * item_bytes(a.type, how.height) + Tiles::PIECE_BYTES +
+    shared_bytes = how.tile_bytes + longest * item_bytes(a.type, how.height) + piece_bytes() +
                    Tiles::ARRAYS * 2 * WIDE_BYTES;
     return how.coding == CODING_FULL ? SPB_OK : encode(a, found.matrix.values, error);
 }

@@ -12,7 +12,10 @@ __global__ void __launch_bounds__(MOST_TILE_THREADS, blocks_that_fit(MOST_TILE_T
 #pragma unroll 1
     for (int column = 0; column < output.columns; column += COUNT)
         multiply_tile<COUNT, IN_FLIGHT>(
-            tile, 0, column, ColumnInput<Value, COUNT>(x, column, output.columns), output);
+            tile, 0, ColumnInput<Value, COUNT>(x, column, output.columns), true,
+            [&](int piece, const auto *sums) {
+                store_rows<1, 1>(tile.target(piece), 0, column, sums, output);
+            });
 }
 
 } // namespace

@@ -24,6 +24,10 @@ struct LaneWork {
         for (int item = 0; item < ITEMS; item++)
             chunks[item] =
                 x.template load<COUNT>(exists(item) ? rows_of_x[item * step] : 0, exists(item));
+        // Short of registers, ptxas would wait for one load before it starts the next. It moves
+        // none past this. The other types would spill.
+        if (Input::IS_ROW_MAJOR && std::is_floating_point_v<Value>)
+            __syncwarp(__activemask());
 #pragma unroll
         for (int item = 0; item < ITEMS; item++)
 #pragma unroll
@@ -54,37 +58,38 @@ struct LaneWork {
         for (int row = 0; row < HEIGHT; row++)
             sums[row] = sum_across_groups(sums[row], group, team);
     }
-
-    __device__ void store(const Staged &tile, int piece, int column,
-                          const DenseOutput<Sum> &output) const {
-        uint32_t target = tile.targets ? tile.targets[piece].bits : tile.first_row + piece * HEIGHT;
-        if (target & Target::PARTIAL) {
-#pragma unroll
-            for (int row = 0; row < HEIGHT; row++)
-                output.template partial<COUNT>((target ^ Target::PARTIAL) * HEIGHT + row, column) =
-                    sums[row];
-            return;
-        }
-        uint32_t lacking = HEIGHT > 1 ? target >> Target::SUPERNODE_ROW_BITS : 0;
-        target -= lacking << Target::SUPERNODE_ROW_BITS;
-#pragma unroll
-        for (int row = 0; row < HEIGHT; row++)
-            if (row + lacking < HEIGHT)
-                output.store(target + row, column, sums[row]);
-    }
 };
+
+// Stores the sums of ROWS of a piece's rows, from `top` on.
+template <int HEIGHT, int ROWS, typename Sum, int COUNT>
+__device__ __forceinline__ void store_rows(Target target, int top, int column,
+                                           const Chunk<Sum, COUNT> *sums,
+                                           const DenseOutput<Sum> &output) {
+    if (target.bits & Target::PARTIAL) {
+#pragma unroll
+        for (int row = 0; row < ROWS; row++)
+            output.template partial<COUNT>((target.bits ^ Target::PARTIAL) * HEIGHT + top + row,
+                                           column) = sums[row];
+        return;
+    }
+    uint32_t lacking = HEIGHT > 1 ? target.bits >> Target::SUPERNODE_ROW_BITS : 0;
+    target.bits -= lacking << Target::SUPERNODE_ROW_BITS;
+#pragma unroll
+    for (int row = 0; row < ROWS; row++)
+        if (top + row + lacking < HEIGHT)
+            output.store(target.bits + top + row, column, sums[row]);
+}
 
 __device__ inline int bits_to_hold(int count) {
     return 32 - __clz(count - 1);
 }
 
-// The whole block calls this, each lane with its own chunk, from `column` on. `group` and `team`
-// count bits of the lane's number. A team is the groups that share a piece: as many as keep the
-// block busy, and as the usual piece has rounds of work for.
-template <int COUNT, int IN_FLIGHT, typename Value, int HEIGHT, typename Input>
+// The whole block calls this, each lane with its own chunk of x, whose sums it hands to `finish`.
+// `group` and `team` count bits of the lane's number. A team is the groups that share a piece: as
+// many as keep the block busy, and as the usual piece has rounds of work for.
+template <int COUNT, int IN_FLIGHT, typename Value, int HEIGHT, typename Input, typename Finish>
 __device__ __forceinline__ void multiply_tile(const StagedTile<Value, HEIGHT> &tile, int group,
-                                              int column, Input x,
-                                              const DenseOutput<SumOf<Value>> &output) {
+                                              Input x, bool has_columns, Finish finish) {
     LaneWork<Value, HEIGHT, COUNT, Input> work = {x, {}};
     int lane = lane_id(), usual_length = int(__fdividef(tile.items, tile.pieces));
     int usual_team = min(bits_to_hold(blockDim.x) - bits_to_hold(tile.pieces),
@@ -113,8 +118,8 @@ __device__ __forceinline__ void multiply_tile(const StagedTile<Value, HEIGHT> &t
                 work.add_up_team(group, team);
                 is_due = is_due && member == 0;
             }
-            if (is_due && column < output.columns)
-                work.store(tile, piece, column, output);
+            if (is_due && has_columns)
+                finish(piece, work.sums);
             if (!waiting)
                 break;
             piece = first + ((__ffs(waiting) - 1) >> usual_team);

@@ -6,7 +6,9 @@
 // Copies arrays into shared memory, one after the other. They have arrived after a barrier.
 class Stager {
   public:
-    __device__ explicit Stager(void *shared) : next(static_cast<char *>(shared)) {}
+    // With `has_slack`, every array goes on for WIDE_BYTES after what is copied.
+    __device__ Stager(void *shared, bool has_slack)
+        : next(static_cast<char *>(shared)), has_slack(has_slack) {}
 
     template <typename Item>
     __device__ Item *reserve(int count) {
@@ -20,9 +22,15 @@ class Stager {
         int before = size_t(from) % WIDE_BYTES, bytes = before + count * sizeof(Item);
         const char *source = reinterpret_cast<const char *>(from) - before;
         char *start = reserve<char>(bytes);
+        if (has_slack) {
 #pragma unroll 1
-        for (int at = threadIdx.x * WIDE_BYTES; at < bytes; at += blockDim.x * WIDE_BYTES)
-            reader.copy_wide(start + at, source + at, min(bytes - at, WIDE_BYTES));
+            for (int at = threadIdx.x * WIDE_BYTES; at < bytes; at += blockDim.x * WIDE_BYTES)
+                reader.copy_wide(start + at, source + at);
+        } else {
+#pragma unroll 1
+            for (int at = threadIdx.x; at < count; at += blockDim.x)
+                reinterpret_cast<Item *>(start + before)[at] = from[at];
+        }
         return reinterpret_cast<Item *>(start + before);
     }
 
@@ -78,6 +86,7 @@ class Stager {
     }
 
     char *next;
+    bool has_slack;
     MatrixReader reader{0};
 };
 
@@ -89,6 +98,7 @@ struct StagedTile {
     const uint16_t *starts;
     const Target *targets;
     Value *values;
+    char *rest; // of the shared memory
 
     // The whole block calls this.
     __device__ StagedTile(const Tiles &tiles, void *shared) {
@@ -98,13 +108,14 @@ struct StagedTile {
         items = int(next.first_item - tile.first_item);
         first_row = tile.first_row;
         first_item = uint16_t(tile.first_item);
-        Stager stager(shared);
+        Stager stager(shared, next.first_item + Tiles::SLACK <= tiles.items);
         columns = stager.copy_columns(tiles.columns, tile.first_item, items);
         starts = stager.copy(tiles.starts + tile.first_piece, pieces + 1);
         targets = first_row == Tile::LISTED ? stager.copy(tiles.targets + tile.first_piece, pieces)
                                             : nullptr;
         values = stager.decode<Value>(tiles.book, tiles.values, tile.first_item * HEIGHT,
                                       items * HEIGHT);
+        rest = stager.reserve<char>(0);
         if (tiles.exceptions_before)
             put_in_exceptions(tiles);
         finish_async_copies();
@@ -113,6 +124,9 @@ struct StagedTile {
 
     __device__ int start(int piece) const {
         return uint16_t(starts[piece] - first_item);
+    }
+    __device__ Target target(int piece) const {
+        return targets ? targets[piece] : Target{uint32_t(first_row + piece * HEIGHT)};
     }
 
   private:

@@ -15,7 +15,9 @@ struct Tiles {
     // A piece takes less shared memory than this, but is as much work.
     static constexpr int PIECE_BYTES = 16;
     static constexpr int ARRAYS = 4; // that a block stages
-    int64_t count;
+    static constexpr int SLACK =
+        WIDE_BYTES / sizeof(uint16_t); // unused, after `starts` and `targets`
+    int64_t count, items;
     Tile *list;       // and one more
     uint16_t *starts; // the low bits of each piece's first item, and one more
     Target *targets;
@@ -45,6 +47,9 @@ class TileProduct : public Product {
                        spb_error *error);
     spb_status run_on_rows(const Tiles &current, const Pass &pass, spb_error *error) const;
     spb_status run_on_columns(const Tiles &current, const Pass &pass, spb_error *error) const;
+    int piece_bytes() const {
+        return Tiles::PIECE_BYTES + how.height * buffered_row_bytes;
+    }
     Grid grid() const {
         return {tiles.count, unsigned(how.threads), size_t(shared_bytes)};
     }
@@ -53,7 +58,7 @@ class TileProduct : public Product {
     spmm_choice how = {};
     Tiles tiles = {};
     int shared_bytes = 0;
+    int buffered_row_bytes = 0; // of y in shared memory, with padding
     Arena memory, coded_memory, exception_memory;
     DeviceArray<char> full_values;
-    int64_t items = 0;
 };
