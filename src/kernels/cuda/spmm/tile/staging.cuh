@@ -120,6 +120,7 @@ struct StagedTile {
             put_in_exceptions(tiles);
         finish_async_copies();
         __syncthreads();
+        keep_in_uniform_registers(static_cast<char *>(shared));
     }
 
     __device__ int start(int piece) const {
@@ -130,6 +131,22 @@ struct StagedTile {
     }
 
   private:
+    // These are the same in every lane, which ptxas believes only of the result of a shuffle.
+    __device__ void keep_in_uniform_registers(char *shared) {
+        auto uniform = [](int value) { return __shfl_sync(ALL_LANES, value, 0); };
+        auto uniform_address = [&](auto *array) {
+            int offset = int(reinterpret_cast<const char *>(array) - shared);
+            return reinterpret_cast<decltype(array)>(shared + uniform(offset));
+        };
+        pieces = uniform(pieces);
+        items = uniform(items);
+        first_row = uniform(first_row);
+        first_item = uint16_t(uniform(first_item));
+        columns = uniform_address(columns);
+        starts = uniform_address(starts);
+        values = uniform_address(values);
+    }
+
     __device__ void put_in_exceptions(const Tiles &tiles) {
         int64_t first = tiles.exceptions_before[blockIdx.x],
                 end = tiles.exceptions_before[blockIdx.x + 1];
