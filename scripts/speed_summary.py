@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints the Markdown tables of docs/performance.md from the speed suite's records."""
+"""Prints the Markdown tables of docs/performance.md and docs/spmm.md from the suites' records."""
 
 import argparse
 import json
@@ -102,9 +102,8 @@ def read_matrices(path: Path, wanted: Callable[[Record], bool]) -> list[Matrix]:
     groups: dict[tuple[str, str, int], list[Record]] = defaultdict(list)
     for line in path.read_text(encoding="utf-8").splitlines():
         record = json.loads(line)
-        name = record["matrix"] + (f" --tile={record['tile']}" if record["tile"] > 1 else "")
-        if record["type"] == "f16" and "overflow f16" in (record["reason"] or ""):
-            continue
+        name = record["matrix"].removesuffix(".npz")
+        name += f" --tile={record['tile']}" if record["tile"] > 1 else ""
         if record["status"] in ("wrong", "unverified", "failed", "timeout"):
             sys.exit(f"{path}: {name}: {record['backend']} is {record['status']}")
         if record["status"] == "ok" and wanted(record):
@@ -133,7 +132,8 @@ def print_table(matrices: list[Matrix], columns: list[Column]) -> None:
 
 def print_spmm_table(cases: list[Matrix], layout: str) -> None:
     """A column for each type and number of columns, and the summaries of them all."""
-    speed_ups = {(case.name, case.setting()): case.speed_up(layout) for case in cases}
+    rival = {"format": "bsr"} if layout == "bsr" else {}
+    speed_ups = {(case.name, case.setting()): case.speed_up(layout, **rival) for case in cases}
     settings = list(dict.fromkeys(setting for _, setting in speed_ups))
     print_row(["Matrix", *settings, "Layout"])
     print_row(["---", *["--:"] * len(settings), "---"])
