@@ -80,16 +80,19 @@ static spb_status check_product(const spb_spmv_plan *plan, product *of, spb_erro
     return SPB_OK;
 }
 
-static bool takes_any_columns(const spmm_shape *shape, spb_layout layout) {
+/* A kernel's order of sums may depend on the number of columns that it was built for. */
+static bool serves_fewer_columns(const spmm_shape *shape, spb_layout layout) {
     const spb_problem *prepared = shape->kernel.ready.problem;
-    return prepared && prepared->layout == layout && multiplier_takes_any_columns(&shape->kernel);
+    return prepared && prepared->layout == layout && !prepared->deterministic &&
+           multiplier_takes_any_columns(&shape->kernel);
 }
 
 static spmm_shape *find_shape(spb_spmv_plan *plan, spb_layout layout, int64_t nrhs) {
     for (spmm_shape *shape = plan->spmm; shape < plan->spmm + MOST_SPMM_SHAPES; shape++) {
         const spb_problem *prepared = shape->kernel.ready.problem;
         if (prepared && prepared->layout == layout &&
-            (prepared->nrhs == nrhs || (prepared->nrhs > nrhs && takes_any_columns(shape, layout))))
+            (prepared->nrhs == nrhs ||
+             (prepared->nrhs > nrhs && serves_fewer_columns(shape, layout))))
             return shape;
     }
     return NULL;
@@ -99,7 +102,7 @@ static spmm_shape *find_shape(spb_spmv_plan *plan, spb_layout layout, int64_t nr
 static spmm_shape *make_room(spb_spmv_plan *plan, spb_layout layout) {
     spmm_shape *room = plan->spmm;
     for (spmm_shape *shape = plan->spmm; shape < plan->spmm + MOST_SPMM_SHAPES; shape++) {
-        if (takes_any_columns(shape, layout)) {
+        if (serves_fewer_columns(shape, layout)) {
             room = shape;
             break;
         }

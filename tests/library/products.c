@@ -2,6 +2,7 @@
 #include "library/model.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const spb_scalar one = {1, 0}, zero = {0, 0};
@@ -150,6 +151,42 @@ static void columns_may_grow_and_shrink(void) {
         }
 }
 
+/* Of a square matrix and an x whose sums are rounded. The caller frees it. */
+static double *inexact_product(spb_spmv_plan *plan, int64_t nrhs) {
+    int64_t count = spb_spmv_describe(plan)->rows * nrhs;
+    double *y = malloc(2 * count * sizeof *y);
+    EXPECT(y);
+    double *x = y + count;
+    for (int64_t at = 0; at < count; at++)
+        x[at] = 1 / (double)(at + 3);
+    EXPECT_OK(spb_spmm_host(plan, SPB_ROW_MAJOR, nrhs, one, x, 0, zero, y, 0, &error));
+    return y;
+}
+
+/* A kernel for more columns has other threads or tiles, and so another order of sums. */
+static void wider_products_change_no_bits(void) {
+    enum { NARROW = 4, WIDE = 64 };
+    bool on_host = place == SPB_HOST;
+    spb_csr *a;
+    spb_spmv_plan *plan;
+    EXPECT_OK(spb_csr_read(on_host ? "gen:grid,n=4x4x4,points=27" : "gen:grid,n=64x64x64,points=27",
+                           NULL, NULL, &a, &error));
+    EXPECT_OK(
+        spb_spmv_prepare(a,
+                         OPTIONS(on_host ? "--backend=cpu" : "--backend=cuda",
+                                 on_host ? "--format=csc" : "--format=csr", "--deterministic"),
+                         &plan, &error));
+    double *before = inexact_product(plan, NARROW);
+    free(inexact_product(plan, WIDE));
+    double *after = inexact_product(plan, NARROW);
+    for (int64_t at = 0; at < spb_spmv_describe(plan)->rows * NARROW; at++)
+        EXPECT(before[at] == after[at]);
+    free(before);
+    free(after);
+    spb_spmv_free(plan);
+    spb_csr_free(a);
+}
+
 static spb_spmv_plan *plan_for_two_by_two(spb_csr **a) {
     static const int32_t offsets[] = {0, 2, 3}, columns[] = {0, 1, 1};
     static const double values[] = {1, 2, 3};
@@ -221,6 +258,7 @@ const test product_tests[] = {
     {"random plans of spbench's kernels are exact", own_methods_are_exact},
     {"GPU: random plans of cuSPARSE's are exact", cusparse_is_exact},
     {"the columns may grow and shrink, between updates", columns_may_grow_and_shrink},
+    {"a wider product changes no bit of a deterministic one", wider_products_change_no_bits},
     {"x and y may be columns of one array", x_and_y_may_share_an_array},
     {"wrong shapes are refused", wrong_shapes_are_refused},
     {0},
