@@ -330,7 +330,10 @@ spb_status spb_spmm_host(spb_spmv_plan *plan, spb_layout layout, int64_t nrhs, s
                          const void *x, int64_t ldx, spb_scalar beta, void *y, int64_t ldy,
                          spb_error *error);
 
-/* Builds what spb_spmm needs for this shape, so that it then only enqueues work on the GPU. */
+/*
+ * Builds what spb_spmm needs for this shape, so that it then only enqueues work on the GPU. That
+ * may free the kernel for another shape, and with it what a graph has captured.
+ */
 spb_status spb_spmm_prepare(spb_spmv_plan *plan, spb_layout layout, int64_t nrhs, spb_error *error);
 
 /*
