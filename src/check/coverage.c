@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "check/trial.h"
 #include "kernels/cpu/common/isa.h"
+#include "kernels/cuda/spmm/choice/choice.h"
 
 #include <string.h>
 
@@ -60,8 +61,11 @@ static const char *first_cusparse_with(const spb_kernel *kernel, combination of)
     return of.op == SPB_SPMM ? "12.5.1" : "12.6.3";
 }
 
-/* Only a feature that the loaded cuSPARSE lacks, or an instruction set that the CPU lacks. */
+/* Only a feature that the loaded cuSPARSE lacks, or instructions that the CPU or GPU lacks. */
 static bool is_excused(const suite *tally, const spb_kernel *kernel, combination of) {
+    if (strcmp(kernel->backend, "cuda") == 0)
+        return strcmp(kernel->alg, "tensor") == 0 &&
+               tally->machine.gpu.capability < FIRST_TENSOR_CAPABILITY;
     if (strcmp(kernel->backend, "cpu") == 0)
         return !isa_available(kernel->parameter);
     if (strcmp(kernel->backend, "cusparse") == 0 && strncmp(kernel->alg, "op-", 3) == 0)

@@ -83,7 +83,8 @@ static spb_status choose_b(const trial *with, spb_matrix *b, spb_error *error) {
 /* Odd ones, those that fill a vector load, and those that take several passes or panels. */
 static int64_t choose_nrhs(const trial *with) {
     enum { MOST_WORK = 1500000 };
-    static const int64_t widths[] = {3, 8, 1, 13, 2, 33, 4, 64, 24, 512, 7, 16, 137};
+    static const int64_t widths[] = {3,   8, 1,  13,  2,  33, 4,   64, 24,
+                                     512, 7, 16, 137, 65, 32, 129, 257};
     const spb_matrix *a = &with->pattern->csr;
     int64_t nrhs = widths[with->variation % COUNT_OF(widths)];
     while (nrhs > 2 && nrhs * (a->nnz + a->rows + a->cols) > MOST_WORK)

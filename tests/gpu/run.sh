@@ -148,11 +148,13 @@ spmm_layouts() {
     expect_record '"nrhs":1,' '"variant":"\(supernode\|blocks\)"'
     bench gen:uniform,rows=9000,cols=5000,degree=700 "${spmm[@]}" --nrhs=21
     expect_record '"variant":"stripes"'
-    bench gen:grid,n=30x30x30,dof=8 "${spmm[@]}" --format=tuned,bsr --block=8 --type=f16 --nrhs=72
-    expect_record '"format":"tuned"' '"variant":"tensor"'
-    expect_record '"format":"bsr"' '"variant":"tensor"'
     bench gen:grid,n=100x100x100 "${spmm[@]}" --nrhs=6
     expect_record '"layout":"col"' '"variant":"columns"'
+    bench gen:grid,n=30x30x30,dof=8 "${spmm[@]}" --format=tuned,bsr --block=8 --type=f16 --nrhs=72
+    # `tensor` needs compute capability 8.
+    [[ $(nvidia-smi --query-gpu=compute_cap --format=csv,noheader) != 7.* ]] || return 0
+    expect_record '"format":"tuned"' '"variant":"tensor"'
+    expect_record '"format":"bsr"' '"variant":"tensor"'
 }
 
 # Only the values are timed, and the record says so.

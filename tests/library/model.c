@@ -210,27 +210,29 @@ product_shape draw_shape(void) {
     return shape;
 }
 
-/* A dense operand with one value before it. Its gaps hold NaN. */
+/* A dense operand with `before` values before it. They and its gaps hold NaN. */
 typedef struct {
     spb_type type;
-    int64_t rows, leading, row_step, col_step, count;
+    int64_t before, rows, leading, row_step, col_step, count;
     spb_scalar *values;
 } dense;
 
 static spb_scalar *dense_at(const dense *of, int64_t row, int64_t col) {
-    return &of->values[1 + row * of->row_step + col * of->col_step];
+    return &of->values[of->before + row * of->row_step + col * of->col_step];
 }
 
 static dense draw_dense(spb_type type, int64_t rows, product_shape shape, int64_t gap,
                         bool is_read) {
     bool by_rows = shape.layout == SPB_ROW_MAJOR;
     int64_t lines = by_rows ? rows : shape.nrhs, step = (by_rows ? shape.nrhs : rows) + gap;
+    int64_t before = draw(2) ? 1 : 16 / (int64_t)size_of(type);
     dense made = {.type = type,
+                  .before = before,
                   .rows = rows,
                   .leading = gap || draw(2) ? step : 0,
                   .row_step = by_rows ? step : 1,
                   .col_step = by_rows ? 1 : step,
-                  .count = 1 + (lines ? lines * step - gap : 0)};
+                  .count = before + (lines ? lines * step - gap : 0)};
     made.values = zeros(made.count, sizeof *made.values);
     for (int64_t at = 0; at < made.count; at++)
         made.values[at] = (spb_scalar){NAN, NAN};
@@ -313,8 +315,8 @@ void expect_product_of(const model *a, spb_spmv_plan *plan, spb_trans trans, pro
     dense x = draw_dense(a->type, info->cols, shape, shape.x_gap, true);
     dense y = draw_dense(y_type, info->rows, shape, shape.y_gap, reads_y);
     char *placed_y = placed_values(where, y.type, y.values, y.count);
-    of.x = (char *)placed_values(where, x.type, x.values, x.count) + size_of(x.type);
-    of.y = placed_y + size_of(y.type);
+    of.x = (char *)placed_values(where, x.type, x.values, x.count) + x.before * size_of(x.type);
+    of.y = placed_y + y.before * size_of(y.type);
     of.ldx = x.leading;
     of.ldy = y.leading;
     call(plan, shape, of);

@@ -47,7 +47,7 @@ void model_send_values(const model *a, spb_spmv_plan *plan, spb_place where);
 
 product_shape draw_shape(void);
 
-/* With random scalars and operands, which start off any boundary but an item's. */
+/* With random scalars and operands, which start on a boundary of 16 bytes or just past one. */
 void expect_product_of(const model *a, spb_spmv_plan *plan, spb_trans trans, product_shape shape);
 void expect_spmv_of(const model *a, spb_spmv_plan *plan, spb_trans trans);
 

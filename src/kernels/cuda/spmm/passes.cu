@@ -64,6 +64,13 @@ spb_status launch_finish(const Pass &pass, int64_t rows, DenseOperand staged, sp
     });
 }
 
+// The kernels keep a row's pitch in 32 bits.
+spb_status check_pitches(const Pass &pass, spb_error *error) {
+    if (max64(pass.x.row_step, pass.y.row_step) * type_size(type_of_result(pass.type)) > UINT32_MAX)
+        return FAIL(error, SPB_UNSUPPORTED, "the rows of x or y are 4 GiB or more apart");
+    return SPB_OK;
+}
+
 int values_in_chunk(spb_type type) {
     return WIDE_BYTES / int(type_size(type));
 }
@@ -100,6 +107,7 @@ spb_status for_each_pass(const spb_problem &problem, int capacity, Run run) {
 spb_status scale_columns(const spb_problem &problem, spb_error *error) {
     constexpr int COLUMNS = 1024;
     return for_each_pass(problem, COLUMNS, [&](const Pass &pass) {
+        RETURN_IF_FAILED(check_pitches(pass, error));
         return launch_finish(pass, dense_y(&problem).stored_rows, {}, error);
     });
 }
@@ -138,8 +146,7 @@ spb_status Passes::run_one(Pass pass, const Product &product, spb_error *error) 
         }));
         pass.x = staged;
     }
-    if (max64(pass.x.row_step, pass.y.row_step) * type_size(type_of_result(pass.type)) > UINT32_MAX)
-        return FAIL(error, SPB_UNSUPPORTED, "the rows of x or y are 4 GiB or more apart");
+    RETURN_IF_FAILED(check_pitches(pass, error));
     Pass inner = pass;
     if (staged_y) {
         inner.y = {staged_y, padded, 1, true};

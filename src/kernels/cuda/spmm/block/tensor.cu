@@ -152,11 +152,10 @@ class TensorProduct : public Product {
 } // namespace
 
 spb_status has_tensor_kernel(bool *has, spb_error *error) {
-    constexpr int FIRST_WITH_THE_INSTRUCTION = 80;
     cudaFuncAttributes facts;
     RETURN_IF_FAILED(
         CUDA_CALL(error, cudaFuncGetAttributes, &facts, multiply_on_tensor_cores<__half>));
-    *has = facts.ptxVersion >= FIRST_WITH_THE_INSTRUCTION;
+    *has = facts.ptxVersion >= FIRST_TENSOR_CAPABILITY;
     return SPB_OK;
 }
 

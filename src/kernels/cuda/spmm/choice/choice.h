@@ -4,6 +4,9 @@
 
 #include "kernels/cuda/spmv/choice/survey.h"
 
+/* The first compute capability with the instruction that `tensor` uses. */
+enum { FIRST_TENSOR_CAPABILITY = 80 };
+
 /* Of two favourites, the earlier is the better guess. */
 typedef enum {
     SPMM_TENSOR,
