@@ -32,7 +32,7 @@ class Matrix:
         return min(matching, key=lambda record: float(record["time_us"]))
 
     def setting(self) -> str:
-        return "{type} × {nrhs}".format(**self.records[0])
+        return "{type} \N{MULTIPLICATION SIGN} {nrhs}".format(**self.records[0])
 
     def ours(self, layout: str) -> Record:
         """What a user gets by default, never the best algorithm after the fact."""

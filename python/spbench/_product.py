@@ -19,7 +19,7 @@ def result_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
 
 def as_operand(x: object, *, must_stay_on_gpu: bool = False) -> Array:
     operand = as_array(x, must_stay_on_gpu=must_stay_on_gpu)
-    if not operand.shape and getattr(x, "shape", ()):  # NumPy took it for a single object
+    if not operand.shape and getattr(x, "shape", None):  # NumPy took it for a single object
         raise BadInputError(
             f"x must be a dense array, not a {type(x).__name__}: "
             "for a product of operators, use plan.aslinearoperator()"

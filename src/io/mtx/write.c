@@ -20,13 +20,13 @@ typedef struct {
     const spb_matrix *csr; /* NULL for an array */
     spb_type type;
     const void *values;
-    const int64_t *indices; /* in place of the values, if not NULL */
+    bool are_indices; /* the values are int64_t, counted from 0, whatever `type` says */
     int64_t count;
 } listing;
 
 static char *put_value(char *to, const listing *entries, int64_t at) {
-    if (entries->indices)
-        return number_put_integer(to, entries->indices[at] + 1);
+    if (entries->are_indices)
+        return number_put_integer(to, ((const int64_t *)entries->values)[at] + 1);
     spb_scalar value = value_get(entries->type, entries->values, at);
     to = number_put_real(to, value.re);
     if (type_is_complex(entries->type)) {
@@ -87,7 +87,7 @@ static spb_status write_entries(output *to, const listing *entries, spb_error *e
 static spb_status write_listing(output *to, int64_t rows, int64_t cols, const listing *entries,
                                 spb_error *error) {
     short_text count = text_printf(" %" PRId64, entries->count);
-    const char *field = entries->indices                 ? "integer"
+    const char *field = entries->are_indices             ? "integer"
                         : type_is_complex(entries->type) ? "complex"
                                                          : "real";
     char head[160];
@@ -110,5 +110,6 @@ spb_status mtx_write_array(output *to, spb_type type, int64_t rows, int64_t cols
 }
 
 spb_status mtx_write_indices(output *to, const int64_t *indices, int64_t count, spb_error *error) {
-    return write_listing(to, count, 1, &(listing){.indices = indices, .count = count}, error);
+    listing entries = {.values = indices, .are_indices = true, .count = count};
+    return write_listing(to, count, 1, &entries, error);
 }

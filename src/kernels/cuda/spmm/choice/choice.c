@@ -152,8 +152,8 @@ static void size_tiles(const spmm_survey *found, spmm_choice *how) {
     bool fills_large_block =
         how->layout == SPMM_COLUMNS ? !is_small(found) : row_bytes(found) >= WIDE_ROW_BYTES;
     how->threads = fills_large_block ? MOST_TILE_THREADS : MOST_TILE_THREADS / 2;
-    how->tile_bytes =
-        (int)min64(how->threads * tile_bytes_per_thread(found, how), max64(share, SMALLEST_TILE));
+    how->tile_bytes = (int)min64((int64_t)how->threads * tile_bytes_per_thread(found, how),
+                                 max64(share, SMALLEST_TILE));
 }
 
 /*
