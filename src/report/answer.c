@@ -37,8 +37,8 @@ static void print_break_even(FILE *out, const record *best, const record *plain)
     fputs(".\n", out);
 }
 
-/* The fastest case of each order, since reordering often changes which one that is. */
-static void print_reordering(FILE *out, const group *of) {
+/* Sets the fastest case of each order against the other's, and returns the faster. */
+static const record *print_reordering(FILE *out, const group *of) {
     const record *best = of->fastest;
     record unordered = *best;
     unordered.reorder = reorder_names[REORDER_NONE];
@@ -47,7 +47,7 @@ static void print_reordering(FILE *out, const group *of) {
     if (!rival) {
         fprintf(out, "Reordering takes %s; --reorder=none,%s shows whether that pays off.\n",
                 cost.text, best->reorder);
-        return;
+        return best;
     }
     const char *doubt = is_doubtful(best) || is_doubtful(rival) ? " (uncertain)" : "";
     double extra_us = best->reorder_us + setup_cost(best) - setup_cost(rival);
@@ -60,6 +60,7 @@ static void print_reordering(FILE *out, const group *of) {
         print_wrapped(out, 0, 0,
                       "Reordering takes %s and never pays off: the fastest without it takes %s%s.",
                       cost.text, text_duration(rival->time_us).text, doubt);
+    return best->time_us < rival->time_us ? best : rival;
 }
 
 void print_answer(FILE *out, const group *of, const settings *wanted) {
@@ -79,7 +80,6 @@ void print_answer(FILE *out, const group *of, const settings *wanted) {
     print_break_even(out, best, plain_csr(of, best));
     if (best->c_nnz != NO_COUNT)
         fprintf(out, "Its workspace is %s.\n", text_bytes((double)best->workspace).text);
-    if (!isnan(best->reorder_us))
-        print_reordering(out, of);
-    print_winner_options(out, best, wanted);
+    const record *winner = isnan(best->reorder_us) ? best : print_reordering(out, of);
+    print_winner_options(out, winner, wanted);
 }

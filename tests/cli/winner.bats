@@ -24,6 +24,12 @@ reproduces() {
     [[ ${lines[-1]} == "Its options: --plugin='my plug-in.so' --backend=sample --format=csr"* ]]
 }
 
+@test "an SpMM's algorithm and --real are options of the benchmark, not of a plan" {
+    printf '%%%%MatrixMarket matrix array complex general\n1 1\n2 3\n' >complex.mtx
+    run -0 "$SPBENCH" complex.mtx --loops=3 --real --backend=cpu --format=csr --op=spmm --nrhs=2 --alg=portable
+    [[ ${lines[-2]} != *--alg* && ${lines[-1]} == *"also: --op=spmm --alg=portable --nrhs=2 --layout=row --real" ]]
+}
+
 @test "a transposed winner's options say which way it transposes" {
     for how in explicit native; do
         run -0 "$SPBENCH" gen:dense,n=9 --loops=3 --backend=cpu --format=csc --trans=t --transpose=$how
