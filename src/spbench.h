@@ -243,6 +243,8 @@ typedef struct {
     int64_t value_count; /* how many values an update takes */
     const char *backend, *format, *alg;
     int64_t block; /* of BSR or SELL, or 0 */
+    int threads;   /* as asked for or chosen by `fastest`; 0 leaves them to the product's size */
+    bool transposes_natively;
 } spb_spmv_info;
 
 /* A benchmark case's record. Missing text is "", and a missing figure NaN. */

@@ -35,6 +35,7 @@ EXCEPTIONS = (
     errors.CannotWriteError,
     errors.FailedError,
 )
+FLAGS = ("deterministic", "energy", "real", "undirected")
 ERROR_BYTES = 2048
 OMP_PAUSE_SOFT = 1
 FORMATS = {"csr": 0, "csc": 1, "coo": 2}
@@ -78,6 +79,8 @@ class Info(Structure):
         *((name, c_int64) for name in ("rows", "cols", "value_count")),
         *((name, c_char_p) for name in ("backend", "format", "alg")),
         ("block", c_int64),
+        ("threads", c_int),
+        ("transposes_natively", c_bool),
     )
 
 
@@ -173,7 +176,7 @@ def option_words(name: str, value: object) -> Iterable[str]:
     flag = "--" + name.removesuffix("_").replace("_", "-")  # `from` is one of Python's words
     if value is None:
         return []
-    if name in ("deterministic", "undirected") and isinstance(value, bool | np.bool_):
+    if name in FLAGS and isinstance(value, bool | np.bool_):
         return [flag] if value else []
     repeated = value if name == "plugin" and isinstance(value, list | tuple) else [value]
     return [f"{flag}={option_value(name, item)}" for item in repeated]

@@ -99,6 +99,10 @@ class Plan:
         }
         if info.block:
             method["slice" if method["format"] == "sell" else "block"] = info.block
+        if info.threads:
+            method["threads"] = info.threads
+        if info.transposes_natively:
+            method["transpose"] = "native"
         return method
 
     @cached_property

@@ -90,6 +90,7 @@ spb_status plan_build_spmv(spb_spmv_plan *plan, bool is_strict, spb_error *error
     plan->info.format = format_names[kernel->format];
     plan->info.alg = kernel->alg;
     plan->info.block = plan->spmv.ready.problem->a->block;
+    plan->info.transposes_natively = plan->spmv.ready.problem->trans != SPB_N;
     return SPB_OK;
 }
 

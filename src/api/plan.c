@@ -51,7 +51,8 @@ static spb_status provide_plan(plan_family *family, spb_trans trans, spb_spmv_pl
                                      .rows = trans == SPB_N ? a->rows : a->cols,
                                      .cols = trans == SPB_N ? a->cols : a->rows,
                                      .value_count = family->matrix.a->value_count,
-                                     .backend = family->how.backend};
+                                     .backend = family->how.backend,
+                                     .threads = family->how.threads};
         spb_status status = plan_build_spmv(plan, !family->prepared, error);
         if (status != SPB_OK) {
             plan->family = NULL;

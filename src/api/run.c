@@ -4,6 +4,7 @@
 #include "api/call.h"
 #include "api/csr.h"
 #include "base/error.h"
+#include "base/value.h"
 #include "device/place.h"
 #include "options/options.h"
 #include "record/fields.h"
@@ -84,6 +85,12 @@ spb_status run_benchmark(const char *matrix, const spb_matrix *given, benchmark 
     return status;
 }
 
+static spb_type usual_type(spb_type given, const settings *wanted) {
+    if (!wanted->real_part || !type_is_complex(given))
+        return given;
+    return given == SPB_C64 ? SPB_F32 : SPB_F64;
+}
+
 static spb_status run(const char *matrix, const spb_matrix *given, const char *const *options,
                       audience *to, api_call *call) {
     invocation parsed;
@@ -93,7 +100,7 @@ static spb_status run(const char *matrix, const spb_matrix *given, const char *c
     RETURN_IF_FAILED(parse_options(options, CALL_RUN, &parsed, &call->error));
     settings_limit_threads(wanted);
     if (given && wanted->types.count == 0)
-        wanted->types = (number_list){.count = 1, .items = {given->type}};
+        wanted->types = (number_list){.count = 1, .items = {usual_type(given->type, wanted)}};
     benchmark setup = {
         .wanted = wanted, .watcher = &call->watcher, .deliver = deliver, .receiver = to};
     spb_status status = run_benchmark(matrix, given, setup, &call->error);

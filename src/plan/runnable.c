@@ -109,7 +109,10 @@ spb_status runnable_build(staging *store, const runnable_request *request, runna
     const spb_kernel *const *kernel = request->selection->kernels;
     if (!*kernel)
         return explain_no_kernel(&request->selection->query, error);
-    spb_status status = FAIL(error, SPB_UNSUPPORTED, "it has no transposed product of its own");
+    spb_status status = FAIL(
+        error, SPB_UNSUPPORTED,
+        "%s %s has no transposed product of its own: take --transpose=explicit, or --format=csc",
+        (*kernel)->backend, format_names[(*kernel)->format]);
     for (; *kernel && status == SPB_UNSUPPORTED; kernel++)
         if (!request->transposes_natively || ((*kernel)->flags & SPB_KERNEL_TRANSPOSES))
             status = build_with(*kernel, store, request, ready, error);

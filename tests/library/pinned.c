@@ -158,6 +158,8 @@ AT(spb_spmv_info, backend, 40);
 AT(spb_spmv_info, format, 48);
 AT(spb_spmv_info, alg, 56);
 AT(spb_spmv_info, block, 64);
+AT(spb_spmv_info, threads, 72);
+AT(spb_spmv_info, transposes_natively, 76);
 
 SIGNATURE(spb_csr_assemble, spb_status(const spb_sparse_view *, options, spb_csr **, spb_error *));
 SIGNATURE(spb_spmv_describe, const spb_spmv_info *(const spb_spmv_plan *));

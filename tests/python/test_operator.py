@@ -160,6 +160,19 @@ class Methods(unittest.TestCase):
         self.assertEqual(spbench.plan(self.a, **fastest.method).method, fastest.method)
         self.check(fastest)
 
+    def test_the_method_names_the_threads_and_a_native_transpose(self):
+        on_cpu = {"backend": "cpu", "format": "csc", "trans": "t"}
+        method = spbench.plan(self.a, threads=2, transpose="native", **on_cpu).method
+        self.assertEqual((method["threads"], method["transpose"]), (2, "native"))
+        self.assertEqual(spbench.plan(self.a, trans="t", **method).method, method)
+        self.assertEqual(set(spbench.plan(self.a, **on_cpu).method), {"backend", "format", "alg"})
+
+    def test_flags_are_true_or_false(self):
+        for real, expected in ((True, "f64"), (False, "c128")):
+            options = {"backend": "ref", "loops": 1, "energy": False, "real": real}
+            (record,) = spbench.run(np.array([[2 + 3j]]), **options)
+            self.assertEqual((record["type"], record["status"]), (expected, "ok"))
+
 
 class SciPySolvers(unittest.TestCase):
     def setUp(self):
