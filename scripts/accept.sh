@@ -10,7 +10,8 @@ usage() {
 Usage: $0 [--gpus=LIST] [--baseline=FILE|FOLDER] [--results=FOLDER] [--set=FILE]
        [--timeout=SECONDS] [--threshold=PERCENT] [--mean=PERCENT] [--strict] [-- options]
 
-  --gpus=LIST        the GPUs that must be there, numbered as in spbench list (default: all present)
+  --gpus=LIST        the GPUs that must be there, numbered as in spbench list (default: all
+                     that are present, or in the baseline's folder)
   --baseline=FILE    compare each GPU with these records, instead of with the fastest of its model
   --baseline=FOLDER  compare each with its own records in an earlier --results
   --results=FOLDER   keep GPU N's records as gpu-N.jsonl, and its verdict as JUnit in gpu-N.xml
@@ -58,6 +59,14 @@ parse_arguments() {
     compare_options+=("--threshold=${option[--threshold]}" "--mean=${option[--mean]}")
 }
 
+gpus_of_baseline() {
+    local file
+    for file in "${option[--baseline]}"/gpu-*.jsonl; do
+        [[ -z ${option[--baseline]} || ! $file =~ /gpu-(0|[1-9][0-9]{0,3})\.jsonl$ ]] ||
+            echo "${BASH_REMATCH[1]}"
+    done
+}
+
 # Sets `model` and `backends`, and `gpus` unless the user has.
 survey_node() {
     local listing number description
@@ -66,7 +75,7 @@ survey_node() {
         model[number]=${description%%, sm_*}
     done < <(grep '^GPU [0-9]' <<<"$listing")
     ((${#model[@]})) || die 4 "there is no GPU: $(sed -n 's/^GPU *none: //p' <<<"$listing")"
-    ((${#gpus[@]})) || gpus=("${!model[@]}")
+    ((${#gpus[@]})) || mapfile -t gpus < <(printf '%s\n' "${!model[@]}" && gpus_of_baseline)
     mapfile -t gpus < <(printf '%s\n' "${gpus[@]}" | sort -nu)
     backends=cusparse,cuda
     if grep -q '^cuSPARSE *none' <<<"$listing" && [[ ${benchmark_options[*]} != *--cusparse* ]]; then
@@ -115,16 +124,25 @@ faults_of() {
         }' <"$work/gpu-$1.jsonl"
 }
 
+identity_of() {
+    awk "$awk_field"'
+        field("gpu_uuid") field("gpu_pci") != "" {
+            printf ", %s, %s", field("gpu_pci"), field("gpu_uuid"); exit
+        }' <"$work/gpu-$1.jsonl"
+}
+
 # Replaces the GPU's records, and gives it a verdict if the run was not sound. With
 # --deterministic no kernel picks its layout by timing, so every GPU runs the same code.
 measure() {
     local gpu=$1 records=$work/gpu-$1.jsonl status=0 start=$SECONDS
     : >"$records"
+    verdict[gpu]=
     CUDA_VISIBLE_DEVICES=$(device_of_gpu "$gpu") "$SPBENCH" sweep --results="$records" \
         --timeout="${option[--timeout]}" "$set" -- --backend="$backends" --deterministic \
         --max-time=0.25 "${benchmark_options[@]}" 2>"$work/said" || status=$?
     ((status != 2)) || { cat "$work/said" >&2 && exit 2; }
     say "GPU $gpu took $((SECONDS - start)) s"
+    identity[gpu]=${identity[gpu]:-$(identity_of "$gpu")}
     details[gpu]=$(faults_of "$gpu")
     if [[ $'\n'${details[gpu]} == *$'\n'wrong\ * ]]; then
         verdict[gpu]="WRONG: a result is not right"
@@ -132,6 +150,7 @@ measure() {
         verdict[gpu]="FAILED: not every case could run"
         details[gpu]=${details[gpu]:-$(<"$work/said")}
     fi
+    unsound[gpu]=${verdict[gpu]:+yes}
 }
 
 # is_faster GPU OTHER, by the geometric mean.
@@ -144,7 +163,7 @@ fastest_sibling() {
     local other fastest=
     for other in "${gpus[@]}"; do
         [[ $other != "$1" && ${model[other]-} == "${model[$1]}" ]] || continue
-        [[ ! ${verdict[other]-} =~ ^(WRONG|FAILED) ]] || continue
+        [[ -z ${unsound[other]} ]] || continue
         if [[ -z $fastest ]] || is_faster "$other" "$fastest"; then
             fastest=$other
         fi
@@ -164,8 +183,9 @@ choose_reference() {
 }
 
 judge_speed() {
-    local gpu=$1 status=0 said times
+    local gpu=$1 status=0 said times other_model
     choose_reference "$gpu"
+    details[gpu]=
     if [[ -z ${reference[gpu]} ]]; then
         verdict[gpu]="right, but without a sibling or a --baseline its speed is not judged"
         return
@@ -178,63 +198,82 @@ judge_speed() {
     *) verdict[gpu]="FAILED: it lacks cases that $rival has" ;;
     esac
     [[ ! $said =~ $'\n'([0-9]+\ inconclusive), ]] || verdict[gpu]+=", with ${BASH_REMATCH[1]}"
+    other_model=$(awk "$awk_field"'field("gpu") != "" { print field("gpu"); exit }' <"${reference[gpu]}")
+    [[ ${other_model:-${model[gpu]}} == "${model[gpu]}" ]] || verdict[gpu]+=", which is of another model: $other_model"
+    [[ -z ${ran_again[gpu]-} || ${verdict[gpu]} != ok* ]] || verdict[gpu]+=", after a slow first run"
     ((status == 0)) || details[gpu]=$said
 }
 
-# One process can be slow by chance, so a GPU is called slow only if a second run is too.
-judge() {
-    judge_speed "$1"
-    [[ ${verdict[$1]} == SLOW* ]] || return 0
-    say "GPU $1 seems slow, and runs again"
-    verdict[$1]=
-    measure "$1"
-    [[ -n ${verdict[$1]} ]] || judge_speed "$1"
-    [[ ${verdict[$1]} != ok* ]] || verdict[$1]+=", after a slow first run"
+# One process can be slow by chance, so a GPU is called slow only if a second run is too. That run
+# may change the others' reference, so all are judged anew until none has to run again.
+judge_all() {
+    local gpu seem_slow
+    while :; do
+        seem_slow=()
+        for gpu in "${gpus[@]}"; do
+            [[ -n ${unsound[gpu]} ]] || judge_speed "$gpu"
+            [[ ${verdict[gpu]} != SLOW* || -n ${ran_again[gpu]-} ]] || seem_slow+=("$gpu")
+        done
+        ((${#seem_slow[@]})) || return 0
+        for gpu in "${seem_slow[@]}"; do
+            say "GPU $gpu seems slow, and runs again"
+            ran_again[gpu]=yes
+            measure "$gpu"
+        done
+    done
+}
+
+title_of() {
+    printf 'GPU %s: %s%s' "$1" "${model[$1]:-absent}" "${identity[$1]-}"
+}
+
+# Bytes outside ASCII go, since a message that was cut short may hold half a character.
+xml_text() {
+    LC_ALL=C tr -c '\n -~' '?' <<<"$1" | sed 's/&/\&amp;/g; s/</\&lt;/g; s/>/\&gt;/g; s/"/\&quot;/g'
 }
 
 # What a dashboard must show for a GPU whose verdict comes from no comparison.
-# junit_of_verdict GPU [FAILURE]
 junit_of_verdict() {
+    local failure=
+    [[ ! ${verdict[$1]} =~ ^(WRONG|FAILED) ]] ||
+        failure="<failure message=\"$(xml_text "${verdict[$1]}")\">$(xml_text "${details[$1]-}")</failure>"
     cat <<EOF
 <?xml version="1.0" encoding="UTF-8"?>
-<testsuites><testsuite name="accept.sh" tests="1" failures="$(($# - 1))">
-<testcase classname="GPU $1" name="every case runs and is right">${2:+<failure message=\"$2\"/>}</testcase>
+<testsuites><testsuite name="$(xml_text "${option[--results]}/gpu-$1.jsonl")" hostname="$(xml_text "$HOSTNAME")" tests="1" failures="$((${#failure} > 0))">
+<testcase classname="$(xml_text "$(title_of "$1")")" name="every case runs and is right">$failure</testcase>
 </testsuite></testsuites>
 EOF
 }
 
+# From the kept records, whose names are the same in every run.
 junit_of() {
-    if [[ ${verdict[$1]} =~ ^(WRONG|FAILED) ]]; then
-        junit_of_verdict "$1" "${verdict[$1]}"
-    elif [[ -z ${reference[$1]} ]]; then
+    local kept=${option[--results]}
+    if [[ ${verdict[$1]} =~ ^(WRONG|FAILED) || -z ${reference[$1]} ]]; then
         junit_of_verdict "$1"
     else
-        compare --output=junit -- "${reference[$1]}" "$work/gpu-$1.jsonl" 2>/dev/null || (($? == 3))
+        compare --output=junit -- "${reference[$1]/#"$work"/"$kept"}" "$kept/gpu-$1.jsonl" 2>/dev/null || (($? == 3))
     fi
 }
 
 keep_results() {
-    local kept=${option[--results]}/gpu-$1 records=$work/gpu-$1.jsonl
-    junit_of "$1" >"$kept.xml" || return
-    if [[ -s $records ]]; then
-        cp -- "$records" "$kept.jsonl"
-    else
-        rm -f -- "$kept.jsonl"
-    fi
-}
-
-identity_of() {
-    [[ ! -s $work/gpu-$1.jsonl ]] || awk "$awk_field"'
-        field("gpu_uuid") field("gpu_pci") != "" {
-            printf ", %s, %s", field("gpu_pci"), field("gpu_uuid"); exit
-        }' <"$work/gpu-$1.jsonl"
+    local gpu kept=${option[--results]}
+    for gpu in "${gpus[@]}"; do
+        if [[ -s $work/gpu-$gpu.jsonl ]]; then
+            cp -- "$work/gpu-$gpu.jsonl" "$kept/" || return
+        else
+            rm -f -- "$kept/gpu-$gpu.jsonl" || return
+        fi
+    done
+    for gpu in "${gpus[@]}"; do
+        junit_of "$gpu" >"$kept/gpu-$gpu.xml" || return
+    done
 }
 
 # Prints what is known of each GPU, and sets `status`.
 conclude() {
     local gpu refused=()
     for gpu in "${gpus[@]}"; do
-        printf 'GPU %s: %s%s\n    %s\n' "$gpu" "${model[gpu]:-absent}" "$(identity_of "$gpu")" "${verdict[gpu]}"
+        printf '%s\n    %s\n' "$(title_of "$gpu")" "${verdict[gpu]}"
         [[ -z ${details[gpu]-} ]] || awk 'NF { print "        " $0 }' <<<"${details[gpu]}"
         case ${verdict[gpu]} in
         WRONG* | FAILED*) status=1 ;;
@@ -247,7 +286,8 @@ conclude() {
 }
 
 declare -A option=([--baseline]="" [--results]="" [--set]="" [--timeout]=25 [--threshold]=10 [--mean]=5)
-gpus=() model=() verdict=() details=() reference=() compare_options=() status=0
+gpus=() model=() identity=() unsound=() ran_again=() verdict=() details=() reference=()
+compare_options=() status=0
 parse_arguments "$@"
 find_spbench
 survey_node
@@ -263,14 +303,10 @@ for gpu in "${gpus[@]}"; do
     if [[ -n ${model[gpu]-} ]]; then
         measure "$gpu"
     else
-        verdict[gpu]="FAILED: spbench list does not show it"
+        verdict[gpu]="FAILED: spbench list does not show it" unsound[gpu]=yes
     fi
 done
-for gpu in "${gpus[@]}"; do
-    [[ -n ${verdict[gpu]-} ]] || judge "$gpu"
-done
+judge_all
 conclude
-for gpu in "${gpus[@]}"; do
-    [[ -z ${option[--results]} ]] || keep_results "$gpu" || status=$((status == 1 ? 1 : 4))
-done
+[[ -z ${option[--results]} ]] || keep_results || status=$((status == 1 ? 1 : 4))
 exit "$status"

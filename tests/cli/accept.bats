@@ -45,6 +45,15 @@ ran() {
     [[ $output == *"ok: 1.000 times as long as GPU 0, after a slow first run"* ]]
 }
 
+@test "a second run changes the others' reference, and keeps the name of a GPU that it loses" {
+    run -3 accept "H100:130 H100:150/100" --results=kept
+    [[ $(ran) == "0 1 1 0" && ${lines[1]} == "    SLOW: 1.300 times as long as GPU 1" ]]
+    grep -q 'name="kept/gpu-1.jsonl"' kept/gpu-1.xml
+    run -1 accept "H100:130 H100:150/lost" --results=kept
+    [[ ${lines[1]} == *"speed is not judged" && $(grep -l '<failure' kept/*.xml) == kept/gpu-1.xml ]]
+    grep -q 'GPU 1: H100, 00000000:11:00.0, GPU-abc1.*fallen off the bus' kept/gpu-1.xml
+}
+
 @test "a wrong, lost, full or absent GPU fails, is no one's reference, and stops no other" {
     run -1 accept "H100:wrong H100:lost H100:full H100:100 H100:200" --gpus=0,1,2,3,4,5 --results=kept
     [[ ${lines[-1]} == "1 of 6 accepted; not: GPU 0 (WRONG) GPU 1 (FAILED) GPU 2 (FAILED) GPU 4 (SLOW) GPU 5 (FAILED)" ]]
@@ -60,8 +69,12 @@ ran() {
     [[ ${lines[3]} == "    ok: 1.000 times as long as the baseline" ]]
     run -3 accept "H100:120 H100:120" --baseline="first run/gpu-0.jsonl"
     [[ ${lines[-1]} == "0 of 2 accepted"* ]]
-    run -0 accept "H100:120" --baseline="first run" --threshold=25 --mean=25
-    run -1 accept "H100:100" --baseline="first run" -- --index=64
+    run -1 accept "H100:100" --baseline="first run"
+    [[ ${lines[-1]} == "1 of 2 accepted; not: GPU 1 (FAILED)" ]]
+    run -0 accept "H100:190" --baseline="first run/gpu-1.jsonl"
+    [[ ${lines[1]} == *"the baseline, which is of another model: A100" ]]
+    run -0 accept "H100:120" --baseline="first run" --gpus=0 --threshold=25 --mean=25
+    run -1 accept "H100:100" --baseline="first run" --gpus=0 -- --index=64
     [[ ${lines[1]} == *"it lacks cases that the baseline has" ]]
     run -2 accept "H100:100 A100:200" --baseline="first run/gpu-1.jsonl" --results="./first run"
 }

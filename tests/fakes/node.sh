@@ -43,5 +43,6 @@ sed -Ei "s/(\"time(_min)?_us\":)[0-9][^,]*/\1${run%+*}/g
     /\"op\":\"spmm\"/ s/(\"time(_min)?_us\":)[0-9][^,]*/\1${run#*+}/g
     s/(\"(noise|cpu_wait|device)\":)[^,]*/\10/g
     s/(\"gpu_uuid\":)[^,]*/\1\"GPU-abc$gpu\"/; s/(\"gpu_pci\":)[^,]*/\1\"00000000:1$gpu:00.0\"/
+    s/(\"gpu\":)[^,]*/\1\"${gpus[gpu]%%:*}\"/
     s/(\"power_limit_watts\":)[^,]*/\1$limit/" "$results"
 exit "$(<"$kept.status")"
