@@ -9,9 +9,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
+from reporting.grouping import group_studies
 from reporting.methods import SPLITS, Selection, canonical
-from reporting.records import BadInputError, Record, mask_controls, matrix_label, read_records
-from reporting.studies import Study, group_studies
+from reporting.records import BadInputError, Record, mask_controls, read_records
+from reporting.studies import Study
 
 FORMATS = ("svg", "png", "pdf")
 PAGE_DPI = 130
@@ -95,19 +96,16 @@ def check_names(studies: list[Study], selection: Selection) -> None:
     def is_known(name: str) -> bool:
         return any(study.chosen_by(name) for study in studies)
 
-    def has_label(name: str) -> bool:
-        return is_verified(name) or any(name in study.attempted for study in studies)
-
     for option, names, exists in (
         ("--method", [selection.champion], is_verified),
         ("--baseline", [selection.baseline], is_verified),
         ("--methods", selection.chosen, is_known),
-        ("--name", selection.labels, has_label),
+        ("--name", selection.labels, is_known),
     ):
         for name in names:
             if name and not exists(name):
-                methods = sorted({method for study in studies for method in study.methods})
-                die(2, f"{option}: '{name}' has no verified case; try {', '.join(methods)}")
+                known = ", ".join(sorted({method for s in studies for method in s.methods}))
+                die(2, f"{option}: '{name}' is no single method with a verified case; try {known}")
 
 
 def write_whole(path: Path, content: bytes) -> None:
@@ -189,12 +187,11 @@ def main() -> None:
     gc.freeze()
     gc.enable()
     page = Page(records, len(studies))
-    unfinished = len({matrix_label(record) for record in records if not record["backend"]})
     for number, study in enumerate(studies, 1):
         if arguments.baseline and not study.baseline:
             say(f"section {number} ({study.title}) lacks the baseline, and so has no speed-ups")
         images = draw_figures(number, study, arguments, for_page=page.has_room_for_figures())
-        description = describe(study, unfinished)
+        description = describe(study)
         if page.has_room_for_section():
             page.add_study(study, description, images)
         if arguments.tables:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from .records import Record, setting_label
+from .records import Record, is_doubtful, setting_label
 from .studies import Study
 from .summary import CONFIDENCE_PERCENT, RESAMPLES
 
@@ -66,8 +66,11 @@ def machine_sentences(about: Record, runs: list[Record]) -> Iterator[str]:
             f"; CPU cases used {span(min(threads), max(threads))} of its threads" if threads else ""
         )
         yield f"The host's processor was the {about['cpu']}{used}."
-    if throttled := sum(run["throttle"] not in (None, "none") for run in runs):
-        yield f"The GPU reported throttling in {throttled:,} of {len(on_gpu):,} runs."
+    watched = [run["throttle"] for run in runs if "throttle" in run]
+    if throttled := len(watched) - watched.count("none"):
+        yield f"The GPU reported throttling in {throttled:,} of {len(watched):,} runs."
+    if 0 < (known := sum("power_limit_watts" in run for run in on_gpu)) < len(on_gpu):
+        yield f"Only {known:,} of the {len(on_gpu):,} runs on the GPU recorded its state."
 
 
 def measuring_sentences(study: Study, runs: list[Record]) -> Iterator[str]:
@@ -91,6 +94,11 @@ def measuring_sentences(study: Study, runs: list[Record]) -> Iterator[str]:
     repeats = [len(case.runs) for method in study.plotted for case in study.cases(method)]
     if max(repeats, default=1) > 1:
         yield f"Cases were run {span(min(repeats), max(repeats))} times, and the median run counts."
+    if doubtful := sum(map(is_doubtful, runs)):
+        yield (
+            f"In {doubtful:,} of {counted(len(runs), 'run', 'runs')} the time is uncertain: its "
+            "samples spread by over 5%, or the CPU was busy."
+        )
     yield "Only results that agreed with a reference in extended precision count."
     if any(run["joules"] for run in runs):
         yield "Energy is that of the whole GPU, from the energy counter of NVML."
@@ -115,8 +123,7 @@ def statistics_sentences(study: Study) -> Iterator[str]:
     yield "Set-up is the conversion from CSR and the analysis, in the method's own multiplications."
 
 
-def describe(study: Study, unfinished: int) -> str:
-    """`unfinished` counts the matrices of all the results that a sweep could not finish."""
+def describe(study: Study) -> str:
     runs = [run for method in study.plotted for case in study.cases(method) for run in case.runs]
     runs = list({id(run): run for run in runs}.values())  # a group shares its members' runs
     sentences = [
@@ -124,6 +131,6 @@ def describe(study: Study, unfinished: int) -> str:
         *measuring_sentences(study, runs),
         *statistics_sentences(study),
     ]
-    if unfinished:
+    if unfinished := len(study.unfinished):
         sentences.append(f"The sweep could not finish {counted(unfinished, 'matrix', 'matrices')}.")
     return " ".join(sentences)

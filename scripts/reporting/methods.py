@@ -1,5 +1,6 @@
 """What counts as one method, and which methods the user has asked about."""
 
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -15,6 +16,11 @@ SPLITS = ("alg", *TUNABLE)
 def canonical(name: str) -> str:
     is_best_cusparse = name.lower().replace("-", " ").split() == ["best", "cusparse"]
     return BEST_CUSPARSE if is_best_cusparse else " ".join(name.split())
+
+
+def natural_order(name: str) -> list[str | int]:
+    """Puts "block 2" before "block 16"."""
+    return [int(part) if at % 2 else part for at, part in enumerate(re.split("([0-9]{1,9})", name))]
 
 
 def is_packed(record: Record) -> bool:

@@ -7,7 +7,7 @@ from functools import cached_property
 from statistics import median
 
 from .methods import TUNABLE, Selection, is_in_group
-from .records import Record, values
+from .records import Record, matrix_key, values
 
 OUTCOMES = ("verified", "declined", "failed", "not run")
 CASE_FIELDS = ("backend", "format", "alg", *TUNABLE)
@@ -61,7 +61,7 @@ class Problem:
     @property
     def key(self) -> tuple[str, str | None]:
         """The same for this matrix in every study."""
-        return self.name, self.attempts[0]["fingerprint"]
+        return matrix_key(self.attempts[0])
 
     def figure(self, name: str) -> float | None:
         """Of the matrix, from any record that has it."""

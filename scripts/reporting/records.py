@@ -22,6 +22,9 @@ OUTCOME = ("status", "reason", "variant", "device", "threads_used", "depends_on_
 RETRY = (*schema.SCOPE, *schema.VERSION, schema.JOB, schema.ENDING)
 USED = (*schema.IDENTITY, *OUTCOME, *STRUCTURE, *MEASURED, *COSTS, *PLATFORM, *NODE)
 
+FOLDERS = re.compile(r"^((?! times ).)*/")
+ENDINGS = re.compile(r"(\.(mtx|npz|mat|rb|petsc|smtx|gz|bz2|xz|zst|tar|tgz|zip))+(?=$| )")
+
 # The types that each used field may have. A number must also be finite, and if it is only ever a
 # number, not negative.
 NUMBER, TEXT, ANYTHING = (int, float), (str,), (str, int, float, bool)
@@ -138,6 +141,23 @@ def matrix_label(record: Record) -> str:
     tiles = f" (tiled {record['tile']})" if (record["tile"] or 1) > 1 else ""
     operand = f" times {record['b']}" if record["b"] else ""
     return f"{record['matrix']}{tiles}{operand}"
+
+
+@cache
+def short_label(label: str) -> str:
+    """Without the matrix's folders and endings."""
+    return ENDINGS.sub("", FOLDERS.sub("", label))
+
+
+def matrix_key(record: Record) -> tuple[str, str | None]:
+    """The same for one matrix under any path, as in spbench compare."""
+    label, fingerprint = matrix_label(record), record["fingerprint"]
+    return short_label(label) if fingerprint else label, fingerprint
+
+
+def is_doubtful(record: Record) -> bool:
+    """As in src/record/doubt.h."""
+    return bool((record["noise"] or 0) > 0.05 or (record["cpu_wait"] or 0) > 0.1)
 
 
 def case_label(record: Record) -> str:

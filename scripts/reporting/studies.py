@@ -1,7 +1,5 @@
-"""Groups records into those that can fairly be set against each other."""
+"""The methods of one section of the report, and which of them it shows."""
 
-import re
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,13 +12,10 @@ from .methods import (
     Selection,
     is_packed,
     method_name,
+    natural_order,
 )
 from .problems import Case, Problem
-from .records import PLATFORM, SETTING, Record, matrix_label, setting_label, values
-from .schema import OPTIONAL
-
-FOLDERS = re.compile(r"^((?! times ).)*/")
-ENDINGS = re.compile(r"(\.(mtx|npz|mat|rb|petsc|smtx|gz|bz2|xz|zst|tar|tgz|zip))+(?=$| )")
+from .records import Record, setting_label, short_label
 
 
 @dataclass
@@ -30,6 +25,7 @@ class Study:
     about: Record
     problems: list[Problem]
     selection: Selection
+    unfinished: set[str] = field(default_factory=set)  # matrices that a sweep gave up on
     # The first of the studies that differ only in nrhs has them all here, by rising nrhs.
     nrhs_series: list["Study"] = field(default_factory=list, repr=False, compare=False)
 
@@ -46,7 +42,7 @@ class Study:
     def short_names(self) -> list[str]:
         """The problems' names without folders and endings, if that leaves them distinct."""
         names = [problem.name for problem in self.problems]
-        short = [ENDINGS.sub("", FOLDERS.sub("", name)) for name in names]
+        short = list(map(short_label, names))
         return short if len(set(short)) == len(set(names)) else names
 
     def cases(self, method: str) -> Iterator[Case]:
@@ -55,7 +51,7 @@ class Study:
     @cached_property
     def methods(self) -> list[str]:
         """Those with a verified case."""
-        return sorted({method for problem in self.problems for method in problem.methods})
+        return sorted({method for p in self.problems for method in p.methods}, key=natural_order)
 
     @cached_property
     def examples(self) -> dict[str, Record]:
@@ -64,7 +60,8 @@ class Study:
 
     @cached_property
     def attempted(self) -> list[str]:
-        return sorted({*self.methods, *(name for p in self.problems for name in p.setbacks)})
+        names = {*self.methods, *(name for p in self.problems for name in p.setbacks)}
+        return sorted(names, key=natural_order)
 
     def named(self, name: str | None) -> str | None:
         """The verified method of that name, or else the only one whose name begins so."""
@@ -112,10 +109,16 @@ class Study:
         return [method for method in self.shown if method in self.methods]
 
     def label(self, method: str) -> str:
+        """The parts of a split method share its label, and keep what tells them apart."""
         given = self.selection.labels
-        return given.get(method) or next(
-            (label for name, label in given.items() if self.named(name) == method), method
-        )
+        if method in given:
+            return given[method]
+        for name, label in given.items():
+            if self.named(name) == method:
+                return label
+            if method in self.chosen_by(name):
+                return label + method.removeprefix(name)
+        return method
 
     def best_of(self, method: str) -> list[str]:
         """The fields in which the method's fastest case was picked from several."""
@@ -168,45 +171,3 @@ class Study:
         """The methods whose speed-up is given for each matrix."""
         names = filter(None, (*self.chosen, self.champion, self.packed_champion))
         return [name for name in dict.fromkeys(names) if name != self.baseline]
-
-
-def with_optional_fields(records: list[Record]) -> list[Record]:
-    """A record from before an OPTIONAL field is repeated for each value that its setting has."""
-    required = [name for name in SETTING + PLATFORM if name not in OPTIONAL]
-    for name in (name for name in SETTING if name in OPTIONAL):
-        seen: dict[tuple[object, ...], dict[object, None]] = defaultdict(dict)
-        for record in records:
-            if name in record:
-                seen[values(record, required)][record[name]] = None
-        completed = []
-        for record in records:
-            known = () if name in record else seen[values(record, required)]
-            completed += [Record(record | {name: value}) for value in known] or [record]
-        records = completed
-    return records
-
-
-def link_nrhs_series(studies: list[Study]) -> None:
-    others = [name for name in SETTING + PLATFORM if name != "nrhs"]
-    families: dict[tuple[object, ...], list[Study]] = defaultdict(list)
-    for study in studies:
-        if study.about["nrhs"]:
-            families[values(study.about, others)].append(study)
-    for family in families.values():
-        family[0].nrhs_series = sorted(family, key=lambda study: int(study.about["nrhs"]))
-
-
-def group_studies(records: list[Record], selection: Selection) -> list[Study]:
-    """The largest first."""
-    groups: dict[tuple[object, ...], dict[tuple[str, str], list[Record]]] = defaultdict(dict)
-    for record in with_optional_fields([record for record in records if record["backend"]]):
-        problems = groups[values(record, SETTING + PLATFORM)]
-        problems.setdefault((matrix_label(record), record["fingerprint"]), []).append(record)
-    studies = []
-    for problems in groups.values():
-        listed = [Problem(name, cases, selection) for (name, _), cases in problems.items()]
-        listed.sort(key=lambda problem: problem.entries)
-        studies.append(Study(listed[0].attempts[0], listed, selection))
-    studies = sorted((s for s in studies if s.methods), key=lambda study: -len(study.problems))
-    link_nrhs_series(studies)
-    return studies

@@ -73,6 +73,9 @@ compile() {
     [[ $output == *"section 2 (spmv f32) lacks the baseline"* ]]
     tables --baseline="cuda tuned panel" --methods="cuda bsr,cusparse csr" --split=alg,block
     [[ $(summary 1) == "cuda bsr block 2/0.125|cuda bsr block 3/0.0625|cusparse csr/0.25|cusparse csr alg2/0.375|cuda tuned panel/1|" ]]
+    record a cuda bsr 96 '"block":16' >>out
+    tables --methods="cuda bsr" --split=block --name="cuda bsr=Ours"
+    [[ $(summary 1) == "Ours block 2/0.25|Ours block 3/0.125|Ours block 16/0.0625|"* ]]
     rm -r t
     for option in --baseline="cuda coo" --methods="cuda tuned,absent" --name=absent=x --name="cuda tuned" --split=matrix; do
         run -2 tables "$option"
@@ -95,6 +98,34 @@ compile() {
     [[ $(grep -l 'Ours..\\dagger' t/1-* | xargs) == "t/1-matrices.tex t/1-summary.tex" ]]
     grep -q 'Ours (value-dependent)' f/1-speedup.svg
     grep -q 'reorder=rcm' f/2-speedup.svg
+}
+
+@test "a kernel that ran without cuSPARSE, under another path, meets its baseline" {
+    needs_report
+    {
+        record data/a.mtx.gz cusparse csr 12 '"fingerprint":"1","gpu":"H100","cusparse":"12.6.3"'
+        record ./a.npz cuda tuned 4 '"fingerprint":"1","gpu":"H100","noise":0.2'
+        record a.npz cuda csr 6 '"fingerprint":"2","gpu":"H100"'
+        record a.npz cuda tuned 3 '"fingerprint":"1","gpu":"A100"'
+        printf '{"schema":1,"matrix":"b","status":"timeout","job":"7","cpu":"another"}\n'
+    } >out
+    tables --methods="cuda tuned,cuda csr"
+    [[ $(summary 1) == "cuda tuned/3|cuda csr/|best cuSPARSE/1|" && $(summary 2) == "cuda tuned/|" ]]
+    grep -q 'on 2 matrices.*In 1 of 3 runs the time is uncertain' t/1-method.txt
+    run -1 grep -q 'could not finish' t/1-method.txt
+}
+
+@test "a plug-in's crash in a sweep is that kernel's failure" {
+    needs_report
+    ulimit -c 0
+    for alg in folds_alpha_in crashes; do
+        "$SPBENCH" sweep --results=out gen:dense,n=$((${#alg})) -- --backend=ref,mistakes --format=csr \
+            --plugin="$SPBENCH_TESTS/plugin_mistakes.so" --alg=default,$alg --loops=3 || true
+    done
+    grep -q 'signal 11 ([^)]*) in the kernel mistakes csr crashes"' out
+    tables --methods="mistakes csr crashes,mistakes csr folds_alpha_in"
+    [[ $(cut -d, -f2,16,17 t/1-summary.csv | xargs) == "method,failed,not_run mistakes csr crashes,1,1 mistakes csr folds_alpha_in,0,1 "* ]]
+    grep -q 'could not finish 1 matrix' t/1-method.txt
 }
 
 @test "speed-up is plotted against nrhs on the matrices that have every nrhs, and against structure" {
@@ -123,7 +154,7 @@ compile() {
     # Root cannot use the sandbox. The page is the test's own, and no host name resolves.
     HOME=$PWD chromium-headless-shell --no-sandbox --disable-gpu --host-resolver-rules="MAP * ~NOTFOUND" \
         --dump-dom "file://$PWD/used.html" 2>/dev/null | grep -o '<title>.*</title>' >seen
-    diff - seen <<<"<title>rising falling rising rising ss:Group7/matrix_7 ss:Group7/matrix_177 7 images</title>"
+    diff - seen <<<"<title>rising falling rising rising ss:Group7/matrix_7 ss:Group7/matrix_177 6 images</title>"
     needs kpsewhich booktabs.sty
     needs pdftotext -v
     compile t tables

@@ -4,6 +4,7 @@
 #include "base/machine.h"
 #include "bench/benchmark.h"
 #include "cli/commands.h"
+#include "kernels/registry/activity.h"
 #include "record/fields.h"
 
 #include <errno.h>
@@ -21,6 +22,7 @@
 typedef struct {
     job_ending ending;
     bool lacks_platform, returned;
+    char plugin_activity[PLUGIN_ACTIVITY_BYTES];
 } child_report;
 
 typedef struct {
@@ -64,6 +66,7 @@ static _Noreturn void be_child(const worker *setup, const sweep_job *job, pid_t 
     FILE *out = fdopen(ends[1], "w");
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent || !out)
         _exit(EXIT_FAILURE);
+    plugin_activity_keep_in(report->plugin_activity);
     report->ending.status = run_job(setup, job, out, report);
     report->returned = true;
     _exit(EXIT_SUCCESS);
@@ -102,16 +105,19 @@ done:
     return status;
 }
 
-static job_ending abnormal_end(const worker *setup, bool timed_out, int how) {
+/* The report counts a failure for the kernel that the reason ends with. */
+static job_ending abnormal_end(const worker *setup, bool timed_out, int how, const char *activity) {
+    const char *in = activity[0] ? " in " : "";
     job_ending ended = {.status = SPB_FAILED, .timed_out = timed_out};
     if (timed_out)
         error_format(&ended.cause, "not finished after %g s; see --timeout", setup->timeout);
     else if (WIFSIGNALED(how))
-        error_format(&ended.cause, "crashed with signal %d (%s)%s", WTERMSIG(how),
+        error_format(&ended.cause, "crashed with signal %d (%s)%s%s%s", WTERMSIG(how),
                      strsignal(WTERMSIG(how)),
-                     WTERMSIG(how) == SIGKILL ? ", perhaps for lack of memory" : "");
+                     WTERMSIG(how) == SIGKILL ? ", perhaps for lack of memory" : "", in, activity);
     else
-        error_format(&ended.cause, "the process ended early, with code %d", WEXITSTATUS(how));
+        error_format(&ended.cause, "the process ended early, with code %d%s%s", WEXITSTATUS(how),
+                     in, activity);
     return ended;
 }
 
@@ -124,7 +130,7 @@ static spb_status supervise(const worker *setup, pid_t child, int descriptor, ch
     kill(child, SIGKILL); /* a child that is already exiting keeps its own status */
     waitpid(child, &how, 0);
     if (from.timed_out || !report->returned)
-        report->ending = abnormal_end(setup, from.timed_out, how);
+        report->ending = abnormal_end(setup, from.timed_out, how, report->plugin_activity);
     else if (status == SPB_OK && report->lacks_platform)
         return FAIL(error, report->ending.status, "%s", report->ending.cause.message);
     return status;

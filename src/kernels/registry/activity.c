@@ -3,12 +3,17 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-static char activity[512];
+static char own_activity[PLUGIN_ACTIVITY_BYTES];
+static char *activity = own_activity;
+
+void plugin_activity_keep_in(char room[PLUGIN_ACTIVITY_BYTES]) {
+    activity = room;
+}
 
 void plugin_activity_begin(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(activity, sizeof activity, format, arguments);
+    vsnprintf(activity, PLUGIN_ACTIVITY_BYTES, format, arguments);
     va_end(arguments);
 }
 
