@@ -105,7 +105,9 @@ def check_names(studies: list[Study], selection: Selection) -> None:
         for name in names:
             if name and not exists(name):
                 known = ", ".join(sorted({method for s in studies for method in s.methods}))
-                die(2, f"{option}: '{name}' is no single method with a verified case; try {known}")
+                is_split = any(len(study.chosen_by(name)) > 1 for study in studies)
+                fault = "is split into several" if is_split else "has no verified case"
+                die(2, f"{option}: '{name}' {fault}; try {known}")
 
 
 def write_whole(path: Path, content: bytes) -> None:

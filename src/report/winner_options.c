@@ -18,7 +18,7 @@ static void print_count_option(FILE *out, const char *name, int64_t count) {
 
 /* A plan takes SpMV's algorithms, and runs the default of any other operation. */
 static const char *named_alg(const record *winner, bool for_plan) {
-    bool is_spmv = !unless(winner->op, op_names[SPB_SPMV]);
+    bool is_spmv = !unless(winner->op, op_names[0]);
     return is_spmv == for_plan ? unless(winner->alg, "default") : NULL;
 }
 

@@ -76,6 +76,8 @@ compile() {
     record a cuda bsr 96 '"block":16' >>out
     tables --methods="cuda bsr" --split=block --name="cuda bsr=Ours"
     [[ $(summary 1) == "Ours block 2/0.25|Ours block 3/0.125|Ours block 16/0.0625|"* ]]
+    run -2 tables --baseline="cuda bsr" --split=block
+    [[ $output == *"'cuda bsr' is split into several; try "*"cuda bsr block 2"* ]]
     rm -r t
     for option in --baseline="cuda coo" --methods="cuda tuned,absent" --name=absent=x --name="cuda tuned" --split=matrix; do
         run -2 tables "$option"
