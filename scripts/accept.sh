@@ -61,9 +61,9 @@ parse_arguments() {
 
 gpus_of_baseline() {
     local file
+    [[ -d ${option[--baseline]} ]] || return 0
     for file in "${option[--baseline]}"/gpu-*.jsonl; do
-        [[ -z ${option[--baseline]} || ! $file =~ /gpu-(0|[1-9][0-9]{0,3})\.jsonl$ ]] ||
-            echo "${BASH_REMATCH[1]}"
+        [[ ! $file =~ /gpu-(0|[1-9][0-9]{0,3})\.jsonl$ ]] || echo "${BASH_REMATCH[1]}"
     done
 }
 

@@ -148,15 +148,11 @@ spb_status spb_spmm_prepare(spb_spmv_plan *plan, spb_layout layout, int64_t nrhs
     return call_end(&call, status, error);
 }
 
-/* Building would end the capture, with an error that does not say why. */
 static spb_status prepare_in_passing(spb_spmv_plan *plan, const spb_problem *call,
                                      spb_error *error) {
-    bool captures = false;
-    if (plan->info.place == SPB_DEVICE)
-        RETURN_IF_FAILED(gpu_is_capturing(call->stream, &captures, error));
-    if (captures)
-        return FAIL(error, SPB_BAD_INPUT,
-                    "the stream is being captured: call spb_spmm_prepare for this shape first");
+    RETURN_IF_FAILED(plan_check_not_capturing(
+        plan->family, call->stream,
+        "the stream is being captured: call spb_spmm_prepare for this shape first", error));
     return spb_spmm_prepare(plan, call->layout, call->nrhs, error);
 }
 

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/value.h"
 #include "device/runtime/gpu.h"
+#include "device/runtime/user_arrays.h"
 #include "options/options.h"
 
 #include <omp.h>
@@ -30,6 +31,14 @@ spb_status plan_check_values(const spb_spmv_plan *plan, spb_error *error) {
     if (plan->family->update_failed)
         return FAIL(error, SPB_BAD_INPUT, "the plan's last update failed: update it again");
     return SPB_OK;
+}
+
+spb_status plan_check_not_capturing(const plan_family *family, void *stream, const char *refusal,
+                                    spb_error *error) {
+    bool captures = false;
+    if (family->how.place == SPB_DEVICE)
+        RETURN_IF_FAILED(gpu_is_capturing(stream, &captures, error));
+    return captures ? FAIL(error, SPB_BAD_INPUT, "%s", refusal) : SPB_OK;
 }
 
 void plan_call_begin(api_call *call, const spb_spmv_plan *plan) {

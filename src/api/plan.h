@@ -44,6 +44,10 @@ spb_status plan_check(const spb_spmv_plan *plan, spb_error *error);
 /* The same, and also if a failed update has left it without values. */
 spb_status plan_check_values(const spb_spmv_plan *plan, spb_error *error);
 
+/* Building or freeing a kernel would end a capture, with an error that does not say why. */
+spb_status plan_check_not_capturing(const plan_family *family, void *stream, const char *refusal,
+                                    spb_error *error);
+
 /* call_begin, with the plan's number of threads. */
 void plan_call_begin(api_call *call, const spb_spmv_plan *plan);
 

@@ -45,25 +45,17 @@ static const multiplier *find_keeper(plan_family *family) {
     return first->csr && multiplier_returns_values(first) ? first : NULL;
 }
 
-/* Freeing or building a kernel would end the capture, with an error that does not say why. */
-static spb_status check_may_rebuild(const plan_family *family, void *stream, spb_error *error) {
-    bool captures = false;
-    if (family->how.place == SPB_DEVICE)
-        RETURN_IF_FAILED(gpu_is_capturing(stream, &captures, error));
-    if (captures)
-        return FAIL(error, SPB_BAD_INPUT,
-                    "the stream is being captured, but this update must build a kernel anew: "
-                    "update outside the graph");
-    return SPB_OK;
-}
-
 /* Frees those that cannot follow. Building anew needs less memory than a first update may. */
 static spb_status update_multipliers(plan_family *family, void *stream, spb_error *error) {
     for (int i = 0; i < MOST_MULTIPLIERS; i++) {
         multiplier *one = multiplier_at(family, i);
         spb_status status = one->csr ? multiplier_update(one, stream, error) : SPB_OK;
         if (status == SPB_UNSUPPORTED)
-            RETURN_IF_FAILED(check_may_rebuild(family, stream, error));
+            RETURN_IF_FAILED(plan_check_not_capturing(
+                family, stream,
+                "the stream is being captured, but this update must build a kernel anew: "
+                "update outside the graph",
+                error));
         if (status != SPB_OK)
             multiplier_free(one);
         if (status != SPB_OK && status != SPB_UNSUPPORTED && status != SPB_NO_MEMORY)

@@ -16,13 +16,8 @@ static void print_count_option(FILE *out, const char *name, int64_t count) {
         fprintf(out, " --%s=%" PRId64, name, count);
 }
 
-/* A plan takes SpMV's algorithms, and runs the default of any other operation. */
-static const char *named_alg(const record *winner, bool for_plan) {
-    bool is_spmv = !unless(winner->op, op_names[0]);
-    return is_spmv == for_plan ? unless(winner->alg, "default") : NULL;
-}
-
-static void print_plan_options(FILE *out, const record *winner, const settings *wanted) {
+static void print_plan_options(FILE *out, const record *winner, const char *alg,
+                               const settings *wanted) {
     bool is_builtin = backend_is_builtin(winner->backend);
     fputs("Its options:", out);
     for (int i = 0; !is_builtin && i < wanted->plugins.count; i++)
@@ -31,7 +26,7 @@ static void print_plan_options(FILE *out, const record *winner, const settings *
     print_shell_option(out, "format", winner->format);
     print_count_option(out, "block", winner->block);
     print_count_option(out, "slice", winner->slice);
-    print_shell_option(out, "alg", named_alg(winner, true));
+    print_shell_option(out, "alg", alg);
     print_count_option(out, "threads",
                        unless(winner->backend, "ref") ? winner->threads_used : NO_COUNT);
     print_shell_option(out, "type", unless(winner->type, "f64"));
@@ -45,14 +40,15 @@ static void print_plan_options(FILE *out, const record *winner, const settings *
 
 void print_winner_options(FILE *out, const record *winner, const settings *wanted) {
     const char *op = unless(winner->op, op_names[0]), *reorder = unless(winner->reorder, "none");
-    const char *timing = unless(winner->timing, "warm");
-    print_plan_options(out, winner, wanted);
+    const char *timing = unless(winner->timing, "warm"), *alg = unless(winner->alg, "default");
+    /* A plan takes SpMV's algorithms, and runs the default of any other operation. */
+    print_plan_options(out, winner, op ? NULL : alg, wanted);
     if (!op && !reorder && !timing && !wanted->real_part)
         return;
     fputs("In the benchmark, but not in a plan, also:", out);
     print_shell_option(out, "reorder", reorder);
     print_shell_option(out, "op", op);
-    print_shell_option(out, "alg", named_alg(winner, false));
+    print_shell_option(out, "alg", op ? alg : NULL);
     print_count_option(out, "nrhs", winner->layout ? winner->nrhs : NO_COUNT);
     print_shell_option(out, "layout", winner->layout);
     print_shell_option(out, "timing", timing);
