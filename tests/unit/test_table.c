@@ -104,6 +104,7 @@ static void reordering_pays_off_against_the_fastest_without_it(void **state) {
     assert_true(table_has(results, 3, "pays off after 1,040 multiplications: 1.62x the fastest"));
     assert_true(table_has(results, 4, "never pays off: the fastest without it takes 79 us."));
     assert_true(table_has(results, 3, "without it.\nIts options: --backend=cuda --format=tuned"));
+    assert_true(table_has(results, 3, "also: --reorder=rcm"));
     assert_true(table_has(results, 4, "takes 79 us.\nIts options: --backend=cuda --format=csr"));
     assert_false(table_has(results, 4, "--reorder=rcm"));
 }
