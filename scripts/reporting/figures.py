@@ -136,7 +136,7 @@ def block_curves(study: Study) -> dict[str, list[Record]]:
 
 def blocks(study: Study) -> Figure | None:
     curves = block_curves(study)
-    if all(len(curve) == 1 for curve in curves.values()):
+    if not curves:
         return None
     figure = new_figure(study.title, height=5)
     speed = figure.add_subplot(211, ylabel="GFlop/s")

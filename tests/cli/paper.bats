@@ -156,7 +156,7 @@ compile() {
     # Root cannot use the sandbox. The page is the test's own, and no host name resolves.
     HOME=$PWD chromium-headless-shell --no-sandbox --disable-gpu --host-resolver-rules="MAP * ~NOTFOUND" \
         --dump-dom "file://$PWD/used.html" 2>/dev/null | grep -o '<title>.*</title>' >seen
-    diff - seen <<<"<title>rising falling rising rising ss:Group7/matrix_7 ss:Group7/matrix_177 6 images</title>"
+    diff - seen <<<"<title>rising falling rising rising ss:Group7/matrix_7 ss:Group7/matrix_177 7 images</title>"
     needs kpsewhich booktabs.sty
     needs pdftotext -v
     compile t tables
