@@ -5,7 +5,9 @@
 #include "kernels/cuda/common/load.cuh"
 #include "kernels/cuda/common/warp.cuh"
 
-constexpr int WIDE_BYTES = 16; // the most that a lane loads or stores at once
+extern "C" {
+#include "kernels/cuda/spmm/choice/choice.h"
+}
 
 template <typename Value>
 constexpr int WIDE = WIDE_BYTES / sizeof(Value);

@@ -4,10 +4,6 @@
 #include "kernels/cuda/spmm/pieces.cuh"
 #include "kernels/cuda/spmv/layout.cuh"
 
-extern "C" {
-#include "kernels/cuda/spmm/choice/choice.h"
-}
-
 struct Product {
     int64_t bytes = 0;  // of the matrix, read by one pass
     int64_t stored = 0; // values, with padding

@@ -160,13 +160,13 @@ static void size_tiles(const spmm_survey *found, spmm_choice *how) {
  * A warp that has only a few rows of a column-major y would store parts of sectors.
  */
 static int buffered_columns(spmm_layout layout, const spmm_survey *found) {
-    enum { CHUNK_BYTES = 16, FEWEST_BYTES = 64, MOST_BYTES = 512 };
+    enum { FEWEST_BYTES = 64, MOST_BYTES = 512 };
     spb_type type = found->matrix.type;
     int64_t y_size = (int64_t)type_size(type_of_result(type));
     if (!found->by_columns || (layout != SPMM_ROWS && layout != SPMM_SUPERNODES) ||
         found->nrhs * y_size < FEWEST_BYTES)
         return 0;
-    return (int)min64(round_up(found->nrhs, CHUNK_BYTES / (int64_t)type_size(type)),
+    return (int)min64(round_up(found->nrhs, WIDE_BYTES / (int64_t)type_size(type)),
                       MOST_BYTES / y_size);
 }
 

@@ -4,6 +4,9 @@
 
 #include "kernels/cuda/spmv/choice/survey.h"
 
+/* The most that a lane loads or stores at once. */
+enum { WIDE_BYTES = 16 };
+
 /* The first compute capability with the instruction that `tensor` uses. */
 enum { FIRST_TENSOR_CAPABILITY = 80 };
 
