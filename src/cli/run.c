@@ -82,13 +82,19 @@ static spb_status check_usage(const invocation *call, spb_error *error) {
     return SPB_OK;
 }
 
+static spb_status nothing_ran(const settings *wanted, const char *matrix, spb_error *error) {
+    bool is_native = wanted->trans != SPB_N && wanted->transpose == TRANSPOSE_NATIVE;
+    return FAIL(error, SPB_UNAVAILABLE, "%s: none of the cases asked for could run%s", matrix,
+                is_native ? "; --transpose=native needs cuSPARSE, or --format=csc on the CPU" : "");
+}
+
 /* A bad matrix does not stop the others. Returns false if the output is lost. */
 static bool run_matrix(const benchmark *setup, const char *matrix, printer *to) {
     spb_error error, print_error;
     int64_t ran_before = to->ran;
     spb_status status = benchmark_matrix(setup, matrix, NULL, &error);
     if (status == SPB_OK && to->ran == ran_before)
-        status = FAIL(&error, SPB_UNAVAILABLE, "%s: none of the cases asked for could run", matrix);
+        status = nothing_ran(setup->wanted, matrix, &error);
     spb_status printed = print_held(to, setup, &print_error);
     to->code = graver_exit(to->code, console_report(printed, &print_error));
     to->code = graver_exit(to->code, console_report(status, &error));

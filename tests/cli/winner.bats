@@ -37,6 +37,7 @@ reproduces() {
         [[ $(eval "records gen:dense,n=9 ${lines[-1]#*:}" | fields format transpose) == "csc/$how" ]]
     done
     run -4 records gen:dense,n=9 --backend=ref --trans=t --transpose=native
+    [[ $output == *"--transpose=native needs cuSPARSE, or --format=csc on the CPU" ]]
 }
 
 @test "--format=fastest keeps one record for each matrix and setting" {
