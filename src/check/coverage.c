@@ -43,11 +43,12 @@ bool is_due(const suite *tally, int kernel, combination of) {
            (of.layout == SPB_ROW_MAJOR || of.op == SPB_SPMM) && suits_audience(tally, kernel, of);
 }
 
-static void try_the_rest(suite *tally, const test_shape *pattern) {
+/* The second round has other variations, since a kernel may decline a block size. */
+static void try_the_rest(suite *tally, const test_shape *pattern, int round) {
     for (spb_op op = 0; operations[op]; op++)
         for (int number = 0; number < COMBINATIONS; number++)
             check_kernels(tally, pattern, combination_at(op, number),
-                          number % 3 ? EXACT_WITH_BETA : EXACT_OVER_NAN, number);
+                          number % 3 ? EXACT_WITH_BETA : EXACT_OVER_NAN, number + round);
 }
 
 /* The first cuSPARSE that has this combination of a kernel, or NULL if all have. */
@@ -99,7 +100,7 @@ spb_status complete_coverage(suite *tally, spb_error *error) {
         tally->gives_one_column = number >= AGREEABLE_SHAPES;
         spb_status status = shape_build_agreeable(number % AGREEABLE_SHAPES, &pattern, error);
         if (status == SPB_OK)
-            try_the_rest(tally, &pattern);
+            try_the_rest(tally, &pattern, number / AGREEABLE_SHAPES);
         matrix_free(&pattern.csr);
         RETURN_IF_FAILED(status);
     }

@@ -111,3 +111,8 @@ check() {
     PLUGIN_FAULT=on-gpu run -4 "$SPBENCH" check --plugin="$SPBENCH_TESTS/plugin_sample.so"
     run -2 "$SPBENCH" check matrix.mtx
 }
+
+@test "a kernel that declines some block sizes meets another in each combination" {
+    run -0 "$SPBENCH_TESTS/conformance" cpu --part=2/2 --plugin="$SPBENCH_TESTS/plugin_large_blocks.so"
+    [[ $output == *" 2 combinations of kernel"*" "[1-9]" declined, 0 failed" ]]
+}
