@@ -22,6 +22,11 @@ bench() {
     "$SPBENCH" "${quick[@]}" "$@" >"$work/records" || fail "spbench $* exited with $?"
 }
 
+with_module() {
+    SPBENCH_LIBRARY=$SPBENCH_TESTS/../libspbench.so PYTHONPATH=$checkout/python python3 -B "$@" ||
+        fail "Python's tests failed"
+}
+
 expect_record() {
     local pattern
     pattern=$(printf '%s.*' "$@")
@@ -202,6 +207,11 @@ beyond_32_bits() {
     expect_record '"backend":"cuda","format":"tuned"' '"status":"ok"'
 }
 
+# Only when named: it needs PyTorch, and 70 GB on the GPU.
+plans_beyond_32_bits() {
+    with_module "$checkout/tests/gpu/beyond_32_bits.py"
+}
+
 fatal_error_keeps_results() {
     local code=0
     "$SPBENCH_TESTS/faulty_products" "${quick[@]}" gen:dense,n=50 gen:dense,n=60 --format=csr \
@@ -262,8 +272,7 @@ library() {
 }
 
 python_module() {
-    SPBENCH_BACKEND=cuda SPBENCH_LIBRARY=$SPBENCH_TESTS/../libspbench.so PYTHONPATH=$checkout/python \
-        python3 -B -m unittest discover -s "$checkout/tests/python" || fail "Python's tests failed"
+    SPBENCH_BACKEND=cuda with_module -m unittest discover -s "$checkout/tests/python"
 }
 
 operations_on_collection() {

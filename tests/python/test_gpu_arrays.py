@@ -158,6 +158,26 @@ class OnTheGpu:
         self.assert_product(y, self.a, x)
         self.assert_product(many_y, self.a, many_x)
 
+    def test_a_graph_captures_an_update_before_many_columns(self):
+        for method in ({"format": "csr"}, {"format": "bsr", "block": 2}):
+            with self.subTest(**method):
+                self.check_captured_update(spbench.plan(self.upload_csr(self.a), **method))
+
+    def check_captured_update(self, plan):
+        values, x, y = self.upload(self.a.data), self.random((700, 8)), self.random((700, 8))
+
+        def step():
+            plan.update(values)
+            plan.dot(x, out=y)
+
+        # The second update meets the SpMM that the first step has added.
+        step()
+        step()
+        replay = self.captured(step)
+        values *= 3
+        replay()
+        self.assert_product(y, 3 * self.a, x)
+
     def test_a_run_takes_the_matrix(self):
         options = {"backend": "cuda", "format": "csr", "loops": 1}
         (theirs,), (ours,) = (spbench.run(a, **options) for a in (self.upload_csr(self.a), self.a))
