@@ -23,6 +23,7 @@ has_table() {
     has_table spmm.md spmm.jsonl --spmm=row
     has_table spmm.md spmm.jsonl --spmm=col
     has_table spmm.md spmm-wide.jsonl --spmm=row
+    has_table spmm.md spmm-wide.jsonl --spmm=col
 }
 
 @test "each link names a file, and a heading that it has" {
