@@ -16,7 +16,7 @@ constexpr int COLUMNS_AT_ONCE = 4; // that a lane takes of a column-major x, at 
 
 // Consecutive values of one row of x or y, which one lane holds.
 template <typename Value, int COUNT>
-struct alignas(COUNT * sizeof(Value) < WIDE_BYTES ? COUNT * sizeof(Value) : WIDE_BYTES) Chunk {
+struct alignas(COUNT < WIDE<Value> ? COUNT * sizeof(Value) : size_t(WIDE_BYTES)) Chunk {
     Value at[COUNT];
 
     __device__ void operator+=(const Chunk &other) {
