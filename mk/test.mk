@@ -67,7 +67,7 @@ test-gpu-sanitized: $(TESTS)/conformance $(TESTS)/library
 	$(SANITIZE_GPU) --tool=memcheck $< gpu cusparse
 	$(SANITIZE_GPU) --tool=memcheck $(TESTS)/library gpu
 	kernels=$$(tests/gpu/shared_memory_kernels.sh $<) && \
-		$(SANITIZE_GPU) --tool=racecheck --kernel-name "regex=$$kernels" $< gpu cuda --quick
+		$(SANITIZE_GPU) --tool=racecheck --kernel-name "regex=$$kernels" $< gpu cuda
 
 $(TESTS)/%.c.o: override CPPFLAGS += $(TEST_CPPFLAGS)
 
