@@ -15,7 +15,8 @@ enum {
     HEEDS_VARIABLE = 2,
     HEEDS_BASE = 4,
     HEEDS_UNDIRECTED = 8,
-    HEEDS_SCALAR = 16
+    HEEDS_SCALAR = 16, /* --petsc-scalar and --petsc-storage */
+    HEEDS_TABLE = 32   /* --columns, --rectangular and --renumber */
 };
 
 typedef struct {

@@ -7,11 +7,20 @@
 
 typedef enum { READER_FAST, READER_MMIO } reader_kind;
 typedef enum { BASE_AUTO, BASE_0, BASE_1 } base_choice;
-typedef enum { SCALAR_AUTO, SCALAR_F32, SCALAR_F64, SCALAR_C64, SCALAR_C128 } scalar_choice;
+typedef enum {
+    SCALAR_AUTO,
+    SCALAR_F32,
+    SCALAR_F64,
+    SCALAR_C64,
+    SCALAR_C128,
+    SCALAR_F128
+} scalar_choice;
+typedef enum { STORAGE_AUTO, STORAGE_GENERAL, STORAGE_SYMMETRIC } storage_choice;
 enum { FROM_AUTO };
 
 /* The options' words for those choices. Each list ends with NULL. */
-extern const char *const mtx_reader_names[], *const base_names[], *const scalar_names[];
+extern const char *const mtx_reader_names[], *const base_names[], *const scalar_names[],
+                                                                      *const storage_names[];
 
 typedef struct {
     int64_t tile;         /* copies of the pattern down the diagonal, if above 1 */
@@ -21,7 +30,11 @@ typedef struct {
     const char *variable; /* MATLAB: its name, or NULL */
     int base;             /* edge lists: a base_choice */
     bool undirected;      /* edge lists */
+    const char *columns;  /* edge lists: SOURCE,TARGET[,WEIGHT], or NULL */
+    bool rectangular;     /* edge lists */
+    bool renumber;        /* edge lists */
     int scalar;           /* PETSc: a scalar_choice */
+    int storage;          /* PETSc: a storage_choice */
     int64_t chunk_bytes;  /* of text for a thread at a time, if not 0. It never alters the result */
 } load_options;
 

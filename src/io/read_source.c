@@ -27,7 +27,11 @@ static void warn_of_idle_options(const file_format *format, reading *job) {
         {"variable", HEEDS_VARIABLE, options->variable != NULL},
         {"base", HEEDS_BASE, options->base != BASE_AUTO},
         {"undirected", HEEDS_UNDIRECTED, options->undirected},
+        {"columns", HEEDS_TABLE, options->columns != NULL},
+        {"rectangular", HEEDS_TABLE, options->rectangular},
+        {"renumber", HEEDS_TABLE, options->renumber},
         {"petsc-scalar", HEEDS_SCALAR, options->scalar != SCALAR_AUTO},
+        {"petsc-storage", HEEDS_SCALAR, options->storage != STORAGE_AUTO},
     };
     for (int i = 0; i < COUNT_OF(all); i++)
         if (all[i].is_given && !(format->heeds & all[i].bit))
