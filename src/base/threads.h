@@ -1,8 +1,34 @@
+/* OpenMP's threads: whether they can be had, and work on them that other programs cannot stall. */
 #ifndef BASE_THREADS_H
 #define BASE_THREADS_H
 
-/* Sleeps for 50 ms, and then while another thread of the process runs or waits to, for up to 2 s.
+#include "spbench.h"
+
+/*
+ * SPB_NO_MEMORY if the process's limits leave no room for omp_get_max_threads() threads. OpenMP
+ * would end the process instead, so call this after setting the count and before any parallel work.
  */
+spb_status threads_require(spb_error *error);
+
+/* How many of `count` threads OpenMP gives a parallel region here and now. */
+int threads_granted(int count);
+
+typedef void part_task(const void *context, int part, int parts);
+
+/*
+ * Runs `task` once for each part, on a thread each if OpenMP's limit allows. While other programs
+ * hold up the threads, the caller runs all parts itself, so a task must not wait for another.
+ */
+void threads_run(int parts, part_task *task, const void *context);
+
+/* Starts counting the caller's threads_run. With `is_fixed`, held-up threads go on being used. */
+void threads_begin_count(bool is_fixed);
+
+/* Ends the count, and returns the threads that most calls ran on, or 0 if none had several parts.
+ */
+int threads_end_count(void);
+
+/* Sleeps for 50 ms, and then for up to 2 s while another thread of the process is runnable. */
 void threads_wait_until_idle(void);
 
 #endif
