@@ -37,6 +37,11 @@ static const text_case readable[] = {
      .warning = "no point"},
     {"auto", RB_ROW("(2(1X,F3.1))", " 1.5 2.5  00000017\n"), .expected = "1x2 0,0=1.5 0,1=2.5"},
     {"auto", RB_ROW("(1ES9.2E2)", " 1.00E+00\n 2.00E+00"), .expected = "1x2 0,0=1 0,1=2"},
+    {"auto", RB_ROW("(2D8.1)", "-1.5D+01-2.\n"), .expected = "1x2 0,0=-15 0,1=-2"},
+    {"auto", RB_ROW("(2D8.1)", "-1.5D+01-2.     "), .expected = "1x2 0,0=-15 0,1=-2"},
+    {"auto", RB_ROW("(2D8.1)", " 1.5D 01-2.\n"), .expected = "1x2 0,0=15 0,1=-2"},
+    {"auto", RB_ROW("(2F6.1)", "1234.567.5\n"), .expected = "1x2 0,0=1234.5 0,1=67.5"},
+    {"auto", RB_ROW("(2E9.1)", "-1.5E+01-2.5E+01\n"), .expected = "1x2 0,0=-15 0,1=-25"},
     {"auto", RB("psa 2 2 2 0", "(3I1) (2I1)", "133\n12\n"), .expected = "2x2 0,0=1 0,1=1 1,0=1"},
     {"auto", RB("IZA 2 2 1", "(3I1) (1I1) (1I2)", "122\n2\n-3\n"), .expected = "2x2 0,1=3 1,0=-3"},
     {"auto", RB("CHA 2 2 1", "(3I1)(1I1)(2F3.0)", "122\n2\n 1. 2.\n"),
@@ -69,6 +74,10 @@ static const text_case readable[] = {
     {"metis", "2 1 111 2\n9 8 7 2 5\n9 8 7 1 5\n", .expected = "2x2 0,1=5 1,0=5"},
     {"metis", "2 1 010\n9 2\n9 1\n\n", .expected = "2x2 0,1=1 1,0=1"},
     {"metis", "2 2\n1 2\n1\n", .expected = "2x2 0,0=1 0,1=1 1,0=1"},
+    {"metis", "3 5 100\n3 3 1\n\n1 1\n", .expected = "3x3 0,0=1 0,2=2 2,0=2"},
+    {"metis", "2 3 100\n2 2 2\n1 1 1\n", .expected = "2x2 0,1=3 1,0=3"},
+    {"metis", "2 1 100\n2 2\n1 1\n", .expected = "2x2 0,1=1 1,0=1"},
+    {"metis", "2 1 100\n9 2\n0 1\n", .expected = "2x2 0,1=1 1,0=1"},
 
     {"smtx", "2, 3, 3\n0 2 3 \n2 0 1 \n", .expected = "2x3 0,0=1 0,2=1 1,1=1"},
     {"auto", "% Sparse matrix file format .smtx\n2 2 0\n0 0 0\n", .expected = "2x2"},
@@ -90,6 +99,7 @@ static const text_case refused[] = {
     {"auto", RB("PUA 1 1 4000000000000", "(2I14) (1I1)", "1 4000000000001\n1\n"),
      .expected = "0: truncated"},
     {"auto", RB_ROW("(2E8.1)", " 1.5E+01 1.5E+0"), .expected = "7: truncated"},
+    {"auto", RB_ROW("(2E8.1)", "-1.5E+01\n"), .expected = "7: too short"},
     {"auto", RB_ROW("(2E8.1)", " 1.5E+01 1.5 +x1\n"), .expected = "7: not a number"},
 
     {"edges", MTX("2 2 1\n1 1 1\n"), .expected = "1: no edge list"},
@@ -116,6 +126,7 @@ static const text_case refused[] = {
     {"metis", "2 1\n2\n1\n1\n", .expected = "4: more lines"},
     {"metis", "2 1\n2 2\n1\n", .expected = "3: more neighbours"},
     {"metis", "2 1 1\n2\n", .expected = "2: edge weight is missing"},
+    {"metis", "3 5 100\n3 3 1\n\n1\n", .expected = "0: no DIMACS10 multigraph"},
     {"metis", "1 2 7\n", .expected = "1: --from=edges"},
 
     {"smtx", "2, 2, 2\n0 3 2\n0 1\n", .expected = "2: out of order"},

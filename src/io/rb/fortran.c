@@ -81,32 +81,49 @@ spb_status fortran_take_format(span *line, const char *what, fortran_format *for
         what, span_quoted(whole).text);
 }
 
+/* A word that ends with its exponent's letter is half of a number such as "1.0D 00". */
 static bool split_at_blanks(span line, int count, span *found) {
-    for (int i = 0; i < count; i++)
-        if (span_length(found[i] = span_take_word(&line)) == 0)
+    for (int i = 0; i < count; i++) {
+        found[i] = span_take_word(&line);
+        if (span_length(found[i]) == 0 || span_ends_with(found[i], "D") ||
+            span_ends_with(found[i], "E"))
             return false;
+    }
     return span_length(span_take_word(&line)) == 0;
+}
+
+/*
+ * SciPy's hb_write makes each real one column narrower than it declares. A line whose last field is
+ * left-aligned can be just as short, but there the first field still reaches its last column.
+ */
+static bool has_narrow_fields(const fortran_format *format, span line, int count) {
+    int64_t step = format->gap + format->width;
+    if (format->decimals == 0 || count < 2 || step < 2 ||
+        span_length(line) != format->margin + count * (step - 1))
+        return false;
+    const char *last_column = line.start + format->margin + step - 1;
+    return is_digit(last_column[-1]) && (*last_column == ' ' || *last_column == '-');
 }
 
 spb_status fortran_split(const fortran_format *format, span line, bool may_be_cut, int count,
                          span *found, spb_error *error) {
     int64_t step = format->gap + format->width, full = format->margin + count * step;
-    while (line.end > line.start && is_blank(line.end[-1]))
-        line.end--;
     if (may_be_cut && span_length(line) < full)
         return FAIL(error, SPB_BAD_INPUT,
                     "the file stops in this line, as a truncated download would");
+    while (line.end > line.start && is_blank(line.end[-1]))
+        line.end--;
     if (span_length(line) != full && split_at_blanks(line, count, found))
         return SPB_OK;
-    /* SciPy's hb_write makes each real one column narrower than it declares. */
-    int lack = format->decimals > 0 && span_length(line) == full - count;
+    int width = format->width - has_narrow_fields(format, line, count);
     for (int i = 0; i < count; i++) {
-        int64_t end = format->margin + (i + 1) * (step - lack);
-        if (end > span_length(line))
+        int64_t start = format->margin + format->gap + (int64_t)i * (format->gap + width);
+        if (start >= span_length(line))
             return FAIL(error, SPB_BAD_INPUT, "the line is too short for %d fields of width %d",
                         count, format->width);
-        found[i] =
-            span_stripped((span){line.start + end - (format->width - lack), line.start + end});
+        /* The last field ends early if it is left-aligned. */
+        int64_t end = min64(start + width, span_length(line));
+        found[i] = span_stripped((span){line.start + start, line.start + end});
         if (span_length(found[i]) == 0)
             return FAIL(error, SPB_BAD_INPUT, "field %d of the line, of width %d, is blank", i + 1,
                         format->width);
