@@ -42,7 +42,10 @@ static void warn_of_idle_options(const file_format *format, reading *job) {
 spb_status prefer_damage(spb_status status, reading *job) {
     if (status != SPB_OK && status != SPB_BAD_INPUT)
         return status;
-    spb_status verdict = source_verify(job->bytes, &job->why.error);
+    /* A few megabytes can unpack to gigabytes, and a refusal must not wait for those. */
+    enum { BYTES_AFTER_REFUSAL = 32 << 20 };
+    spb_status verdict = source_verify(
+        job->bytes, status == SPB_OK ? INT64_MAX : BYTES_AFTER_REFUSAL, &job->why.error);
     if (verdict == SPB_OK)
         return status;
     job->why.line = 0;

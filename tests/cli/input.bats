@@ -146,3 +146,10 @@ check_compressor() {
     run -2 "$SPBENCH" convert "$cases/exponent_index.mtx" - --reader=mmio
     [[ $output == *"--reader=fast"* ]]
 }
+
+@test "a refusal does not wait for the rest of what is compressed" {
+    # The very end is cut off, which would be reported if it were reached.
+    head -c 1000000 /dev/zero | gzip >part.gz
+    for _ in {1..200}; do cat part.gz; done | head -c -4 >zeros.gz
+    refused zeros.gz "NUL bytes"
+}

@@ -151,10 +151,10 @@ spb_status descriptor_read_at(int descriptor, int64_t offset, void *to, size_t s
     return SPB_OK;
 }
 
-spb_status source_verify(byte_source *from, spb_error *error) {
+spb_status source_verify(byte_source *from, int64_t most_bytes, spb_error *error) {
     for (; from; from = from->below) {
-        while (!from->file && !from->ended)
-            next_of_layer(from);
+        while (!from->file && !from->ended && most_bytes > 0)
+            most_bytes -= span_length(next_of_layer(from));
         RETURN_IF_FAILED(source_status(from, error));
     }
     return SPB_OK;

@@ -36,8 +36,8 @@ spb_status source_read_at(const byte_source *from, int64_t offset, char *to, siz
 spb_status descriptor_read_at(int descriptor, int64_t offset, void *to, size_t size,
                               spb_error *error);
 
-/* Reads each layer to its end, where its check sums are. Fails if any of it was damaged. */
-spb_status source_verify(byte_source *from, spb_error *error);
+/* Reads on to each layer's end, where its check sums are, or for `most_bytes`. Fails at damage. */
+spb_status source_verify(byte_source *from, int64_t most_bytes, spb_error *error);
 
 void source_close(byte_source *from);
 
