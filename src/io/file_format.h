@@ -16,7 +16,7 @@ enum {
     HEEDS_BASE = 4,
     HEEDS_UNDIRECTED = 8,
     HEEDS_SCALAR = 16, /* --petsc-scalar and --petsc-storage */
-    HEEDS_TABLE = 32   /* --columns, --rectangular and --renumber */
+    HEEDS_TABLE = 32   /* --columns, --first-line, --rectangular and --renumber */
 };
 
 typedef struct {

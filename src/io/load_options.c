@@ -15,3 +15,8 @@ const char *const storage_names[] = {[STORAGE_AUTO] = "auto",
                                      [STORAGE_GENERAL] = "general",
                                      [STORAGE_SYMMETRIC] = "symmetric",
                                      NULL};
+const char *const first_line_names[] = {[FIRST_LINE_AUTO] = "auto",
+                                        [FIRST_LINE_EDGE] = "edge",
+                                        [FIRST_LINE_SIZES] = "sizes",
+                                        [FIRST_LINE_NAMES] = "names",
+                                        NULL};

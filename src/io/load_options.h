@@ -16,11 +16,17 @@ typedef enum {
     SCALAR_F128
 } scalar_choice;
 typedef enum { STORAGE_AUTO, STORAGE_GENERAL, STORAGE_SYMMETRIC } storage_choice;
+typedef enum {
+    FIRST_LINE_AUTO,
+    FIRST_LINE_EDGE,
+    FIRST_LINE_SIZES,
+    FIRST_LINE_NAMES
+} first_line_choice;
 enum { FROM_AUTO };
 
 /* The options' words for those choices. Each list ends with NULL. */
-extern const char *const mtx_reader_names[], *const base_names[], *const scalar_names[],
-                                                                      *const storage_names[];
+extern const char *const mtx_reader_names[],
+    *const base_names[], *const scalar_names[], *const storage_names[], *const first_line_names[];
 
 typedef struct {
     int64_t tile;         /* copies of the pattern down the diagonal, if above 1 */
@@ -31,6 +37,7 @@ typedef struct {
     int base;             /* edge lists: a base_choice */
     bool undirected;      /* edge lists */
     const char *columns;  /* edge lists: SOURCE,TARGET[,WEIGHT], or NULL */
+    int first_line;       /* edge lists: a first_line_choice */
     bool rectangular;     /* edge lists */
     bool renumber;        /* edge lists */
     int scalar;           /* PETSc: a scalar_choice */

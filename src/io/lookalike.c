@@ -1,6 +1,7 @@
 #include "io/lookalike.h"
 
 #include "base/arithmetic.h"
+#include "io/edges/list.h"
 
 #define UTF16_HINT "this is UTF-16 text; save it as ASCII or UTF-8"
 
@@ -28,28 +29,20 @@ const char *lookalike_by_magic(span head) {
     return NULL;
 }
 
-static fields next_data(span *text) {
-    fields found = {.count = 0};
-    while (found.count == 0 && span_length(*text) > 0)
-        found = fields_of_data(span_take_line(text));
-    return found;
-}
-
-static bool starts_with_digits(const fields *line, int count) {
-    for (int i = 0; i < count; i++)
-        if (i >= line->count || !is_digit(*line->at[i].start))
-            return false;
-    return true;
-}
-
-static bool is_edge(const fields *line) {
-    bool has_commas = line->count > 0 && span_contains(line->at[0], ',');
-    return starts_with_digits(line, has_commas ? 1 : 2) && line->count <= 4;
+/* hypre's first line gives a range of rows and of columns, and its second an entry in them. */
+static bool is_hypre_ij(span head) {
+    fields ranges = fields_of_text(span_take_line(&head)),
+           entry = fields_of_text(span_take_line(&head));
+    int64_t first_row, last_row, row;
+    spb_error error;
+    return ranges.count == 4 && entry.count == 3 &&
+           field_to_count(ranges.at[0], "", &first_row, &error) == SPB_OK &&
+           field_to_count(ranges.at[1], "", &last_row, &error) == SPB_OK &&
+           field_to_count(entry.at[0], "", &row, &error) == SPB_OK && row >= first_row &&
+           row <= last_row;
 }
 
 const char *lookalike_by_lines(span head) {
-    span rest = head;
-    fields first = next_data(&rest), second = next_data(&rest);
     if (SPAN_HAS_MAGIC(head, "PK\x03\x04"))
         return "this is a zip file; unpack it first";
     span top = span_take_line(&(span){head.start, head.end});
@@ -57,16 +50,9 @@ const char *lookalike_by_lines(span head) {
         return NULL; /* a damaged banner, which is best shown as it is */
     if (span_contains(top, '\0'))
         return "this is binary data or UTF-16 text, not ASCII or UTF-8";
-    if (first.count == 4 && starts_with_digits(&first, 4) && second.count == 3)
+    if (is_hypre_ij(head))
         return "this looks like hypre's IJ text; drop the first line of each rank's file and read "
                "the rest as edges: tail -qn +2 NAME.0* | spbench - --from=edges --base=0 (or 1, "
                "if its first number is 1)";
-    bool may_have_size_line = first.count == 3 && !span_starts_with(line_trimmed(head), "#");
-    if (is_edge(&second) && may_have_size_line)
-        return "if its first numbers are the rows, columns and entries, add a line like "
-               "'%%MatrixMarket matrix coordinate real general'; if it is an edge list, add "
-               "--from=edges";
-    if (is_edge(&second) || span_starts_with(line_trimmed(head), "#"))
-        return "this looks like an edge list; if it is one, add --from=edges";
-    return NULL;
+    return edge_list_advice(head);
 }

@@ -28,6 +28,7 @@ static void warn_of_idle_options(const file_format *format, reading *job) {
         {"base", HEEDS_BASE, options->base != BASE_AUTO},
         {"undirected", HEEDS_UNDIRECTED, options->undirected},
         {"columns", HEEDS_TABLE, options->columns != NULL},
+        {"first-line", HEEDS_TABLE, options->first_line != FIRST_LINE_AUTO},
         {"rectangular", HEEDS_TABLE, options->rectangular},
         {"renumber", HEEDS_TABLE, options->renumber},
         {"petsc-scalar", HEEDS_SCALAR, options->scalar != SCALAR_AUTO},

@@ -3,6 +3,7 @@
  * Besides crashes, it looks for input whose outcome depends on the size of the chunks or on its
  * being a stream, for entries outside the matrix, and for CSR out of order.
  */
+#include "base/random.h"
 #include "io/file_format.h"
 #include "matrix/assemble/coo_to_csr.h"
 #include "matrix/matrix.h"
@@ -86,12 +87,25 @@ static void check_other_ways(const read_outcome *whole, const uint8_t *bytes, si
     matrix_free(&stream.matrix);
 }
 
+/* The input's size picks the options, so that a saved input fails again. */
+static void choose_edge_options(size_t size) {
+    static const char *const columns[] = {"2,1", "source,target,weight", "1,2,cost", "1,3,2"};
+    uint64_t bits = random_bits(0, size);
+    options.undirected = bits % 4 == 0;
+    options.rectangular = (bits >> 2) % 4 == 0;
+    options.renumber = (bits >> 4) % 4 == 0;
+    options.base = (bits >> 6) % 4 == 0 ? BASE_1 : BASE_AUTO;
+    options.columns = (bits >> 8) % 4 == 0 ? columns[(bits >> 10) % 4] : NULL;
+    options.first_line = (bits >> 12) % 4 == 0 ? (int)(bits >> 14) & 3 : FIRST_LINE_AUTO;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *given, size_t size) {
     const file_format *format = format_of_options(&options);
     uint8_t *bytes = memcpy(malloc(size + 1), given, size);
     if (format == &npz_format)
         mend_zip_sums(bytes, size);
-    options.undirected = format == &edges_format && size % 2;
+    if (format == &edges_format)
+        choose_edge_options(size);
     read_outcome whole = outcome_of_file(bytes, size, options);
     if (format == &mtx_format || format == &edges_format) /* those that are parsed in chunks */
         check_other_ways(&whole, bytes, size);

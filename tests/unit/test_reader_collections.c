@@ -1,7 +1,7 @@
 /*
  * Other people's files, which are not part of the project: the folders suitesparse/,
- * peer-files/ and formats/ under $SPBENCH_SHARED, each with an index.tsv of check sums. Skipped
- * without them.
+ * peer-files/ and formats/ under $SPBENCH_SHARED, each with an index.tsv of check sums, and inputs/
+ * with its expected.json. Skipped without them.
  */
 #include "base/arithmetic.h"
 #include "base/value.h"
@@ -14,11 +14,13 @@
 #include <stdarg.h>
 
 #include <cmocka.h>
+#include <jansson.h>
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MOST_COLUMNS = 16, LONGEST_ROW = 1024 };
 
@@ -178,9 +180,81 @@ static void test_formats(void **state) {
     check_folder("formats", check_format);
 }
 
+/* The entries are listed by row and column, counted from 1. */
+static bool has_entries(const spb_matrix *matrix, const json_t *expected) {
+    spb_matrix csr = *matrix, assembled = {0};
+    if (csr.format == SPB_COO) {
+        assert_int_equal(coo_to_csr(matrix, &assembled, &(spb_error){""}), SPB_OK);
+        csr = assembled;
+    }
+    const json_t *entries = json_object_get(expected, "entries");
+    bool agrees = entries && csr.type == SPB_F64 && (size_t)csr.nnz == json_array_size(entries) &&
+                  csr.rows == json_integer_value(json_object_get(expected, "rows")) &&
+                  csr.cols == json_integer_value(json_object_get(expected, "cols"));
+    for (int64_t row = 0; agrees && row < csr.rows; row++)
+        for (int64_t at = matrix_offset(&csr, row); at < matrix_offset(&csr, row + 1); at++) {
+            const json_t *entry = json_array_get(entries, (size_t)at);
+            agrees &= json_integer_value(json_array_get(entry, 0)) == row + 1 &&
+                      json_integer_value(json_array_get(entry, 1)) == matrix_col(&csr, at) + 1 &&
+                      json_number_value(json_array_get(entry, 2)) == ((double *)csr.values)[at];
+        }
+    matrix_free(&assembled);
+    return agrees;
+}
+
+/* A refusal is described in other words than the message's, but any option that it names is the
+ * same. */
+static bool is_expected_refusal(const read_outcome *outcome, const char *description) {
+    if (outcome->status != SPB_BAD_INPUT || !description ||
+        strstr(outcome->cause.message, "cannot open"))
+        return false;
+    const char *option = strstr(description, ": --");
+    return !option || strstr(outcome->cause.message, option + 2);
+}
+
+static bool check_input(const char *path, const json_t *expected) {
+    const char *words[MOST_COLUMNS] = {0};
+    for (int i = 0; i < MOST_COLUMNS - 1; i++)
+        words[i] = json_string_value(json_array_get(json_object_get(expected, "options"), i));
+    invocation call;
+    assert_int_equal(parse_options(words, CALL_READ, &call, &(spb_error){""}), SPB_OK);
+    read_outcome outcome = outcome_of_path(path, call.wanted.load);
+    bool is_right =
+        outcome.status == SPB_OK
+            ? has_entries(&outcome.matrix, expected)
+            : outcome.status == SPB_UNAVAILABLE ||
+                  is_expected_refusal(&outcome,
+                                      json_string_value(json_object_get(expected, "refusal")));
+    if (!is_right)
+        print_error("%s: %s\n", path,
+                    outcome.status == SPB_OK ? "a wrong matrix" : outcome.cause.message);
+    matrix_free(&outcome.matrix);
+    return is_right;
+}
+
+static void test_inputs(void **state) {
+    (void)state;
+    const char *shared = getenv("SPBENCH_SHARED"), *name;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/inputs/expected.json", shared ? shared : "");
+    if (!shared || access(path, F_OK) != 0) {
+        skip();
+        return;
+    }
+    json_t *files = json_load_file(path, 0, NULL), *expected;
+    size_t count = json_object_size(files), passes = 0;
+    json_object_foreach(files, name, expected) {
+        snprintf(path, sizeof path, "%s/inputs/%s", shared, name);
+        passes += check_input(path, expected);
+    }
+    json_decref(files);
+    assert_true(count > 0);
+    assert_int_equal(passes, count);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(test_suitesparse),
-                                       cmocka_unit_test(test_peer_files),
-                                       cmocka_unit_test(test_formats)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_suitesparse), cmocka_unit_test(test_peer_files),
+        cmocka_unit_test(test_formats), cmocka_unit_test(test_inputs)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

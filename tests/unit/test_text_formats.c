@@ -5,6 +5,7 @@
 #include "io/file_format.h"
 #include "matrix/assemble/coo_to_csr.h"
 #include "matrix/matrix.h"
+#include "options/options.h"
 #include "support/read_outcome.h"
 
 #include <setjmp.h>
@@ -19,14 +20,15 @@
 #define MTX(rest) "%%MatrixMarket matrix coordinate real general\n" rest
 #define RB(type_and_sizes, formats, data) "title\n 3 1 1 1\n" type_and_sizes "\n" formats "\n" data
 #define RB_ROW(format, values) RB("rra 1 2 2 0", "(3I2) (2I2) " format, " 1 2 3\n 1 1\n" values)
+#define OCTAVE(type)                                                                               \
+    "# Created by Octave\n# name: A\n# type: " type "\n# nnz: 1\n# rows: 2\n# columns: 3\n"
 
 typedef struct {
     const char *from, *text;
     const char
         *expected; /* "ROWSxCOLUMNS" and each 0-based " ROW,COLUMN=VALUE", or "LINE: words" */
     const char *warning;
-    base_choice base;
-    bool undirected;
+    const char *options[4]; /* the last stays NULL */
 } text_case;
 
 static const text_case readable[] = {
@@ -50,11 +52,11 @@ static const text_case readable[] = {
      .expected = "1x1 0,0=5"},
 
     {"edges", "# Nodes: 2 Edges: 2\n0\t3\n3 0 # back\n", .expected = "4x4 0,3=1 3,0=1"},
-    {"edges", "1 2 .5\n2 2 3\n", .base = BASE_1, .undirected = true,
+    {"edges", "1 2 .5\n2 2 3\n", .options = {"--base=1", "--undirected"},
      .expected = "2x2 0,1=0.5 1,0=0.5 1,1=3"},
-    {"edges", "0 1\n1 0\n", .undirected = true, .expected = "2x2 0,1=2 1,0=2", .warning = "twice"},
+    {"edges", "0 1\n1 0\n", .options = {"--undirected"}, .expected = "2x2 0,1=2 1,0=2",
+     .warning = "twice"},
     {"edges", "# Undirected graph\n0 1\n", .expected = "2x2 0,1=1", .warning = "add --undirected"},
-    {"edges", "# Nodes: 2 Edges: 5\n0 1\n", .expected = "2x2 0,1=1", .warning = "truncated"},
     {"edges", "Node 1,Node 2\n0, 1\n,\n", .expected = "2x2 0,1=1"},
     {"edges", "\"\";\"a\";\"b\";\"c\"\n\"7\";0;1;2.5\n", .expected = "2x2 0,1=2.5"},
     {"edges", "weight,node1,node2\n7,0,1\n3,1,2\n", .expected = "3x3 0,1=7 1,2=3"},
@@ -64,7 +66,52 @@ static const text_case readable[] = {
     {"edges", "Target,Source,Type,Label,Weight\n0,1,Directed,\"a,b\",4\n", .expected = "2x2 1,0=4"},
     {"edges", "from to timestamp\n0 1 1700000000\n", .expected = "2x2 0,1=1"},
     {"edges", "0,1,2,1700000000\n", .expected = "2x2 0,1=2", .warning = "after the third"},
-    {"edges", "2 2 1\n1 1 7\n", .base = BASE_1, .expected = "2x2 0,0=7 1,1=1", .warning = "banner"},
+    {"edges", "2 2 1\n1 1 7\n", .options = {"--base=1", "--first-line=edge"},
+     .expected = "2x2 0,0=7 1,1=1"},
+    {"edges", "2 3 1\n1 1 7\n", .options = {"--base=1", "--first-line=sizes"},
+     .expected = "2x3 0,0=7"},
+    {"edges", "5 1\n0 1 2.5\n", .options = {"--first-line=sizes"}, .expected = "5x5 0,1=2.5"},
+    {"edges", "0,1\n2,0\n", .options = {"--first-line=names"}, .expected = "3x3 2,0=1"},
+    {"edges", "2 1\n0 2\n", .expected = "3x3 0,2=1 2,1=1"},
+    {"edges", "\tfrom\tto\tw\n0\t2\t1\t5\n", .expected = "3x3 2,1=5"},
+    {"edges", " from to\n0 2 1\n", .expected = "3x3 2,1=1"},
+    {"edges", ",0,1,2\n0,2.0,1.0,5.5\n", .expected = "3x3 2,1=5.5"},
+    {"edges", "\"V1\" \"V2\" \"note\"\n\"1\" 2 0 \"a, b\"\n", .expected = "3x3 2,0=1"},
+    {"edges", "\"1\" 2 0\n", .expected = "3x3 2,0=1"},
+    {"edges", "\"\";\"i\";\"j\";\"x\"\n\"1\";0;1;2,5\n", .expected = "2x2 0,1=2.5"},
+    {"edges", "src\tdst\tlabel\tweight\n0\t1\t\t2\n1\t0\ta b\t3\n", .expected = "2x2 0,1=2 1,0=3"},
+    {"edges", "src\tdst\n0\t\t1\n", .expected = "2x2 0,1=1"},
+    {"edges", "from,to,cost,note\n0,1,2,far\n1,0,3,\n", .expected = "2x2 0,1=2 1,0=3"},
+    {"edges", "data,row,col,value\n9,0,1,2\n", .expected = "2x2 0,1=2"},
+    {"edges", "id,friend_id,strength\n0,1,2\n", .expected = "2x2 0,1=2"},
+    {"edges", "Source,Target,Type\n0,1,Undirected\n2,0,Directed\n",
+     .expected = "3x3 0,1=1 1,0=1 2,0=1"},
+    {"edges", "Source,Target,Type\n0,1,Undirected\n", .options = {"--undirected"},
+     .expected = "2x2 0,1=1 1,0=1"},
+    {"edges", "# SRC DST UNIXTS\n\n0 1 1700000000\n", .expected = "2x2 0,1=1"},
+    {"edges", "sep=;\nfrom;to\n0;1\n", .expected = "2x2 0,1=1"},
+    {"edges", "# my edge weight\n0 1 2\n", .expected = "2x2 0,1=2"},
+    {"edges", "0 1 {}\n1 0 {'a': {'weight': 9}, 'b': \"'weight': 8, \", 'weight': 2.5}\n",
+     .expected = "2x2 0,1=1 1,0=2.5"},
+    {"edges", "0,1,{'weight': np.float64(2.5), 'cost': 3}\n", .expected = "2x2 0,1=2.5"},
+    {"edges", "0 1 {'weight': 2.5, 'cost': 3}\n", .options = {"--columns=1,2,cost"},
+     .expected = "2x2 0,1=3"},
+    {"edges", "t,a,b,c\n9,0,1,2\n", .options = {"--columns=B,a,1"}, .expected = "2x2 1,0=9"},
+    {"edges", "0\t\t1\t2\n", .options = {"--columns=1,3"}, .expected = "2x2 0,1=1"},
+    {"edges", "1 6\n2 3\n", .options = {"--rectangular", "--base=1"},
+     .expected = "2x6 0,5=1 1,2=1"},
+    {"edges", "900000000000000 7\n7 40\n", .options = {"--renumber"},
+     .expected = "3x3 0,1=1 2,0=1"},
+    {"edges", "9 7\n7 40\n7 8\n", .options = {"--renumber", "--rectangular"},
+     .expected = "2x3 0,1=1 0,2=1 1,0=1"},
+    {"edges", "0 5000\n", .expected = "5001x5001 0,5000=1", .warning = "--renumber"},
+    {"edges", "% size 3 4\n% Non Zeros 1\n1 2 5\n", .expected = "3x4 0,1=5"},
+    {"edges", OCTAVE("sparse matrix") "1 2 5\n", .expected = "2x3 0,1=5"},
+    {"edges", "# Sparse Matrix (Morse)\n3 3 1 1\n2 1 5\n", .expected = "3x3 0,1=5 1,0=5"},
+    {"edges", "#  HashMatrix Matrix (COO)\n2 3 1 0 0 0 0\n1 0 5\n", .expected = "2x3 1,0=5"},
+    {"auto", "c roads, 3\nc\np sp 3 2\nc arcs\na 1 2 7\nc\na 2 1 8\n",
+     .expected = "3x3 0,1=7 1,0=8"},
+    {"auto", "p tw 3 1\n1 2\n", .expected = "3x3 0,1=1 1,0=1"},
     {"auto", "% sym positive\n% 2 3 3\n1 2\n1 2 4 1700000000\n", .expected = "3x3 0,1=5 1,0=5"},
     {"auto", "% bip unweighted\n1 3\n2 1\n", .expected = "2x3 0,2=1 1,0=1"},
     {"auto", "% asym unweighted\n2 1\n", .expected = "2x2 1,0=1"},
@@ -84,7 +131,7 @@ static const text_case readable[] = {
 
     {"auto", MTX("%%AMGX 1 1 sorted rhs solution\n2 2 1\n2 1 5\n2\n1\n1\n2\n0\n0\n"),
      .expected = "2x2 1,0=5"},
-    {"auto", MTX("1 1 1\n1 1 5\n"), .undirected = true, .expected = "1x1 0,0=5",
+    {"auto", MTX("1 1 1\n1 1 5\n"), .options = {"--undirected"}, .expected = "1x1 0,0=5",
      .warning = "no effect"},
 };
 
@@ -109,12 +156,46 @@ static const text_case refused[] = {
     {"edges", "% lost\n3 4 2\n1 1 1.5\n3 2 8\n", .expected = "2: lacks its banner"},
     {"edges", "3 3 1\n1 2\n", .expected = "2: size line"},
     {"edges", "a b\nb c\n", .expected = "2: names, not numbers"},
-    {"edges", "1 2\n0 1\n", .base = BASE_1, .expected = "2: --base=0"},
+    {"edges", "1 2\n0 1\n", .options = {"--base=1"}, .expected = "2: --base=0"},
     {"edges", "0 1\n-1 1\n", .expected = "2: negative"},
     {"edges", "0 1\n1\n", .expected = "2: two vertices"},
     {"edges", "0 1 0,5\n", .expected = "1: decimal comma"},
-    {"edges", "0,1,,3\n", .expected = "1: not a number"},
-    {"edges", "0 1 {}\n", .expected = "1: NetworkX"},
+    {"edges", "0,1,,3\n", .options = {"--columns=1,2,3"}, .expected = "1: not a number"},
+    {"edges", "0 1 {'weight': 2.", .expected = "1: truncated"},
+    {"edges", "0 1 {}\n", .options = {"--columns=1,2,cost"}, .expected = "1: no attribute 'cost'"},
+    {"edges", "# Nodes: 2 Edges: 5\n0 1\n", .expected = "0: truncated"},
+    {"edges", "3 2\n0 1\n2 0\n", .expected = "1: --first-line=sizes"},
+    {"edges", "3 2\n1 2\n3 1\n", .options = {"--base=1"}, .expected = "1: --first-line=sizes"},
+    {"edges", "3 3 1\n0 2 5\n", .expected = "1: --first-line=sizes"},
+    {"edges", "2 1\n1 2\n", .options = {"--first-line=sizes"}, .expected = "0: add --base=1"},
+    {"edges", "0,1,2\n5,6,2.5\n", .expected = "1: --first-line=names"},
+    {"edges", "0,5,6\n1,7,3\n2,0,4\n3,1,1\n4,2,8\n5,9,9\n6,3,0\n7,4,2\n",
+     .expected = "1: --columns=2,3 or"},
+    {"edges", "0\t1\t2\n5\t6\t2.5\n", .expected = "1: --first-line=names"},
+    {"edges", "0,1\n#N/A,2\n", .expected = "2: '#N/A' is not a whole number"},
+    {"edges", "Roads\n0,1\n", .expected = "1: start a title"},
+    {"edges", "0 1 1700000000\n1 2 1700000060\n", .expected = "1: Unix times"},
+    {"edges", "1,1, 1,1, 4e3\n", .expected = "1: Abaqus"},
+    {"edges", "0,2,1,2.5\n", .expected = "1: --columns"},
+    {"edges", "from to\n1 2 0\n", .expected = "2: row names"},
+    {"edges", "a,b,c\n0,1,2\n", .expected = "2: which columns are the vertices"},
+    {"edges", "from,to,layer\n0,1,2\n", .expected = "2: --columns=1,2,3, or --columns=1,2"},
+    {"edges", "from,to,cost,length\n0,1,2,3\n", .expected = "2: column 4 may"},
+    {"edges", "row,col,value,imag\n0,1,2,3\n", .expected = "2: imaginary"},
+    {"edges", "from,to,weight\n0,1,2\n1,0,\n", .expected = "3: has 2 columns"},
+    {"edges", "from,to,weight\n0,1,2\n1,0,2,5\n", .expected = "3: has 4 columns"},
+    {"edges", "a,b\n0,1\n", .options = {"--columns=a,z"}, .expected = "2: 'z' is neither"},
+    {"edges", "0,1\n", .options = {"--columns=1,3"}, .expected = "1: from 1 to 2"},
+    {"edges", "0,1\n", .options = {"--columns=1"}, .expected = "1: two or three"},
+    {"edges", "0 1\n", .options = {"--rectangular", "--undirected"},
+     .expected = "0: cannot be rectangular"},
+    {"edges", OCTAVE("matrix") "1 2 5\n", .expected = "0: Octave's own text"},
+    {"edges", OCTAVE("sparse matrix") "1 2 5\n# name: B\n1 1 1\n",
+     .expected = "0: Octave's own text"},
+    {"auto", "p sp 3 2\na 1 2 7\n", .expected = "0: truncated"},
+    {"auto", "p sp 2 1\na 1 3 7\n", .expected = "0: vertices up to 1 and 3"},
+    {"auto", "p sp 2 1\nn 1 2 7\n", .expected = "2: a DIMACS arc"},
+    {"auto", "p cnf 2 1\n1 2 0\n", .expected = "1: but not 'cnf'"},
     {"edges", "# nothing\n", .expected = "0: no edges"},
     {"edges", "#\r \n\r", .expected = "0: no edges"},
     {"edges", "<html>\n<body>\n", .expected = "0: HTML"},
@@ -142,11 +223,17 @@ static const text_case refused[] = {
     {"auto", "0 1 0 1\n0 0 2.5e+00\n", .expected = "1: hypre's IJ"},
     {"auto", "\x1b[32m" MTX("2 2 1\n1 1 1\n"), .expected = "1: starts with '\\x1b[32m%%Matrix"},
     {"auto", "from,to\n0,1\n", .expected = "1: --from=edges"},
+    {"auto", "1 2 5\n2 9 5\n", .expected = "1: --from=edges, and --base=1"},
+    {"auto", "# Sparse Matrix (Morse)\n3 3 0 1\n2 1 5\n", .expected = "1: add --from=edges"},
+    {"auto", "1,1, 1,1, 4e3\n1,2, 1,1, 2e3\n", .expected = "1: starts with '1,1, 1,1, 4e3'"},
+    {"auto", "4 4 0 1\n1 1 5\n", .expected = "1: can name are mtx, npz"},
     {"petsc", MTX("1 1 0\n"), .expected = "0: signature is that of Matrix Market"},
 };
 
 static load_options options_of(const text_case *tried) {
-    load_options options = {.base = tried->base, .undirected = tried->undirected};
+    invocation call;
+    assert_int_equal(parse_options(tried->options, CALL_READ, &call, &(spb_error){""}), SPB_OK);
+    load_options options = call.wanted.load;
     assert_int_equal(text_to_choice(tried->from, from_names, &options.from, &(spb_error){""}),
                      SPB_OK);
     return options;
@@ -245,6 +332,29 @@ static void test_long_edge_list_on_any_threads(void **state) {
     free(text);
 }
 
+/* The vertices are 0, GAP, 2 GAP and so on, in a shuffled order, so each one's rank is known. */
+static void test_renumbering_keeps_the_order(void **state) {
+    (void)state;
+    enum { EDGES = 70001, STEP = 7919, GAP = 1000003 };
+    char *text;
+    size_t size;
+    FILE *file = open_memstream(&text, &size);
+    for (int64_t k = 0; k < EDGES; k++)
+        fprintf(file, "%" PRId64 " %" PRId64 "\n", k * STEP % EDGES * GAP,
+                random_below(1, k, EDGES) * GAP);
+    fclose(file);
+    spb_matrix coo =
+        outcome_of_file(text, size,
+                        options_of(&(text_case){.from = "edges", .options = {"--renumber"}}))
+            .matrix;
+    assert_true(coo.rows == EDGES && coo.cols == EDGES && coo.nnz == EDGES && coo.index == SPB_I32);
+    for (int64_t k = 0; k < EDGES; k++)
+        assert_true(matrix_row(&coo, k) == k * STEP % EDGES &&
+                    matrix_col(&coo, k) == random_below(1, k, EDGES));
+    matrix_free(&coo);
+    free(text);
+}
+
 static void test_list_of_formats(void **state) {
     (void)state;
     for (int i = 0; file_formats[i]; i++) {
@@ -259,6 +369,7 @@ int main(void) {
         cmocka_unit_test(test_readable),
         cmocka_unit_test(test_refused),
         cmocka_unit_test(test_long_edge_list_on_any_threads),
+        cmocka_unit_test(test_renumbering_keeps_the_order),
         cmocka_unit_test(test_list_of_formats),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

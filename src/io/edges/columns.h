@@ -1,39 +1,30 @@
-/* The columns of an edge list, and the parsing of its lines. */
+/*
+ * Which columns of an edge list hold the source, the target and the weight. Each function that
+ * chooses is given the first edge, and refuses a table that could be read in two ways.
+ */
 #ifndef IO_EDGES_COLUMNS_H
 #define IO_EDGES_COLUMNS_H
 
-#include "io/text/fields.h"
+#include "io/edges/edge.h"
 
-enum { MOST_COLUMNS = 32, NO_COLUMN = -1 };
+/* Whether the names include a pair such as "source" and "target". */
+bool names_vertices(const cells *header);
 
-typedef struct {
-    span at[MOST_COLUMNS]; /* without blanks or quotes around them */
-    int count;             /* without empty ones at the end; 0 for a blank line or a comment */
-} cells;
+/* Whether the number is a date from 1979 to 2106, in seconds or milliseconds since 1970. */
+bool is_unix_time(double number);
 
-typedef struct {
-    char separator; /* ' ' for any run of blanks */
-    int source, target, weight;
-    int count; /* that each line has, or 0 if it may vary */
-    int64_t base;
-} edge_columns;
+/* Follows --columns. The header may have no cells. */
+spb_status columns_by_option(const char *option, const cells *header, const cells *first_edge,
+                             line_layout *layout, spb_error *error);
 
-typedef struct {
-    int64_t source, target; /* from 0 */
-    double weight;
-} edge;
+spb_status columns_by_header(const cells *header, const cells *first_edge, line_layout *layout,
+                             spb_error *error);
 
-char separator_of(span line);
+/* Takes two vertices and perhaps a weight, from column `start` on. */
+spb_status columns_by_position(const cells *first_edge, int start, line_layout *layout,
+                               spb_error *error);
 
-void cells_split(span line, char separator, cells *found);
-
-/* Whether it names the columns: it has several cells, none of them a number. */
-bool is_header_row(const cells *row);
-
-/* Chooses the source, target and weight by a header row, or by `first` if there is none. */
-void columns_choose(const cells *header, const cells *first, edge_columns *columns);
-
-spb_status edge_parse(const edge_columns *columns, const cells *row, edge *parsed,
-                      spb_error *error);
+/* Gephi's column of "Directed" and "Undirected", or NO_COLUMN. */
+int direction_column(const cells *header);
 
 #endif

@@ -1,95 +1,191 @@
 #include "io/edges/preamble.h"
 
-static fields words_of_comment(span line) {
-    line = line_trimmed(line);
-    while (line.start < line.end && (*line.start == '%' || *line.start == '#'))
-        line.start++;
-    return fields_of_text(line);
-}
+#include "base/arithmetic.h"
+#include "io/edges/columns.h"
 
-konect_kind konect_kind_of(span line) {
-    fields words = words_of_comment(line);
-    if (!span_starts_with(line_trimmed(line), "%") || words.count != 2)
-        return NOT_KONECT;
-    if (span_is(words.at[0], "sym"))
-        return KONECT_UNDIRECTED;
-    if (span_is(words.at[0], "asym"))
-        return KONECT_DIRECTED;
-    return span_is(words.at[0], "bip") ? KONECT_BIPARTITE : NOT_KONECT;
-}
+/* The latest comment is kept, as SNAP and NumPy's savetxt put the names of the columns there. */
+typedef struct {
+    line_reader *from;
+    refusal *why;
+    chunk *text, header_text;
+    span line, header_line;
+    cells row;
+} preamble_reader;
 
-/* Also what is left of a banner after damage to its first or its later words. */
-static bool is_like_banner(const fields *words) {
-    return span_starts_with(words->at[0], "MatrixMarket") ||
-           (span_is(words->at[1], "matrix") && span_is(words->at[2], "coordinate"));
-}
-
-static int64_t count_or_zero(span word) {
-    int64_t count;
-    spb_error ignored;
-    return field_to_count(word, "", &count, &ignored) == SPB_OK ? count : 0;
-}
-
-static void note_comment(span line, const fields *words, preamble *found) {
-    if (found->lines == 1)
-        found->konect = konect_kind_of(line);
-    if (found->lines == 2 && found->konect) {
-        found->edges = count_or_zero(words->at[0]);
-        found->rows = count_or_zero(words->at[1]);
-        found->cols = count_or_zero(words->at[2]);
-    }
-    if (span_is(words->at[0], "Nodes:") && span_is(words->at[2], "Edges:"))
-        found->edges = count_or_zero(words->at[3]);
-    found->says_undirected |= span_is(words->at[0], "Undirected");
+static void keep_as_header(preamble_reader *reader, span line) {
+    chunk spare = reader->header_text;
+    reader->header_text = *reader->text;
+    *reader->text = spare;
+    reader->header_line = line;
 }
 
 /* Moves to the next line that has cells. */
-static spb_status next_row(line_reader *from, refusal *why, preamble *found, chunk *text,
-                           cells *row) {
-    for (row->count = 0; row->count == 0;) {
-        RETURN_IF_FAILED(lines_take_one(from, text, &why->error));
+static spb_status next_row(preamble_reader *reader, preamble *file) {
+    refusal *why = reader->why;
+    chunk *text = reader->text;
+    for (;;) {
+        RETURN_IF_FAILED(lines_take_one(reader->from, text, &why->error));
         if (text->start == text->end)
             return REFUSE(why, 0, "it holds no edges");
-        text->start = line_trimmed((span){text->start, text->end}).start;
-        span line = {text->start, text->end - 1};
-        found->lines++;
+        if (SPAN_HAS_MAGIC(((span){text->start, text->end}), BYTE_ORDER_MARK))
+            text->start += strlen(BYTE_ORDER_MARK);
+        span line = reader->line = (span){text->start, text->end - 1};
+        file->lines++;
         if (span_length(line) > LONGEST_LINE)
-            return REFUSE(why, found->lines, LINE_TOO_LONG);
-        fields words = words_of_comment(line);
-        if (is_like_banner(&words))
-            return REFUSE(why, found->lines,
-                          "a Matrix Market banner: this is no edge list; read it with --from=mtx");
-        found->columns.separator = separator_of(line);
-        cells_split(line, found->columns.separator, row);
-        if (row->count == 0)
-            note_comment(line, &words, found);
+            return REFUSE(why, file->lines, LINE_TOO_LONG);
+        file->layout.separator = file->layout.has_c_comments ? ' ' : separator_of(line);
+        edge_split(&file->layout, line, &reader->row);
+        if (file->lines == 1 && span_starts_with(line, "sep="))
+            continue; /* This tells Excel the separator, which the other lines show anyway. */
+        if (reader->row.count > 0)
+            return SPB_OK;
+        RETURN_IF_FAILED(refusal_at(
+            why, file->lines, declare_by_comment(line, file->lines, &file->declared, &why->error)));
+        if (!file->has_header_row && span_length(span_stripped(line)) > 0)
+            keep_as_header(reader, comment_text(line));
     }
+}
+
+/* pandas writes ",0,1,2" above columns that have no names. */
+static bool is_header_row(const cells *row) {
+    if (row->count >= 3 && span_length(row->at[0]) == 0 && span_is(row->at[1], "0") &&
+        span_is(row->at[2], "1"))
+        return true;
+    for (int i = 0; i < row->count; i++)
+        if (span_length(row->at[i]) > 0 && !is_name(row->at[i]))
+            return false;
+    return row->count >= 2;
+}
+
+static int64_t count_tabs(span line) {
+    int64_t tabs = 0;
+    for (; line.start < line.end; line.start++)
+        tabs += *line.start == '\t';
+    return tabs;
+}
+
+/* Between tabs a cell may be empty, unless the tabs only align the columns as blanks would. */
+static void settle_separator(preamble_reader *reader, const load_options *options, preamble *file) {
+    bool has_cells_between_tabs = file->has_header_row
+                                      ? count_tabs(reader->header_line) == count_tabs(reader->line)
+                                      : options->columns && *reader->line.start != '\t';
+    if (file->layout.separator == '\t' && !has_cells_between_tabs) {
+        file->layout.separator = ' ';
+        edge_split(&file->layout, reader->line, &reader->row);
+    }
+}
+
+/* R starts each line with a row name in quotes, and quotes no number. */
+static bool has_row_name(const preamble_reader *reader) {
+    return *reader->line.start == '"' && reader->row.count > 2 &&
+           reader->row.at[1].start[-1] != '"';
+}
+
+/* Leaves a name for each column, or no cells if the header does not show which name is whose. */
+static void split_header(const preamble_reader *reader, const preamble *file, cells *header) {
+    span line = reader->header_line;
+    int columns = reader->row.count;
+    cells_split(line, separator_of(line), header);
+    if (!file->has_header_row) {
+        header->count = header->count == columns && names_vertices(header) ? columns : 0;
+        return;
+    }
+    /* The column of row names has no name from R, and only a blank from pandas. */
+    bool lacks_first_name =
+        has_row_name(reader) || (*line.start == ' ' && *reader->line.start != ' ');
+    if (header->count + 1 == columns && lacks_first_name) {
+        memmove(header->at + 1, header->at, header->count++ * sizeof(span));
+        header->at[0].end = header->at[0].start;
+    }
+    if (header->count < columns)
+        header->count = 0;
+}
+
+static spb_status choose_columns(const preamble_reader *reader, const cells *header,
+                                 const char *option, preamble *file, spb_error *error) {
+    const cells *row = &reader->row;
+    line_layout *layout = &file->layout;
+    if (option)
+        return columns_by_option(option, header, row, layout, error);
+    if (file->declared.dialect == KONECT) {
+        /* KONECT leaves out a weight of 1 where it likes, and may add a time. */
+        layout->source = 0, layout->target = 1, layout->weight = 2;
+        return SPB_OK;
+    }
+    if (header->count > 0)
+        return columns_by_header(header, row, layout, error);
+    if (file->has_header_row)
+        return FAIL(
+            error, SPB_BAD_INPUT,
+            "the header has fewer names than this line has columns, so the first may be row "
+            "names or the last may lack its name: choose with --columns=SOURCE,TARGET[,WEIGHT], "
+            "by number from 1");
+    file->has_unnamed_columns = file->declared.dialect == PLAIN;
+    return columns_by_position(row, layout->has_arc_tags || has_row_name(reader), layout, error);
+}
+
+/* A line may end early only where a header or KONECT's convention says what it leaves out. */
+static void set_cell_counts(const cells *header, const cells *row, preamble *file) {
+    line_layout *layout = &file->layout;
+    layout->least_cells = layout->most_cells = row->count;
+    if (file->declared.dialect == KONECT) {
+        layout->least_cells = 2;
+        layout->most_cells = MOST_COLUMNS;
+    } else if (header->count > 0) {
+        int needed = 1 + layout->weight;
+        layout->least_cells = layout->separator == ' ' ? (int)max64(needed, row->count) : needed;
+        layout->most_cells = header->count;
+    }
+}
+
+static spb_status describe_lines(preamble_reader *reader, const load_options *options,
+                                 preamble *file) {
+    cells header;
+    settle_separator(reader, options, file);
+    split_header(reader, file, &header);
+    RETURN_IF_FAILED(choose_columns(reader, &header, options->columns, file, &reader->why->error));
+    file->layout.direction = options->undirected ? NO_COLUMN : direction_column(&header);
+    file->layout.base =
+        options->base == BASE_AUTO ? file->declared.counts_from_1 : options->base == BASE_1;
+    set_cell_counts(&header, &reader->row, file);
+    bool may_be_sizes = options->first_line == FIRST_LINE_AUTO && !file->has_header_row &&
+                        file->declared.dialect == PLAIN;
+    if (may_be_sizes &&
+        declare_by_size_line(&reader->row, &file->doubtful_sizes, &(spb_error){""}) != SPB_OK)
+        file->doubtful_sizes = (declaration){0};
+    const declaration *numbers = &file->doubtful_sizes;
+    file->may_start_with_column_numbers = reader->row.count == 3 &&
+                                          separator_of(reader->line) != ' ' && numbers->rows == 0 &&
+                                          numbers->cols == 1 && numbers->edges == 2;
     return SPB_OK;
 }
 
-spb_status preamble_read(line_reader *from, reading *job, preamble *found, chunk *first_edge) {
+spb_status preamble_read(line_reader *from, reading *job, preamble *file, chunk *first_edge) {
     spb_status status;
-    chunk header_text = {0};
-    cells header = {.count = 0}, first;
-    *found = (preamble){0};
-    TRY(next_row(from, &job->why, found, first_edge, &first));
-    found->has_header_row = is_header_row(&first);
-    if (found->has_header_row) {
-        header = first;
-        header_text = *first_edge;
-        *first_edge = (chunk){0};
-        TRY(next_row(from, &job->why, found, first_edge, &first));
+    first_line_choice first_line = job->options->first_line;
+    preamble_reader reader = {
+        .from = from, .why = &job->why, .text = first_edge, .header_line = span_of("")};
+    *file = (preamble){0};
+    if (has_dimacs_header(source_head(job->bytes))) {
+        file->declared = (declaration){.dialect = DIMACS, .counts_from_1 = true};
+        file->layout.has_c_comments = true;
     }
-    found->lines--;
-    edge_columns *columns = &found->columns;
-    columns_choose(&header, &first, columns);
-    /* KONECT leaves out a weight of 1 where it likes. */
-    if (found->konect)
-        columns->weight = 2;
-    columns->count = found->konect ? 0 : first.count;
-    columns->base = job->options->base == BASE_AUTO ? found->konect != NOT_KONECT
-                                                    : job->options->base == BASE_1;
+    TRY(next_row(&reader, file));
+    if (has_size_line(&file->declared) || first_line == FIRST_LINE_SIZES) {
+        TRY(refusal_at(&job->why, file->lines,
+                       declare_by_size_line(&reader.row, &file->declared, &job->why.error)));
+        file->layout.has_arc_tags =
+            file->declared.dialect == DIMACS && !file->declared.is_undirected;
+        TRY(next_row(&reader, file));
+    } else if (first_line == FIRST_LINE_NAMES ||
+               (first_line == FIRST_LINE_AUTO && is_header_row(&reader.row))) {
+        file->has_header_row = true;
+        keep_as_header(&reader, reader.line);
+        TRY(next_row(&reader, file));
+    }
+    TRY(refusal_at(&job->why, file->lines, describe_lines(&reader, job->options, file)));
+    file->lines--;
 done:
-    chunk_free(&header_text);
+    chunk_free(&reader.header_text);
     return status;
 }

@@ -1,6 +1,7 @@
 #include "io/mtx/header.h"
 
 #include "base/arithmetic.h"
+#include "io/file_format.h"
 #include "io/lookalike.h"
 
 #include <stdio.h>
@@ -34,11 +35,11 @@ static spb_status refuse_no_banner(header_lines *lines, refusal *why) {
         lookalike_by_magic(head) ? lookalike_by_magic(head) : lookalike_by_lines(head);
     if (hint)
         return REFUSE(why, 1, "no Matrix Market banner: %s", hint);
-    return REFUSE(
-        why, 1,
-        "no Matrix Market banner: the file starts with %s, not with a line like "
-        "'%%%%MatrixMarket matrix coordinate real general'; --from names any other format",
-        span_quoted(span_take_line(&head)).text);
+    return REFUSE(why, 1,
+                  "no Matrix Market banner: the file starts with %s, not with a line like "
+                  "'%%%%MatrixMarket matrix coordinate real general'; the formats that --from can "
+                  "name are" FILE_FORMAT_NAMES " and no other is read",
+                  span_quoted(span_take_line(&head)).text);
 }
 
 static void keep_text(char text[HEADER_TEXT], span line) {

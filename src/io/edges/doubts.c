@@ -1,0 +1,93 @@
+#include "io/edges/doubts.h"
+
+#include "base/arithmetic.h"
+#include "io/edges/columns.h"
+#include "matrix/matrix.h"
+
+#include <math.h>
+
+/* In fewer lines, the sources of real edges often count up by chance. */
+enum { LEAST_NUMBERED_LINES = 8 };
+
+static double weight_at(const spb_matrix *coo, int64_t at) {
+    return ((const double *)coo->values)[at];
+}
+
+/* Sizes bound the vertices of all other lines, and count those lines. */
+static bool starts_with_sizes(const preamble *file, const spb_matrix *coo) {
+    const declaration *sizes = &file->doubtful_sizes;
+    bool has_entry_count = file->layout.most_cells == 3;
+    int64_t others = coo->nnz - 1, least = INT64_MAX, excess = INT64_MIN;
+    bool counts_others = sizes->edges == others || 2 * sizes->edges == others;
+    if (others == 0 || !(counts_others || (has_entry_count && sizes->edges > others)))
+        return false;
+    for (int64_t at = 1; at < coo->nnz && excess <= 0; at++) {
+        int64_t row = matrix_row(coo, at) + file->layout.base,
+                col = matrix_col(coo, at) + file->layout.base;
+        least = min64(least, min64(row, col));
+        excess = max64(excess, max64(row - sizes->rows, col - sizes->cols));
+    }
+    /* Matrix Market counts from 1, and may have lost its end as well as its banner. */
+    return least > 0 ? excess <= 0 : excess < 0 && counts_others;
+}
+
+/* Among whole weights, a first line of "0,1,2" is as plausible an edge as any other. */
+static bool starts_with_column_numbers(const preamble *file, const spb_matrix *coo) {
+    if (!file->may_start_with_column_numbers)
+        return false;
+    for (int64_t at = 1; at < coo->nnz; at++)
+        if (weight_at(coo, at) != floor(weight_at(coo, at)))
+            return true;
+    return false;
+}
+
+/* The sources of a path, a ring or a diagonal count up too, but their targets keep step. */
+static bool has_row_numbers(const preamble *file, const spb_matrix *coo) {
+    int64_t first = matrix_row(coo, 0), shift = matrix_col(coo, 0) - first;
+    bool keeps_step = true;
+    if (coo->nnz < LEAST_NUMBERED_LINES || first + file->layout.base > 1)
+        return false;
+    for (int64_t at = 0; at < coo->nnz; at++) {
+        double weight = weight_at(coo, at);
+        if (matrix_row(coo, at) != first + at || weight < 0 || weight != floor(weight))
+            return false;
+        keeps_step &= at + 1 == coo->nnz || matrix_col(coo, at) == first + at + shift;
+    }
+    return !keeps_step;
+}
+
+static bool has_times_as_weights(const spb_matrix *coo) {
+    for (int64_t at = 0; at < coo->nnz; at++)
+        if (!is_unix_time(weight_at(coo, at)))
+            return false;
+    return true;
+}
+
+spb_status refuse_other_readings(const preamble *file, reading *job) {
+    const spb_matrix *coo = &job->loaded.matrix;
+    int64_t line = file->lines + 1;
+    int source = file->layout.source + 1;
+    if (starts_with_sizes(file, coo))
+        return REFUSE(
+            &job->why, line,
+            "this line may be an edge, or %s: choose with --first-line=edge or --first-line=sizes",
+            file->layout.most_cells == 2
+                ? "the counts of vertices and edges"
+                : "the rows, columns and entries, as in Matrix Market that lacks its banner");
+    if (starts_with_column_numbers(file, coo))
+        return REFUSE(&job->why, line,
+                      "this line may be an edge, or the header that pandas gives "
+                      "columns without names: choose with --first-line=edge or --first-line=names");
+    if (!file->has_unnamed_columns || file->layout.weight == NO_COLUMN)
+        return SPB_OK;
+    if (source == 1 && has_row_numbers(file, coo))
+        return REFUSE(&job->why, line,
+                      "the first column counts the lines, so it may hold row "
+                      "numbers or sources: choose with --columns=2,3 or --columns=1,2,3");
+    if (has_times_as_weights(coo))
+        return REFUSE(&job->why, line,
+                      "column %d may hold Unix times or weights: choose with --columns=%d,%d or "
+                      "--columns=%d,%d,%d",
+                      source + 2, source, source + 1, source, source + 1, source + 2);
+    return SPB_OK;
+}
