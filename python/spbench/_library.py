@@ -35,7 +35,7 @@ EXCEPTIONS = (
     errors.CannotWriteError,
     errors.FailedError,
 )
-FLAGS = ("deterministic", "energy", "real", "undirected")
+FLAGS = ("deterministic", "energy", "real", "rectangular", "renumber", "undirected")
 ERROR_BYTES = 2048
 OMP_PAUSE_SOFT = 1
 FORMATS = {"csr": 0, "csc": 1, "coo": 2}

@@ -27,7 +27,11 @@ READING_OPTIONS = (
     "variable",
     "base",
     "undirected",
+    "columns",
+    "rectangular",
+    "renumber",
     "petsc_scalar",
+    "petsc_storage",
     "reader",
 )
 
@@ -201,7 +205,8 @@ def plan(matrix: Matrix, *, type: str | None = None, **options: object) -> Plan:
     Options: `backend` (default: "cpu" or "cuda", where the matrix is), `format` (default: "tuned";
     "fastest" times them all), `block`, `slice`, `alg`, `index`, `trans`, `transpose`, `threads`,
     `deterministic`, `cusparse` and `plugin`, and for a matrix given by name, `tile`, `seed`,
-    `from_`, `variable`, `base`, `undirected`, `petsc_scalar` and `reader`.
+    `from_`, `variable`, `base`, `undirected`, `columns`, `rectangular`, `renumber`,
+    `petsc_scalar`, `petsc_storage` and `reader`.
     """
     if type not in (None, *TYPE_NAMES):
         raise BadInputError(f"a plan's type is one of {', '.join(TYPE_NAMES)}, not {type!r}")

@@ -35,8 +35,13 @@ static void print_start(FILE *out, command_start start) {
     print_shell_option(out, "variable", loading->variable);
     print_shell_option(out, "base", loading->base ? base_names[loading->base] : NULL);
     print_shell_option(out, "petsc-scalar", loading->scalar ? scalar_names[loading->scalar] : NULL);
+    print_shell_option(out, "petsc-storage",
+                       loading->storage ? storage_names[loading->storage] : NULL);
+    print_shell_option(out, "columns", loading->columns);
     print_shell_option(out, "reader", loading->reader ? mtx_reader_names[loading->reader] : NULL);
     fputs(loading->undirected ? " --undirected" : "", out);
+    fputs(loading->rectangular ? " --rectangular" : "", out);
+    fputs(loading->renumber ? " --renumber" : "", out);
 }
 
 static spb_status add(const adviser *to, const char *why, const char *options) {
