@@ -1,4 +1,5 @@
 /* C = alpha op(A) B, where all three are CSR. */
+#include "base/arithmetic.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/value.h"
@@ -116,7 +117,10 @@ static spb_status fetch_result(const spb_problem *placed, op_result *result, spb
 }
 
 static double bytes_beside_a(const spb_problem *placed) {
-    return matrix_bytes(placed->b) + matrix_bytes(placed->c);
+    spb_matrix b = *placed->b; /* Only the rows of B that A's columns name are read. */
+    b.rows = min64(b.rows, placed->a->nnz);
+    b.nnz = b.stored = min64(b.nnz, placed->products);
+    return matrix_bytes(&b) + matrix_bytes(placed->c);
 }
 
 static void describe(const op_facts *facts, op_heading *heading) {

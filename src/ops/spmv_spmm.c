@@ -132,7 +132,7 @@ static spb_status fetch_result(const spb_problem *placed, op_result *result, spb
 
 static double bytes_beside_a(const spb_problem *placed) {
     dense_shape x = dense_x(placed), y = dense_y(placed);
-    x.stored_rows = min64(x.rows, placed->a->stored);
+    x.stored_rows = min64(x.rows, placed->a->nnz);
     y.stored_rows = y.rows;
     return (double)dense_bytes(x) + (double)dense_bytes(y) * (reads_y(placed) ? 2 : 1);
 }
