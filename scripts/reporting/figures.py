@@ -63,8 +63,10 @@ def throughput(study: Study) -> Figure | None:
 
 def bandwidth(study: Study) -> Figure | None:
     def share(record: Record) -> float | None:
-        known = record["gbps"] and record["peak_gbps"]
-        return float(100 * record["gbps"] / record["peak_gbps"]) if known else None
+        """As in the command's table, only a case that read memory has a share of its bandwidth."""
+        gbps, peak = record["gbps"], record["peak_gbps"]
+        is_share = gbps and peak and gbps <= peak and not record["cached"]
+        return float(100 * gbps / peak) if is_share else None
 
     if figure := scatter(study, "Entries", entries, "Share of the measured bandwidth, %", share):
         axes = figure.axes[0]

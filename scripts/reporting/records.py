@@ -14,13 +14,14 @@ from . import schema
 # transposed product and one on an explicit transpose are not set against each other.
 SETTING = (*(name for name in schema.marked("SETTING") if name != "index"), "transpose")
 PLATFORM = ("gpu", "driver", "cusparse", "cpu")
+CACHE = ("cached",)
 NODE = ("version", "date", "host", "gpu_uuid", "power_limit_watts", "ecc", "mig", "throttle")
 STRUCTURE = ("tile", "rows", "cols", "nnz", "longest_row", "row_deviation")
 MEASURED = ("time_us", "noise", "cpu_wait", "gflops", "gbps", "peak_gbps", "fill", "joules")
 COSTS = ("convert_us", "setup_us", "reorder_us")
 OUTCOME = ("status", "reason", "variant", "device", "threads_used", "depends_on_values")
 RETRY = (*schema.SCOPE, *schema.VERSION, schema.JOB, schema.ENDING)
-USED = (*schema.IDENTITY, *OUTCOME, *STRUCTURE, *MEASURED, *COSTS, *PLATFORM, *NODE)
+USED = (*schema.IDENTITY, *OUTCOME, *STRUCTURE, *MEASURED, *CACHE, *COSTS, *PLATFORM, *NODE)
 
 FOLDERS = re.compile(r"^((?! times ).)*/")
 ENDINGS = re.compile(r"(\.(mtx|npz|mat|rb|petsc|smtx|gz|bz2|xz|zst|tar|tgz|zip))+(?=$| )")
