@@ -90,6 +90,7 @@ static const text_case readable[] = {
      .expected = "2x2 0,1=1 1,0=1"},
     {"edges", "# SRC DST UNIXTS\n\n0 1 1700000000\n", .expected = "2x2 0,1=1"},
     {"edges", "sep=;\nfrom;to\n0;1\n", .expected = "2x2 0,1=1"},
+    {"edges", "# 1 0\n0 1\n", .expected = "2x2 0,1=1"},
     {"edges", "# my edge weight\n0 1 2\n", .expected = "2x2 0,1=2"},
     {"edges", "0 1 {}\n1 0 {'a': {'weight': 9}, 'b': \"'weight': 8, \", 'weight': 2.5}\n",
      .expected = "2x2 0,1=1 1,0=2.5"},

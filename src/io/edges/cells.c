@@ -10,7 +10,9 @@ char separator_of(span line) {
     /* In "1 2 0,5" the comma comes too late to be the separator. */
     fields words = fields_of_text((span){line.start, at});
     bool follows_two_numbers = words.count > 1 && is_digit(*words.at[0].start);
-    return at < line.end && !follows_two_numbers ? *at : ' ';
+    if (at == line.end || follows_two_numbers)
+        return ' ';
+    return *at;
 }
 
 /* A spreadsheet's errors, such as #N/A, start as comments do, but their line is a damaged edge. */

@@ -176,7 +176,8 @@ static spb_status find_requested_column(span request, const cells *header, const
                                         int *column, spb_error *error) {
     double number = number_of(request);
     int count = 0;
-    if (number >= 1 && number <= max64(header->count, first_edge->count) && number == floor(number))
+    if (number >= 1 && number <= (double)max64(header->count, first_edge->count) &&
+        number == floor(number))
         *column = (int)number - 1, count++;
     for (int i = 0; is_name(request) && i < header->count; i++)
         if (span_length(header->at[i]) == span_length(request) &&

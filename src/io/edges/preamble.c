@@ -33,7 +33,8 @@ static spb_status next_row(preamble_reader *reader, preamble *file) {
         file->lines++;
         if (span_length(line) > LONGEST_LINE)
             return REFUSE(why, file->lines, LINE_TOO_LONG);
-        file->layout.separator = file->layout.has_c_comments ? ' ' : separator_of(line);
+        if (!file->layout.has_c_comments)
+            file->layout.separator = separator_of(line);
         edge_split(&file->layout, line, &reader->row);
         if (file->lines == 1 && span_starts_with(line, "sep="))
             continue; /* This tells Excel the separator, which the other lines show anyway. */
@@ -87,7 +88,8 @@ static void split_header(const preamble_reader *reader, const preamble *file, ce
     int columns = reader->row.count;
     cells_split(line, separator_of(line), header);
     if (!file->has_header_row) {
-        header->count = header->count == columns && names_vertices(header) ? columns : 0;
+        if (header->count != columns || !is_header_row(header) || !names_vertices(header))
+            header->count = 0;
         return;
     }
     /* The column of row names has no name from R, and only a blank from pandas. */
@@ -168,7 +170,7 @@ spb_status preamble_read(line_reader *from, reading *job, preamble *file, chunk 
     *file = (preamble){0};
     if (has_dimacs_header(source_head(job->bytes))) {
         file->declared = (declaration){.dialect = DIMACS, .counts_from_1 = true};
-        file->layout.has_c_comments = true;
+        file->layout = (line_layout){.separator = ' ', .has_c_comments = true};
     }
     TRY(next_row(&reader, file));
     if (has_size_line(&file->declared) || first_line == FIRST_LINE_SIZES) {
