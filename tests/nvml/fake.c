@@ -2,7 +2,8 @@
  * NVML for the two GPUs of tests/programs/fake_gpu.c, which it numbers the other way round.
  *   $FAKE_NVML_LACKS    the functions that answer "not supported", by name
  *   $FAKE_NVML_REASONS  the throttle bits of the second reading, in which the clock dips too
- *   $FAKE_NVML_USERS    the processes on a GPU
+ *   $FAKE_NVML_USERS    the processes on a GPU, or on the MIG instance that this process is on
+ *   $FAKE_NVML_HOST_IDS set if process numbers are not this process's, as in a container
  *   $FAKE_NVML_WATTS    the power, which the energy counter adds up every 100 ms
  */
 #include "device/nvml/api.h"
@@ -12,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { NOT_SUPPORTED = 3, NOT_FOUND = 6, IDLE = 1 };
 
@@ -103,12 +105,29 @@ unsigned nvmlDeviceGetCurrentClocksThrottleReasons(nvml_device gpu, unsigned lon
     return read_reasons(gpu, reasons, status_of(__func__));
 }
 
+/* The GPU with MIG has two instances. Five other processes are on the first. */
+enum { STRANGERS = 5 };
+static struct nvmlDevice_st instances[2];
+
+unsigned nvmlDeviceGetMigDeviceHandleByIndex(nvml_device gpu, unsigned index,
+                                             nvml_device *instance) {
+    if (!gpu->mig || index >= 2)
+        return NOT_FOUND;
+    *instance = &instances[index];
+    return status_of(__func__);
+}
+
 unsigned nvmlDeviceGetComputeRunningProcesses_v3(nvml_device gpu, unsigned *count,
                                                  struct nvmlProcessInfo_v2_st *processes) {
-    (void)gpu;
-    (void)processes;
-    *count = (unsigned)setting("FAKE_NVML_USERS");
-    return *count ? NVML_TOO_SMALL : NVML_OK;
+    unsigned room = *count, users = gpu == instances ? 0 : (unsigned)setting("FAKE_NVML_USERS");
+    *count = users + (gpu == instances || gpu->mig ? STRANGERS : 0);
+    if (*count > room)
+        return NVML_TOO_SMALL;
+    for (unsigned i = 0; i < *count; i++) {
+        bool is_caller = i + 1 == users && !setting("FAKE_NVML_HOST_IDS");
+        ((nvml_process *)processes)[i] = (nvml_process){.pid = is_caller ? getpid() : 0};
+    }
+    return NVML_OK;
 }
 
 unsigned nvmlDeviceGetTotalEnergyConsumption(nvml_device gpu, unsigned long long *millijoules) {

@@ -14,3 +14,6 @@
 EACH_NVML_FUNCTION(SAME_FUNCTION)
 EACH_NVML_CONSTANT(SAME_CONSTANT)
 EACH_THROTTLE_REASON(SAME_CONSTANT)
+
+_Static_assert(sizeof(nvml_process) == sizeof(struct nvmlProcessInfo_v2_st), "a process's size");
+_Static_assert(__builtin_offsetof(struct nvmlProcessInfo_v2_st, pid) == 0, "a process's number");

@@ -8,6 +8,13 @@
 typedef struct nvmlDevice_st *nvml_device;
 struct nvmlProcessInfo_v2_st;
 
+/* This has the layout of that struct. */
+typedef struct {
+    unsigned pid;
+    unsigned long long used_bytes;
+    unsigned gpu_instance, compute_instance;
+} nvml_process;
+
 /* X(name, parameters...). Each returns a status. */
 #define EACH_NVML_FUNCTION(X)                                                                      \
     X(Init_v2, void)                                                                               \
@@ -19,6 +26,7 @@ struct nvmlProcessInfo_v2_st;
     X(DeviceGetEnforcedPowerLimit, nvml_device, unsigned *)                                        \
     X(DeviceGetEccMode, nvml_device, unsigned *, unsigned *)                                       \
     X(DeviceGetMigMode, nvml_device, unsigned *, unsigned *)                                       \
+    X(DeviceGetMigDeviceHandleByIndex, nvml_device, unsigned, nvml_device *)                       \
     X(DeviceGetCurrentClocksEventReasons, nvml_device, unsigned long long *)                       \
     X(DeviceGetCurrentClocksThrottleReasons, nvml_device, unsigned long long *)                    \
     X(DeviceGetComputeRunningProcesses_v3, nvml_device, unsigned *,                                \

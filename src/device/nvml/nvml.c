@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Those that the driver lacks are NULL. */
 static struct {
@@ -108,15 +109,49 @@ void throttle_to_text(int64_t throttle, char *text, size_t size) {
         snprintf(text, size, "none");
 }
 
+/* Counts the processes on a GPU or a MIG instance, and says whether this one is among them. */
+static unsigned count_processes(nvml_device gpu, bool *has_this_process) {
+    nvml_process processes[128];
+    unsigned count = COUNT_OF(processes);
+    unsigned status = nvml.DeviceGetComputeRunningProcesses_v3(gpu, &count, (void *)processes);
+    *has_this_process = false;
+    for (unsigned i = 0; status == NVML_OK && i < count; i++)
+        *has_this_process |= processes[i].pid == (unsigned)getpid();
+    return status == NVML_OK || status == NVML_TOO_SMALL ? count : 0;
+}
+
+/*
+ * Under MIG the GPU's own list has every instance's processes, so only this process's instance is
+ * counted. In a container NVML may give the host's process numbers, but it often shows one instance
+ * only. Where neither tells the instance, the count is 0.
+ */
+static unsigned count_users(nvml_device gpu) {
+    enum { MOST_INSTANCES = 8 };
+    bool has_this_process;
+    if (!gpu || !nvml.DeviceGetComputeRunningProcesses_v3)
+        return 0;
+    unsigned mode, after_reboot, users = 0, instances = 0;
+    if (!ASK(DeviceGetMigMode, gpu, &mode, &after_reboot) || mode != NVML_MIG_ON)
+        return count_processes(gpu, &has_this_process);
+    for (unsigned i = 0; i < MOST_INSTANCES; i++) {
+        nvml_device instance;
+        if (!ASK(DeviceGetMigDeviceHandleByIndex, gpu, i, &instance))
+            continue;
+        instances++;
+        users = count_processes(instance, &has_this_process);
+        if (has_this_process)
+            return users;
+    }
+    return instances == 1 ? users : 0;
+}
+
 bool gpu_is_disturbed(nvml_device gpu, int64_t throttle, char *how, size_t size) {
     enum {
         HEAT = THROTTLE_sw_thermal | THROTTLE_hw_thermal,
         POWER = THROTTLE_power_cap | THROTTLE_hw_slowdown | THROTTLE_power_brake
     };
-    unsigned users = 0;
-    if (gpu && nvml.DeviceGetComputeRunningProcesses_v3 &&
-        nvml.DeviceGetComputeRunningProcesses_v3(gpu, &users, NULL) == NVML_TOO_SMALL &&
-        users > 1) {
+    unsigned users = count_users(gpu);
+    if (users > 1) {
         snprintf(how, size, "the GPU is shared with %u other process%s", users - 1,
                  users > 2 ? "es" : "");
         return true;
