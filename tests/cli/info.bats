@@ -30,9 +30,18 @@ advised() {
     finds gen:uniform,rows=3,cols=4,degree=2 "the matrix is not square" '"symmetry":null'
 }
 
+@test "rounding noise is judged against the size of both rows" {
+    entries real 3 "1 1 4" "2 2 4" "3 3 4" "1 2 1e-17" "2 1 -3e-17" "1 3 2e-16"
+    finds a.mtx "symmetric to rounding, but some negligible entries" '"values":"symmetric","exact":false'
+    entries real 2 "1 1 1e30" "2 2 4" "2 1 -1"
+    finds a.mtx "none: 0% of the entries" '"values":"general"'
+    entries real 2 "1 1 4e-20" "2 2 4e-20" "1 2 1e-20" "2 1 2e-20"
+    finds a.mtx "100% of the values off the diagonal are not" '"values":"general"'
+}
+
 @test "what only comes near a symmetry is said to" {
     entries real 2 "1 2 0.3" "2 1 0.30000000000000004"
-    finds a.mtx "symmetric to 12 digits but not exactly" '"values":"symmetric","exact":false'
+    finds a.mtx "symmetric to rounding" '"values":"symmetric","exact":false'
     entries real 3 "1 2 3" "2 1 3" "1 3 0"
     finds a.mtx "some stored zeros have no twin" '"pattern":false'
     entries real 3 "1 2 3" "2 1 3" "1 3 4" "3 1 5"

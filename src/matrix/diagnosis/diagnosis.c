@@ -43,7 +43,6 @@ spb_status diagnose(const spb_matrix *csr, diagnosis *found, spb_error *error) {
     bool is_square = csr->rows == csr->cols;
     *found = (diagnosis){.csr = csr,
                          .shape = structure_measure(csr),
-                         .twins = is_square ? twins_count(csr) : (twin_counts){0},
                          .x_misses = x_miss_share(csr),
                          .range = values_range(csr)};
     found->balance = judge_rows(found->shape);
@@ -53,6 +52,8 @@ spb_status diagnose(const spb_matrix *csr, diagnosis *found, spb_error *error) {
     for (int type = 0; type < TYPE_COUNT; type++)
         if (type_is_narrower(type, csr->type))
             found->fits[type] = values_fit(csr, type);
+    if (is_square)
+        RETURN_IF_FAILED(twins_count(csr, &found->twins, error));
     RETURN_IF_FAILED(blocks_find(csr, &found->blocks, error));
     return values_count_distinct(csr, &found->distinct_values, error);
 }

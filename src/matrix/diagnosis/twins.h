@@ -22,10 +22,10 @@ typedef struct {
     twin_kind kind;               /* that the fewest entries break */
     int64_t matching;             /* the entries off the diagonal that obey it exactly */
     bool is_exact;                /* no entry breaks it; a stored 0 needs no twin */
-    bool is_exact_to_rounding;    /* the same to 12 digits */
+    bool is_exact_to_rounding;    /* the same to 12 digits of both rows' largest values */
 } twin_counts;
 
 /* For square, sorted host CSR. */
-twin_counts twins_count(const spb_matrix *csr);
+spb_status twins_count(const spb_matrix *csr, twin_counts *counts, spb_error *error);
 
 #endif

@@ -48,9 +48,10 @@ static void print_symmetry(FILE *out, const diagnosis *found) {
         PRINT_LINE(out, "Symmetry", "none: the matrix is not square");
     else if (twins.is_exact_to_rounding)
         PRINT_LINE(out, "Symmetry", "the values are %s%s, %s", kind,
-                   twins.is_exact ? "" : " to 12 digits but not exactly",
+                   twins.is_exact ? "" : " to rounding",
                    twins.paired == twins.off_diagonal ? "on a symmetric pattern"
-                                                      : "but some stored zeros have no twin");
+                   : twins.is_exact                   ? "but some stored zeros have no twin"
+                                                      : "but some negligible entries have no twin");
     else if (twins.paired < twins.off_diagonal)
         PRINT_LINE(out, "Symmetry",
                    "none: %s of the entries off the diagonal have a twin across it",
