@@ -5,6 +5,7 @@
 #include "base/arithmetic.h"
 #include "base/index.h"
 #include "base/memory.h"
+#include "base/value.h"
 #include "device/runtime/check.h"
 #include "device/runtime/gpu.h"
 #include "kernels/cusparse/generic.h"
@@ -39,6 +40,7 @@ typedef struct {
     spb_plan *plan;
     const struct method *method, *last_resort;
     int64_t products;
+    enum { UNTRIED, NEEDED, NEEDLESS } clearing; /* of C, before each run that reuses its pattern */
     void *buffers[BUFFERS];
     size_t sizes[BUFFERS];
 
@@ -178,14 +180,33 @@ static spb_status find_pattern_for_reuse(spgemm_state *state, const spb_problem 
     RETURN_IF_FAILED(make_descriptors(state, problem, error));
     WITH_BUFFER(state, WORK_1, error, SpGEMMreuse_workEstimation, PATTERNS(state));
     RETURN_IF_FAILED(count_for_reuse(state, error));
+    drop(state, WORK_1); /* Each buffer is freed at the point where NVIDIA's sample frees it. */
+    drop(state, WORK_2);
     RETURN_IF_FAILED(attach_c(state, problem, error));
     WITH_BUFFER(state, WORK_5, error, SpGEMMreuse_copy, PATTERNS(state));
+    drop(state, WORK_3);
+    return SPB_OK;
+}
+
+/* The manual does not say whether old values reach C when beta is 0, so the first run tries NaN. */
+static spb_status learn_whether_to_clear(spgemm_state *state, const spb_matrix *c,
+                                         spb_error *error) {
+    double first_value[2];
+    RETURN_IF_FAILED(gpu_fill(c->values, 0xff, c->nnz * type_size(c->type), error));
+    RETURN_IF_FAILED(gpu_wait(error));
+    RETURN_IF_FAILED(CUSPARSE_CALL(error, SpGEMMreuse_compute, VALUES(state)));
+    RETURN_IF_FAILED(gpu_wait(error));
+    RETURN_IF_FAILED(gpu_copy(first_value, c->values, type_size(c->type), error));
+    state->clearing = isnan(value_get(c->type, first_value, 0).re) ? NEEDED : NEEDLESS;
     return SPB_OK;
 }
 
 static spb_status multiply_again(spgemm_state *state, const spb_problem *problem,
                                  spb_error *error) {
-    RETURN_IF_FAILED(clear_values(problem, error));
+    if (state->clearing == UNTRIED)
+        RETURN_IF_FAILED(learn_whether_to_clear(state, problem->c, error));
+    if (state->clearing == NEEDED)
+        RETURN_IF_FAILED(clear_values(problem, error));
     return CUSPARSE_CALL(error, SpGEMMreuse_compute, VALUES(state));
 }
 
