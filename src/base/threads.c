@@ -69,6 +69,10 @@ spb_status threads_require(spb_error *error) {
     return SPB_OK;
 }
 
+bool threads_are_exhausted(void) {
+    return count_startable(2) < 2;
+}
+
 int threads_granted(int count) {
     int granted = 1;
 #pragma omp parallel num_threads(count)

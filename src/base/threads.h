@@ -10,6 +10,9 @@
  */
 spb_status threads_require(spb_error *error);
 
+/* Whether not even one more thread can start. */
+bool threads_are_exhausted(void);
+
 /* How many of `count` threads OpenMP gives a parallel region here and now. */
 int threads_granted(int count);
 

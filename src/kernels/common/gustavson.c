@@ -3,10 +3,11 @@
 #include "base/arithmetic.h"
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/threads.h"
 #include "matrix/matrix.h"
 #include "matrix/product.h"
 
-#include <omp.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 enum { CHUNKS_PER_THREAD = 64, LONGEST_CHUNK = 256 };
@@ -41,22 +42,39 @@ spb_status gustavson_prepare(const gustavson_method *method, int threads,
     return ALLOC(state->lengths, c->rows + 1, error);
 }
 
-static int64_t rows_per_chunk(const gustavson *state) {
-    return min64(1 + state->c.rows / state->threads / CHUNKS_PER_THREAD, LONGEST_CHUNK);
+/* One pass over the rows. Rows differ widely in cost, so each thread takes the next free chunk. */
+typedef struct {
+    const spb_problem *problem;
+    const gustavson *state;
+    bool fills; /* The first pass only counts. */
+    _Atomic int64_t *next_row;
+} row_pass;
+
+static void take_chunks(const void *context, int part, int parts) {
+    const row_pass *pass = context;
+    const gustavson *state = pass->state;
+    const spb_matrix *a = pass->problem->a;
+    const row_scratch *scratch = &state->scratch[part];
+    int64_t chunk = min64(1 + a->rows / parts / CHUNKS_PER_THREAD, LONGEST_CHUNK);
+    for (int64_t top; (top = atomic_fetch_add(pass->next_row, chunk)) < a->rows;)
+        for (int64_t row = top; row < min64(top + chunk, a->rows); row++)
+            if (pass->fills)
+                state->method->fill[a->type][a->index](pass->problem, row, scratch);
+            else
+                state->lengths[row] =
+                    state->method->count[a->type][a->index](pass->problem, row, scratch);
 }
 
 spb_status gustavson_run(const spb_problem *problem, void *opaque, spb_error *error) {
     gustavson *state = opaque;
-    const spb_matrix *a = problem->a;
-#pragma omp parallel for schedule(dynamic, rows_per_chunk(state)) num_threads(state->threads)
-    for (int64_t row = 0; row < a->rows; row++)
-        state->lengths[row] = state->method->count[a->type][a->index](
-            problem, row, &state->scratch[omp_get_thread_num()]);
+    _Atomic int64_t next_row = 0;
+    row_pass pass = {.problem = problem, .state = state, .next_row = &next_row};
+    threads_run(state->threads, take_chunks, &pass);
     RETURN_IF_FAILED(product_make_room(&state->c, state->lengths, error));
     *problem->c = state->c;
-#pragma omp parallel for schedule(dynamic, rows_per_chunk(state)) num_threads(state->threads)
-    for (int64_t row = 0; row < a->rows; row++)
-        state->method->fill[a->type][a->index](problem, row, &state->scratch[omp_get_thread_num()]);
+    next_row = 0;
+    pass.fills = true;
+    threads_run(state->threads, take_chunks, &pass);
     return SPB_OK;
 }
 

@@ -3,6 +3,7 @@
 #define KERNELS_CPU_COMMON_PORTABLE_H
 
 #include "base/arithmetic.h"
+#include "base/threads.h"
 #include "kernels/cpu/common/isa.h"
 #include "kernels/cpu/common/loads.h"
 #include "matrix/formats/dense.h"

@@ -22,6 +22,11 @@ typedef struct {
     partial_result *items;
 } partial_list;
 
+typedef struct {
+    const spb_problem *problem;
+    const partial_list *partials;
+} product;
+
 #define TEMPLATE "kernels/cpu/spmm/csc_loop.h"
 #include "kernels/common/each_type.h"
 
@@ -63,11 +68,13 @@ static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, 
 }
 
 static spb_status run(const spb_problem *problem, void *state, spb_error *error) {
-    static void (*const multiply[TYPE_COUNT][2])(const spb_problem *, const partial_list *) =
-        TYPED_TABLE(multiply);
+    static part_task *const scatter[TYPE_COUNT][2] = TYPED_TABLE(scatter_part);
+    static part_task *const add_partials[TYPE_COUNT][2] = TYPED_TABLE(add_partials);
     if (problem->trans != SPB_N)
         return rows_run(problem, NULL, error);
-    multiply[problem->a->type][problem->a->index](problem, state);
+    product call = {.problem = problem, .partials = state};
+    threads_run(call.partials->count, scatter[problem->a->type][problem->a->index], &call);
+    threads_run(call.partials->count, add_partials[problem->a->type][problem->a->index], &call);
     return SPB_OK;
 }
 

@@ -16,8 +16,20 @@ ALWAYS_INLINE void TYPED(scatter)(const spb_problem *problem, const partial_resu
     }
 }
 
-static void TYPED(add_partials)(const spb_problem *problem, const partial_list *partials,
-                                int64_t first_row, int64_t end_row) {
+static void TYPED(scatter_part)(const void *context, int part, int parts) {
+    const product *call = context;
+    (void)parts;
+    if (call->problem->nrhs > 1)
+        TYPED(scatter)(call->problem, &call->partials->items[part], call->problem->nrhs);
+    else
+        TYPED(scatter)(call->problem, &call->partials->items[part], 1);
+}
+
+static void TYPED(add_partials)(const void *context, int part, int parts) {
+    const spb_problem *problem = ((const product *)context)->problem;
+    const partial_list *partials = ((const product *)context)->partials;
+    int64_t first_row = part_start(problem->a->rows, part, parts);
+    int64_t end_row = part_start(problem->a->rows, part + 1, parts);
     SUM *y = problem->y, alpha = SCALAR(problem->alpha), beta = SCALAR(problem->beta);
     dense_shape shape = dense_y(problem);
     for (int64_t row = first_row; row < end_row; row++)
@@ -32,22 +44,4 @@ static void TYPED(add_partials)(const spb_problem *problem, const partial_list *
             for (int64_t rhs = 0; rhs < shape.cols; rhs++)
                 y[dense_at(&shape, row, rhs)] += alpha * sums[rhs];
         }
-}
-
-static void TYPED(multiply)(const spb_problem *problem, const partial_list *partials) {
-    int parts = partials->count;
-    int64_t rows = problem->a->rows;
-#pragma omp parallel num_threads(parts)
-    {
-#pragma omp for schedule(static, 1)
-        for (int i = 0; i < parts; i++)
-            if (problem->nrhs > 1)
-                TYPED(scatter)(problem, &partials->items[i], problem->nrhs);
-            else
-                TYPED(scatter)(problem, &partials->items[i], 1);
-#pragma omp for schedule(static, 1)
-        for (int i = 0; i < parts; i++)
-            TYPED(add_partials)
-        (problem, partials, part_start(rows, i, parts), part_start(rows, i + 1, parts));
-    }
 }

@@ -32,8 +32,7 @@ static int64_t first_coo_row(const spb_matrix *coo, int part, int parts) {
 #include "kernels/common/each_type.h"
 
 spb_status rows_run(const spb_problem *problem, void *state, spb_error *error) {
-    static void (*const multiply[TYPE_COUNT][2])(const row_operands *, int, int) =
-        TYPED_TABLE(multiply);
+    static part_task *const multiply[TYPE_COUNT][2] = TYPED_TABLE(multiply);
     const spb_matrix *a = problem->a;
     row_operands operands = {.a = a->format == SPB_CSC ? csc_as_transpose(a) : *a,
                              .conjugates = problem->trans == SPB_H,
@@ -41,13 +40,7 @@ spb_status rows_run(const spb_problem *problem, void *state, spb_error *error) {
                              .y = dense_y(problem),
                              .problem = problem};
     (void)state, (void)error;
-    if (problem->threads == 1) { /* even a team of one costs OpenMP a system call */
-        multiply[a->type][a->index](&operands, 0, 1);
-        return SPB_OK;
-    }
-#pragma omp parallel for schedule(static, 1) num_threads(problem->threads)
-    for (int part = 0; part < problem->threads; part++)
-        multiply[a->type][a->index](&operands, part, problem->threads);
+    threads_run(problem->threads, multiply[a->type][a->index], &operands);
     return SPB_OK;
 }
 

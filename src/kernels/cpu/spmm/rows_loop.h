@@ -58,7 +58,8 @@ ALWAYS_INLINE void TYPED(multiply_compressed)(const row_operands *operands, int 
     (operands, (entry_range){.first = offsets[group], .end = offsets[group + 1]}, side, row);
 }
 
-static void TYPED(multiply)(const row_operands *operands, int part, int parts) {
+static void TYPED(multiply)(const void *context, int part, int parts) {
+    const row_operands *operands = context;
     if (operands->a.format == SPB_COO)
         TYPED(multiply_coo)(operands, part, parts);
     else if (operands->a.format == SPB_BSR)

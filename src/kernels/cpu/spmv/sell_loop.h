@@ -15,8 +15,11 @@ static void TYPED(multiply_strip)(const spb_problem *problem, int64_t slice, int
         y[i] = beta == 0 ? alpha * sums[i] : alpha * sums[i] + beta * y[i];
 }
 
-static void TYPED(multiply)(const spb_problem *problem, int64_t first_slice, int64_t end_slice) {
-    for (int64_t slice = first_slice; slice < end_slice; slice++) {
+static void TYPED(multiply)(const void *context, int part, int parts) {
+    const spb_problem *problem = context;
+    int64_t slices = ceil_div(problem->a->rows, problem->a->block);
+    int64_t end = balanced_start(problem->a, slices, part + 1, parts);
+    for (int64_t slice = balanced_start(problem->a, slices, part, parts); slice < end; slice++) {
         int64_t rows = min64(problem->a->block, problem->a->rows - slice * problem->a->block);
         for (int64_t top = 0; top < rows; top += STRIP_ROWS)
             TYPED(multiply_strip)(problem, slice, top, min64(rows - top, STRIP_ROWS));

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/threads.h"
 #include "kernels/cpu/spmv/threads/partition.h"
 
 #include <stdlib.h>
@@ -32,18 +33,30 @@ static spb_status build_thread(driver *self, int number, const spb_matrix *a, sp
     return thread->carry_y ? method->build(&thread->part.carry, error) : SPB_NO_MEMORY;
 }
 
+typedef struct {
+    thread_task *task;
+    driver *self;
+    const spb_matrix *a;
+    spb_status *status;
+    spb_error *error;
+} task_call;
+
+static void call_task(const void *context, int part, int parts) {
+    const task_call *call = context;
+    spb_error own_error;
+    spb_status status = call->task(call->self, part, call->a, &own_error);
+    (void)parts;
+    if (status != SPB_OK) {
+#pragma omp critical
+        *call->status = FAIL(call->error, status, "%s", own_error.message);
+    }
+}
+
 static spb_status on_each_thread(thread_task *task, driver *self, const spb_matrix *a,
                                  spb_error *error) {
     spb_status status = SPB_OK;
-#pragma omp parallel for schedule(static, 1) num_threads(self->count)
-    for (int i = 0; i < self->count; i++) {
-        spb_error own_error;
-        spb_status own_status = task(self, i, a, &own_error);
-        if (own_status != SPB_OK) {
-#pragma omp critical
-            status = FAIL(error, own_status, "%s", own_error.message);
-        }
-    }
+    task_call call = {.task = task, .self = self, .a = a, .status = &status, .error = error};
+    threads_run(self->count, call_task, &call);
     return status;
 }
 
@@ -68,8 +81,18 @@ spb_status driver_prepare(const spmv_method *method, cpu_isa isa, const spb_prob
     return SPB_OK;
 }
 
-static void run_thread(submatrix_loop loop, const thread_state *thread, spb_problem own) {
+typedef struct {
+    const driver *self;
+    const spb_problem *problem;
+} product;
+
+static void multiply_part(const void *context, int part, int parts) {
     static const double no_columns; /* idle lanes read column 0 */
+    const product *call = context;
+    const thread_state *thread = &call->self->threads[part];
+    submatrix_loop loop = call->self->loop;
+    spb_problem own = *call->problem;
+    (void)parts;
     if (own.a->cols == 0)
         own.x = &no_columns;
     size_t row_bytes = block_side(own.a) * type_size(type_of_result(own.a->type));
@@ -95,14 +118,8 @@ static void add_carry(const thread_state *thread, const spb_problem *problem) {
 spb_status driver_run(const spb_problem *problem, void *state, spb_error *error) {
     const driver *self = state;
     (void)error;
-    if (self->count == 1) { /* even a team of one costs OpenMP a system call */
-        run_thread(self->loop, self->threads, *problem);
-        return SPB_OK;
-    }
-#pragma omp parallel for schedule(static, 1) num_threads(self->count)
-    for (int i = 0; i < self->count; i++)
-        run_thread(self->loop, &self->threads[i], *problem);
-    for (int i = 0; i < self->count; i++)
+    threads_run(self->count, multiply_part, &(product){.self = self, .problem = problem});
+    for (int i = 0; i < self->count - 1; i++)
         add_carry(&self->threads[i], problem);
     return SPB_OK;
 }
