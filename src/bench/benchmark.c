@@ -3,7 +3,9 @@
 #include "base/core_wait.h"
 #include "base/error.h"
 #include "base/machine.h"
+#include "base/threads.h"
 #include "bench/case_run.h"
+#include "bench/omissions.h"
 #include "bench/real_part.h"
 #include "bench/rounding.h"
 #include "bench/save_path.h"
@@ -29,6 +31,8 @@ typedef struct {
         double time_us;
     } fastest;
     unsigned checked_types; /* SPB_BIT of each that was checked for underflow */
+    int64_t cpu_cache_bytes;
+    bool ran_a_requested_case, lacked_memory;
     bool warned_of_gpu, warned_of_energy;
 } matrix_run;
 
@@ -125,20 +129,38 @@ static void check_gpu_survived(matrix_run *run) {
                   run->loaded.name, why.message);
 }
 
-/* Unless --threads has fixed them, a small product gets only the threads that it can keep busy. */
+/*
+ * Unless --threads has fixed them, a small product gets only the threads that it can keep busy.
+ * Unless the user has named a count at all, threads that other programs hold up are left out.
+ */
 static void run_on_host(matrix_run *run, bench_case which, record *results, case_result *got) {
     const settings *wanted = run->setup->wanted;
     if (wanted->threads.count == 0)
         which.threads =
             machine_threads_for(run->data.expected.products + which.about.rows, which.threads);
+    which.threads = threads_granted(which.threads);
     core_waits before;
     core_waits_read(&before);
+    threads_begin_count(wanted->threads.count > 0 || getenv("OMP_NUM_THREADS"));
     case_run(&which, &run->data, run->setup->machine, wanted, results, got);
+    int counted_threads = threads_end_count(); /* A plug-in's threads are not counted. */
     double waited = core_wait_share(&before);
     for (int i = 0; i < wanted->timings.count; i++) {
-        results[i].threads_used = which.threads;
+        results[i].threads_used = counted_threads > 0 ? counted_threads : which.threads;
         results[i].cpu_wait = waited;
+        if (results[i].threads_used != which.threads) /* The probe had other threads. */
+            results[i].peak_gbps = NAN;
     }
+}
+
+/* A cache also keeps a good part of data that is somewhat larger than it. */
+static void note_caching(const matrix_run *run, bool on_gpu, record *result) {
+    enum { CACHES_TO_OUTGROW = 2 };
+    int64_t cache_bytes = on_gpu ? run->setup->machine->gpu.cache_bytes : run->cpu_cache_bytes;
+    double moved_bytes = result->gbps * result->time_us * 1e3;
+    if (!isnan(result->time_us))
+        result->cached = strcmp(result->timing, timing_names[TIMING_COLD]) != 0 &&
+                         !(moved_bytes >= CACHES_TO_OUTGROW * (double)cache_bytes);
 }
 
 static spb_status run_case(matrix_run *run, const bench_case *which, double fraction_done,
@@ -156,8 +178,10 @@ static spb_status run_case(matrix_run *run, const bench_case *which, double frac
     else
         case_run(which, &run->data, setup->machine, setup->wanted, results, &got);
     double storage_err = storage_error(&run->unrounded, which->kind, &got.first);
-    for (int i = 0; i < setup->wanted->timings.count; i++)
+    for (int i = 0; i < setup->wanted->timings.count; i++) {
         results[i].storage_err = isnan(results[i].time_us) ? NAN : storage_err;
+        note_caching(run, on_gpu, &results[i]);
+    }
     keep_if_fastest(run, &results[0], &got.first);
     op_result_free(&got.first);
     if (on_gpu && results[0].status != CASE_OK)
@@ -167,12 +191,12 @@ static spb_status run_case(matrix_run *run, const bench_case *which, double frac
     return SPB_OK;
 }
 
-static spb_status run_and_deliver(matrix_run *run, const bench_case *which, double fraction_done,
+static spb_status run_and_deliver(matrix_run *run, bench_case *which, double fraction_done,
                                   spb_error *error) {
     const benchmark *setup = run->setup;
     const settings *wanted = setup->wanted;
     const char *backend = which->about.backend;
-    record results[TIMING_MODES];
+    record results[TIMING_MODES] = {0};
     for (int i = 0; i < wanted->timings.count; i++) {
         results[i] = which->about;
         results[i].timing = timing_names[wanted->timings.items[i]];
@@ -184,15 +208,17 @@ static spb_status run_and_deliver(matrix_run *run, const bench_case *which, doub
         return status;
     bool shows_if_unsupported = (status != SPB_OK || name_list_has(&wanted->backends, backend)) &&
                                 !case_is_optional(which, wanted);
-    for (int i = 0; i < wanted->timings.count; i++) {
-        if (status != SPB_OK)
-            record_failure(&results[i], status, error);
-        if (results[i].status != CASE_UNSUPPORTED || shows_if_unsupported)
-            RETURN_IF_FAILED(setup->deliver(setup->receiver, &results[i], error));
-        else if (i == 0 && !backend_is_builtin(backend))
-            observer_warn(setup->watcher, "%s: %s %s is left out: %s", run->loaded.name, backend,
-                          results[i].format, results[i].reason);
-    }
+    for (int i = 0; status != SPB_OK && i < wanted->timings.count; i++)
+        record_failure(&results[i], status, error);
+    run->ran_a_requested_case |= case_has_run(results) && is_requested(results, wanted);
+    run->lacked_memory |= results->status == CASE_NO_MEMORY;
+    which->is_left_out = results->status == CASE_UNSUPPORTED && !shows_if_unsupported;
+    for (int i = 0; !which->is_left_out && i < wanted->timings.count; i++)
+        RETURN_IF_FAILED(setup->deliver(setup->receiver, &results[i], error));
+    memcpy(which->about.reason, results->reason, sizeof results->reason);
+    if (which->is_left_out && !backend_is_builtin(backend))
+        observer_warn(setup->watcher, "%s: %s %s is left out: %s", run->loaded.name, backend,
+                      results->format, results->reason);
     return SPB_OK;
 }
 
@@ -237,10 +263,14 @@ static spb_status run_in_order(matrix_run *run, reorder_kind kind, const record 
         error_prefix(error, "%s", run->loaded.name);
         goto done;
     }
-    if (kind == run->setup->wanted->reorders.items[0])
-        warn_of_idle_plugins(run->setup, &cases);
+    const benchmark *setup = run->setup;
+    bool is_first_order = kind == setup->wanted->reorders.items[0];
+    if (is_first_order)
+        warn_of_idle_plugins(setup, &cases);
     for (int i = 0; i < cases.count; i++)
         TRY(run_and_deliver(run, &cases.items[i], (double)i / cases.count, error));
+    if (is_first_order)
+        warn_of_omissions(&cases, setup->wanted, setup->machine, run->loaded.name, setup->watcher);
     if (run->fastest.time_us < fastest_before)
         TRY(ordering_restore(&run->order, &run->fastest.result, error));
 done:
@@ -262,6 +292,14 @@ static spb_status check_orders(const matrix_run *run, spb_error *error) {
     return SPB_OK;
 }
 
+static spb_status explain_no_case(const matrix_run *run, spb_error *error) {
+    const settings *wanted = run->setup->wanted;
+    bool is_native = wanted->trans != SPB_N && wanted->transpose == TRANSPOSE_NATIVE;
+    return FAIL(error, run->lacked_memory ? SPB_NO_MEMORY : SPB_UNSUPPORTED,
+                "%s: none of the cases asked for could run%s", run->inputs.a_name,
+                is_native ? "; --transpose=native needs cuSPARSE, or --format=csc on the CPU" : "");
+}
+
 spb_status benchmark_matrix(const benchmark *setup, const char *matrix, const spb_matrix *given,
                             spb_error *error) {
     spb_status status;
@@ -271,11 +309,15 @@ spb_status benchmark_matrix(const benchmark *setup, const char *matrix, const sp
         RETURN_IF_FAILED(save_path_check(wanted, matrix, error));
     if (wanted->threads.count == 0)
         omp_set_num_threads(machine_default_threads());
+    RETURN_IF_FAILED(threads_require(error));
+    run.cpu_cache_bytes = machine_cache_bytes();
     TRY(IN_RANGE("read", load_inputs(&run, matrix, given, error)));
     TRY(check_orders(&run, error));
     record about_matrix = describe_input(&run.loaded, &run.inputs, wanted, setup->machine);
     for (int i = 0; i < wanted->reorders.count; i++)
         TRY(run_in_order(&run, wanted->reorders.items[i], &about_matrix, error));
+    if (setup->requires_a_case && !run.ran_a_requested_case)
+        TRY(explain_no_case(&run, error));
     if (wanted->save_y)
         TRY(save_fastest(&run, error));
 done:

@@ -12,7 +12,13 @@ typedef struct {
     /* Gets each record as soon as it is complete. A failure stops the benchmark. */
     spb_status (*deliver)(void *receiver, const record *result, spb_error *error);
     void *receiver;
+    bool requires_a_case; /* It is a failure if nothing ran, or only baselines that were not named.
+                           */
 } benchmark;
+
+static inline bool case_has_run(const record *result) {
+    return result->status != CASE_UNSUPPORTED && result->status != CASE_NO_MEMORY;
+}
 
 /*
  * `given` is NULL, or CSR on the host that `matrix` is merely the name of. What goes wrong in a

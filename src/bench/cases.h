@@ -13,7 +13,8 @@ typedef struct {
     operand_kind kind;
     int threads;
     bool transposes_natively;
-    record about; /* with the identity, but for the timing, and no figures yet */
+    bool is_left_out; /* It was declined, and got no row. `about` then has the reason. */
+    record about;     /* with the identity, but for the timing, and no figures yet */
 } bench_case;
 
 typedef struct {

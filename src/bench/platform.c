@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/machine.h"
 #include "base/text.h"
+#include "device/context.h"
 #include "kernels/registry/plugin.h"
 
 #include <string.h>
@@ -74,6 +75,7 @@ spb_status platform_open(platform *machine, const settings *wanted, const kernel
 
     if (needs_gpu || wanted->backends.count == 0) {
         int device = (int)wanted->device;
+        machine->callers_context = gpu_context_current();
         machine->has_gpu = gpu_describe(device, &machine->gpu, &machine->why_no_gpu) == SPB_OK &&
                            gpu_open(device, &machine->stream, &machine->why_no_gpu) == SPB_OK;
     }
@@ -93,6 +95,8 @@ void platform_close(platform *machine) {
     memory_probes_free(&machine->probes);
     cusparse_unload();
     gpu_close(machine->stream);
+    if (machine->has_gpu || machine->why_no_gpu.message[0])
+        gpu_context_restore(machine->callers_context);
 }
 
 void platform_explain_absences(const platform *machine, const observer *watcher) {

@@ -21,7 +21,7 @@ typedef struct {
     bool measures_energy;
     const char *why_no_energy; /* NULL if it was not wanted */
     cusparse_facts cusparse;
-    void *stream;
+    void *stream, *callers_context;
     memory_probes probes;
 } platform;
 
@@ -30,7 +30,8 @@ spb_status platform_find_kernels(const settings *wanted, kernel_list *kernels, s
 
 /*
  * Opens what the settings may use. SPB_UNAVAILABLE only if something that they name is missing.
- * Close it also after a failure. A process has one at a time, because it has one cuSPARSE.
+ * Close it also after a failure, which gives the thread its CUDA context back. A process has one at
+ * a time, because it has one cuSPARSE.
  */
 spb_status platform_open(platform *machine, const settings *wanted, const kernel_list *builtin,
                          spb_error *error);

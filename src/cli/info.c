@@ -2,6 +2,7 @@
 #include "report/info/info.h"
 
 #include "base/error.h"
+#include "base/threads.h"
 #include "cli/commands.h"
 #include "io/load.h"
 #include "matrix/matrix.h"
@@ -26,6 +27,7 @@ spb_status command_info(const invocation *call, spb_error *error) {
         return FAIL(error, SPB_BAD_INPUT, "--output: info writes only table or json");
     loaded_matrix loaded;
     matrix_info info = {.name = call->operands[0], .assumed = loaded.assumed};
+    RETURN_IF_FAILED(threads_require(error));
     RETURN_IF_FAILED(load_csr(info.name, &call->wanted.load, &console, &loaded, error));
     spb_status status = examine(&loaded.matrix, &call->wanted, &info, error);
     console_clear_progress();

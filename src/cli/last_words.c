@@ -1,6 +1,7 @@
 #include "cli/last_words.h"
 
 #include "base/arithmetic.h"
+#include "base/threads.h"
 #include "cli/console.h"
 #include "kernels/registry/activity.h"
 
@@ -48,6 +49,10 @@ static void on_exit_call(void) {
     if (armed_process != getpid())
         return;
     fflush(stdout);
+    if (threads_are_exhausted()) { /* OpenMP calls exit() when it cannot start a thread. */
+        console_say("there is no room for another thread; ask for fewer with --threads");
+        _exit(EXIT_CANNOT_RUN);
+    }
     if (plugin_activity()[0])
         console_say("a plug-in called exit() in %s; it must return a status instead",
                     plugin_activity());

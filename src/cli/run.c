@@ -1,6 +1,5 @@
 /* spbench MATRIX... */
 #include "base/error.h"
-#include "base/machine.h"
 #include "bench/benchmark.h"
 #include "cli/commands.h"
 #include "record/fields.h"
@@ -13,10 +12,10 @@
  */
 typedef struct {
     output_kind form;
-    bool keeps_fastest;
+    const settings *wanted;
     record *held;
     int held_count;
-    int64_t printed, ran;
+    int64_t printed;
     exit_code code;
 } printer;
 
@@ -40,12 +39,10 @@ static spb_status print_record(printer *to, const record *result, spb_error *err
 
 static spb_status deliver(void *receiver, const record *result, spb_error *error) {
     printer *to = receiver;
-    bool ran = result->status != CASE_UNSUPPORTED && result->status != CASE_NO_MEMORY;
-    to->ran += ran;
-    if (ran && result->status != CASE_OK)
+    if (case_has_run(result) && result->status != CASE_OK)
         to->code = EXIT_WRONG;
-    return to->form == OUTPUT_TABLE || to->keeps_fastest ? hold(to, result, error)
-                                                         : print_record(to, result, error);
+    return to->form == OUTPUT_TABLE || to->wanted->wants_fastest ? hold(to, result, error)
+                                                                 : print_record(to, result, error);
 }
 
 /* The cases that were not verified stay, since they explain the exit code or a missing rival. */
@@ -57,7 +54,7 @@ static spb_status print_fastest(printer *to, int count, spb_error *error) {
     return SPB_OK;
 }
 
-static spb_status print_held(printer *to, const benchmark *setup, spb_error *error) {
+static spb_status print_held(printer *to, spb_error *error) {
     int count = to->held_count;
     if (count == 0)
         return SPB_OK;
@@ -68,8 +65,7 @@ static spb_status print_held(printer *to, const benchmark *setup, spb_error *err
     if (to->printed > 0)
         putchar('\n');
     to->printed += count;
-    cache_sizes caches = {.cpu = machine_cache_bytes(), .gpu = setup->machine->gpu.cache_bytes};
-    print_table(stdout, to->held, count, caches, setup->wanted);
+    print_table(stdout, to->held, count, to->wanted);
     return flush_output(error);
 }
 
@@ -82,20 +78,11 @@ static spb_status check_usage(const invocation *call, spb_error *error) {
     return SPB_OK;
 }
 
-static spb_status nothing_ran(const settings *wanted, const char *matrix, spb_error *error) {
-    bool is_native = wanted->trans != SPB_N && wanted->transpose == TRANSPOSE_NATIVE;
-    return FAIL(error, SPB_UNAVAILABLE, "%s: none of the cases asked for could run%s", matrix,
-                is_native ? "; --transpose=native needs cuSPARSE, or --format=csc on the CPU" : "");
-}
-
 /* A bad matrix does not stop the others. Returns false if the output is lost. */
 static bool run_matrix(const benchmark *setup, const char *matrix, printer *to) {
     spb_error error, print_error;
-    int64_t ran_before = to->ran;
     spb_status status = benchmark_matrix(setup, matrix, NULL, &error);
-    if (status == SPB_OK && to->ran == ran_before)
-        status = nothing_ran(setup->wanted, matrix, &error);
-    spb_status printed = print_held(to, setup, &print_error);
+    spb_status printed = print_held(to, &print_error);
     to->code = graver_exit(to->code, console_report(printed, &print_error));
     to->code = graver_exit(to->code, console_report(status, &error));
     return printed == SPB_OK && status != SPB_CANNOT_WRITE;
@@ -105,12 +92,13 @@ exit_code command_run(const invocation *call, const kernel_list *kernels) {
     spb_status status;
     spb_error error;
     platform machine = {0};
-    printer to = {.form = call->output, .keeps_fastest = call->wanted.wants_fastest};
+    printer to = {.form = call->output, .wanted = &call->wanted};
     benchmark setup = {.wanted = &call->wanted,
                        .machine = &machine,
                        .watcher = &console,
                        .deliver = deliver,
-                       .receiver = &to};
+                       .receiver = &to,
+                       .requires_a_case = true};
     TRY(check_usage(call, &error));
     TRY(platform_open(&machine, &call->wanted, kernels, &error));
     platform_explain_absences(&machine, &console_notes);

@@ -1,6 +1,7 @@
 #include "report/answer.h"
 
 #include "base/text.h"
+#include "kernels/registry/list.h"
 #include "matrix/reorder/reorder.h"
 #include "report/labels.h"
 #include "report/paragraph.h"
@@ -12,11 +13,16 @@ static double setup_cost(const record *result) {
     return result->convert_us + result->setup_us;
 }
 
-/* What a program would use if it stayed with CSR on the device that `best` runs on. */
+/* The fastest other case that stays with CSR on the device that `best` runs on, or NULL. */
 static const record *plain_csr(const group *of, const record *best) {
-    const record *found = best->device != NO_COUNT ? csr_like(of, "cusparse", best) : NULL;
-    found = found ? found : csr_like(of, "cpu", best);
-    return found ? found : csr_like(of, "ref", best);
+    const record *fastest = NULL;
+    for (const char *const *backend = builtin_backends; *backend; backend++) {
+        const record *csr = csr_like(of, *backend, best);
+        if (csr && csr != best && csr->device == best->device &&
+            (!fastest || csr->time_us < fastest->time_us))
+            fastest = csr;
+    }
+    return fastest;
 }
 
 /* When `faster` has made up for costing `extra_us` more to set up. */
@@ -27,13 +33,14 @@ static short_text break_even(double extra_us, const record *faster, const record
     return text_printf("after %s multiplications", text_count((int64_t)fmin(loops, 1e18)).text);
 }
 
+/* The whole set-up counts, so the figure follows from printed numbers and is never too small. */
 static void print_break_even(FILE *out, const record *best, const record *plain) {
     double cost = setup_cost(best);
     fprintf(out, "Setting it up from CSR takes %s",
             cost < 1 ? "under 1 us" : text_duration(cost).text);
-    if (plain && plain->time_us > best->time_us)
+    if (cost >= 1 && plain && plain->time_us > best->time_us)
         fprintf(out, "; it beats %s %s", csr_name(plain->backend),
-                break_even(cost - setup_cost(plain), best, plain).text);
+                break_even(cost, best, plain).text);
     fputs(".\n", out);
 }
 

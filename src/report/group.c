@@ -40,9 +40,10 @@ const record *csr_like(const group *of, const char *backend, const record *like)
 }
 
 const char *csr_name(const char *backend) {
-    return strcmp(backend, "ref") == 0   ? "the ref loop"
-           : strcmp(backend, "cpu") == 0 ? "cpu csr"
-                                         : "cuSPARSE CSR";
+    return strcmp(backend, "ref") == 0    ? "the ref loop"
+           : strcmp(backend, "cpu") == 0  ? "cpu csr"
+           : strcmp(backend, "cuda") == 0 ? "cuda csr"
+                                          : "cuSPARSE CSR";
 }
 
 bool is_doubtful(const record *result) {

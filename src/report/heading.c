@@ -92,15 +92,24 @@ static void print_order(FILE *out, const record *results, int count) {
     fputc('\n', out);
 }
 
-static void print_cpu(FILE *out, const record *results, int count, int64_t cache_bytes) {
-    double longest_wait = 0, most_threads = 0;
+static void print_cache_note(FILE *out, const record *results, int count, bool on_gpu) {
     bool is_cached = false;
+    for (const record *result = results; result < results + count; result++)
+        is_cached |= result->cached == 1 && (result->device != NO_COUNT) == on_gpu;
+    if (!is_cached)
+        return;
+    print_labelled(out, "Note");
+    fprintf(out, "most of the matrix fits the %s cache, so only --timing=cold has a peak\n",
+            on_gpu ? "GPU's L2" : "CPU's");
+}
+
+static void print_cpu(FILE *out, const record *results, int count) {
+    double longest_wait = 0, most_threads = 0;
     for (const record *result = results; result < results + count; result++) {
         if (result->device != NO_COUNT || isnan(result->time_us))
             continue;
         longest_wait = fmax(longest_wait, result->cpu_wait);
         most_threads = fmax(most_threads, (double)result->threads_used);
-        is_cached |= result->bytes < cache_bytes && strcmp(result->timing, "cold") != 0;
     }
     short_text quota = text_printf(", limited to %.3g core%s by a quota", results->cpu_quota,
                                    results->cpu_quota == 1 ? "" : "s");
@@ -115,13 +124,10 @@ static void print_cpu(FILE *out, const record *results, int count, int64_t cache
         fprintf(out, "the CPU is busy: threads waited for a core up to %.0f%% of the time\n",
                 100 * longest_wait);
     }
-    if (is_cached) {
-        print_labelled(out, "Note");
-        fputs("the matrix fits the CPU's cache, so only --timing=cold reads its memory\n", out);
-    }
+    print_cache_note(out, results, count, false);
 }
 
-static void print_gpu(FILE *out, const record *results, int count, int64_t cache_bytes) {
+static void print_gpu(FILE *out, const record *results, int count) {
     const record *on_gpu = NULL;
     for (int i = 0; i < count && !on_gpu; i++)
         if (results[i].device != NO_COUNT && results[i].bytes != NO_COUNT)
@@ -132,18 +138,15 @@ static void print_gpu(FILE *out, const record *results, int count, int64_t cache
     print_wrapped(out, 8, 8, "%s, %s GB/s measured, driver %s%s%s", on_gpu->gpu,
                   figure(on_gpu->peak_gbps, "%.0f").text, on_gpu->driver,
                   on_gpu->cusparse ? ", cuSPARSE " : "", on_gpu->cusparse ? on_gpu->cusparse : "");
-    if (on_gpu->bytes < cache_bytes) {
-        print_labelled(out, "Note");
-        fputs("the matrix fits the GPU's L2 cache, so only --timing=cold reads its memory\n", out);
-    }
+    print_cache_note(out, results, count, true);
 }
 
-void print_heading(FILE *out, const record *results, int count, cache_sizes caches) {
+void print_heading(FILE *out, const record *results, int count) {
     print_matrix(out, results);
     print_operation(out, results, count);
     print_input(out, results);
     print_order(out, results, count);
     print_conversions(out, results, count);
-    print_cpu(out, results, count, caches.cpu);
-    print_gpu(out, results, count, caches.gpu);
+    print_cpu(out, results, count);
+    print_gpu(out, results, count);
 }

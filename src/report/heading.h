@@ -6,11 +6,6 @@
 
 #include <stdio.h>
 
-/* Bytes of last-level cache. */
-typedef struct {
-    int64_t cpu, gpu;
-} cache_sizes;
-
-void print_heading(FILE *out, const record *results, int count, cache_sizes caches);
+void print_heading(FILE *out, const record *results, int count);
 
 #endif

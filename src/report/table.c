@@ -63,6 +63,12 @@ static const row_cells TITLES = {.backend = {"backend"},
                                  .storage_err = {"storage err"},
                                  .verdict = "verdict"};
 
+/* A case that outruns the probe cannot have read everything from memory, whatever its size. */
+static short_text peak_label(const record *result) {
+    double share = result->gbps / result->peak_gbps;
+    return figure(result->cached == 1 || share > 1 ? NAN : 100 * share, "%.0f%%");
+}
+
 static void print_row(FILE *out, const record *result, const group *of, column_set columns) {
     const record *baseline = csr_like(of, of->baseline_backend, result);
     bool comparable = baseline && result->status != CASE_WRONG;
@@ -74,7 +80,7 @@ static void print_row(FILE *out, const record *result, const group *of, column_s
                      .doubt = is_doubtful(result) ? '?' : ' ',
                      .gflops = figure(gflops, gflops < 100 ? "%.2f" : "%.1f"),
                      .gbps = figure(result->gbps, "%.1f"),
-                     .peak = figure(100 * result->gbps / result->peak_gbps, "%.0f%%"),
+                     .peak = peak_label(result),
                      .speed_up = figure(comparable ? baseline->time_us / time : NAN, "%.2fx"),
                      .gflop_per_joule = figure(gflops * time * 1e-6 / result->joules, "%#.3g"),
                      .max_rel_err = figure(result->max_rel_err, "%.1e"),
@@ -128,9 +134,8 @@ static void print_group(FILE *out, const group *of, const settings *wanted) {
     print_answer(out, of, wanted);
 }
 
-void print_table(FILE *out, const record *results, int count, cache_sizes caches,
-                 const settings *wanted) {
-    print_heading(out, results, count, caches);
+void print_table(FILE *out, const record *results, int count, const settings *wanted) {
+    print_heading(out, results, count);
     for (const record *result = results; result < results + count; result++) {
         group found = group_of(results, results + count, result);
         if (found.first == result)

@@ -5,7 +5,6 @@
 #include "report/heading.h"
 
 /* The records of one matrix, for people. */
-void print_table(FILE *out, const record *results, int count, cache_sizes caches,
-                 const settings *wanted);
+void print_table(FILE *out, const record *results, int count, const settings *wanted);
 
 #endif

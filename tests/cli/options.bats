@@ -41,7 +41,7 @@ refused() {
 }
 
 @test "a format that cannot fit is a row with the amount that it needs" {
-    run -0 records gen:uniform,rows=999999,cols=999999,degree=1 --backend=ref,cpu --format=bsr \
+    run -4 records gen:uniform,rows=999999,cols=999999,degree=1 --backend=ref,cpu --format=bsr \
         --block=40000
     [[ ${lines[1]} == *'"status":"no_memory","reason":"bsr needs 8 TB of memory'* ]]
 }

@@ -14,7 +14,8 @@ record() {
     needs python3 -c "import matplotlib"
     name='<img src=x>$\frac$.mtx'
     cp "$data/four.mtx" "$name"
-    run -2 "$SPBENCH" sweep --results=out "$name" '<b>absent' -- --format=bsr --block=2,3 --loops=3
+    run -2 "$SPBENCH" sweep --results=out "$name" '<b>absent' -- --format=bsr --block=2,3 --loops=3 \
+        --timing=cold
     script report.py out --out=page.html --figures=figures --format=svg,png,pdf
     [[ $(grep -o '<img [^>]*src="data:image/svg' page.html | wc -l) == 6 ]]
     run -1 grep -E 'src=x>|<b>|https?:' page.html
@@ -23,6 +24,16 @@ record() {
         grep -q '<svg' figures/1-$figure.svg
         [[ $(head -c 4 figures/1-$figure.pdf) == %PDF && $(head -c 4 figures/1-$figure.png) == *PNG ]]
     done
+}
+
+@test "only a case that read memory is shown as a share of its bandwidth" {
+    needs python3 -c "import matplotlib"
+    for fields in '"gbps":5,"cached":true' '"gbps":28' '"gbps":5,"cached":false'; do
+        [[ ! -e figures/1-bandwidth.svg ]]
+        record a cpu csr default 12 "\"gflops\":1,\"peak_gbps\":10,$fields" >out
+        script report.py out --out=page.html --figures=figures --format=svg
+    done
+    [[ -e figures/1-bandwidth.svg ]]
 }
 
 @test "speed-ups set spbench's default against verified cases of the same setting" {

@@ -43,6 +43,22 @@ clocks=(sm_clock_mhz memory_clock_mhz throttle)
     [[ $stderr == "spbench: warning: gen:dense,n=60: the GPU is shared with 2 other processes, so times may be too long" ]]
 }
 
+@test "under MIG, only the processes on this instance share it" {
+    FAKE_NVML_USERS=1 run -0 --separate-stderr on_fake --device=1
+    [[ -z $stderr ]]
+    FAKE_NVML_USERS=2 run -0 --separate-stderr on_fake --device=1
+    [[ $stderr == *"shared with 1 other process,"* ]]
+    FAKE_NVML_USERS=1 FAKE_NVML_HOST_IDS=1 run -0 --separate-stderr on_fake --device=1
+    [[ -z $stderr ]]
+    FAKE_NVML_USERS=200 run -0 --separate-stderr on_fake
+    [[ $stderr == *"shared with 199 other processes,"* ]]
+}
+
+@test "a GPU case that outgrows the L2 cache, or is cold, is not cached" {
+    [[ $(on_fake | fields cached) == false ]]
+    [[ $(on_fake gen:dense,n=6 --timing=warm,cold | fields rows timing cached) == *"6/warm/true 6/cold/false" ]]
+}
+
 @test "what NVML does not know is null, and the rest stays" {
     FAKE_NVML_LACKS="nvmlDeviceGetUUID nvmlDeviceGetEccMode nvmlDeviceGetClockInfo" run -0 on_fake
     [[ $(fields "${node[@]}" "${clocks[@]}" <<<"$output") == \

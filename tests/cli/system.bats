@@ -83,12 +83,35 @@ table() {
     [[ $(used gen:dense,n=6 gen:dense,n=30 --op=spgemm) == "2/1 2/2" ]]
 }
 
+@test "threads that OpenMP does not give are not counted" {
+    used() { records gen:dense,n=200 --backend=cpu --format=csr,coo --threads=4 | fields threads threads_used; }
+    [[ $(used) == 4/4 && $(OMP_THREAD_LIMIT=3 used) == 4/3 && $(OMP_THREAD_LIMIT=1 used) == 4/1 ]]
+    [[ $(OMP_MAX_ACTIVE_LEVELS=0 used) == 4/1 ]]
+    # A dynamic team has no more threads than cores.
+    core=$(grep -oP 'Cpus_allowed_list:\s*\K\d+' /proc/self/status)
+    [[ $(OMP_DYNAMIC=true taskset -c "$core" "$SPBENCH" gen:dense,n=200 --backend=cpu --format=csr \
+        --threads=4 --loops=3 --output=json | fields threads_used) == 1 ]]
+}
+
+@test "threads that do not fit the process's limits are refused" {
+    [[ -z ${SPBENCH_SANITIZED:-} ]] || skip "the sanitizers need more address space"
+    for command in "gen:dense,n=9" "info gen:dense,n=9" "convert gen:dense,n=9 out.mtx"; do
+        # shellcheck disable=SC2086
+        run -4 prlimit --as=2000000000 --stack=8388608 "$SPBENCH" $command --threads=512
+        [[ $output == *"ask for fewer with --threads" && $output != *plug-in* ]]
+    done
+    OMP_STACKSIZE="1 g" run -4 prlimit --as=2000000000 "$SPBENCH" gen:dense,n=9 --threads=4
+    [[ $output == *"cannot start 4 threads"*"room for 2;"* ]]
+}
+
 @test "the table says when the matrix fits the CPU's cache" {
     while read -r _ _ cpu; do
         system "sys/devices/system/cpu/cpu$cpu/cache/index3/size" 64K
     done < <(grep ^processor /proc/cpuinfo)
     [[ $(table gen:dense,n=20 --backend=ref) == *"fits the CPU's cache"* ]]
-    for case in gen:dense,n=200 "gen:dense,n=20 --timing=cold"; do
+    [[ $(table gen:dense,n=20 --backend=ref | grep ^ref) != *%* ]]
+    [[ $(records gen:dense,n=20 gen:dense,n=2000 --backend=ref | fields cached) == "true false" ]]
+    for case in gen:dense,n=2000 "gen:dense,n=20 --timing=cold"; do
         # shellcheck disable=SC2086
         run -0 table $case --backend=ref
         [[ $output != *"fits the CPU's cache"* ]]

@@ -42,7 +42,7 @@ static bool table_has(const record *results, int count, const char *wanted) {
     char *text = NULL;
     size_t size, kept = 0;
     FILE *out = open_memstream(&text, &size);
-    print_table(out, results, count, (cache_sizes){0}, &(settings){0});
+    print_table(out, results, count, &(settings){0});
     fclose(out);
     for (size_t i = 0; i <= size; i++)
         if (text[i] != ' ' || text[i + 1] != ' ')
@@ -68,12 +68,35 @@ static void break_even_is_against_csr_on_the_same_device(void **state) {
     record results[] = {timed("ref", "csr", 1000, 0), timed("cpu", "csr", 100, 500),
                         timed("cpu", "tuned", 90, 2500), timed("cusparse", "csr", 95, 100),
                         timed("cuda", "tuned", 45, 600)};
-    assert_true(table_has(results, 3, "takes 2.5 ms; it beats cpu csr after 200 multiplications."));
-    assert_true(table_has(results, 4, "it beats cpu csr after 200 "));
-    assert_true(table_has(results, 5, "it beats cuSPARSE CSR after 10 "));
-    assert_true(table_has(results, 2, "takes 500 us.\n"));
+    assert_true(table_has(results, 3, "takes 2.5 ms; it beats cpu csr after 250 multiplications."));
+    assert_true(table_has(results, 4, "it beats cpu csr after 250 "));
+    assert_true(table_has(results, 5, "it beats cuSPARSE CSR after 12 "));
+    assert_true(table_has(results, 2, "takes 500 us; it beats the ref loop at once.\n"));
     assert_true(table_has(results, 1, "takes under 1 us.\n"));
     assert_false(table_has(results, 1, " 0 us"));
+}
+
+static void break_even_is_against_the_fastest_csr(void **state) {
+    (void)state;
+    record results[] = {timed("ref", "csr", 1.5, 0),    timed("cpu", "csr", 2, 80),
+                        timed("cpu", "tuned", 1, 85),   timed("cusparse", "csr", 0.9, 0),
+                        timed("cuda", "csr", 0.75, 10), timed("cuda", "tuned", 0.5, 100)};
+    assert_true(table_has(results, 3, "takes 85 us; it beats the ref loop after 170 "));
+    assert_true(table_has(results, 6, "takes 100 us; it beats cuda csr after 400 "));
+}
+
+static void only_a_case_that_read_memory_has_a_share_of_the_peak(void **state) {
+    (void)state;
+    record result = timed("cuda", "tuned", 10, 0);
+    result.gbps = 50;
+    result.peak_gbps = 200;
+    result.cached = false;
+    assert_true(table_has(&result, 1, " 50.0 25% "));
+    result.cached = true;
+    assert_true(table_has(&result, 1, " 50.0 - "));
+    result.cached = false;
+    result.gbps = 560;
+    assert_true(table_has(&result, 1, " 560.0 - "));
 }
 
 static void a_transposed_case_is_set_against_its_own_kind(void **state) {
@@ -134,6 +157,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_noisy_time_is_marked),
         cmocka_unit_test(break_even_is_against_csr_on_the_same_device),
+        cmocka_unit_test(break_even_is_against_the_fastest_csr),
+        cmocka_unit_test(only_a_case_that_read_memory_has_a_share_of_the_peak),
         cmocka_unit_test(a_transposed_case_is_set_against_its_own_kind),
         cmocka_unit_test(reordering_pays_off_against_the_fastest_without_it),
         cmocka_unit_test(energy_and_storage_error_have_columns_only_where_known),
