@@ -122,6 +122,7 @@ typedef struct {
     bool depends_on_values; /* other values on this pattern may be slower. Default: false */
     bool keeps_pattern;     /* SpGEMM: `prepare` found C's, and runs give values. Default: false */
     bool holds_values;      /* `run` reads the values only from the state. Default: false */
+    int alignment;          /* up to 64 bytes: an x or y without it is copied. Default: 0 */
 } spb_plan;
 
 enum {
@@ -311,7 +312,8 @@ spb_status spb_spmv_for_trans(spb_spmv_plan *plan, spb_trans trans, spb_spmv_pla
 
 /*
  * y = alpha op(A) x + beta y, with x and y where the plan runs. On the GPU it only enqueues its
- * work on `stream`, a cudaStream_t. A plan serves one multiplication at a time.
+ * work on `stream`, a cudaStream_t. Calls that share a plan take turns, whatever their threads
+ * and streams.
  */
 spb_status spb_spmv(spb_spmv_plan *plan, spb_scalar alpha, const void *x, spb_scalar beta, void *y,
                     void *stream, spb_error *error);
@@ -345,6 +347,12 @@ spb_status spb_spmm_prepare(spb_spmv_plan *plan, spb_layout layout, int64_t nrhs
  */
 spb_status spb_spmv_update(spb_spmv_plan *plan, const void *values, int64_t count, spb_place place,
                            void *stream, spb_error *error);
+
+/*
+ * Copies the values of a matrix with the plan's type and pattern, whatever the order of the arrays
+ * that either was made from. It checks the pattern, and returns when the update is complete.
+ */
+spb_status spb_spmv_update_from(spb_spmv_plan *plan, const spb_csr *a, spb_error *error);
 
 /* Does nothing to a sibling from spb_spmv_for_trans. */
 void spb_spmv_free(spb_spmv_plan *plan);

@@ -1,5 +1,6 @@
 #include "api/assembly.h"
 
+#include "base/arithmetic.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/value.h"
@@ -7,6 +8,7 @@
 #include "matrix/assemble/coo_to_csr.h"
 #include "matrix/matrix.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 enum { WORTH_THREADS = 1 << 16 };
@@ -76,6 +78,40 @@ static spb_status find_origins(const spb_matrix *coo, const spb_matrix *csr, val
     return SPB_OK;
 }
 
+static bool sum_overflows(const value_map *map, int64_t at, spb_type type, const void *values) {
+    int64_t first = index_get(map->index, map->starts, at);
+    int64_t end = index_get(map->index, map->starts, at + 1);
+    spb_scalar sum = {0, 0};
+    if (end - first < 2)
+        return false;
+    for (int64_t next = first; next < end; next++) {
+        spb_scalar term = value_get(type, values, index_get(map->index, map->origins, next) - 1);
+        if (!scalar_is_finite(term))
+            return false;
+        sum = (spb_scalar){sum.re + term.re, sum.im + term.im};
+    }
+    return !scalar_is_finite(value_rounded(type, sum));
+}
+
+spb_status assembly_check_sums(const value_map *map, spb_type type, const void *values,
+                               spb_error *error) {
+    int64_t count = map->starts ? map->count : 0, origin = 0;
+#pragma omp parallel for reduction(max : origin) if (count > WORTH_THREADS)
+    for (int64_t at = 0; at < count; at++)
+        if (sum_overflows(map, at, type, values))
+            origin = max64(origin, index_get(map->index, map->origins,
+                                             index_get(map->index, map->starts, at)));
+    return assembly_refuse_sum(origin, type, error);
+}
+
+spb_status assembly_refuse_sum(int64_t origin, spb_type type, spb_error *error) {
+    if (origin == 0)
+        return SPB_OK;
+    return FAIL(error, SPB_BAD_INPUT,
+                "the sum of value %" PRId64 " (counted from 0) and its duplicates overflows %s",
+                origin - 1, type_names[type]);
+}
+
 spb_status assemble_entries(const spb_matrix *given, int base, spb_matrix *csr, value_map *origins,
                             spb_error *error) {
     spb_status status;
@@ -88,6 +124,7 @@ spb_status assemble_entries(const spb_matrix *given, int base, spb_matrix *csr, 
     TRY(to_checked_coo(given, base, &coo, error));
     TRY(coo_to_csr(&coo, &wide, error));
     TRY(find_origins(&coo, &wide, origins, error));
+    TRY(assembly_check_sums(origins, given->type, given->values, error));
     matrix_free(&coo);
     TRY(matrix_cast(&wide, given->type, given->index, csr, error));
 done:

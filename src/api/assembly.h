@@ -11,4 +11,11 @@
 spb_status assemble_entries(const spb_matrix *given, int base, spb_matrix *csr, value_map *origins,
                             spb_error *error);
 
+/* SPB_BAD_INPUT if finite duplicates among these host values add up to more than `type` holds. */
+spb_status assembly_check_sums(const value_map *map, spb_type type, const void *values,
+                               spb_error *error);
+
+/* The refusal of such a sum, whose first term has that origin. SPB_OK for origin 0. */
+spb_status assembly_refuse_sum(int64_t origin, spb_type type, spb_error *error);
+
 #endif

@@ -52,6 +52,7 @@ static spb_status build(spb_spmv_plan *plan, product of, attempt with, multiplie
     kernel_selection selection = select_kernels(&how->kernels, query);
     if (!selection.kernels[0])
         return explain_no_kernel(&query, error);
+    family->update_is_set_up = false;
     RETURN_IF_FAILED(recover_values(family, error));
     if (!is_native)
         RETURN_IF_FAILED(held_provide(&family->matrix, trans, error));

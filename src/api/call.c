@@ -1,6 +1,8 @@
 #include "api/call.h"
 
+#include "base/error.h"
 #include "base/text.h"
+#include "device/runtime/streams.h"
 
 #include <omp.h>
 #include <stdio.h>
@@ -31,4 +33,10 @@ spb_status call_end(api_call *call, spb_status status, spb_error *error) {
         text_mask_controls(error->message);
     }
     return status;
+}
+
+spb_status call_check_not_capturing(void *stream, const char *advice, spb_error *error) {
+    bool captures;
+    RETURN_IF_FAILED(gpu_is_capturing(stream, &captures, error));
+    return captures ? FAIL(error, SPB_BAD_INPUT, "a stream is being captured: %s", advice) : SPB_OK;
 }

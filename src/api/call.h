@@ -21,4 +21,7 @@ void call_begin(api_call *call, const spb_listener *listener);
 /* Returns `status`, and hands over the message if the caller wants it. */
 spb_status call_end(api_call *call, spb_status status, spb_error *error);
 
+/* Allocating or waiting would ruin a capture. `advice` says what to do instead. */
+spb_status call_check_not_capturing(void *stream, const char *advice, spb_error *error);
+
 #endif

@@ -4,6 +4,7 @@
 #include "api/call.h"
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/threads.h"
 #include "base/value.h"
 #include "bench/input.h"
 #include "device/place.h"
@@ -56,7 +57,10 @@ static spb_status read_into(spb_csr *a, const char *matrix, const char *const *o
     if (parsed.wanted.types.count > 1 || parsed.wanted.indices.count > 1)
         return FAIL(&call->error, SPB_BAD_INPUT, "a matrix has one --type and one --index");
     settings_limit_threads(&parsed.wanted);
+    RETURN_IF_FAILED(threads_require(&call->error));
     spb_status status = input_load(matrix, &parsed.wanted, &call->watcher, &loaded, &call->error);
+    if (status == SPB_OK && loaded.assumed[0])
+        observer_warn(&call->watcher, "%s: assumed: %s", matrix, loaded.assumed);
     if (status == SPB_OK)
         status = cast_as_wanted(matrix, &loaded.csr, &parsed.wanted, call);
     a->arrays = a->owned = loaded.csr;

@@ -1,10 +1,13 @@
 #include "api/held_matrix.h"
 
+#include "api/assembly.h"
 #include "base/error.h"
 #include "base/value.h"
+#include "device/convert/gather.h"
 #include "device/place.h"
-#include "device/runtime/user_arrays.h"
+#include "device/runtime/streams.h"
 #include "matrix/formats/csc.h"
+#include "matrix/matrix.h"
 #include "plan/conversion.h"
 
 static const format_spec CSC = {.format = SPB_CSC};
@@ -24,6 +27,7 @@ void held_free(held_matrix *held) {
     value_map_free(&held->assembly);
     value_map_free(&held->to_transpose);
     place_free(held->csr[SPB_N].place, held->unassembled);
+    place_free(SPB_DEVICE, held->overflow);
 }
 
 spb_status held_provide(held_matrix *held, spb_trans trans, spb_error *error) {
@@ -71,22 +75,80 @@ static spb_status copy_across(void *to, const void *from, size_t bytes, void *st
     return gpu_wait_for_stream(stream, error);
 }
 
-static spb_status assemble(held_matrix *held, const void *values, void *stream, spb_error *error) {
-    const spb_matrix *csr = &held->csr[SPB_N];
+static spb_status provide_gpu_assembly(held_matrix *held, spb_error *error) {
     const spb_csr *a = held->a;
-    if (csr->place == SPB_DEVICE && !held->assembly.origins)
-        RETURN_IF_FAILED(
-            value_map_place(&a->assembly, a->value_count, SPB_DEVICE, &held->assembly, error));
-    return value_map_apply(csr->place == SPB_DEVICE ? &held->assembly : &a->assembly, csr->type,
-                           false, csr->values, values, stream, error);
+    return held->assembly.origins
+               ? SPB_OK
+               : value_map_place(&a->assembly, a->value_count, SPB_DEVICE, &held->assembly, error);
 }
 
-static spb_status receive_in_csr(held_matrix *held, const void *values, spb_place place,
-                                 void *stream, spb_error *error) {
+static spb_status assemble(held_matrix *held, const void *values, void *stream, spb_error *error) {
+    const spb_matrix *csr = &held->csr[SPB_N];
+    if (csr->place == SPB_DEVICE)
+        RETURN_IF_FAILED(provide_gpu_assembly(held, error));
+    return value_map_apply(csr->place == SPB_DEVICE ? &held->assembly : &held->a->assembly,
+                           csr->type, false, csr->values, values, stream, error);
+}
+
+static bool have_one_pattern(const spb_matrix *one, const spb_matrix *other) {
+    for (int64_t row = 0; row <= one->rows; row++)
+        if (matrix_offset(one, row) != matrix_offset(other, row))
+            return false;
+    for (int64_t at = 0; at < one->nnz; at++)
+        if (matrix_col(one, at) != matrix_col(other, at))
+            return false;
+    return true;
+}
+
+spb_status held_check_pattern(const held_matrix *held, const spb_matrix *other, spb_error *error) {
+    spb_status status = SPB_OK;
+    const spb_matrix *own = &held->a->arrays;
+    spb_matrix downloads[2] = {{0}, {0}};
+    if (other->type != own->type)
+        return FAIL(error, SPB_BAD_INPUT, "the matrix is %s, but the plan is %s",
+                    type_names[other->type], type_names[own->type]);
+    if (own->place == SPB_DEVICE)
+        TRY(matrix_transfer(own, &downloads[0], error));
+    if (other->place == SPB_DEVICE)
+        TRY(matrix_transfer(other, &downloads[1], error));
+    if (own->rows != other->rows || own->cols != other->cols ||
+        !have_one_pattern(downloads[0].offsets ? &downloads[0] : own,
+                          downloads[1].offsets ? &downloads[1] : other))
+        status =
+            FAIL(error, SPB_BAD_INPUT,
+                 "the matrix has another pattern than the plan: a new pattern needs a new plan");
+done:
+    matrix_free(&downloads[0]);
+    matrix_free(&downloads[1]);
+    return status;
+}
+
+spb_status held_check_sums(held_matrix *held, const new_values *update, spb_error *error) {
+    spb_type type = held->a->arrays.type;
+    bool captures;
+    int64_t origin;
+    if (update->are_assembled || !held->a->assembly.starts)
+        return SPB_OK;
+    if (update->place == SPB_HOST)
+        return assembly_check_sums(&held->a->assembly, type, update->values, error);
+    RETURN_IF_FAILED(gpu_is_capturing(update->stream, &captures, error));
+    if (captures)
+        return SPB_OK;
+    RETURN_IF_FAILED(provide_gpu_assembly(held, error));
+    RETURN_IF_FAILED(provide_array(SPB_DEVICE, &held->overflow, sizeof origin, error));
+    RETURN_IF_FAILED(gpu_find_overflowing_sum(&held->assembly, type, update->values, held->overflow,
+                                              update->stream, error));
+    RETURN_IF_FAILED(copy_across(&origin, held->overflow, sizeof origin, update->stream, error));
+    return assembly_refuse_sum(origin, type, error);
+}
+
+static spb_status receive_in_csr(held_matrix *held, const new_values *update, spb_error *error) {
     spb_matrix *csr = &held->csr[SPB_N];
-    size_t bytes = held->a->value_count * type_size(csr->type);
-    bool is_in_order = !held->a->assembly.origins;
-    if (is_in_order && place == csr->place) {
+    const void *values = update->values;
+    void *stream = update->stream;
+    bool is_in_order = update->are_assembled || !held->a->assembly.origins;
+    size_t bytes = (is_in_order ? csr->nnz : held->a->value_count) * type_size(csr->type);
+    if (is_in_order && update->place == csr->place) {
         csr->values = (void *)values;
         return SPB_OK;
     }
@@ -94,24 +156,24 @@ static spb_status receive_in_csr(held_matrix *held, const void *values, spb_plac
     RETURN_IF_FAILED(held_own_values(held, stream, error));
     if (is_in_order)
         return copy_across(csr->values, values, bytes, stream, error);
-    if (place == csr->place)
+    if (update->place == csr->place)
         return assemble(held, values, stream, error);
     RETURN_IF_FAILED(provide_array(csr->place, &held->unassembled, bytes, error));
     RETURN_IF_FAILED(copy_across(held->unassembled, values, bytes, stream, error));
     return assemble(held, held->unassembled, stream, error);
 }
 
-spb_status held_receive(held_matrix *held, const void *values, spb_place place, void *stream,
-                        spb_error *error) {
+spb_status held_receive(held_matrix *held, const new_values *update, spb_error *error) {
     const spb_matrix *csr = &held->csr[SPB_N];
-    RETURN_IF_FAILED(receive_in_csr(held, values, place, stream, error));
+    RETURN_IF_FAILED(receive_in_csr(held, update, error));
     for (spb_trans trans = SPB_T; trans <= SPB_H; trans++) {
         if (!held->csr[trans].offsets)
             continue;
         if (!held->to_transpose.origins)
             RETURN_IF_FAILED(conversion_map(csr, CSC, &held->to_transpose, error));
         RETURN_IF_FAILED(value_map_apply(&held->to_transpose, csr->type, trans == SPB_H,
-                                         held->csr[trans].values, csr->values, stream, error));
+                                         held->csr[trans].values, csr->values, update->stream,
+                                         error));
     }
     return SPB_OK;
 }

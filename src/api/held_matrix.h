@@ -13,7 +13,15 @@ typedef struct {
     spb_matrix owned[TRANS_COUNT]; /* those of the arrays that are not borrowed */
     value_map assembly, to_transpose;
     void *unassembled; /* values that came from the other place */
+    void *overflow;    /* where the GPU names a sum that overflows */
 } held_matrix;
+
+typedef struct {
+    const void *values;
+    spb_place place;
+    bool are_assembled; /* in the order of sorted CSR, and not in that of the program's array */
+    void *stream;
+} new_values;
 
 spb_status held_begin(held_matrix *held, const spb_csr *a, spb_place place, spb_error *error);
 void held_free(held_matrix *held);
@@ -21,12 +29,14 @@ void held_free(held_matrix *held);
 /* Makes csr[trans] from csr[SPB_N], if it is not there yet. */
 spb_status held_provide(held_matrix *held, spb_trans trans, spb_error *error);
 
-/*
- * Gives every op(A) the new values, which are in `place` and in the program's order. Where it can,
- * csr[SPB_N] only borrows them.
- */
-spb_status held_receive(held_matrix *held, const void *values, spb_place place, void *stream,
-                        spb_error *error);
+/* SPB_BAD_INPUT unless `other` has the type, the size and the pattern of the held matrix. */
+spb_status held_check_pattern(const held_matrix *held, const spb_matrix *other, spb_error *error);
+
+/* SPB_BAD_INPUT if duplicates overflow. That takes a wait, which a captured stream is spared. */
+spb_status held_check_sums(held_matrix *held, const new_values *update, spb_error *error);
+
+/* Gives every op(A) the new values. Where it can, csr[SPB_N] only borrows them. */
+spb_status held_receive(held_matrix *held, const new_values *update, spb_error *error);
 
 /* Gives csr[SPB_N] an array of its own for its values, and copies any that it had borrowed. */
 spb_status held_own_values(held_matrix *held, void *stream, spb_error *error);

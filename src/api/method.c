@@ -1,8 +1,10 @@
 #include "api/method.h"
 
-#include "api/run.h"
+#include "api/call.h"
+#include "api/lock.h"
 #include "base/error.h"
 #include "base/value.h"
+#include "bench/platform.h"
 #include "device/place.h"
 #include "matrix/formats/bsr.h"
 #include "plan/selection.h"
@@ -50,8 +52,10 @@ static spb_status find_place(const settings *wanted, const spb_matrix *a, method
                         "--backend: a plan's x and y are on the host or on the GPU, so it cannot "
                         "choose between %s and %s",
                         backends->items[0], backends->items[i]);
-    if (chosen->place == SPB_HOST || gpu_count(&gpus, error) == SPB_OK)
+    if (chosen->place == SPB_HOST)
         return SPB_OK;
+    if (gpu_count(&gpus, error) == SPB_OK)
+        return call_check_not_capturing(NULL, "make the plan before the capture", error);
     error_prefix(error, "no GPU");
     return SPB_UNAVAILABLE;
 }

@@ -11,6 +11,9 @@
 
 enum { ALLOCATION_ALIGNMENT = 256 };
 
+static const char PREPARE_FIRST[] =
+    "call spb_spmm_prepare for this shape, or multiply by it once, before the capture";
+
 /* x or y as rows, or as columns if it is column-major. The sizes are in bytes. */
 typedef struct {
     strided at;
@@ -122,6 +125,7 @@ static spb_status prepare_spmm(spb_spmv_plan *plan, spb_layout layout, int64_t n
                                spb_error *error) {
     if (nrhs == 0 || is_prepared(plan, layout, nrhs))
         return SPB_OK;
+    RETURN_IF_FAILED(plan_check_not_capturing(plan->family, NULL, PREPARE_FIRST, error));
     spmm_shape *shape = make_room(plan, layout);
     shape->last_used = ++plan->spmm_calls;
     spb_status status = plan_build_spmm(plan, layout, nrhs, &shape->kernel, error);
@@ -145,14 +149,12 @@ spb_status spb_spmm_prepare(spb_spmv_plan *plan, spb_layout layout, int64_t nrhs
         status = check_shape(layout, nrhs, &call.error);
     if (status == SPB_OK)
         status = prepare_spmm(plan, layout, nrhs, &call.error);
-    return call_end(&call, status, error);
+    return plan_call_end(&call, plan, status, error);
 }
 
 static spb_status prepare_in_passing(spb_spmv_plan *plan, const spb_problem *call,
                                      spb_error *error) {
-    RETURN_IF_FAILED(plan_check_not_capturing(
-        plan->family, call->stream,
-        "the stream is being captured: call spb_spmm_prepare for this shape first", error));
+    RETURN_IF_FAILED(plan_check_not_capturing(plan->family, call->stream, PREPARE_FIRST, error));
     return spb_spmm_prepare(plan, call->layout, call->nrhs, error);
 }
 
@@ -192,14 +194,24 @@ static spb_status multiply(spb_spmv_plan *plan, const product *of, spb_error *er
     return multiplier_run(&shape->kernel, call, error);
 }
 
+static spb_status multiply_on_gpu(spb_spmv_plan *plan, const product *of, spb_error *error) {
+    stream_order *streams = &plan->family->streams;
+    RETURN_IF_FAILED(stream_order_begin(streams, of->call.stream, error));
+    spb_status status = multiply(plan, of, error);
+    stream_order_end(streams);
+    return status;
+}
+
 static spb_status multiply_in_place(spb_spmv_plan *plan, product of, spb_error *error) {
     RETURN_IF_FAILED(check_product(plan, &of, error));
+    if (plan->info.place == SPB_HOST)
+        return multiply(plan, &of, error);
     /* A wrong pointer would fault in the kernel, and end the caller's whole CUDA context. */
-    if (plan->info.place == SPB_DEVICE && of.x.extent > 0)
-        RETURN_IF_FAILED(gpu_check_array(of.call.x, of.x.item, "x", error));
-    if (plan->info.place == SPB_DEVICE && of.y.extent > 0)
-        RETURN_IF_FAILED(gpu_check_array(of.call.y, of.y.item, "y", error));
-    return multiply(plan, &of, error);
+    if (of.x.extent > 0)
+        RETURN_IF_FAILED(gpu_check_array(of.call.x, of.x.item, "x", of.call.stream, error));
+    if (of.y.extent > 0)
+        RETURN_IF_FAILED(gpu_check_array(of.call.y, of.y.item, "y", of.call.stream, error));
+    return multiply_on_gpu(plan, &of, error);
 }
 
 static dense_lines without_gaps(dense_lines operand, void *start) {
@@ -234,14 +246,12 @@ static spb_status multiply_from_host(spb_spmv_plan *plan, product of, spb_error 
     RETURN_IF_FAILED(check_product(plan, &of, error));
     if (plan->info.place == SPB_HOST)
         return multiply(plan, &of, error);
-    if (plan->family->update_stream) /* this call has no stream to order it after the update */
-        RETURN_IF_FAILED(gpu_wait(error));
-    plan->family->update_stream = NULL;
+    RETURN_IF_FAILED(call_check_not_capturing(NULL, "x and y must be on the GPU", error));
     RETURN_IF_FAILED(make_room_on_gpu(plan, &of, &copy, error));
     RETURN_IF_FAILED(copy_lines(&copy.x, &of.x, error));
     if (!scalar_is_zero(of.call.beta))
         RETURN_IF_FAILED(copy_lines(&copy.y, &of.y, error));
-    RETURN_IF_FAILED(multiply(plan, &copy, error));
+    RETURN_IF_FAILED(multiply_on_gpu(plan, &copy, error));
     RETURN_IF_FAILED(copy_lines(&of.y, &copy.y, error));
     return gpu_wait_for_stream(NULL, error);
 }
@@ -263,16 +273,24 @@ spb_status spb_spmm(spb_spmv_plan *plan, spb_layout layout, int64_t nrhs, spb_sc
                     const void *x, int64_t ldx, spb_scalar beta, void *y, int64_t ldy, void *stream,
                     spb_error *error) {
     spb_error unwanted;
-    return multiply_in_place(plan, product_of(layout, nrhs, alpha, x, ldx, beta, y, ldy, stream),
-                             error ? error : &unwanted);
+    plan_enter(plan);
+    spb_status status =
+        multiply_in_place(plan, product_of(layout, nrhs, alpha, x, ldx, beta, y, ldy, stream),
+                          error ? error : &unwanted);
+    plan_leave(plan);
+    return status;
 }
 
 spb_status spb_spmm_host(spb_spmv_plan *plan, spb_layout layout, int64_t nrhs, spb_scalar alpha,
                          const void *x, int64_t ldx, spb_scalar beta, void *y, int64_t ldy,
                          spb_error *error) {
     spb_error unwanted;
-    return multiply_from_host(plan, product_of(layout, nrhs, alpha, x, ldx, beta, y, ldy, NULL),
-                              error ? error : &unwanted);
+    plan_enter(plan);
+    spb_status status =
+        multiply_from_host(plan, product_of(layout, nrhs, alpha, x, ldx, beta, y, ldy, NULL),
+                           error ? error : &unwanted);
+    plan_leave(plan);
+    return status;
 }
 
 spb_status spb_spmv(spb_spmv_plan *plan, spb_scalar alpha, const void *x, spb_scalar beta, void *y,

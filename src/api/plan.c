@@ -3,9 +3,9 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/threads.h"
 #include "base/value.h"
 #include "device/runtime/gpu.h"
-#include "device/runtime/user_arrays.h"
 #include "options/options.h"
 
 #include <omp.h>
@@ -33,18 +33,33 @@ spb_status plan_check_values(const spb_spmv_plan *plan, spb_error *error) {
     return SPB_OK;
 }
 
-spb_status plan_check_not_capturing(const plan_family *family, void *stream, const char *refusal,
+spb_status plan_check_not_capturing(const plan_family *family, void *stream, const char *advice,
                                     spb_error *error) {
-    bool captures = false;
-    if (family->how.place == SPB_DEVICE)
-        RETURN_IF_FAILED(gpu_is_capturing(stream, &captures, error));
-    return captures ? FAIL(error, SPB_BAD_INPUT, "%s", refusal) : SPB_OK;
+    return family->how.place == SPB_DEVICE ? call_check_not_capturing(stream, advice, error)
+                                           : SPB_OK;
+}
+
+void plan_enter(const spb_spmv_plan *plan) {
+    if (plan)
+        pthread_mutex_lock(&plan->family->lock.mutex);
+}
+
+void plan_leave(const spb_spmv_plan *plan) {
+    if (plan)
+        pthread_mutex_unlock(&plan->family->lock.mutex);
 }
 
 void plan_call_begin(api_call *call, const spb_spmv_plan *plan) {
+    plan_enter(plan);
     call_begin(call, NULL);
     if (plan && plan->family->how.threads > 0)
         omp_set_num_threads(plan->family->how.threads);
+}
+
+spb_status plan_call_end(api_call *call, const spb_spmv_plan *plan, spb_status status,
+                         spb_error *error) {
+    plan_leave(plan);
+    return call_end(call, status, error);
 }
 
 static spb_status provide_plan(plan_family *family, spb_trans trans, spb_spmv_plan **provided,
@@ -53,6 +68,8 @@ static spb_status provide_plan(plan_family *family, spb_trans trans, spb_spmv_pl
     spb_spmv_plan *plan =
         &family->plans[trans == SPB_H && !type_is_complex(a->type) ? SPB_T : trans];
     if (!plan->family) {
+        RETURN_IF_FAILED(
+            plan_check_not_capturing(family, NULL, "make the plan before the capture", error));
         plan->family = family;
         plan->info = (spb_spmv_info){.place = family->how.place,
                                      .type = a->type,
@@ -75,10 +92,13 @@ static spb_status provide_plan(plan_family *family, spb_trans trans, spb_spmv_pl
 static spb_status prepare(plan_family *family, const spb_csr *a, const char *const *options,
                           spb_error *error) {
     invocation parsed;
+    plan_lock_init(&family->lock);
     RETURN_IF_FAILED(parse_options(options, CALL_PREPARE, &parsed, error));
     settings_limit_threads(&parsed.wanted);
+    RETURN_IF_FAILED(threads_require(error));
     if (a->arrays.place == SPB_DEVICE) {
         RETURN_IF_FAILED(check_current(a->device, error));
+        RETURN_IF_FAILED(call_check_not_capturing(NULL, "make the plan before the capture", error));
         RETURN_IF_FAILED(gpu_wait(error));
     }
     RETURN_IF_FAILED(method_choose(&parsed.wanted, &a->arrays, &family->how, error));
@@ -98,6 +118,8 @@ static void free_family(plan_family *family) {
         gpu_free(plan->host_operands);
     }
     held_free(&family->matrix);
+    stream_order_free(&family->streams);
+    plan_lock_destroy(&family->lock);
     free(family);
 }
 
@@ -132,11 +154,14 @@ spb_status spb_spmv_for_trans(spb_spmv_plan *plan, spb_trans trans, spb_spmv_pla
                               spb_error *error) {
     api_call call;
     plan_call_begin(&call, plan);
-    return call_end(&call, find_sibling(plan, trans, sibling, &call.error), error);
+    return plan_call_end(&call, plan, find_sibling(plan, trans, sibling, &call.error), error);
 }
 
 const char *spb_spmv_variant(const spb_spmv_plan *plan) {
-    return plan && plan->spmv.ready.plan ? plan->spmv.ready.plan->variant : "";
+    plan_enter(plan);
+    const char *variant = plan && plan->spmv.ready.plan ? plan->spmv.ready.plan->variant : "";
+    plan_leave(plan);
+    return variant;
 }
 
 const spb_spmv_info *spb_spmv_describe(const spb_spmv_plan *plan) {

@@ -4,7 +4,9 @@
 
 #include "api/call.h"
 #include "api/held_matrix.h"
+#include "api/lock.h"
 #include "api/method.h"
+#include "device/runtime/streams.h"
 #include "plan/multiplier.h"
 
 /* Most kernels take one of these for each layout, and some one for each number of columns too. */
@@ -34,9 +36,20 @@ typedef struct plan_family {
     /* Set while matrix.csr[SPB_N] has no values, because this kernel has the only copy. */
     const multiplier *keeper;
     bool update_failed;
-    void *update_stream; /* of the latest update, until something has waited for it */
+    bool update_is_set_up; /* an update has made its maps since the latest kernel was built */
+    plan_lock lock;        /* held in every call that reads or changes any of this */
+    stream_order streams;
     spb_spmv_plan *prepared, plans[TRANS_COUNT];
 } plan_family;
+
+/* A call holds its plan's lock between these two, which do nothing for NULL. */
+void plan_enter(const spb_spmv_plan *plan);
+void plan_leave(const spb_spmv_plan *plan);
+
+/* The same together with call_begin and call_end, and with the plan's number of threads. */
+void plan_call_begin(api_call *call, const spb_spmv_plan *plan);
+spb_status plan_call_end(api_call *call, const spb_spmv_plan *plan, spb_status status,
+                         spb_error *error);
 
 /* SPB_BAD_INPUT for NULL, or while another GPU than the plan's is current. */
 spb_status plan_check(const spb_spmv_plan *plan, spb_error *error);
@@ -44,12 +57,9 @@ spb_status plan_check(const spb_spmv_plan *plan, spb_error *error);
 /* The same, and also if a failed update has left it without values. */
 spb_status plan_check_values(const spb_spmv_plan *plan, spb_error *error);
 
-/* Building or freeing a kernel would end a capture, with an error that does not say why. */
-spb_status plan_check_not_capturing(const plan_family *family, void *stream, const char *refusal,
+/* call_check_not_capturing, if the plan runs on a GPU. */
+spb_status plan_check_not_capturing(const plan_family *family, void *stream, const char *advice,
                                     spb_error *error);
-
-/* call_begin, with the plan's number of threads. */
-void plan_call_begin(api_call *call, const spb_spmv_plan *plan);
 
 /* In build.c. Unless it `is_strict`, other kernels of the back end stand in for the method's. */
 spb_status plan_build_spmv(spb_spmv_plan *plan, bool is_strict, spb_error *error);

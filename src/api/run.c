@@ -3,30 +3,15 @@
 
 #include "api/call.h"
 #include "api/csr.h"
+#include "api/lock.h"
 #include "base/error.h"
 #include "base/value.h"
 #include "device/place.h"
 #include "options/options.h"
 #include "record/fields.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* A process has one cuSPARSE loaded at a time, and two runs at once would spoil each other's times.
- */
-static pthread_mutex_t one_at_a_time = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
-
-spb_status lock_platform(spb_error *error) {
-    if (pthread_mutex_lock(&one_at_a_time) == 0)
-        return SPB_OK;
-    return FAIL(error, SPB_BAD_INPUT,
-                "a listener cannot start a run, or load cuSPARSE or a plug-in");
-}
-
-void unlock_platform(void) {
-    pthread_mutex_unlock(&one_at_a_time);
-}
 
 typedef struct {
     const spb_listener *listener;
@@ -91,6 +76,23 @@ static spb_type usual_type(spb_type given, const settings *wanted) {
     return given == SPB_C64 ? SPB_F32 : SPB_F64;
 }
 
+/* Arrays are tiled and get seeded operands as a file does, but no reader sees them. */
+static spb_status refuse_reading_options(const char *const *words, spb_error *error) {
+    for (const option_row *option = option_table; words && option->name; option++) {
+        size_t member = option->offset - offsetof(invocation, wanted.load);
+        if (member >= sizeof(load_options) || member == offsetof(load_options, tile) ||
+            member == offsetof(load_options, seed))
+            continue;
+        size_t length = strlen(option->name);
+        for (const char *const *word = words; *word; word++)
+            if (strcspn(*word, "=") == length + 2 && strncmp(*word, "--", 2) == 0 &&
+                strncmp(*word + 2, option->name, length) == 0)
+                return FAIL(error, SPB_BAD_INPUT, "--%s is for files, and does not apply to arrays",
+                            option->name);
+    }
+    return SPB_OK;
+}
+
 static spb_status run(const char *matrix, const spb_matrix *given, const char *const *options,
                       audience *to, api_call *call) {
     invocation parsed;
@@ -98,6 +100,8 @@ static spb_status run(const char *matrix, const spb_matrix *given, const char *c
     if (!matrix)
         return FAIL(&call->error, SPB_BAD_INPUT, "`matrix` is NULL");
     RETURN_IF_FAILED(parse_options(options, CALL_RUN, &parsed, &call->error));
+    if (given)
+        RETURN_IF_FAILED(refuse_reading_options(options, &call->error));
     settings_limit_threads(wanted);
     if (given && wanted->types.count == 0)
         wanted->types = (number_list){.count = 1, .items = {usual_type(given->type, wanted)}};

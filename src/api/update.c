@@ -2,12 +2,13 @@
 #include "api/plan.h"
 #include "base/error.h"
 #include "base/value.h"
+#include "device/place.h"
 #include "device/runtime/user_arrays.h"
 
 #include <inttypes.h>
 
 static spb_status check_values(const spb_spmv_plan *plan, const void *values, int64_t count,
-                               spb_place place, spb_error *error) {
+                               spb_place place, void *stream, spb_error *error) {
     RETURN_IF_FAILED(plan_check(plan, error));
     if (count != plan->info.value_count)
         return FAIL(error, SPB_BAD_INPUT,
@@ -20,7 +21,7 @@ static spb_status check_values(const spb_spmv_plan *plan, const void *values, in
     if (!values)
         return FAIL(error, SPB_BAD_INPUT, "`values` is NULL");
     if (place == SPB_DEVICE)
-        return gpu_check_array(values, type_size(plan->info.type), "`values`", error);
+        return gpu_check_array(values, type_size(plan->info.type), "`values`", stream, error);
     return plan->info.place == SPB_DEVICE ? gpu_check_host_array(values, "`values`", error)
                                           : SPB_OK;
 }
@@ -53,9 +54,7 @@ static spb_status update_multipliers(plan_family *family, void *stream, spb_erro
         if (status == SPB_UNSUPPORTED)
             RETURN_IF_FAILED(plan_check_not_capturing(
                 family, stream,
-                "the stream is being captured, but this update must build a kernel anew: "
-                "update outside the graph",
-                error));
+                "this update must build a kernel anew, so make it outside the graph", error));
         if (status != SPB_OK)
             multiplier_free(one);
         if (status != SPB_OK && status != SPB_UNSUPPORTED && status != SPB_NO_MEMORY)
@@ -74,18 +73,18 @@ static spb_status rebuild_spmv(plan_family *family, void *stream, spb_error *err
     return SPB_OK;
 }
 
-static spb_status update(plan_family *family, const void *values, spb_place place, void *stream,
-                         spb_error *error) {
+static spb_status take_values(plan_family *family, const new_values *update, spb_error *error) {
     held_matrix *matrix = &family->matrix;
     const multiplier *keeper = find_keeper(family);
+    RETURN_IF_FAILED(held_check_sums(matrix, update, error));
     family->update_failed = true;
-    family->update_stream = stream;
     family->keeper = NULL;
-    RETURN_IF_FAILED(held_receive(matrix, values, place, stream, error));
+    RETURN_IF_FAILED(held_receive(matrix, update, error));
     if (!keeper)
-        RETURN_IF_FAILED(held_own_values(matrix, stream, error));
-    RETURN_IF_FAILED(update_multipliers(family, stream, error));
-    RETURN_IF_FAILED(rebuild_spmv(family, stream, error));
+        RETURN_IF_FAILED(held_own_values(matrix, update->stream, error));
+    RETURN_IF_FAILED(update_multipliers(family, update->stream, error));
+    family->update_is_set_up = true;
+    RETURN_IF_FAILED(rebuild_spmv(family, update->stream, error));
     if (matrix->csr[SPB_N].values != matrix->owned[SPB_N].values) {
         matrix->csr[SPB_N].values = NULL;
         family->keeper = keeper;
@@ -94,12 +93,51 @@ static spb_status update(plan_family *family, const void *values, spb_place plac
     return SPB_OK;
 }
 
+static spb_status update_family(plan_family *family, const new_values *update, spb_error *error) {
+    if (family->how.place == SPB_HOST)
+        return take_values(family, update, error);
+    if (update->place == SPB_HOST)
+        RETURN_IF_FAILED(
+            call_check_not_capturing(update->stream, "the values must be on the GPU", error));
+    if (!family->update_is_set_up)
+        RETURN_IF_FAILED(call_check_not_capturing(
+            update->stream, "this update must allocate or build, so make it outside the graph",
+            error));
+    RETURN_IF_FAILED(stream_order_begin(&family->streams, update->stream, error));
+    spb_status status = take_values(family, update, error);
+    stream_order_end(&family->streams);
+    return status;
+}
+
 spb_status spb_spmv_update(spb_spmv_plan *plan, const void *values, int64_t count, spb_place place,
                            void *stream, spb_error *error) {
     api_call call;
+    new_values update = {.values = values, .place = place, .stream = stream};
     plan_call_begin(&call, plan);
-    spb_status status = check_values(plan, values, count, place, &call.error);
+    spb_status status = check_values(plan, values, count, place, stream, &call.error);
     if (status == SPB_OK && count > 0)
-        status = update(plan->family, values, place, stream, &call.error);
-    return call_end(&call, status, error);
+        status = update_family(plan->family, &update, &call.error);
+    return plan_call_end(&call, plan, status, error);
+}
+
+static spb_status update_from(spb_spmv_plan *plan, const spb_csr *a, spb_error *error) {
+    RETURN_IF_FAILED(plan_check(plan, error));
+    if (!a)
+        return FAIL(error, SPB_BAD_INPUT, "`a` is NULL");
+    RETURN_IF_FAILED(plan_check_not_capturing(plan->family, NULL, "give only the values", error));
+    RETURN_IF_FAILED(place_wait(a->arrays.place, error));
+    RETURN_IF_FAILED(held_check_pattern(&plan->family->matrix, &a->arrays, error));
+    new_values update = {
+        .values = a->arrays.values, .place = a->arrays.place, .are_assembled = true};
+    if (a->arrays.nnz > 0)
+        RETURN_IF_FAILED(update_family(plan->family, &update, error));
+    /* The maps from the program's own array may still be missing. */
+    plan->family->update_is_set_up = false;
+    return place_wait(plan->info.place, error);
+}
+
+spb_status spb_spmv_update_from(spb_spmv_plan *plan, const spb_csr *a, spb_error *error) {
+    api_call call;
+    plan_call_begin(&call, plan);
+    return plan_call_end(&call, plan, update_from(plan, a, &call.error), error);
 }

@@ -4,6 +4,7 @@
 #include "api/csr.h"
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/threads.h"
 #include "base/value.h"
 #include "device/place.h"
 #include "device/runtime/gpu.h"
@@ -35,6 +36,7 @@ static spb_status find_gpu(int *device, spb_error *error) {
     int count;
     RETURN_IF_FAILED(gpu_count(&count, error));
     RETURN_IF_FAILED(gpu_current(device, error));
+    RETURN_IF_FAILED(call_check_not_capturing(NULL, "wrap the arrays before the capture", error));
     return gpu_wait(error);
 }
 
@@ -50,7 +52,7 @@ static spb_status check_arrays(spb_csr *a, array_names names, spb_error *error) 
     for (int i = 0; i < MATRIX_ARRAYS; i++)
         if (arrays[i].item_size > 0 && arrays[i].count > 0)
             RETURN_IF_FAILED(
-                gpu_check_array(*arrays[i].data, arrays[i].item_size, names[i], error));
+                gpu_check_array(*arrays[i].data, arrays[i].item_size, names[i], NULL, error));
     return SPB_OK;
 }
 
@@ -112,6 +114,7 @@ static spb_status wrap_into(spb_csr *a, const spb_sparse_view *view, array_names
     invocation parsed;
     RETURN_IF_FAILED(parse_options(options, CALL_WRAP, &parsed, error));
     settings_limit_threads(&parsed.wanted);
+    RETURN_IF_FAILED(threads_require(error));
     spb_matrix *given = &a->arrays;
     *given = a->owned = (spb_matrix){.format = view->format,
                                      .place = view->place,

@@ -12,8 +12,9 @@ static bool is_padded(dense_shape shape) {
     return shape.stored_rows != shape.rows;
 }
 
-static bool has_padding(const spb_problem *problem) {
-    return is_padded(dense_x(problem)) || is_padded(dense_y(problem));
+static bool may_need_copies(const runnable *ready) {
+    return ready->plan->alignment > 0 || is_padded(dense_x(ready->problem)) ||
+           is_padded(dense_y(ready->problem));
 }
 
 static spb_status run_kernel(const runnable *ready, const spb_problem *problem, spb_error *error) {
@@ -58,7 +59,7 @@ spb_status multiplier_build(multiplier *made, runnable_request request, spb_erro
     *made = (multiplier){.csr = request.problem.a,
                          .matrices = staging_of(&request.problem, CONVERT_AUTO, NAN)};
     TRY(runnable_build(&made->matrices, &request, &made->ready, error));
-    if (has_padding(made->ready.problem))
+    if (may_need_copies(&made->ready))
         TRY(multiplier_allow_gaps(made, error));
     if (is_plugin)
         TRY(check_follows_operands(&made->ready, error));
@@ -79,7 +80,7 @@ void multiplier_free(multiplier *of) {
 bool multiplier_takes_any_columns(const multiplier *of) {
     const spb_kernel *kernel = of->ready.kernel;
     return (operations[kernel->op]->takes & OP_TAKES_COLUMNS) &&
-           (kernel->flags & SPB_KERNEL_ANY_COLUMNS) && !has_padding(of->ready.problem);
+           (kernel->flags & SPB_KERNEL_ANY_COLUMNS) && !may_need_copies(&of->ready);
 }
 
 spb_status multiplier_allow_gaps(multiplier *of, spb_error *error) {
@@ -96,22 +97,26 @@ typedef struct {
     bool is_copied;
 } operand;
 
-static operand operand_of(dense_shape shape, const void *given, int64_t leading, const void *copy) {
+static operand operand_of(dense_shape shape, const void *given, int64_t leading, const void *copy,
+                          int alignment) {
     bool by_rows = shape.layout == SPB_ROW_MAJOR;
     size_t size = type_size(shape.type), line_bytes = (by_rows ? shape.cols : shape.rows) * size;
     operand made = {.given = {(void *)given, leading > 0 ? leading * size : line_bytes},
                     .copy = {(void *)copy, dense_leading(shape) * size},
                     .line_bytes = line_bytes,
                     .lines = by_rows ? shape.rows : shape.cols};
-    made.is_copied = is_padded(shape) || (made.lines > 1 && made.given.pitch != line_bytes);
+    made.is_copied = is_padded(shape) || (made.lines > 1 && made.given.pitch != line_bytes) ||
+                     (alignment > 0 && (uintptr_t)given % alignment != 0);
     return made;
 }
 
 static spb_status run_through_copies(const runnable *ready, const spb_problem *call,
                                      spb_problem *problem, spb_error *error) {
     spb_place place = ready->kernel->place;
-    operand x = operand_of(dense_x(problem), call->x, call->ldx, ready->placed.x);
-    operand y = operand_of(dense_y(problem), call->y, call->ldy, ready->placed.y);
+    operand x =
+        operand_of(dense_x(problem), call->x, call->ldx, ready->placed.x, ready->plan->alignment);
+    operand y =
+        operand_of(dense_y(problem), call->y, call->ldy, ready->placed.y, ready->plan->alignment);
     if (x.is_copied)
         RETURN_IF_FAILED(
             place_copy_lines(place, x.copy, x.given, x.line_bytes, x.lines, call->stream, error));

@@ -1,4 +1,4 @@
-"""Products whose matrix or operands have more than 2^31 values. They need 70 GB on the GPU."""
+"""Products whose matrix or operands have more than 2^31 values. They need 100 GB on the GPU."""
 
 import itertools
 import unittest

@@ -207,7 +207,7 @@ beyond_32_bits() {
     expect_record '"backend":"cuda","format":"tuned"' '"status":"ok"'
 }
 
-# Only when named: it needs PyTorch, and 70 GB on the GPU.
+# Only when named: it needs PyTorch, and 100 GB on the GPU.
 plans_beyond_32_bits() {
     with_module "$checkout/tests/gpu/beyond_32_bits.py"
 }
@@ -271,8 +271,27 @@ library() {
     "$SPBENCH_TESTS/cg_gpu" || fail "conjugate gradients did not converge"
 }
 
+# A process has one cuSPARSE, so this check has a process of its own.
+unaligned_y_in_old_cusparse() {
+    with_module - "$SPBENCH_TESTS/old_cusparse.so" <<'END'
+import sys, cupy, numpy, spbench
+plan = spbench.plan(2 * numpy.eye(5), backend="cusparse", format="csr", cusparse=sys.argv[1])
+assert spbench.cusparse_version() == "12.1.0"
+for start in (0, 1):
+    y = cupy.zeros(6)[start : start + 5]
+    assert plan.dot(cupy.arange(5.0), out=y).tolist() == [0, 2, 4, 6, 8]
+END
+}
+
 python_module() {
     SPBENCH_BACKEND=cuda with_module -m unittest discover -s "$checkout/tests/python"
+}
+
+# This allocator takes a graph's memory from the graph itself.
+python_with_async_allocator() {
+    PYTORCH_CUDA_ALLOC_CONF=backend:cudaMallocAsync SPBENCH_BACKEND=cuda with_module \
+        -m unittest discover -s "$checkout/tests/python" -k '*PyTorch*graph*' -k '*PyTorch*thread*' \
+        -k '*PyTorch*stream*'
 }
 
 operations_on_collection() {
@@ -309,9 +328,14 @@ checks=(spmm_layouts known_answers conversions_and_timings timed_choice determin
     fatal_error_keeps_results example_plugin sound_streams mistakes_in_each_timing check_command
     library reordered_result node_and_energy)
 if python3 -c "import scipy" 2>/dev/null; then
-    checks+=(python_module)
+    checks+=(python_module python_with_async_allocator)
 else
     echo "skipped the Python module: there is no SciPy"
+fi
+if python3 -c "import cupy" 2>/dev/null; then
+    checks+=(unaligned_y_in_old_cusparse)
+else
+    echo "skipped the old cuSPARSE: there is no CuPy"
 fi
 if [[ -f ${SPBENCH_MATRICES:-}/index.tsv ]]; then
     checks+=(operations_on_collection spgemm_on_collection)

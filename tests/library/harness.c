@@ -94,6 +94,13 @@ void *capture_begin(void) {
     return stream;
 }
 
+void *blocking_capture_begin(void) {
+    void *stream = NULL;
+    ON_GPU(cudaStreamCreate((cudaStream_t *)&stream));
+    ON_GPU(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    return stream;
+}
+
 size_t capture_end(void *stream) {
     size_t nodes = 1;
 #ifdef SPB_HAVE_CUDA
@@ -113,6 +120,27 @@ size_t capture_end(void *stream) {
     return nodes;
 }
 
+void *graph_alloc(void *stream, size_t bytes) {
+    void *memory = NULL;
+    EXPECT(stream && bytes > 0);
+    ON_GPU(cudaMallocAsync(&memory, bytes, stream));
+    return memory;
+}
+
+void graph_free(void *stream, void *memory) {
+    EXPECT(stream && memory);
+    ON_GPU(cudaFreeAsync(memory, stream));
+}
+
+void copy_on(void *stream, void *to, const void *from, size_t bytes, bool is_captured) {
+    if (!stream)
+        memcpy(to, from, bytes);
+    else
+        ON_GPU(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream));
+    if (stream && !is_captured)
+        ON_GPU(cudaStreamSynchronize(stream));
+}
+
 void multiply(spb_spmv_plan *plan, double alpha, const void *x, double beta, void *y) {
     void *stream = capture_begin();
     EXPECT_OK(spb_spmv(plan, (spb_scalar){alpha, 0}, x, (spb_scalar){beta, 0}, y, stream, &error));
@@ -125,8 +153,8 @@ int main(int argc, char **argv) {
         return 2;
     }
     place = argv[1][0] == 'g' ? SPB_DEVICE : SPB_HOST;
-    const test *const groups[] = {wrap_tests,   plan_tests,   product_tests,
-                                  update_tests, method_tests, run_tests};
+    const test *const groups[] = {wrap_tests,   plan_tests, product_tests, update_tests,
+                                  method_tests, run_tests,  sharing_tests};
     for (size_t i = 0; i < sizeof groups / sizeof(const test *); i++)
         for (const test *next = groups[i]; next->name; next++) {
             if ((argc == 3 && !strstr(next->name, argv[2])) ||

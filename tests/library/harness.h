@@ -36,6 +36,16 @@ void stream_end(void *stream);
 void *capture_begin(void);
 size_t capture_end(void *stream); /* returns the graph's nodes, or 1 on the host */
 
+/* The same on a stream that is in order with the default one. */
+void *blocking_capture_begin(void);
+
+/* Memory that a captured stream allocates and frees, which exists only while its graph runs. */
+void *graph_alloc(void *stream, size_t bytes);
+void graph_free(void *stream, void *memory);
+
+/* Enqueues a copy, and waits for the stream unless it is being captured. On the host it copies. */
+void copy_on(void *stream, void *to, const void *from, size_t bytes, bool is_captured);
+
 /* Captures the call. */
 void multiply(spb_spmv_plan *plan, double alpha, const void *x, double beta, void *y);
 
@@ -46,6 +56,6 @@ typedef struct {
 
 /* Each ends with an empty test. A name that starts with "GPU: " is left out on the host. */
 extern const test wrap_tests[], plan_tests[], run_tests[], product_tests[], update_tests[],
-    method_tests[];
+    method_tests[], sharing_tests[];
 
 #endif

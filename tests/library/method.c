@@ -144,6 +144,7 @@ static void plugins_serve_plans(void) {
         {"plugin_sample", "--backend=sample", "--alg=default"},
         {"plugin_plans", "--backend=plans", "--alg=copying"},
         {"plugin_plans", "--backend=plans", "--alg=updating"},
+        {"plugin_plans", "--backend=plans", "--alg=aligned"},
         {"released_plugin", "--backend=released", "--alg=stateless"},
         {"released_plugin", "--backend=released", "--alg=backward"}};
     reseed(7);

@@ -187,6 +187,38 @@ static void wider_products_change_no_bits(void) {
     spb_csr_free(a);
 }
 
+/* Beyond 65,535 x 16 columns, one call of cuSPARSE gives wrong values. */
+static void a_million_columns_are_right(void) {
+    enum { COLUMNS = 17 * 65280 + 3 };
+    static const char *const formats[][2] = {
+        {"--backend=cusparse", "--format=csr"}, {"--backend=cusparse", "--format=csc"},
+        {"--backend=cusparse", "--format=coo"}, {"--backend=cusparse", "--format=bsr"},
+        {"--backend=cuda", "--format=tuned"},   {"--backend=cuda", "--format=csr"},
+        {"--backend=cuda", "--format=bsr"}};
+    entry entries[] = {{0, 0, {2, 0}}, {0, 1, {-1, 0}}, {1, 1, {3, 0}}};
+    model a = {.type = SPB_F32, .rows = 2, .cols = 2, .count = 3, .entries = entries};
+    reseed(10);
+    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++) {
+        spb_sparse_view view = model_view(&a, SPB_CSR, SPB_HOST, SPB_I32, 0);
+        spb_csr *csr;
+        spb_spmv_plan *plan;
+        EXPECT_OK(spb_csr_assemble(&view, NULL, &csr, &error));
+        EXPECT_OK(spb_spmv_prepare(csr, OPTIONS(formats[i][0], formats[i][1], "--block=2"), &plan,
+                                   &error));
+        for (spb_layout layout = SPB_ROW_MAJOR; layout <= SPB_COLUMN_MAJOR; layout++) {
+            snprintf(occasion, sizeof occasion, "%s %s, layout %d", formats[i][0], formats[i][1],
+                     layout);
+            expect_product_of(&a, plan, SPB_N, (product_shape){.layout = layout, .nrhs = COLUMNS});
+            model_update(&a, plan, place);
+        }
+        expect_product_of(&a, plan, SPB_N, (product_shape){.nrhs = COLUMNS});
+        expect_product_of(&a, plan, SPB_N, (product_shape){.nrhs = COLUMNS / 65280 * 65280});
+        spb_spmv_free(plan);
+        spb_csr_free(csr);
+        free_copies();
+    }
+}
+
 static spb_spmv_plan *plan_for_two_by_two(spb_csr **a) {
     static const int32_t offsets[] = {0, 2, 3}, columns[] = {0, 1, 1};
     static const double values[] = {1, 2, 3};
@@ -257,6 +289,7 @@ static void wrong_shapes_are_refused(void) {
 const test product_tests[] = {
     {"random plans of spbench's kernels are exact", own_methods_are_exact},
     {"GPU: random plans of cuSPARSE's are exact", cusparse_is_exact},
+    {"GPU: a million columns are right", a_million_columns_are_right},
     {"the columns may grow and shrink, between updates", columns_may_grow_and_shrink},
     {"a wider product changes no bit of a deterministic one", wider_products_change_no_bits},
     {"x and y may be columns of one array", x_and_y_may_share_an_array},

@@ -47,6 +47,12 @@ static void arrays_run_in_their_own_type(void) {
     EXPECT(seen.verified == 2);
     EXPECT(strstr(seen.json, "\"matrix\":\"mine\"") && strstr(seen.json, "\"type\":\"f32\""));
     EXPECT(strstr(seen.json, "\"parse_us\":null"));
+    EXPECT_OK(spb_run("mine", a, OPTIONS("--backend=ref", "--tile=2", "--seed", "3", "--loops=1"),
+                      NULL, &error));
+    EXPECT_ERROR(spb_run("mine", a, OPTIONS("--undirected"), NULL, &error), SPB_BAD_INPUT,
+                 "--undirected is for files");
+    EXPECT_ERROR(spb_run("mine", a, OPTIONS("--base", "1"), NULL, &error), SPB_BAD_INPUT,
+                 "--base is for files");
     spb_csr_free(a);
 }
 

@@ -1,5 +1,6 @@
 #include "library/model.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -150,6 +151,91 @@ static void duplicates_are_rounded_once(void) {
     spb_csr_free(csr);
 }
 
+static void duplicates_must_not_overflow(void) {
+    static const struct {
+        spb_type type;
+        spb_scalar large;
+    } cases[] = {{SPB_F64, {1e308, 0}}, {SPB_F32, {3e38, 0}}, {SPB_F16, {-6e4, 0}},
+                 {SPB_BF16, {3e38, 0}}, {SPB_C64, {0, 3e38}}, {SPB_C128, {1e308, 0}}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        spb_scalar large = cases[i].large;
+        entry small_entries[] = {{0, 1, {1, 0}}, {0, 0, {2, 0}}, {0, 0, {3, 0}}};
+        entry large_entries[] = {{0, 1, {1, 0}}, {0, 0, large}, {0, 0, large}};
+        model a = {.type = cases[i].type, .rows = 1, .cols = 2, .count = 3}, huge = a;
+        a.entries = small_entries;
+        huge.entries = large_entries;
+        spb_sparse_view view = model_view(&huge, SPB_COO, place, SPB_I32, 0);
+        spb_csr *csr;
+        spb_spmv_plan *plan;
+        EXPECT_ERROR(spb_csr_assemble(&view, NULL, &csr, &error), SPB_BAD_INPUT,
+                     "value 1 (counted from 0) and its duplicates overflows");
+        csr = assembled(model_view(&a, SPB_COO, place, SPB_I32, 0));
+        EXPECT_OK(spb_spmv_prepare(csr, NULL, &plan, &error));
+        for (spb_place from = SPB_HOST; from <= place; from++)
+            EXPECT_ERROR(spb_spmv_update(plan, model_values(&huge, from), 3, from, NULL, &error),
+                         SPB_BAD_INPUT, "value 1 (counted from 0) and its duplicates overflows");
+        expect_spmv_of(&a, plan, SPB_N);
+        large_entries[1].value.re = INFINITY; /* which the program has asked for */
+        EXPECT_OK(spb_spmv_update(plan, model_values(&huge, place), 3, place, NULL, &error));
+        spb_spmv_free(plan);
+        spb_csr_free(csr);
+    }
+}
+
+static void a_matrix_in_another_order_updates_a_plan(void) {
+    reseed(4);
+    for (int turn = 0; turn < 24; turn++) {
+        model a = model_random(draw(SPB_C128 + 1), SPB_COO, false);
+        spb_csr *first = assembled(model_view(&a, SPB_COO, place, draw(2), 0));
+        spb_spmv_plan *plan;
+        EXPECT_OK(spb_spmv_prepare(first, NULL, &plan, &error));
+        expect_sibling_of(&a, plan, SPB_H, draw_shape());
+        model_draw_values(&a);
+        model backward = a;
+        backward.entries = malloc((a.count + 1) * sizeof(entry));
+        EXPECT(backward.entries);
+        for (int64_t at = 0; backward.entries && at < a.count; at++)
+            backward.entries[at] = a.entries[a.count - 1 - at];
+        spb_place home = turn % 2 ? place : SPB_HOST;
+        spb_csr *second = assembled(model_view(&backward, SPB_COO, home, draw(2), 1));
+        EXPECT_OK(spb_spmv_update_from(plan, second, &error));
+        spb_csr_free(second);
+        expect_spmv_of(&a, plan, SPB_N);
+        expect_sibling_of(&a, plan, SPB_H, draw_shape());
+        model_update(&a, plan, place);
+        expect_product_of(&a, plan, SPB_N, draw_shape());
+        spb_spmv_free(plan);
+        spb_csr_free(first);
+        model_free(&backward);
+        model_free(&a);
+    }
+}
+
+static void another_pattern_is_refused(void) {
+    entry entries[] = {{0, 0, {2, 0}}, {1, 1, {3, 0}}, {1, 0, {4, 0}}, {0, 0, {5, 0}}};
+    model a = {.rows = 2, .cols = 2, .count = 2, .entries = entries};
+    model others[] = {a, a, a, a, a, a};
+    others[0].count = 1;
+    others[1].count = 3;
+    others[2].entries += 1;
+    others[3].entries += 2;
+    others[4].cols = 3;
+    others[5].type = SPB_F32;
+    spb_csr *csr = assembled(model_view(&a, SPB_COO, place, SPB_I32, 0));
+    spb_spmv_plan *plan;
+    EXPECT_OK(spb_spmv_prepare(csr, NULL, &plan, &error));
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++) {
+        spb_csr *other = assembled(model_view(&others[i], SPB_COO, place, SPB_I32, 0));
+        EXPECT_ERROR(spb_spmv_update_from(plan, other, &error), SPB_BAD_INPUT,
+                     others[i].type == a.type ? "another pattern" : "is f32");
+        spb_csr_free(other);
+    }
+    EXPECT_ERROR(spb_spmv_update_from(plan, NULL, &error), SPB_BAD_INPUT, "`a` is NULL");
+    expect_spmv_of(&a, plan, SPB_N);
+    spb_spmv_free(plan);
+    spb_csr_free(csr);
+}
+
 static void wrong_updates_change_nothing(void) {
     entry entries[] = {{0, 0, {2, 0}}, {0, 0, {3, 0}}};
     model a = {.rows = 1, .cols = 1, .count = 2, .entries = entries};
@@ -201,6 +287,9 @@ const test update_tests[] = {
     {"GPU: a packed plan follows any values", a_packed_plan_follows_any_values},
     {"wrapped values may change in place", wrapped_values_may_change_in_place},
     {"duplicates are rounded once", duplicates_are_rounded_once},
+    {"duplicates must not overflow", duplicates_must_not_overflow},
+    {"a matrix in another order updates a plan", a_matrix_in_another_order_updates_a_plan},
+    {"a matrix with another pattern is refused", another_pattern_is_refused},
     {"wrong updates change nothing", wrong_updates_change_nothing},
     {"broken CSC and COO are refused", broken_entries_are_refused},
     {0},

@@ -49,6 +49,17 @@ static spb_status run_as_prepared(const spb_problem *problem, void *state, spb_e
     return run(&((const copy *)state)->prepared, state, error);
 }
 
+static spb_status prepare_aligned(const spb_kernel *kernel, const spb_problem *problem,
+                                  spb_plan *plan, spb_error *error) {
+    plan->alignment = 32;
+    return prepare(kernel, problem, plan, error);
+}
+
+static spb_status run_aligned(const spb_problem *problem, void *state, spb_error *error) {
+    return ((uintptr_t)problem->x | (uintptr_t)problem->y) % 32 ? SPB_FAILED
+                                                                : run(problem, state, error);
+}
+
 static spb_status idle(const spb_problem *problem, void *state, spb_error *error) {
     (void)problem, (void)state, (void)error;
     return SPB_OK;
@@ -68,9 +79,10 @@ static spb_status read_values(const spb_problem *problem, void *state, void *val
     return SPB_OK;
 }
 
-#define KERNEL(name)                                                                               \
+#define COMMON(name)                                                                               \
     .backend = "plans", .alg = (name), .types = SPB_BIT(SPB_F64), .indices = SPB_BIT(SPB_I32),     \
-    .prepare = prepare, .release = free
+    .release = free
+#define KERNEL(name) COMMON(name), .prepare = prepare
 
 static const spb_kernel kernels[] = {
     {KERNEL("copying"), .run = run},
@@ -78,6 +90,7 @@ static const spb_kernel kernels[] = {
     {KERNEL("updating"), .run = run, .update = update, .read_values = read_values},
     {KERNEL("binding"), .run = run_as_prepared},
     {KERNEL("idle"), .run = idle},
+    {COMMON("aligned"), .prepare = prepare_aligned, .run = run_aligned},
 };
 
 SPB_PLUGIN(kernels);

@@ -51,6 +51,31 @@ __global__ void gather(int64_t count, Indices origins, Indices starts, bool conj
     to[at] = value;
 }
 
+template <typename Real>
+__device__ bool is_finite(Real value) {
+    if constexpr (sizeof(Real) == 2)
+        return isfinite(float(value));
+    else
+        return isfinite(value);
+}
+
+template <typename Real>
+__device__ bool is_finite(Complex<Real> value) {
+    return isfinite(value.re) && isfinite(value.im);
+}
+
+template <typename Value>
+__global__ void find_overflowing_sum(int64_t count, Indices origins, Indices starts,
+                                     const Value *values, int64_t *origin) {
+    int64_t at = thread_index();
+    if (at >= count || is_finite(sum_origins(values, origins, starts[at], starts[at + 1])))
+        return;
+    for (int64_t term = starts[at]; term < starts[at + 1]; term++)
+        if (!is_finite(values[origins[term] - 1]))
+            return;
+    *origin = origins[starts[at]];
+}
+
 __global__ void number_from_one(int64_t count, Indices array) {
     if (int64_t at = thread_index(); at < count)
         array.set(at, at + 1);
@@ -65,6 +90,18 @@ spb_status gpu_gather(const value_map *map, spb_type type, bool conjugates, void
         return launch_over(gather<Value>, map->count, stream, error,
                            Indices{map->origins, map->index}, Indices{map->starts, map->index},
                            conjugates, static_cast<Value *>(to), static_cast<const Value *>(from));
+    });
+}
+
+spb_status gpu_find_overflowing_sum(const value_map *map, spb_type type, const void *values,
+                                    int64_t *origin, void *stream, spb_error *error) {
+    RETURN_IF_FAILED(
+        CUDA_CALL(error, cudaMemsetAsync, origin, 0, sizeof *origin, cudaStream_t(stream)));
+    return with_value_type(type, [&](auto value) {
+        using Value = decltype(value);
+        return launch_over(find_overflowing_sum<Value>, map->count, stream, error,
+                           Indices{map->origins, map->index}, Indices{map->starts, map->index},
+                           static_cast<const Value *>(values), origin);
     });
 }
 

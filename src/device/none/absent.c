@@ -6,6 +6,7 @@
 #include "device/runtime/gpu.h"
 #include "device/runtime/small_kernels.h"
 #include "device/runtime/stopwatch.h"
+#include "device/runtime/streams.h"
 #include "device/runtime/user_arrays.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -24,7 +25,7 @@ DECLINED(gpu_count, int *count)
 DECLINED(gpu_describe, int device, gpu_facts *facts)
 DECLINED(gpu_current, int *device)
 DECLINED(gpu_select, int device)
-DECLINED(gpu_check_array, const void *array, size_t item_size, const char *what)
+DECLINED(gpu_check_array, const void *array, size_t item_size, const char *what, void *stream)
 DECLINED(gpu_check_host_array, const void *array, const char *what)
 DECLINED(gpu_copy_lines, void *to, size_t to_pitch, const void *from, size_t from_pitch,
          size_t bytes, size_t lines, void *stream)
@@ -32,6 +33,9 @@ DECLINED(gpu_wait_for_stream, void *stream)
 DECLINED(gpu_is_capturing, void *stream, bool *captures)
 DECLINED(gpu_gather, const value_map *map, spb_type type, bool conjugates, void *to,
          const void *from, void *stream)
+DECLINED(stream_order_begin, stream_order *order, void *stream)
+DECLINED(gpu_find_overflowing_sum, const value_map *map, spb_type type, const void *values,
+         int64_t *origin, void *stream)
 DECLINED(gpu_number_from_one, spb_index index, void *array, int64_t count)
 DECLINED(gpu_csr_is_canonical, const spb_matrix *csr, bool *canonical)
 DECLINED(gpu_lower_indices, spb_index index, void *to, const void *from, int64_t count, int64_t by)
@@ -59,6 +63,8 @@ spb_status gpu_wait(spb_error *error) {
 void gpu_close(void *stream) {}
 void gpu_free(void *memory) {}
 void gpu_free_graph(void *graph) {}
+void stream_order_end(stream_order *order) {}
+void stream_order_free(stream_order *order) {}
 void cusparse_pin(void) {}
 void cusparse_unload(void) {}
 

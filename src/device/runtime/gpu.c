@@ -96,9 +96,14 @@ spb_status gpu_alloc(void **memory, size_t bytes, spb_error *error) {
     return status;
 }
 
+/* A garbage collector may free a plan during a capture, which only the relaxed mode survives. */
 void gpu_free(void *memory) {
-    if (memory)
-        cudaFree(memory);
+    enum cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+    if (!memory)
+        return;
+    cudaThreadExchangeStreamCaptureMode(&mode);
+    cudaFree(memory);
+    cudaThreadExchangeStreamCaptureMode(&mode);
 }
 
 spb_status gpu_copy(void *to, const void *from, size_t bytes, spb_error *error) {

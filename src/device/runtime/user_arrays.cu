@@ -1,7 +1,11 @@
 #include "device/runtime/launch.cuh"
 #include "device/runtime/untyped.cuh"
 
+#include <sys/uio.h>
+#include <unistd.h>
+
 extern "C" {
+#include "device/runtime/streams.h"
 #include "device/runtime/user_arrays.h"
 }
 
@@ -49,15 +53,37 @@ __global__ void lower(int64_t count, Indices to, Indices from, int64_t by) {
         to.set(at, from[at] - by);
 }
 
+spb_status ask_if_reachable(const void *array, int device, bool *is_reachable, spb_error *error) {
+    cudaPointerAttributes facts;
+    RETURN_IF_FAILED(CUDA_CALL(error, cudaPointerGetAttributes, &facts, array));
+    *is_reachable =
+        facts.devicePointer && (facts.type != cudaMemoryTypeDevice || facts.device == device);
+    return SPB_OK;
+}
+
+bool host_can_read(const void *address) {
+    char byte;
+    iovec to = {&byte, 1}, from = {const_cast<void *>(address), 1};
+    return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1;
+}
+
 } // namespace
 
-spb_status gpu_check_array(const void *array, size_t item_size, const char *what,
+spb_status gpu_check_array(const void *array, size_t item_size, const char *what, void *stream,
                            spb_error *error) {
-    cudaPointerAttributes facts;
     int device;
+    bool is_reachable, captures = false;
     RETURN_IF_FAILED(gpu_current(&device, error));
-    RETURN_IF_FAILED(CUDA_CALL(error, cudaPointerGetAttributes, &facts, array));
-    if (!facts.devicePointer || (facts.type == cudaMemoryTypeDevice && facts.device != device))
+    RETURN_IF_FAILED(ask_if_reachable(array, device, &is_reachable, error));
+    // A new thread has no context until it selects a GPU, and no memory is reachable without one.
+    if (!is_reachable) {
+        RETURN_IF_FAILED(gpu_select(device, error));
+        RETURN_IF_FAILED(ask_if_reachable(array, device, &is_reachable, error));
+    }
+    // What a graph allocates is only an address until the graph runs, so CUDA does not know it yet.
+    if (!is_reachable)
+        RETURN_IF_FAILED(gpu_is_capturing(stream, &captures, error));
+    if (!is_reachable && (!captures || host_can_read(array)))
         return FAIL(error, SPB_BAD_INPUT, "%s is not in the current GPU's memory", what);
     if (reinterpret_cast<uintptr_t>(array) % item_size != 0)
         return FAIL(error, SPB_BAD_INPUT, "%s is not aligned to its %zu-byte items", what,
@@ -80,17 +106,6 @@ spb_status gpu_copy_lines(void *to, size_t to_pitch, const void *from, size_t fr
                          cudaMemcpyDefault, cudaStream_t(stream));
     return CUDA_CALL(error, cudaMemcpyAsync, to, from, bytes * lines, cudaMemcpyDefault,
                      cudaStream_t(stream));
-}
-
-spb_status gpu_wait_for_stream(void *stream, spb_error *error) {
-    return CUDA_CALL(error, cudaStreamSynchronize, cudaStream_t(stream));
-}
-
-spb_status gpu_is_capturing(void *stream, bool *captures, spb_error *error) {
-    cudaStreamCaptureStatus state;
-    RETURN_IF_FAILED(CUDA_CALL(error, cudaStreamIsCapturing, cudaStream_t(stream), &state));
-    *captures = state != cudaStreamCaptureStatusNone;
-    return SPB_OK;
 }
 
 spb_status gpu_csr_is_canonical(const spb_matrix *csr, bool *canonical, spb_error *error) {

@@ -6,8 +6,9 @@
 
 #include <stddef.h>
 
-/* SPB_BAD_INPUT, naming `what`, unless the current GPU can read items of that size there. */
-spb_status gpu_check_array(const void *array, size_t item_size, const char *what, spb_error *error);
+/* SPB_BAD_INPUT, naming `what`, unless work on `stream` can read items of that size there. */
+spb_status gpu_check_array(const void *array, size_t item_size, const char *what, void *stream,
+                           spb_error *error);
 
 /*
  * Enqueues a copy of `lines` lines of `bytes` each, whose starts are a pitch apart. Either side may
@@ -15,8 +16,6 @@ spb_status gpu_check_array(const void *array, size_t item_size, const char *what
  */
 spb_status gpu_copy_lines(void *to, size_t to_pitch, const void *from, size_t from_pitch,
                           size_t bytes, size_t lines, void *stream, spb_error *error);
-spb_status gpu_wait_for_stream(void *stream, spb_error *error);
-spb_status gpu_is_capturing(void *stream, bool *captures, spb_error *error);
 
 /* SPB_BAD_INPUT, naming `what`, if that is memory of a GPU which the host cannot read. */
 spb_status gpu_check_host_array(const void *array, const char *what, spb_error *error);

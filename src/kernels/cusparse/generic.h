@@ -13,6 +13,9 @@ enum {
     TRANSPOSES = SPB_KERNEL_TRANSPOSES
 };
 
+/* The widest load or store of cuSPARSE's kernels. */
+enum { VECTOR_BYTES = 16 };
+
 typedef struct {
     lent_handle *lent;
     cusparseHandle_t handle;

@@ -11,7 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { PREPROCESS = 0x100, FIRST_WITH_BSR = 12603 };
+enum { PREPROCESS = 0x100, FIRST_WITH_ANY_ALIGNMENT = 12500, FIRST_WITH_BSR = 12603 };
 
 /* For the whole matrix, or for one piece of it in a list. */
 typedef struct spmv_state {
@@ -88,6 +88,8 @@ static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, 
         return FAIL(error, SPB_UNSUPPORTED, "cusparseSpMV takes BSR from cuSPARSE 12.6.3 on");
     if (a->nnz > 0 && problem->trans != SPB_N)
         RETURN_IF_FAILED(generic_may_vary(problem, plan, "a transposed product", error));
+    if (cusparse.version < FIRST_WITH_ANY_ALIGNMENT) /* earlier ones fault on such a y */
+        plan->alignment = VECTOR_BYTES;
     if (split_is_needed(a) && a->format == SPB_CSR && problem->trans == SPB_N)
         return describe_pieces(kernel, problem, plan, error);
     RETURN_IF_FAILED(add_state(problem, plan, error));
