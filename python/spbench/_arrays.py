@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from ._streams import wait_for_default_stream
 from .errors import BadInputError
 
 Order = Literal["C", "F"]
@@ -86,6 +87,27 @@ class Array:
     def is_writable(self) -> bool:
         return bool(self.raw.flags.writeable)
 
+    def is_view_of(self, other: "Array") -> bool:
+        """Whether it has all of the other's values, where they lie and in their order."""
+        mine, theirs = self.flat(), other.flat()
+        return all(
+            getattr(mine, name) == getattr(theirs, name)
+            for name in ("address", "shape", "strides", "dtype")
+        )
+
+    def equals(self, other: "Array") -> bool:
+        is_alike = type(self) is type(other) and self.shape == other.shape
+        return is_alike and bool((self.raw == other.raw).all())
+
+    def transposed(self) -> Any:
+        return self.package.swapaxes(self.raw, 0, 1)
+
+    def finish_reading(self) -> None:
+        """Does what the array's package expects of a kernel that has been given it."""
+
+    def finish_writing(self) -> None:
+        self.finish_reading()
+
 
 class CudaArray(Array):
     """Anything with the CUDA array interface, which says nothing of how to make or copy arrays."""
@@ -115,6 +137,11 @@ class CudaArray(Array):
 
     def is_writable(self) -> bool:
         return not self.read_only
+
+    def finish_reading(self) -> None:
+        """An array that names no stream has no way to wait, so the work must be complete."""
+        if self.stream is None:
+            wait_for_default_stream()
 
 
 class CupyArray(CudaArray):
@@ -156,6 +183,11 @@ class TorchArray(CudaArray):
     def to_host(self) -> Array:
         return Array(self.raw.cpu().numpy())
 
+    def finish_writing(self) -> None:
+        """Autograd refuses a saved tensor whose version has risen, and cannot see a kernel."""
+        if not self.raw.is_inference():
+            self.package.autograd.graph.increment_version(self.raw)
+
 
 def row_major_strides(shape: tuple[int, ...], dtype: np.dtype[Any]) -> tuple[int, ...]:
     strides = [dtype.itemsize] * len(shape)
@@ -168,16 +200,8 @@ def is_instance(thing: object, package: str, name: str) -> bool:
     return isinstance(thing, getattr(sys.modules.get(package), name, ()))
 
 
-def wait_for_streams() -> None:
-    """Operands on the host use the default stream, which a non-blocking stream can overtake."""
-    if (torch := sys.modules.get("torch")) and torch.cuda.is_initialized():
-        torch.cuda.synchronize()
-    elif cupy := sys.modules.get("cupy"):
-        cupy.cuda.runtime.deviceSynchronize()
-
-
 def detached(tensor: Any) -> Any:
-    if not tensor.requires_grad:
+    if not getattr(tensor, "requires_grad", False):
         return tensor
     if sys.modules["torch"].is_grad_enabled():
         raise BadInputError("a plan gives no gradients: detach() the tensor, or use no_grad()")
@@ -207,4 +231,7 @@ def as_array(thing: Any, *, must_stay_on_gpu: bool = False) -> Array:
     stays = must_stay_on_gpu or not hasattr(thing, "__array__")
     if stays and hasattr(thing, "__cuda_array_interface__"):
         return CudaArray(thing)
-    return Array(np.asarray(thing))
+    try:
+        return Array(np.asarray(thing))
+    except (TypeError, ValueError, RuntimeError) as failure:
+        raise BadInputError(f"NumPy cannot take this {type(thing).__name__}: {failure}") from None

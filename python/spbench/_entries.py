@@ -3,7 +3,7 @@
 import math
 import sys
 from dataclasses import dataclass, replace
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from .errors import BadInputError
 WRONG_LENGTHS = "the matrix's arrays do not have the lengths of its shape"
 
 
-@runtime_checkable
 class Sparse(Protocol):
     """Any of SciPy's or CuPy's sparse matrices and arrays."""
 
@@ -112,7 +111,7 @@ def from_sparse(matrix: Any) -> Entries:
     format = getattr(matrix, "format", None)
     if format == "dia":
         return from_diagonals(matrix)
-    if format in ("coo", "bsr"):
+    if format in ("coo", "bsr") and hasattr(matrix, "tocoo"):
         pattern = matrix.tocoo(copy=False)  # this neither sorts nor sums
         return coordinates(matrix.shape, pattern.row, pattern.col, matrix.data)
     if format not in ("csr", "csc"):
@@ -120,42 +119,95 @@ def from_sparse(matrix: Any) -> Entries:
     return compressed(format, matrix.shape, matrix.indptr, matrix.indices, matrix.data)
 
 
-def from_tensor(tensor: Any) -> Entries:
-    torch, shape = sys.modules["torch"], tuple(tensor.shape)
+def tensor_arrays(tensor: Any) -> tuple[str, Any, Any, Any]:
+    """A sparse tensor's format, its offsets or COO's rows, its other indices, and its values."""
     format = str(tensor.layout).removeprefix("torch.sparse_")
-    if tensor.layout == torch.strided or tensor.dense_dim() > 0:
-        raise BadInputError("the tensor is dense, in whole or in part: try to_sparse_csr()")
     if format == "coo":
         rows, columns = tensor._indices()  # indices() would have the duplicates summed first
-        return coordinates(shape, rows, columns, tensor._values())
-    by_rows = format in ("csr", "bsr")
-    offsets = tensor.crow_indices() if by_rows else tensor.ccol_indices()
-    inner = tensor.col_indices() if by_rows else tensor.row_indices()
-    data = tensor.values()
+        return format, rows, columns, tensor._values()
+    if format in ("csr", "bsr"):
+        return format, tensor.crow_indices(), tensor.col_indices(), tensor.values()
+    return format, tensor.ccol_indices(), tensor.row_indices(), tensor.values()
+
+
+def from_tensor(tensor: Any) -> Entries:
+    torch, shape = sys.modules["torch"], tuple(tensor.shape)
+    if tensor.layout == torch.strided or tensor.dense_dim() > 0:
+        raise BadInputError("the tensor is dense, in whole or in part: try to_sparse_csr()")
+    format, major, inner, data = tensor_arrays(tensor)
+    if format == "coo":
+        return coordinates(shape, major, inner, data)
     if format in ("csr", "csc"):
-        return compressed(format, shape, offsets, inner, data)
-    outer = torch.repeat_interleave(offsets.diff())
-    rows, columns = (outer, inner) if by_rows else (inner, outer)
+        return compressed(format, shape, major, inner, data)
+    outer = torch.repeat_interleave(major.diff())
+    rows, columns = (outer, inner) if format == "bsr" else (inner, outer)
     down, across = (torch.arange(length, device=tensor.device) for length in data.shape[1:])
     rows = rows.long()[:, None, None] * len(down) + down[:, None]
     columns = columns.long()[:, None, None] * len(across) + across
     return coordinates(shape, rows.expand(data.shape), columns.expand(data.shape), data)
 
 
+def is_sparse(thing: Any) -> bool:
+    if is_instance(thing, "torch", "Tensor"):
+        return bool(thing.layout != sys.modules["torch"].strided)
+    return hasattr(thing, "tocsr") and hasattr(thing, "shape")
+
+
 def entries_of(matrix: Any) -> Entries:
     is_tensor = is_instance(matrix, "torch", "Tensor")
     is_dense = isinstance(matrix, np.ndarray) and not isinstance(matrix, np.ma.MaskedArray)
-    if not (is_tensor or is_dense or isinstance(matrix, Sparse)):
-        kind = f"{type(matrix).__module__}.{type(matrix).__name__}".removeprefix("builtins.")
-        raise BadInputError(
-            "a matrix is a name, a NumPy array, or a sparse matrix of SciPy, CuPy or PyTorch, "
-            f"not {kind}"
-        )
+    kind = f"{type(matrix).__module__}.{type(matrix).__name__}".removeprefix("builtins.")
+    unknown_kind = BadInputError(
+        "a matrix is a name, a NumPy array, or a sparse matrix of SciPy, CuPy or PyTorch, "
+        f"not {kind}"
+    )
+    if not (is_tensor or is_dense or is_sparse(matrix)):
+        raise unknown_kind
     if len(matrix.shape) != 2:
         raise BadInputError(f"a matrix has two dimensions, not {len(matrix.shape)}")
     if is_dense:
         return from_dense(np.asarray(matrix))
-    return from_tensor(detached(matrix)) if is_tensor else from_sparse(matrix)
+    try:
+        return from_tensor(detached(matrix)) if is_tensor else from_sparse(matrix)
+    except AttributeError as failure:  # another package's matrix only resembles SciPy's
+        raise unknown_kind from failure
+
+
+@dataclass(frozen=True)
+class Storage:
+    """A matrix's own arrays, which take no time to find."""
+
+    layout: tuple[str, tuple[int, ...], tuple[int, ...]]  # the format, its shape and that of `data`
+    indices: list[Array]
+    data: Array
+
+    def addresses(self) -> list[int]:
+        return [array.address for array in self.indices]
+
+
+INDEX_ATTRIBUTES = {
+    "coo": ("row", "col"),
+    "dia": ("offsets",),
+    **dict.fromkeys(("csr", "csc", "bsr"), ("indptr", "indices")),
+}
+
+
+def storage_of(matrix: Any) -> Storage | None:
+    """None for a matrix that keeps its values in no array of entries."""
+    if not is_sparse(matrix) or len(matrix.shape) != 2:
+        return None
+    if is_instance(matrix, "torch", "Tensor"):
+        if matrix.dense_dim() > 0:
+            return None
+        format, *indices, data = tensor_arrays(matrix.detach())
+    else:
+        format = getattr(matrix, "format", "")
+        names = (*INDEX_ATTRIBUTES.get(format, ()), "data")
+        if len(names) == 1 or not all(hasattr(matrix, name) for name in names):
+            return None
+        *indices, data = (getattr(matrix, name) for name in names)
+    values = as_array(data)
+    return Storage((format, tuple(matrix.shape), values.shape), [*map(as_array, indices)], values)
 
 
 def rows_and_columns(entries: Entries) -> tuple[Any, Any] | None:

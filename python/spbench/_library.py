@@ -53,11 +53,13 @@ class Scalar(Structure):
 
 
 class Arrays(Structure):
-    """The start of an spb_matrix."""
+    """An spb_matrix."""
 
     _fields_ = (
         *((name, c_int) for name in ("format", "place", "type", "index")),
-        *((name, c_int64) for name in ("rows", "cols", "nnz")),
+        *((name, c_int64) for name in ("rows", "cols", "nnz", "stored", "block")),
+        ("column_blocks", c_bool),
+        *((name, c_void_p) for name in ("offsets", "row_index", "col_index", "values")),
     )
 
 
@@ -132,6 +134,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "spb_spmm": (c_int, *SPMM, c_void_p, c_char_p),
     "spb_spmm_host": (c_int, *SPMM, c_char_p),
     "spb_spmv_update": (c_int, c_void_p, c_void_p, c_int64, c_int, c_void_p, c_char_p),
+    "spb_spmv_update_from": (c_int, c_void_p, c_void_p, c_char_p),
     "spb_spmv_free": (None, c_void_p),
     "spb_run": (c_int, c_char_p, c_void_p, Options, Listens, c_char_p),
 }

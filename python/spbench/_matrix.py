@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._arrays import Array, as_array
-from ._entries import Sparse, ValueOrder, entries_of, with_duplicates_summed
+from ._entries import Sparse, ValueOrder, entries_of, storage_of, with_duplicates_summed
 from ._library import FORMATS, Audience, StrPath, View, call, encode, library, option_array
-from ._values import TYPE_NAMES, TYPES, own_type, rounded
+from ._streams import refuse_capture
+from ._values import TYPES, own_type, rounded
 
 Matrix = StrPath | Sparse | NDArray[Any] | Any  # Any is PyTorch's tensor
 LARGEST_INT32 = np.iinfo(np.int32).max
@@ -21,16 +22,24 @@ class Csr:
     """An spb_csr, with the arrays that it borrows."""
 
     def __init__(
-        self, handle: c_void_p, order: ValueOrder | None = None, borrowed: object = None
+        self,
+        handle: c_void_p,
+        order: ValueOrder | None = None,
+        copies: dict[str, Array] | None = None,
     ) -> None:
         self.handle = handle
-        self.borrowed = borrowed
         # Python may exit while another thread still multiplies.
         weakref.finalize(self, library.spb_csr_free, handle).atexit = False
         arrays = library.spb_csr_arrays(handle).contents
+        borrows = copies and (arrays.values or 0) == copies["values"].address
+        self.borrowed = copies if copies and borrows else {}
         self.order = order or ValueOrder((arrays.nnz,))
         self.shape: tuple[int, int] = (arrays.rows, arrays.cols)
         self.dtype = np.dtype(next(name for name, code in TYPES.items() if code == arrays.type))
+
+    def borrowed_indices(self) -> list[Array]:
+        """The offsets and the columns, unless the library had to sort them into its own."""
+        return [array for name, array in self.borrowed.items() if name != "values"]
 
 
 def read(matrix: StrPath, options: Mapping[str, object]) -> Csr:
@@ -49,24 +58,22 @@ def fits_32_bits(indices: Array) -> bool:
 
 
 def index_type(indices: list[Array], sizes: tuple[int, ...], wanted: object) -> np.dtype[Any]:
-    """The narrowest that will do, unless `wanted` names 64 bits.
-
-    On the GPU, wide arrays stay wide unless `wanted` names 32 bits, which spares a copy.
-    """
-    stays_wide = any(part.on_gpu and part.dtype == np.int64 for part in indices)
-    if str(wanted) == "64" or (stays_wide and str(wanted) != "32"):
+    """The narrowest that will do, unless `wanted` names 64 bits."""
+    if str(wanted) == "64":
         return np.dtype(np.int64)
     fits = max(sizes) <= LARGEST_INT32 and all(map(fits_32_bits, indices))
     return np.dtype(np.int32 if fits else np.int64)
 
 
 def wrap(
-    matrix: object, threads: object, type_name: str | None = None, index_bits: object = None
+    matrix: object, threads: object, dtype: np.dtype[Any] | None = None, index_bits: object = None
 ) -> Csr:
-    """Borrows CSR on the GPU. Nothing that is done to a matrix on the host reaches the library."""
+    """The library gets a copy, so nothing that is later done to `matrix` reaches it."""
+    if (storage := storage_of(matrix)) and storage.data.on_gpu:
+        refuse_capture("give spbench the matrix before the capture")
     entries = entries_of(matrix)
     on_gpu, own = entries.values.on_gpu, own_type(entries.values.dtype)
-    dtype = np.dtype(TYPE_NAMES[type_name]) if type_name else own
+    dtype = own if dtype is None else dtype
     if not on_gpu and not np.can_cast(own, dtype):
         entries = with_duplicates_summed(entries)
     values = rounded(entries.values, dtype)
@@ -75,7 +82,7 @@ def wrap(
     index = index_type(list(given.values()), (*entries.shape, nnz), index_bits)
     parts = {name: part.packed(index) for name, part in given.items()} | {"values": values}
     borrows = entries.format == "csr"
-    if borrows and not on_gpu:
+    if borrows:
         given["values"] = entries.values
         parts = {
             name: part.copy(part.dtype) if part is given[name] else part

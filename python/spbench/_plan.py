@@ -2,22 +2,22 @@
 
 import importlib
 import os
-import threading
 import weakref
 from collections.abc import Mapping
 from ctypes import byref, c_void_p
-from functools import cached_property
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
-from ._arrays import Array, as_array, wait_for_streams
-from ._entries import Sparse
+from ._arrays import Array, as_array, detached
+from ._entries import is_sparse, storage_of
 from ._library import Trans, call, library, option_array
 from ._matrix import Csr, Matrix, read, wrap
 from ._product import as_operand, as_output, check_output, check_x, multiply
+from ._source import Source, watch
+from ._streams import refuse_capture, wait_for_streams
 from ._values import TYPE_NAMES, rounded
-from .errors import BadInputError
+from .errors import BadInputError, Error
 
 READING_OPTIONS = (
     "tile",
@@ -44,14 +44,48 @@ def release(handle: c_void_p, _matrix: Csr) -> None:
 class Prepared:
     """An spb_spmv_plan, which a Plan shares with its transposes."""
 
-    def __init__(self, matrix: Csr, options: Mapping[str, object]) -> None:
+    def __init__(self, matrix: Csr, source: Source | None, options: Mapping[str, object]) -> None:
         self.handle = c_void_p()
         call(library.spb_spmv_prepare, matrix.handle, option_array(options), byref(self.handle))
         weakref.finalize(self, release, self.handle, matrix).atexit = False
-        self.matrix = matrix
+        self.matrix, self.source = matrix, source
         info = library.spb_spmv_describe(self.handle).contents
         self.on_gpu, self.trans = bool(info.place), Trans(info.trans)
-        self.busy = threading.RLock()  # a warning's handler may use the plan
+        if self.trans == Trans.H and matrix.dtype.kind != "c":
+            self.trans = Trans.T
+        self.siblings = {self.trans: self.handle}
+
+    def sibling(self, trans: Trans, stream: int | None) -> c_void_p:
+        """The plan for op(A), which is built at the first request."""
+        if trans not in self.siblings:
+            if self.on_gpu:
+                refuse_capture("use this transpose once before the capture", stream)
+            handle = c_void_p()
+            call(library.spb_spmv_for_trans, self.handle, trans, byref(handle))
+            self.siblings[trans] = handle
+        return self.siblings[trans]
+
+    def update_values(self, values: Array) -> None:
+        if values.on_gpu and not np.can_cast(values.dtype, self.matrix.dtype):
+            refuse_capture("the values must have the plan's type", values.stream)
+        new = rounded(self.matrix.order.gather(values), self.matrix.dtype)
+        self.wait_if_on_host(new)
+        call(
+            library.spb_spmv_update, self.handle, new.address, new.shape[0], new.on_gpu, new.stream
+        )
+        self.wait_if_on_host(new)
+        new.finish_reading()
+
+    def update_from(self, matrix: Matrix) -> None:
+        """A matrix in the first order needs no sorting, which would take as long as a new plan."""
+        storage = storage_of(matrix)
+        if self.on_gpu:
+            refuse_capture("give update the values alone, which need no check of the pattern")
+        if storage and self.source and self.source.has_order_of(storage):
+            self.update_values(storage.data)
+        else:
+            csr = wrap(matrix, None, self.matrix.dtype)
+            call(library.spb_spmv_update_from, self.handle, csr.handle)
 
     def wait_if_on_host(self, operand: Array) -> None:
         if self.on_gpu and not operand.on_gpu:
@@ -68,15 +102,11 @@ class Plan:
         self._prepared = prepared
         self._transposed = transposed
         self._conjugated = conjugated and self.dtype.kind == "c"
+        # The library has no plan for the conjugate alone, so that takes the matrix's own.
+        self._trans = Trans.N if not transposed else Trans.H if self._conjugated else Trans.T
 
-    @cached_property
-    def _handle(self) -> c_void_p:
-        """The library has no plan for the conjugate alone, so that takes the matrix's own."""
-        trans = Trans.N if not self._transposed else Trans.H if self._conjugated else Trans.T
-        handle = c_void_p()
-        with self._prepared.busy:
-            call(library.spb_spmv_for_trans, self._prepared.handle, trans, byref(handle))
-        return handle
+    def _handle(self, stream: int | None = None) -> c_void_p:
+        return self._prepared.sibling(self._trans, stream)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -90,14 +120,12 @@ class Plan:
     @property
     def variant(self) -> str:
         """The layout or algorithm that was chosen."""
-        handle = self._handle
-        with self._prepared.busy:
-            return os.fsdecode(library.spb_spmv_variant(handle))
+        return os.fsdecode(library.spb_spmv_variant(self._handle()))
 
     @property
     def method(self) -> dict[str, str | int]:
         """What runs, as options: `plan(a, **other.method)` repeats what "fastest" chose."""
-        info = library.spb_spmv_describe(self._handle).contents
+        info = library.spb_spmv_describe(self._handle()).contents
         method: dict[str, str | int] = {
             name: os.fsdecode(getattr(info, name)) for name in ("backend", "format", "alg")
         }
@@ -109,12 +137,12 @@ class Plan:
             method["transpose"] = "native"
         return method
 
-    @cached_property
+    @property
     def T(self) -> "Plan":
         """The transpose. It shares this plan's updates, and is built when it is first used."""
         return Plan(self._prepared, not self._transposed, self._conjugated)
 
-    @cached_property
+    @property
     def H(self) -> "Plan":
         """The conjugate transpose, as `T`."""
         return Plan(self._prepared, not self._transposed, not self._conjugated)
@@ -133,13 +161,17 @@ class Plan:
         check_x(operand, cols, dtype, self._prepared.on_gpu)
         if output is not None:
             check_output(output, operand, rows, dtype)
-        handle = self._handle
-        with self._prepared.busy:
-            self._prepared.wait_if_on_host(operand)
+        handle = self._handle(operand.stream)
+        self._prepared.wait_if_on_host(operand)
+        try:
             if self._conjugated and not self._transposed:
                 y = multiply(handle, rows, dtype, operand.conjugated(), None).conjugated()
             else:
                 y = multiply(handle, rows, dtype, operand, output)
+        except Error as failure:
+            # The traceback would keep the result past the end of a capture. PyTorch aborts when
+            # it frees a graph's memory outside the graph, unless that has run.
+            raise failure.with_traceback(None) from None
         if output is None:
             return y.raw
         if y is not output:
@@ -167,29 +199,45 @@ class Plan:
             raise BadInputError(
                 f"on the left of a plan, x has {self.shape[0]} columns, not shape {left.shape}"
             )
-        return self.T.dot(left.raw) if len(left.shape) == 1 else self.T.dot(left.raw.T).T
+        return self.T.dot(left.raw) if len(left.shape) == 1 else self.T.dot(left.transposed()).T
 
     def update(self, values: Any) -> None:
-        """Copies new values for the same pattern, from the host or the GPU.
+        """Copies new values for the same pattern, from the host or the GPU, also for a transpose.
 
-        They have the shape and order of the `data` that the plan was made from, duplicates and
-        all, also for a transpose.
+        `values` is a sparse matrix, whose pattern is checked, or an array with the shape and order
+        of the `data` that the plan was made from, duplicates and all.
         """
-        if isinstance(values, Sparse):
-            raise BadInputError("update takes a matrix's `data`, not the matrix")
-        prepared, given = self._prepared, as_array(values, must_stay_on_gpu=True)
-        new = rounded(prepared.matrix.order.gather(given), self.dtype)
-        arguments = new.address, new.shape[0], new.on_gpu, new.stream
-        with prepared.busy:
-            prepared.wait_if_on_host(new)
-            call(library.spb_spmv_update, prepared.handle, *arguments)
-            prepared.wait_if_on_host(new)
+        prepared = self._prepared
+        if is_sparse(values):
+            prepared.update_from(detached(values))
+            return
+        array = as_array(values, must_stay_on_gpu=True)
+        matrix = prepared.source and prepared.source.changed_matrix(array)
+        if matrix is None:
+            prepared.update_values(array)
+        else:
+            prepared.update_from(matrix)
 
     def aslinearoperator(self, operator_class: Any = None) -> Any:
         """As SciPy's `LinearOperator`, or as CuPy's if that class is given."""
         make = operator_class or importlib.import_module("scipy.sparse.linalg").LinearOperator
         products = {"rmatvec": self.rmatvec, "matmat": self.matmat, "rmatmat": self.rmatmat}
         return make(self.shape, self.matvec, dtype=self.dtype, **products)
+
+    def _needs_operator(self, *_: object) -> NoReturn:
+        raise BadInputError(
+            "a plan only multiplies: for sums, multiples and expm_multiply, "
+            "use plan.aslinearoperator()"
+        )
+
+    trace = __add__ = __radd__ = __sub__ = __rsub__ = _needs_operator
+    __neg__ = __rmul__ = __truediv__ = __pow__ = _needs_operator
+
+    def __reduce__(self) -> NoReturn:
+        raise BadInputError(
+            "a plan cannot be pickled or copied: keep its matrix and `plan.method`, and call "
+            "spbench.plan(matrix, **method) where it is needed"
+        )
 
     def __copy__(self) -> "Plan":
         """A copy would share this plan's updates, and only seem to be another."""
@@ -200,7 +248,7 @@ class Plan:
 
 
 def plan(matrix: Matrix, *, type: str | None = None, **options: object) -> Plan:
-    """Chooses and builds a layout for `matrix`, which is copied unless it is CSR on the GPU.
+    """Chooses and builds a layout for `matrix`, which is copied.
 
     Options: `backend` (default: "cpu" or "cuda", where the matrix is), `format` (default: "tuned";
     "fastest" times them all), `block`, `slice`, `alg`, `index`, `trans`, `transpose`, `threads`,
@@ -215,6 +263,8 @@ def plan(matrix: Matrix, *, type: str | None = None, **options: object) -> Plan:
         reading = {name: options.pop(name, None) for name in READING_OPTIONS}
         csr = read(matrix, {**reading, "type": type, "index": index, "threads": threads})
     else:
-        csr = wrap(matrix, threads, type, index)
-    prepared = Prepared(csr, options)
+        csr = wrap(matrix, threads, np.dtype(TYPE_NAMES[type]) if type else None, index)
+    if options.get("backend") not in (None, "cpu", "ref"):
+        refuse_capture("make the plan before the capture")
+    prepared = Prepared(csr, watch(matrix, csr.borrowed_indices()), options)
     return Plan(prepared, prepared.trans != Trans.N, prepared.trans == Trans.H)

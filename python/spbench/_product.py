@@ -104,4 +104,6 @@ def multiply(
         y = x.new((rows, *x.shape[1:]), result_type(dtype), order or "C")
     if 0 not in y.shape:
         run_kernel(handle, x, y, order)
+        if y is out:
+            y.finish_writing()
     return y

@@ -5,9 +5,9 @@ import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, cast
 
-from ._entries import Sparse
+from ._entries import Sparse, is_sparse
 from ._library import Audience, call, encode, library, option_array
 from ._matrix import Matrix, wrap
 from .errors import Error
@@ -31,8 +31,10 @@ def run(matrix: Matrix, **options: object) -> list[dict[str, Any]]:
     if isinstance(matrix, str | os.PathLike):
         name, csr = encode(matrix), None
     else:
-        if isinstance(matrix, Sparse) and getattr(matrix, "format", None) == "dia":
-            matrix = matrix.tocsr()  # without its zeros, which only a plan's updates need
+        if is_sparse(matrix) and getattr(matrix, "format", None) == "dia":
+            matrix = cast(
+                Sparse, matrix
+            ).tocsr()  # without its zeros, which only a plan's updates need
         name, csr = b"array", wrap(matrix, options.get("threads"))
     words, audience = option_array(options), Audience()
 

@@ -6,6 +6,7 @@ import importlib
 import importlib.util
 import itertools
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -58,10 +59,10 @@ class OnTheGpu:
                     self.assert_product(plan.T.H @ x, a.conj(), x)
                     self.assert_product((out.T @ plan).T, a.T, out)
 
-    def test_nothing_is_copied(self):
+    def test_operands_and_new_values_are_not_copied(self):
         matrix, values = self.upload_csr(self.a), self.random(self.a.nnz)
+        plan = spbench.plan(matrix)
         with self.allocations() as made:
-            plan = spbench.plan(matrix)
             plan.update(values)
         self.assertEqual(made, [0])
         for name in self.views:
@@ -70,7 +71,7 @@ class OnTheGpu:
                 plan.dot(x, out=out)
             self.assertEqual(made == [0], name in IN_PLACE, name)
 
-    def test_a_plan_keeps_the_arrays_that_it_borrows(self):
+    def test_a_plan_outlives_its_matrix(self):
         plan, x = spbench.plan(self.upload_csr(self.a), format="csr"), self.random(700)
         gc.collect()
         _reusing = [self.random(n) for n in (self.a.nnz, self.a.nnz // 2, 351) * 3]
@@ -96,6 +97,115 @@ class OnTheGpu:
                 self.assert_product(plan @ x, a, x)
                 self.assert_product(plan.T @ x, a.T, x)
                 assert_array_equal(self.download(values), 3 * self.a.data)
+
+    def test_every_product_has_the_values_of_the_last_update(self):
+        for method in ({}, {"format": "csr"}, {"backend": "cusparse", "format": "csr"}):
+            matrix, x = self.upload_csr(self.a), self.random((700, 3))
+            plan, values = spbench.plan(matrix, **method), self.values_of(matrix)
+            for scale in (1, 3):
+                values *= 3
+                self.assert_product(plan @ x[:, 0], scale * self.a, x[:, 0])
+                self.assert_product(plan @ x, scale * self.a, x)
+                self.assert_product(plan.T @ x, scale * self.a.T, x)
+                plan.update(values)
+            self.columns_of(matrix)[...] = 0
+            self.assert_product(plan @ x, 9 * self.a, x)
+
+    def test_a_matrix_updates_a_plan_wherever_either_is(self):
+        x, other = self.random(700), self.upload_csr(sp.csr_array(self.a.T))
+        for first in (self.upload_csr(self.a), self.a.tocoo()):
+            plan = spbench.plan(first, backend="cuda")
+            for scale, form in enumerate((self.upload_csr, sp.csc_array, self.upload_csr), 2):
+                plan.update(form(scale * self.a))
+                self.assert_product(plan @ x, scale * self.a, x)
+            with self.assertRaisesRegex(spbench.BadInputError, "new pattern"):
+                plan.update(other)
+
+    def test_duplicates_must_not_overflow(self):
+        zeros, large = np.zeros(2, int), self.upload(np.full(2, 3e38, np.float32))
+        plan = spbench.plan(self.upload_coo(0 * large, zeros, zeros, (1, 1)))
+        for attempt in (
+            lambda: spbench.plan(self.upload_coo(large, zeros, zeros, (1, 1))),
+            lambda: plan.update(large),
+        ):
+            with self.assertRaisesRegex(spbench.BadInputError, "overflows"):
+                attempt()
+
+    def test_a_new_thread_can_use_a_plan(self):
+        plan, x = spbench.plan(self.upload_csr(self.a)), self.random((700, 2))
+        vector, y, values = self.random(700), self.random(700), self.upload(2 * self.a.data)
+        for work in (
+            lambda: plan.dot(vector, out=y),
+            lambda: plan.update(values),
+            lambda: plan.T @ x,
+            lambda: plan @ np.ones(700),
+            lambda: plan @ vector,
+        ):
+            with ThreadPoolExecutor(1) as pool:
+                result = pool.submit(work).result()
+        self.assert_product(y, self.a, vector)
+        self.assert_product(result, 2 * self.a, vector)
+
+    def test_a_change_of_stream_keeps_the_order_of_calls(self):
+        plan, x = spbench.plan(self.upload_csr(self.a)), self.random(700)
+        for scale in (2, 3, 4):
+            values, y = self.upload(scale * self.a.data), self.random(700)
+            with self.busy_stream():
+                plan.update(values)
+                with self.idle_stream():
+                    plan.dot(x, out=y)
+                    self.assert_product(y, scale * self.a, x)
+
+    def test_a_graph_may_allocate_the_result(self):
+        plan, x = spbench.plan(self.upload_csr(self.a)), self.random((700, 4))
+        results = [plan @ x, plan @ x[:, 0]]
+        replay = self.captured(lambda: results.extend((plan @ (plan @ x), plan @ x[:, 0])))
+        x *= 2
+        replay()
+        self.assert_product(results[2], self.a @ self.a, x)
+        self.assert_product(results[3], self.a, x[:, 0])
+        self.assert_product(plan @ results[2], self.a, results[2])
+
+    def test_a_refusal_leaves_the_graph_whole(self):
+        matrix, values = self.upload_csr(self.a), self.upload(self.a.data)
+        plan, garbage = spbench.plan(matrix), [spbench.plan(matrix)]
+        x, y, many = self.random(700), self.random(700), self.random((700, 3))
+
+        def work():
+            for attempt in (
+                lambda: plan.T @ x,
+                lambda: plan.rmatvec(x),
+                lambda: repr(plan.T),
+                lambda: plan @ many,
+                lambda: plan @ np.ones(700),
+                lambda: plan.update(values),
+                lambda: plan.update(self.a.data),
+                lambda: plan.update(matrix),
+                lambda: spbench.plan(matrix),
+                lambda: spbench.plan(self.a, backend="cuda"),
+            ):
+                with self.assertRaisesRegex(spbench.BadInputError, "being captured"):
+                    attempt()
+            garbage.clear()
+            plan.T.T.dot(x, out=y)
+
+        self.captured(work)()
+        self.assert_product(y, self.a, x)
+        self.assert_product(plan.T @ x, self.a.T, x)
+
+    def test_a_refusal_may_outlive_a_graph_that_never_runs(self):
+        plan, x, refusals = spbench.plan(self.upload_csr(self.a)), self.random((700, 3)), []
+
+        def work():
+            try:
+                plan @ x
+            except spbench.BadInputError as refusal:
+                refusals.append(refusal)
+
+        self.captured(work)
+        self.assertIn("being captured", str(refusals.pop()))
+        gc.collect()
+        self.assert_product(plan @ x, self.a, x)
 
     def test_unsorted_duplicates(self):
         rows, columns = self.rng.integers(0, 9, (2, 300))
@@ -197,8 +307,8 @@ class OnTheGpu:
 class Exported:
     """An array of a package that spbench does not know."""
 
-    def __init__(self, array):
-        self.__cuda_array_interface__ = array.__cuda_array_interface__
+    def __init__(self, array, **changes):
+        self.__cuda_array_interface__ = array.__cuda_array_interface__ | changes
 
 
 @unittest.skipUnless(cupy, "needs a GPU and CuPy")
@@ -221,6 +331,16 @@ class CuPy(OnTheGpu, unittest.TestCase):
     def values_of(self, matrix):
         return matrix.data
 
+    def columns_of(self, matrix):
+        return matrix.indices
+
+    def idle_stream(self):
+        return cupy.cuda.Stream(non_blocking=True)
+
+    def spin(self):
+        loop = f"for (auto start = clock64(); clock64() - start < {SPIN_CYCLES};) {{}}"
+        cupy.RawKernel(f'extern "C" __global__ void spin() {{ {loop} }}', "spin")((1,), (1,), ())
+
     @contextlib.contextmanager
     def allocations(self):
         made = [0]
@@ -234,11 +354,9 @@ class CuPy(OnTheGpu, unittest.TestCase):
 
     @contextlib.contextmanager
     def busy_stream(self):
-        loop = f"for (auto start = clock64(); clock64() - start < {SPIN_CYCLES};) {{}}"
-        spin = cupy.RawKernel(f'extern "C" __global__ void spin() {{ {loop} }}', "spin")
         cupy.cuda.runtime.deviceSynchronize()
         with cupy.cuda.Stream(non_blocking=True) as stream:
-            spin((1,), (1,), ())
+            self.spin()
             yield
         stream.synchronize()
 
@@ -271,6 +389,31 @@ class CuPy(OnTheGpu, unittest.TestCase):
         self.assert_product(y, 2 * self.a, x)
         with self.assertRaisesRegex(spbench.BadInputError, "pass `out`"):
             plan @ Exported(x)
+
+    def test_an_array_without_a_stream_is_complete_on_return(self):
+        plan, values = spbench.plan(self.a, backend="cuda"), self.upload(self.a.data)
+        x, y = self.random(700), self.random(700)
+        for work in 2 * (
+            lambda: plan.dot(Exported(x, stream=None), out=Exported(y, stream=None)),
+            lambda: plan.update(Exported(values, stream=None)),
+        ):
+            self.spin()
+            work()
+            self.assertTrue(cupy.cuda.Stream.null.done)
+        self.assert_product(y, self.a, x)
+
+    def test_a_matrix_that_cupy_has_sorted(self):
+        b, x = abs(self.a) @ abs(self.a).T, self.random(700)
+        arrays = (cupy.asarray(array) for array in (b.data, b.indices, b.indptr))
+        matrix = cupy_sparse.csr_matrix(tuple(arrays), shape=b.shape)
+        plan = spbench.plan(matrix)
+        self.assertFalse(matrix.has_sorted_indices)
+        matrix.sort_indices()
+        with self.assertRaisesRegex(spbench.BadInputError, "give update the matrix"):
+            plan.update(2 * matrix.data)
+        matrix.data *= 2
+        plan.update(matrix.data)
+        self.assert_product(plan @ x, 2 * b, x)
 
     def test_its_solvers_take_a_plan(self):
         a = (self.a + self.a.T) / 100 + sp.diags(np.linspace(1, 3, 700) ** 4)
@@ -308,6 +451,12 @@ class PyTorch(OnTheGpu, unittest.TestCase):
     def values_of(self, matrix):
         return matrix.values()
 
+    def columns_of(self, matrix):
+        return matrix.col_indices()
+
+    def idle_stream(self):
+        return torch.cuda.stream(torch.cuda.Stream())
+
     @contextlib.contextmanager
     def allocations(self):
         made = [-torch.cuda.memory_stats()["allocation.all.allocated"]]
@@ -327,6 +476,17 @@ class PyTorch(OnTheGpu, unittest.TestCase):
         with torch.cuda.graph(graph):
             work()
         return graph.replay
+
+    def test_autograd_notices_that_out_is_overwritten(self):
+        plan, x = spbench.plan(self.upload_csr(self.a)), self.random((700, 2))
+        for name in self.views:
+            weights, out = self.random((700, 2)).requires_grad_(), VIEWS[name](self.random, 700, 2)
+            loss = (weights * out).sum()
+            plan.dot(x, out=out)
+            with self.assertRaisesRegex(RuntimeError, "modified by an inplace operation"):
+                loss.backward()
+        with torch.inference_mode():
+            self.assert_product(plan.dot(x, out=torch.empty_like(x)), self.a, x)
 
     def test_lazy_conjugates_and_bfloat16(self):
         plan, x = spbench.plan(1j * self.a, backend="cuda"), self.random(700, np.complex128)

@@ -25,6 +25,15 @@ thread.join()
 assert seen == [cores] * 3, (seen, cores)
 """
 
+ASKS_FOR_TOO_MANY_THREADS = """
+import resource, unittest, numpy, spbench
+resource.setrlimit(resource.RLIMIT_AS, (4_000_000_000,) * 2)
+for matrix in (numpy.eye(400), "gen:dense,n=400"):
+    with unittest.TestCase().assertRaisesRegex(spbench.NoMemoryError, "1000 threads"):
+        spbench.plan(matrix, threads=1000)
+assert (spbench.plan(numpy.eye(2), threads=2) @ [1, 2]).tolist() == [1, 2]
+"""
+
 
 def python(program, **environment):
     subprocess.run([sys.executable, "-B", "-c", program], env=os.environ | environment, check=True)
@@ -35,6 +44,9 @@ class Process(unittest.TestCase):
     def test_openmp_pins_none_of_pythons_threads(self):
         python(CHECKS_ITS_CORES, OMP_PROC_BIND="spread")
         python(CHECKS_ITS_CORES, OMP_PLACES="threads")
+
+    def test_threads_that_cannot_start_are_an_exception(self):
+        python(ASKS_FOR_TOO_MANY_THREADS, OPENBLAS_NUM_THREADS="1", OMP_STACKSIZE="8M")
 
     def test_a_plan_imports_no_other_package_than_numpy(self):
         python(

@@ -6,12 +6,14 @@ import inspect
 import locale
 import multiprocessing
 import os
+import pickle
 import shutil
 import signal
 import sys
 import tempfile
 import threading
 import unittest
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -76,7 +78,8 @@ class Plans(Case):
         plan = spbench.plan(self.folder / "a.npz", backend=BACKEND)
         np.testing.assert_array_equal(plan @ np.ones(4), FOUR_DENSE.sum(axis=1))
         path, options = self.written("1 2 3\n"), {"base": 1, "undirected": True}
-        plan = spbench.plan(path, from_="edges", backend=BACKEND, **options)
+        with self.assertWarnsRegex(spbench.SpbenchWarning, "matrix.mtx: assumed: vertices count"):
+            plan = spbench.plan(path, from_="edges", backend=BACKEND, **options)
         np.testing.assert_array_equal(plan @ [1, 10], [30, 3])
         record = spbench.run(path, **{"from": "edges"}, **options, **QUICK)[0]
         self.assertEqual((record["reader"], record["nnz"]), ("edges", 2))
@@ -112,6 +115,62 @@ class Plans(Case):
         child.start()
         child.join(timeout=60)
         self.assertEqual(child.exitcode, 7)
+
+    def test_a_fork_may_come_while_another_thread_multiplies(self):
+        plan = spbench.plan(sp.identity(200_000, format="csr"), threads=1)
+        x, stop = np.full(200_000, 7.0), threading.Event()
+
+        def multiply():
+            while not stop.is_set():
+                plan.update(np.ones(200_000))
+                plan.T @ x
+                spbench.run(FOUR, backend="ref", loops=1, warmup=0)
+
+        def in_child():
+            spbench.run(FOUR, backend="ref", loops=1, warmup=0)
+            sys.exit(int((plan.T @ (plan @ x))[-1]))
+
+        with ThreadPoolExecutor(2) as pool, warnings.catch_warnings():
+            warnings.simplefilter("ignore", DeprecationWarning)  # of a fork among threads
+            products = pool.submit(lambda: [(plan @ x)[0] for _ in iter(stop.is_set, True)])
+            others = pool.submit(multiply)
+            try:
+                for _ in range(6):
+                    child = multiprocessing.get_context("fork").Process(target=in_child)
+                    child.start()
+                    child.join(timeout=60)
+                    child.kill()
+                    self.assertEqual(child.exitcode, 7)
+            finally:
+                stop.set()
+        others.result()
+        self.assertEqual(set(products.result()), {7})
+
+    def test_what_a_plan_cannot_do_says_what_to_do(self):
+        class Lookalike:
+            shape = (3, 3)
+
+            def tocsr(self):
+                return self
+
+        plan, b = spbench.plan(np.eye(3)), np.ones(3)
+        for advice, attempt in (
+            ("plan.method", lambda: pickle.dumps(plan)),
+            ("plan.method", lambda: copy.deepcopy([plan.T])),
+            ("aslinearoperator", lambda: scipy.sparse.linalg.expm_multiply(plan, b)),
+            ("aslinearoperator", lambda: scipy.sparse.linalg.expm_multiply(plan, b, traceA=3)),
+            ("aslinearoperator", lambda: 2 * plan),
+            ("aslinearoperator", lambda: np.eye(3) - plan),
+            ("a matrix is a name.*Lookalike", lambda: spbench.plan(Lookalike())),
+            ("a matrix is a name.*Lookalike", lambda: plan.update(Lookalike())),
+            ("a matrix is a name.*Plan", lambda: spbench.plan(plan)),
+            ("one vector of 3", lambda: plan(object())),
+            ("NumPy cannot take this list", lambda: plan([1, [2, 3], 4])),
+        ):
+            with self.assertRaisesRegex(spbench.BadInputError, advice):
+                attempt()
+        y = scipy.sparse.linalg.expm_multiply(plan.aslinearoperator(), b, traceA=3)
+        np.testing.assert_allclose(y, np.e)
 
     def test_scipy_solves_with_a_plan(self):
         a = sp.diags([-1.0, 3, -1], [-1, 0, 1], (500, 500))
@@ -161,6 +220,11 @@ class Runs(Case):
             [(r["block"], r["alpha"], r["type"], r["slice"], r["deterministic"]) for r in records],
             [(2, "1-2i", "c64", None, True), (3, "1-2i", "c64", None, True)],
         )
+
+    def test_reading_options_are_refused_for_arrays(self):
+        for option in ({"undirected": True}, {"from_": "edges"}, {"base": 1}, {"variable": "A"}):
+            with self.assertRaisesRegex(spbench.BadInputError, "does not apply to arrays"):
+                spbench.run(np.eye(2), **option, **QUICK)
 
     def test_each_status_is_its_own_exception(self):
         unwritable = "/dev/full"  # it opens, so the run comes before the failure

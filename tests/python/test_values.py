@@ -4,11 +4,13 @@ import itertools
 import tempfile
 import unittest
 import warnings
+import weakref
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import scipy.sparse as sp
+import scipy.sparse.linalg
 from numpy.testing import assert_array_equal
 from support import BACKEND, DTYPES, sparse_dense, whole_numbers
 
@@ -75,6 +77,17 @@ class Duplicates(unittest.TestCase):
         for a in at_one_position(np.full(300, 255, np.uint8)):
             with self.assertRaisesRegex(spbench.BadInputError, "overflows float16"):
                 plan_of(a, type="f16")
+
+    def test_a_sum_that_overflows_its_own_type_is_refused(self):
+        for large in (np.float32(3e38), np.float64(1e308), np.complex64(3e38j)):
+            for a in at_one_position(np.full(2, large)):
+                with self.assertRaisesRegex(spbench.BadInputError, "overflows"):
+                    plan_of(a)
+            for a in at_one_position(np.ones(2, large.dtype)):
+                plan = plan_of(a)
+                with self.assertRaisesRegex(spbench.BadInputError, "overflows"):
+                    plan.update(large * a.data)
+                self.assertEqual((plan @ [1])[0], 2)
 
 
 class Underflow(unittest.TestCase):
@@ -167,7 +180,7 @@ class Updates(unittest.TestCase):
         plan, dense = plan_of(a), plan_of(np.eye(2))
         for cause, attempt in (
             (r"shape \(2,\)", lambda: plan.update(np.ones(3))),
-            ("`data`", lambda: plan.update(a)),
+            ("new pattern", lambda: plan.update(sp.csr_array(np.eye(2)[::-1]))),
             ("is complex", lambda: plan.update([1j, 1])),
             ("holds numbers", lambda: plan.update(["1", "2"])),
             ("overflows", lambda: plan.update([7, 1e300])),
@@ -186,3 +199,80 @@ class Updates(unittest.TestCase):
             getattr(a, array)[-1] = value
             with self.assertRaises(spbench.BadInputError):
                 plan_of(a, type=type)
+
+
+class ChangedMatrices(unittest.TestCase):
+    """SciPy reorders a matrix in place, where its user does not expect that."""
+
+    def setUp(self):
+        self.rng = np.random.default_rng(4)
+
+    def check(self, plan, a):
+        x, dense = whole_numbers(self.rng, a.shape[1]), a.toarray()
+        assert_array_equal(plan @ x, dense @ x)
+        assert_array_equal(plan.T @ (dense @ x), dense.T @ (dense @ x))
+
+    def unsorted_product(self):
+        b = sp.csr_array(sparse_dense(self.rng, (30, 30)))
+        a = b @ b.T
+        self.assertFalse(a.has_sorted_indices)
+        return a
+
+    def test_its_own_data_stays_right(self):
+        changes = (scipy.sparse.linalg.norm, abs, lambda a: a.sum_duplicates())
+        for format, change in itertools.product(("csr", "csc", "coo", "bsr"), changes):
+            for type in (None, "f32"):
+                with self.subTest(format=format, change=change, type=type):
+                    a = disorderly(self.rng, format, np.float64)
+                    plan = plan_of(a, type=type)
+                    change(a)
+                    a.data *= 2
+                    plan.update(a.data)
+                    self.check(plan, a)
+
+    def test_values_of_unknown_order_are_refused(self):
+        for view in (lambda a: a, lambda a: a.T, sp.csr_matrix):
+            a = self.unsorted_product()
+            plan, before = plan_of(view(a)), view(a.copy())
+            scipy.sparse.linalg.norm(a)
+            values = 2 * a.data
+            del a
+            with self.assertRaisesRegex(spbench.BadInputError, "give update the matrix"):
+                plan.update(values)
+            self.check(plan, before)
+
+    def test_an_entry_that_has_moved_is_noticed(self):
+        a = sp.csr_array(np.eye(3))
+        plan = plan_of(a)
+        a.indices[0] = 1
+        for cause, values in (("new pattern", a.data), ("new pattern", a), ("order", 2 * a.data)):
+            with self.assertRaisesRegex(spbench.BadInputError, cause):
+                plan.update(values)
+
+    def test_an_assembly_keeps_its_order_when_coo_sums_its_duplicates(self):
+        positions = self.rng.integers(0, 5, (2, 100))
+        a = sp.coo_array((np.ones(100), positions), shape=(5, 5))
+        plan, values = plan_of(a), whole_numbers(self.rng, 100)
+        a.sum_duplicates()
+        plan.update(values)
+        self.check(plan, sp.coo_array((values, positions), shape=(5, 5)))
+
+    def test_a_matrix_of_any_format_updates_a_plan_of_any(self):
+        a = abs(self.unsorted_product())
+        forms = (sp.csr_array, sp.csc_matrix, sp.coo_array, sp.lil_array, sp.dok_array)
+        with tempfile.TemporaryDirectory() as folder:
+            sp.save_npz(Path(folder, "a.npz"), a)
+            plans = [plan_of(Path(folder, "a.npz")), plan_of(a.toarray(), type="f32")]
+        for plan in plans + [plan_of(form(a.copy())) for form in forms]:
+            for form in forms:
+                a.data = 5 + whole_numbers(self.rng, a.nnz)
+                plan.T.update(form(a))
+                self.check(plan, a)
+
+    def test_a_sorted_matrix_is_not_kept_alive(self):
+        a = sp.csr_array(np.eye(3))
+        plan, reference = plan_of(a), weakref.ref(a)
+        del a
+        self.assertIsNone(reference())
+        plan.update([1, 2, 3])
+        assert_array_equal(plan @ np.ones(3), [1, 2, 3])
