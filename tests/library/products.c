@@ -212,7 +212,7 @@ static void a_million_columns_are_right(void) {
             model_update(&a, plan, place);
         }
         expect_product_of(&a, plan, SPB_N, (product_shape){.nrhs = COLUMNS});
-        expect_product_of(&a, plan, SPB_N, (product_shape){.nrhs = COLUMNS / 65280 * 65280});
+        expect_product_of(&a, plan, SPB_N, (product_shape){.nrhs = COLUMNS - COLUMNS % 65280});
         spb_spmv_free(plan);
         spb_csr_free(csr);
         free_copies();
