@@ -12,13 +12,13 @@ cusparseStatus_t cusparseGetProperty(libraryPropertyType type, int *value) {
     return CUSPARSE_STATUS_SUCCESS;
 }
 
-cusparseStatus_t cusparseSpMV(cusparseHandle_t handle, cusparseOperation_t operation,
-                              const void *alpha, cusparseConstSpMatDescr_t a,
-                              cusparseConstDnVecDescr_t x, const void *beta, cusparseDnVecDescr_t y,
-                              cudaDataType type, cusparseSpMVAlg_t algorithm, void *workspace) {
+cusparseStatus_t cusparseSpMV(cusparseHandle_t handle, cusparseOperation_t opA, const void *alpha,
+                              cusparseConstSpMatDescr_t a, cusparseConstDnVecDescr_t x,
+                              const void *beta, cusparseDnVecDescr_t y, cudaDataType type,
+                              cusparseSpMVAlg_t algorithm, void *externalBuffer) {
     __typeof__(cusparseSpMV) *real_spmv = dlsym(RTLD_NEXT, "cusparseSpMV");
     void *values;
     if (cusparseDnVecGetValues(y, &values) != CUSPARSE_STATUS_SUCCESS || (uintptr_t)values % 16)
         return CUSPARSE_STATUS_EXECUTION_FAILED;
-    return real_spmv(handle, operation, alpha, a, x, beta, y, type, algorithm, workspace);
+    return real_spmv(handle, opA, alpha, a, x, beta, y, type, algorithm, externalBuffer);
 }
