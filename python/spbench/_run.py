@@ -17,6 +17,8 @@ def interruptibly(benchmark: Callable[[], None], audience: Audience) -> None:
     """On the main thread, Ctrl-C would strike inside a callback, where ctypes drops it."""
     with ThreadPoolExecutor(1) as pool:
         try:
+            # OpenMP's limit, which threadpoolctl sets, belongs to the calling thread alone.
+            pool.submit(library.omp_set_num_threads, library.omp_get_max_threads())
             pool.submit(benchmark).result()
         finally:
             audience.wants_more = False

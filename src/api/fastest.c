@@ -46,14 +46,17 @@ static spb_status keep_if_fastest(void *receiver, const record *result, spb_erro
     return SPB_OK;
 }
 
-spb_status narrow_to_fastest(settings *wanted, const spb_matrix *a, spb_error *error) {
+spb_status narrow_to_fastest(settings *wanted, const spb_matrix *a, spb_place place,
+                             spb_error *error) {
     int device = 0;
     contest best = {.narrowed = *wanted, .time_us = INFINITY};
     benchmark setup = {
         .wanted = wanted, .watcher = &(observer){0}, .deliver = keep_if_fastest, .receiver = &best};
     wanted->types = only_number(a->type);
     wanted->indices = only_number(a->index);
-    wanted->device = gpu_current(&device, error) == SPB_OK ? device : 0;
+    if (place == SPB_DEVICE)
+        RETURN_IF_FAILED(gpu_current(&device, error));
+    wanted->device = device;
     RETURN_IF_FAILED(run_benchmark("the matrix", a, setup, error));
     if (isinf(best.time_us))
         return FAIL(error, SPB_UNSUPPORTED, "--format=fastest found no verified candidate%s",

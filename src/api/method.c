@@ -137,6 +137,6 @@ spb_status method_choose(settings *wanted, const spb_matrix *a, method *chosen, 
     if (name_list_has(&wanted->backends, "cusparse"))
         RETURN_IF_FAILED(keep_cusparse(wanted->cusparse, error));
     if (wanted->wants_fastest)
-        RETURN_IF_FAILED(narrow_to_fastest(wanted, a, error));
+        RETURN_IF_FAILED(narrow_to_fastest(wanted, a, chosen->place, error));
     return take_one_case(wanted, a, chosen, error);
 }

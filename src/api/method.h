@@ -19,6 +19,7 @@ typedef struct {
 spb_status method_choose(settings *wanted, const spb_matrix *a, method *chosen, spb_error *error);
 
 /* In fastest.c. Narrows settings that name their back ends to the fastest verified case. */
-spb_status narrow_to_fastest(settings *wanted, const spb_matrix *a, spb_error *error);
+spb_status narrow_to_fastest(settings *wanted, const spb_matrix *a, spb_place place,
+                             spb_error *error);
 
 #endif

@@ -43,9 +43,6 @@ static spb_status run_on_platform(const char *matrix, const spb_matrix *given, b
     platform machine;
     kernel_list kernels = kernels_builtin();
     setup.machine = &machine;
-    spb_error ignored;
-    int callers_gpu;
-    bool knows_gpu = gpu_current(&callers_gpu, &ignored) == SPB_OK;
     RETURN_IF_FAILED(lock_platform(error));
     spb_status status = platform_open(&machine, wanted, &kernels, error);
     if (status == SPB_OK) {
@@ -53,8 +50,6 @@ static spb_status run_on_platform(const char *matrix, const spb_matrix *given, b
         status = benchmark_matrix(&setup, matrix, given, error);
     }
     platform_close(&machine);
-    if (knows_gpu && machine.has_gpu && callers_gpu != wanted->device)
-        gpu_select(callers_gpu, &ignored);
     unlock_platform();
     return status;
 }

@@ -34,6 +34,20 @@ for matrix in (numpy.eye(400), "gen:dense,n=400"):
 assert (spbench.plan(numpy.eye(2), threads=2) @ [1, 2]).tolist() == [1, 2]
 """
 
+# threadpoolctl's threadpool_limits(1) makes the same call.
+KEEPS_TO_ONE_THREAD = """
+import os, spbench
+from spbench._library import library
+plan = spbench.plan("gen:grid,n=20x20x20")
+library.omp_pause_resource_all(1)
+library.omp_set_num_threads(1)
+threads = set(os.listdir("/proc/self/task"))
+plan @ ([1.0] * 8000)
+assert set(os.listdir("/proc/self/task")) <= threads
+records = spbench.run("gen:grid,n=20x20x20", backend="cpu", format="csr", loops=1)
+assert [record["threads_used"] for record in records] == [1]
+"""
+
 
 def python(program, **environment):
     subprocess.run([sys.executable, "-B", "-c", program], env=os.environ | environment, check=True)
@@ -47,6 +61,9 @@ class Process(unittest.TestCase):
 
     def test_threads_that_cannot_start_are_an_exception(self):
         python(ASKS_FOR_TOO_MANY_THREADS, OPENBLAS_NUM_THREADS="1", OMP_STACKSIZE="8M")
+
+    def test_openmps_limit_holds_for_a_run_and_for_an_existing_plan(self):
+        python(KEEPS_TO_ONE_THREAD, OMP_NUM_THREADS="2", OPENBLAS_NUM_THREADS="1")
 
     def test_a_plan_imports_no_other_package_than_numpy(self):
         python(
