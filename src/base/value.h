@@ -47,6 +47,11 @@ static inline spb_scalar value_get(spb_type type, const void *array, int64_t at)
     return value;
 }
 
+static inline double value_magnitude(spb_type type, const void *array, int64_t at) {
+    spb_scalar value = value_get(type, array, at);
+    return value.im == 0 ? __builtin_fabs(value.re) : __builtin_hypot(value.re, value.im);
+}
+
 static inline bool scalar_is_zero(spb_scalar value) {
     return value.re == 0 && value.im == 0;
 }

@@ -8,6 +8,7 @@
 #include "device/ranges.h"
 #include "ops/dense_input.h"
 #include "plan/plausibility.h"
+#include "plan/probing.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -17,6 +18,7 @@ typedef struct {
     operands *data;
     platform *machine;
     const settings *wanted;
+    runnable_request request;
     runnable ready;
     audit checks;
     case_result *got;
@@ -30,15 +32,15 @@ typedef struct {
 } observation;
 
 static spb_status build(runner *run) {
-    runnable_request request = {.selection = &run->which->selection,
-                                .block = run->which->block,
-                                .problem = run->data->problem,
-                                .candidate = CANDIDATE_FASTEST,
-                                .is_measured = true,
-                                .transposes_natively = run->which->transposes_natively};
-    request.problem.threads = run->which->threads;
-    request.problem.stream = run->machine->stream;
-    RETURN_IF_FAILED(runnable_build(&run->data->matrices, &request, &run->ready, &run->error));
+    run->request = (runnable_request){.selection = &run->which->selection,
+                                      .block = run->which->block,
+                                      .problem = run->data->problem,
+                                      .candidate = CANDIDATE_FASTEST,
+                                      .is_measured = true,
+                                      .transposes_natively = run->which->transposes_natively};
+    run->request.problem.threads = run->which->threads;
+    run->request.problem.stream = run->machine->stream;
+    RETURN_IF_FAILED(runnable_build(&run->data->matrices, &run->request, &run->ready, &run->error));
     /* Unless it was asked for, a packed row that packs nothing would only repeat the tuned one. */
     if (run->wanted->formats.count == 0 && run->ready.kernel->format == SPB_PACKED &&
         !run->ready.plan->depends_on_values)
@@ -129,7 +131,10 @@ static spb_status time_and_audit(runner *run, timing_mode mode, observation *see
     spb_status status;
     workload work = runnable_workload(&run->ready);
     timed_path path = {.work = &work, .probes = &run->machine->probes, .mode = mode};
+    TRY(runnable_steady_y(&run->ready, &run->error));
     TRY(observe(run, &path, seen));
+    if (runnable_restore_beta(&run->ready))
+        timed_path_free(&path); /* Its graph holds the other beta. */
     TRY(IN_RANGE("audit", audit_samples(run, &path, &seen->time)));
 done:
     timed_path_free(&path);
@@ -150,6 +155,18 @@ static void fill_records(const runner *run, spb_status status, record shared,
     }
 }
 
+/* It comes last, because it frees the kernel. */
+static void probe(runner *run, record *results) {
+    range_begin("probe");
+    verdict outcome =
+        runnable_probe(&run->ready, &run->data->matrices, &run->request, &run->data->expected);
+    range_end();
+    for (int i = 0; i < run->wanted->timings.count && !outcome.correct; i++) {
+        results[i].status = outcome.is_undecided ? CASE_UNVERIFIED : CASE_WRONG;
+        snprintf(results[i].reason, sizeof results[i].reason, "%s", outcome.reason);
+    }
+}
+
 void case_run(const bench_case *which, operands *data, platform *machine, const settings *wanted,
               record *results, case_result *got) {
     spb_status status;
@@ -167,6 +184,8 @@ done:
     if (status == SPB_OK || run.checks.fault[0])
         record_verdict(&run, &shared);
     fill_records(&run, status, shared, seen, results);
+    if (results[0].status == CASE_OK)
+        probe(&run, results);
     runnable_free(&run.ready);
     case_ranges_end();
 }

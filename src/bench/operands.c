@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/value.h"
 #include "matrix/diagnosis/values.h"
+#include "ops/dense_input.h"
 
 #include <stdlib.h>
 
@@ -34,7 +35,10 @@ spb_status operands_make(const op_inputs *inputs, const settings *wanted, operan
                          double coo_upload_us, const observer *watcher, operands *made,
                          spb_error *error) {
     const spb_matrix *a = inputs->a;
-    *made = (operands){.op = operations[wanted->op]};
+    *made = (operands){.op = operations[wanted->op],
+                       .has_random_vectors =
+                           vector_is_random(inputs->x_name) &&
+                           (scalar_is_zero(wanted->beta) || vector_is_random(inputs->y_name))};
     if (kind.type != a->type || kind.index != a->index) {
         RETURN_IF_FAILED(matrix_cast(a, kind.type, kind.index, &made->cast_a, error));
         a = &made->cast_a;
@@ -64,6 +68,7 @@ spb_status operands_expect(operands *made, spb_error *error) {
     plain.a = &staged->matrix;
     plain.trans = SPB_N;
     RETURN_IF_FAILED(made->op->compute_reference(&plain, &made->expected, error));
+    made->expected.has_random_vectors = made->has_random_vectors;
     made->problem.products = made->expected.products;
     return SPB_OK;
 }

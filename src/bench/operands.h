@@ -19,6 +19,7 @@ typedef struct {
     spb_matrix cast_a, cast_b; /* empty where the inputs' arrays serve */
     staging matrices;
     reference expected;
+    bool has_random_vectors;
 } operands;
 
 /*

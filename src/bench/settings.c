@@ -37,9 +37,24 @@ static spb_status refuse_options_not_taken(const settings *wanted, spb_error *er
     return SPB_OK;
 }
 
+/* The product would be another one than was asked for, and any kernel would get it right. */
+static spb_status refuse_vanishing(const settings *wanted, const char *name, spb_scalar factor,
+                                   spb_error *error) {
+    for (int i = 0; i < wanted->types.count && !scalar_is_zero(factor); i++) {
+        spb_type type = type_of_result(wanted->types.items[i]);
+        if (scalar_is_zero(value_rounded(type, factor)) &&
+            (type_is_complex(type) || factor.im == 0))
+            return FAIL(error, SPB_BAD_INPUT, "--%s is too small for %s, and would become 0", name,
+                        type_names[type]);
+    }
+    return SPB_OK;
+}
+
 spb_status settings_complete(settings *wanted, spb_error *error) {
     const operation *op = operations[wanted->op];
     RETURN_IF_FAILED(refuse_options_not_taken(wanted, error));
+    RETURN_IF_FAILED(refuse_vanishing(wanted, "alpha", wanted->alpha, error));
+    RETURN_IF_FAILED(refuse_vanishing(wanted, "beta", wanted->beta, error));
     if (wanted->save_y && strcmp(wanted->save_y, "-") == 0)
         return FAIL(error, SPB_BAD_INPUT, "--save-y needs a file: standard output has the results");
     wanted->wants_fastest = number_list_has(&wanted->formats, FORMAT_FASTEST);

@@ -20,7 +20,8 @@ static const char *const data_names[] = {"integers", "integers", "random values"
 typedef struct {
     data_kind kind;
     int64_t infinite_col;
-    op_result accepted; /* of an earlier kernel: the same bits need not be judged again */
+    op_result accepted;   /* of an earlier kernel: the same bits need not be judged again */
+    bool keeps_no_result; /* The trial has had two problems, whose results differ. */
 } data_choice;
 
 static data_choice *choice_of(const trial *with) {
@@ -92,11 +93,11 @@ static int64_t choose_nrhs(const trial *with) {
     return nrhs;
 }
 
-static spb_status make_operands(trial *with, spb_error *error) {
+static spb_status make_operands(trial *with, bool is_scaled, spb_error *error) {
     combination of = with->of;
     double imaginary = type_is_complex(of.type);
     settings wanted = {.op = of.op, .trans = of.trans, .alpha = {1, 0}};
-    if (choice_of(with)->kind == EXACT_WITH_BETA || choice_of(with)->kind == ROUNDED) {
+    if (is_scaled) {
         wanted.alpha = (spb_scalar){choice_of(with)->kind == ROUNDED ? 0.7 : -2, imaginary};
         if (of.op != SPB_SPGEMM)
             wanted.beta = (spb_scalar){choice_of(with)->kind == ROUNDED ? -1.3 : 3, -imaginary};
@@ -113,8 +114,8 @@ static spb_status make_operands(trial *with, spb_error *error) {
     return status;
 }
 
-static spb_status set_up(trial *with, spb_error *error) {
-    RETURN_IF_FAILED(make_operands(with, error));
+static spb_status set_up(trial *with, bool is_scaled, spb_error *error) {
+    RETURN_IF_FAILED(make_operands(with, is_scaled, error));
     spb_problem *problem = &with->data.problem;
     const spb_matrix *a = problem->a, *b = problem->b;
     dense_shape x = dense_x(problem), y = dense_y(problem);
@@ -141,6 +142,12 @@ static spb_status set_up(trial *with, spb_error *error) {
         value_set(x.type, (void *)problem->x, dense_at(&x, choice_of(with)->infinite_col, 0),
                   (spb_scalar){INFINITY, 0});
     return SPB_OK;
+}
+
+static spb_status set_up_unscaled(trial *with, spb_error *error) {
+    op_result_free(&choice_of(with)->accepted);
+    choice_of(with)->keeps_no_result = true;
+    return set_up(with, false, error);
 }
 
 static bool touches(const spb_matrix *csr, int64_t row, int64_t col, int64_t block) {
@@ -248,7 +255,7 @@ static spb_status multiply_twice(const trial *with, int kernel, runnable *ready,
         TRY(FAIL(error, SPB_FAILED, "it does not repeat bit for bit"));
 done:
     if (status == SPB_OK && choice_of(with)->kind != INFINITE_X && first.y &&
-        !choice_of(with)->accepted.y) {
+        !choice_of(with)->accepted.y && !choice_of(with)->keeps_no_result) {
         choice_of(with)->accepted = first;
         first = (op_result){0};
     }
@@ -267,8 +274,9 @@ void check_kernels(suite *tally, const test_shape *pattern, combination of, data
                   .variation = variation,
                   .data_name = text_printf("%s", data_names[data]),
                   .examine = multiply_twice,
+                  .set_up_unscaled = set_up_unscaled,
                   .context = &chosen};
     if (trial_is_due(&with))
-        trial_run(&with, set_up(&with, &error), &error);
+        trial_run(&with, set_up(&with, data == EXACT_WITH_BETA || data == ROUNDED, &error), &error);
     op_result_free(&chosen.accepted);
 }

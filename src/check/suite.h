@@ -48,8 +48,7 @@ typedef struct suite {
     standing standings[MOST_KERNELS][COMBINATIONS];
     int passed[MOST_KERNELS]; /* combinations */
     spb_error last_refusal[MOST_KERNELS];
-    /* Sizes of problems, or 0: the latest to fail, and to pass with alpha = 1 and beta = 0. */
-    int64_t failed_size[MOST_KERNELS], plain_size[MOST_KERNELS];
+    int64_t failed_size[MOST_KERNELS]; /* The size of the latest problem to fail, or 0. */
     /* By packing too: SPB_BIT of each type in which `variant` named it, despite a flaw. */
     unsigned packed_types[MOST_KERNELS][PACKINGS];
 

@@ -76,14 +76,25 @@ static int64_t size_of(const trial *with) {
     return 1 + a->rows + a->cols + a->nnz;
 }
 
-static bool is_plain(const spb_problem *problem) {
-    return problem->alpha.re == 1 && problem->alpha.im == 0 && scalar_is_zero(problem->beta);
+/* Tries the same data again, with alpha = 1 and beta = 0. */
+static bool is_right_unscaled(const trial *with, const finding *about, int64_t block) {
+    const spb_problem *problem = &with->data.problem;
+    if (!with->set_up_unscaled ||
+        (problem->alpha.re == 1 && problem->alpha.im == 0 && scalar_is_zero(problem->beta)))
+        return false;
+    spb_error ignored;
+    trial unscaled = *with;
+    unscaled.data = (operands){0};
+    bool is_right = with->set_up_unscaled(&unscaled, &ignored) == SPB_OK &&
+                    try_kernel(&unscaled, about, block, &ignored) == SPB_OK;
+    operands_free(&unscaled.data);
+    return is_right;
 }
 
-static void report_failure(const trial *with, finding *found) {
+static void report_failure(const trial *with, finding *found, int64_t block) {
     suite *tally = with->tally;
     spb_error ignored;
-    if (!is_plain(&with->data.problem) && tally->plain_size[found->number] == size_of(with))
+    if (is_right_unscaled(with, found, block))
         error_prefix(&found->why, "it is right with alpha = 1 and beta = 0, so it may ignore them");
     tally->failures++;
     tally->failed_size[found->number] = size_of(with);
@@ -137,13 +148,11 @@ static void run_kernel(trial *with, int number, spb_status set_up, const spb_err
         tally->last_refusal[number] = found.why;
     } else if (status != SPB_OK) {
         *so_far = FAILED;
-        report_failure(with, &found);
+        report_failure(with, &found, block);
     } else if (*so_far == UNTRIED && with->data.expected.products > 0) {
         *so_far = PASSED;
         tally->passed[number]++;
     }
-    if (status == SPB_OK && is_plain(&with->data.problem))
-        tally->plain_size[number] = size_of(with);
 }
 
 void trial_run(trial *with, spb_status set_up, const spb_error *why) {

@@ -16,6 +16,8 @@ typedef struct trial {
     bool only_packed;
     /* Multiplies and judges. `kernel` is its number in the suite. */
     spb_status (*examine)(const struct trial *with, int kernel, runnable *ready, spb_error *error);
+    /* Optional. Fills `data` with the same values again, but with alpha = 1 and beta = 0. */
+    spb_status (*set_up_unscaled)(struct trial *with, spb_error *error);
     void *context;
 } trial;
 

@@ -3,6 +3,7 @@
 #include "base/arithmetic.h"
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "base/value.h"
 #include "matrix/formats/csr.h"
 #include "matrix/matrix.h"
@@ -47,31 +48,39 @@ static int64_t walk_row(const spb_matrix *a, const spb_matrix *b, int64_t row, i
     return length;
 }
 
-static spb_status walk_rows(const spb_matrix *a, const spb_matrix *b, int64_t *lengths,
-                            spb_matrix *c, spb_error *error) {
+/* Stops once it has met more than `most_entries`, and leaves in `entries` how many it has met. */
+static spb_status walk_rows(const spb_matrix *a, const spb_matrix *b, int64_t most_entries,
+                            int64_t *entries, int64_t *lengths, spb_matrix *c, spb_error *error) {
+    enum { BATCH = 64 };
     int64_t *seen;
+    _Atomic int64_t total = 0;
     RETURN_IF_FAILED(ALLOC_ZEROED(seen, omp_get_max_threads() * b->cols, error));
-#pragma omp parallel for schedule(dynamic, 64)
-    for (int64_t row = 0; row < a->rows; row++)
-        lengths[row] = walk_row(a, b, row, seen + omp_get_thread_num() * b->cols, c);
+#pragma omp parallel for schedule(dynamic)
+    for (int64_t first = 0; first < a->rows; first += BATCH) {
+        int64_t count = 0;
+        for (int64_t row = first; row < min64(first + BATCH, a->rows) && total <= most_entries;
+             row++) {
+            int64_t length = walk_row(a, b, row, seen + omp_get_thread_num() * b->cols, c);
+            count += length;
+            if (lengths)
+                lengths[row] = length;
+        }
+        total += count;
+    }
     free(seen);
+    *entries = total;
     return SPB_OK;
 }
 
-spb_status product_index(const spb_matrix *a, const spb_matrix *b, spb_index *index,
-                         spb_error *error) {
+spb_status product_index(const spb_matrix *a, const spb_matrix *b, int64_t most_entries,
+                         spb_index *index, spb_error *error) {
     product_bounds bounds = product_measure(a, b);
-    *index = index_for(bounds.products);
-    if (*index == index_for(bounds.fewest_entries))
-        return SPB_OK;
-    spb_status status;
-    int64_t *lengths = NULL;
-    TRY(ALLOC(lengths, a->rows + 1, error));
-    TRY(walk_rows(a, b, lengths, NULL, error));
-    *index = index_for(lengths_to_offsets(lengths, a->rows));
-done:
-    free(lengths);
-    return status;
+    int64_t entries = bounds.fewest_entries;
+    if (index_for(bounds.products) != index_for(entries))
+        RETURN_IF_FAILED(
+            walk_rows(a, b, min64(most_entries, INT32_MAX), &entries, NULL, NULL, error));
+    *index = index_for(entries);
+    return SPB_OK;
 }
 
 spb_matrix product_shaped(int64_t rows, const spb_matrix *b) {
@@ -98,15 +107,18 @@ spb_status product_make_room(spb_matrix *c, int64_t *lengths, spb_error *error) 
     return SPB_OK;
 }
 
-spb_status product_pattern(const spb_matrix *a, const spb_matrix *b, spb_matrix *c,
-                           spb_error *error) {
+spb_status product_pattern(const spb_matrix *a, const spb_matrix *b, int64_t most_entries,
+                           spb_matrix *c, spb_error *error) {
     spb_status status;
-    int64_t *lengths = NULL;
+    int64_t *lengths = NULL, entries = product_measure(a, b).fewest_entries;
     *c = product_shaped(a->rows, b);
     TRY(ALLOC(lengths, a->rows + 1, error));
-    TRY(walk_rows(a, b, lengths, NULL, error));
+    if (entries <= most_entries)
+        TRY(walk_rows(a, b, most_entries, &entries, lengths, NULL, error));
+    if (entries > most_entries)
+        TRY(FAIL(error, SPB_NO_MEMORY, "C has at least %s entries", text_count(entries).text));
     TRY(product_make_room(c, lengths, error));
-    TRY(walk_rows(a, b, lengths, c, error));
+    TRY(walk_rows(a, b, most_entries, &entries, NULL, c, error));
 done:
     free(c->values);
     c->values = NULL;

@@ -12,9 +12,9 @@ typedef struct {
 
 product_bounds product_measure(const spb_matrix *a, const spb_matrix *b);
 
-/* The narrower width that holds C's offsets. */
-spb_status product_index(const spb_matrix *a, const spb_matrix *b, spb_index *index,
-                         spb_error *error);
+/* The narrower width that holds C's offsets, or at least its first `most_entries`. */
+spb_status product_index(const spb_matrix *a, const spb_matrix *b, int64_t most_entries,
+                         spb_index *index, spb_error *error);
 
 /* C with its size and types, and no entries or arrays yet. */
 spb_matrix product_shaped(int64_t rows, const spb_matrix *b);
@@ -25,8 +25,8 @@ spb_matrix product_shaped(int64_t rows, const spb_matrix *b);
  */
 spb_status product_make_room(spb_matrix *c, int64_t *lengths, spb_error *error);
 
-/* C with sorted columns, and with no values. */
-spb_status product_pattern(const spb_matrix *a, const spb_matrix *b, spb_matrix *c,
-                           spb_error *error);
+/* C with sorted columns, and with no values. SPB_NO_MEMORY as soon as it exceeds `most_entries`. */
+spb_status product_pattern(const spb_matrix *a, const spb_matrix *b, int64_t most_entries,
+                           spb_matrix *c, spb_error *error);
 
 #endif

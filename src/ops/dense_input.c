@@ -10,8 +10,12 @@
 #include <inttypes.h>
 #include <string.h>
 
+bool vector_is_random(const char *source) {
+    return strcmp(source, "random") == 0;
+}
+
 bool vector_is_dense(const char *source) {
-    return strcmp(source, "random") == 0 || strcmp(source, "ones") == 0;
+    return vector_is_random(source) || strcmp(source, "ones") == 0;
 }
 
 bool vector_is_file(const char *source) {

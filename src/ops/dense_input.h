@@ -5,6 +5,7 @@
 #include "base/observer.h"
 #include "matrix/formats/dense.h"
 
+bool vector_is_random(const char *source);
 bool vector_is_file(const char *source);
 
 /* Whether it is sure to have no zeros. */

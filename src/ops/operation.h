@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "device/contents.h"
 #include "matrix/reorder/permutation.h"
-#include "ops/verify.h"
+#include "ops/probe.h"
 
 #include <limits.h>
 
@@ -85,6 +85,9 @@ typedef struct {
     value_span (*result_values)(const spb_problem *placed);
     spb_status (*fetch_result)(const spb_problem *placed, op_result *result, spb_error *error);
     verdict (*verify)(const reference *expected, const op_result *result);
+    /* Leaves `outcome` as it is unless a probe finds fault. */
+    spb_status (*probe)(const spb_problem *host, reference *expected, probed_kernel kernel,
+                        verdict *outcome, spb_error *error);
 
     /* Each operand but A once, which is the least that any kernel can move. */
     double (*bytes_beside_a)(const spb_problem *placed);

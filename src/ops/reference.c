@@ -8,22 +8,32 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static bool all_finite(spb_type type, const void *values, int64_t count) {
+double reference_check_finite(reference *expected, const char *operand, spb_type type,
+                              const void *values, int64_t count) {
     bool finite = true;
-#pragma omp parallel for reduction(&& : finite)
+    double largest = 0;
+#pragma omp parallel for reduction(&& : finite) reduction(max : largest)
     for (int64_t i = 0; i < count; i++) {
-        spb_scalar value = value_get(type, values, i);
-        finite = finite && scalar_is_finite(value);
+        double size = value_magnitude(type, values, i);
+        finite = finite && isfinite(size);
+        largest = size > largest ? size : largest;
     }
-    return finite;
-}
-
-void reference_check_finite(reference *expected, const char *operand, spb_type type,
-                            const void *values, int64_t count) {
-    if (!expected->unverifiable[0] && !all_finite(type, values, count))
+    if (!finite && !expected->unverifiable[0])
         snprintf(expected->unverifiable, sizeof expected->unverifiable,
                  "%s has values that are not finite, or that overflow %s", operand,
                  type_names[expected->csr->type]);
+    return largest;
+}
+
+double reference_check_factor(reference *expected, const char *operand, spb_type type,
+                              const void *values, int64_t count) {
+    double largest = reference_check_finite(expected, operand, type, values, count);
+    expected->largest_factor = fmax(expected->largest_factor, largest);
+    if (expected->alpha_size * largest > precision_of(expected->y.type).largest &&
+        !expected->unverifiable[0])
+        snprintf(expected->unverifiable, sizeof expected->unverifiable,
+                 "alpha times %s overflows %s", operand, type_names[expected->y.type]);
+    return largest;
 }
 
 void reference_begin(const spb_problem *problem, int64_t products, reference *expected) {
@@ -35,8 +45,21 @@ void reference_begin(const spb_problem *problem, int64_t products, reference *ex
                             .count = y.rows * y.cols,
                             .products = products,
                             .alpha_size = hypot(problem->alpha.re, problem->alpha.im)};
-    reference_check_finite(expected, "the matrix", csr->type, csr->values, csr->nnz);
     reference_check_finite(expected, "alpha or beta", SPB_C128, scalars, 2);
+    expected->largest_entry =
+        reference_check_factor(expected, "the matrix", csr->type, csr->values, csr->nnz);
+}
+
+wide_sum wide_scale(const spb_problem *problem, const reference *expected, wide_sum sum,
+                    int64_t at) {
+    wide_sum total = {0};
+    wide_add_product(&total, problem->alpha, sum.re, sum.im);
+    total.size = expected->alpha_size * sum.size;
+    if (!scalar_is_zero(problem->beta)) {
+        spb_scalar y = value_get(expected->y.type, problem->y, at);
+        wide_add_product(&total, problem->beta, y.re, y.im);
+    }
+    return total;
 }
 
 /* Applies alpha and beta. Returns whether some order of summing could overflow. */
@@ -45,13 +68,7 @@ static bool scale_sums(const spb_problem *problem, reference *expected) {
     bool overflows = false;
 #pragma omp parallel for reduction(|| : overflows)
     for (int64_t at = 0; at < expected->count; at++) {
-        wide_sum sum = reference_load(expected, at), total = {0};
-        wide_add_product(&total, problem->alpha, sum.re, sum.im);
-        total.size = expected->alpha_size * sum.size;
-        if (!scalar_is_zero(problem->beta)) {
-            spb_scalar y = value_get(expected->y.type, problem->y, at);
-            wide_add_product(&total, problem->beta, y.re, y.im);
-        }
+        wide_sum sum = reference_load(expected, at), total = wide_scale(problem, expected, sum, at);
         overflows = overflows || sum.size > largest || total.size > largest;
         reference_store(expected, at, total);
     }
@@ -78,6 +95,7 @@ void reference_free(reference *expected) {
     free(expected->im);
     free(expected->scale);
     free(expected->terms);
+    free(expected->blind_rows);
     matrix_free(&expected->c);
     *expected = (reference){0};
 }

@@ -1,6 +1,7 @@
 /* C = alpha op(A) B, where all three are CSR. */
 #include "base/arithmetic.h"
 #include "base/error.h"
+#include "base/machine.h"
 #include "base/memory.h"
 #include "base/value.h"
 #include "device/place.h"
@@ -56,18 +57,31 @@ static void sum_row(const spb_problem *problem, int64_t row, reference *expected
     }
 }
 
-/* A lower bound on C's size is checked first, to spare the search for a pattern that cannot fit. */
+/* For each entry of C: the reference, and three copies, which are the kernel's and two results. */
+static double bytes_to_verify(spb_type type, spb_index index) {
+    return (type_is_complex(type) ? 48.0 : 32.0) +
+           3.0 * (double)(type_size(type) + index_size(index));
+}
+
+/* A product that is too large to verify is refused later, so its count need not be finished. */
+static spb_status result_index(const spb_matrix *op_a, const spb_matrix *b, spb_index *index,
+                               spb_error *error) {
+    double most_entries = machine_available_memory() / bytes_to_verify(SPB_F32, SPB_I32);
+    return product_index(op_a, b, (int64_t)most_entries, index, error);
+}
+
 static spb_status find_pattern(const spb_problem *problem, reference *expected, spb_error *error) {
-    /* The reference, and three copies of C: the kernel's, and two runs' results. */
-    double entry_bytes =
-        (type_is_complex(expected->y.type) ? 48.0 : 32.0) +
-        3.0 * (double)(type_size(expected->y.type) + index_size(problem->a->index));
-    const char *what = "verifying the product";
-    double fewest = (double)product_measure(problem->a, problem->b).fewest_entries;
-    RETURN_IF_FAILED(memory_require(fewest * entry_bytes, what, error));
-    RETURN_IF_FAILED(product_pattern(problem->a, problem->b, &expected->c, error));
+    double entry_bytes = bytes_to_verify(expected->y.type, problem->a->index);
+    double available = machine_available_memory();
+    spb_status status = product_pattern(problem->a, problem->b, (int64_t)(available / entry_bytes),
+                                        &expected->c, error);
+    if (status != SPB_OK) {
+        error_prefix(error,
+                     "verifying the product needs %.0f bytes for each entry, and %s is available",
+                     entry_bytes, text_bytes(available).text);
+        return status;
+    }
     expected->count = expected->c.nnz;
-    RETURN_IF_FAILED(memory_require((double)expected->count * entry_bytes, what, error));
     return ALLOC_ZEROED(expected->terms, expected->count, error);
 }
 
@@ -75,7 +89,7 @@ static spb_status compute_reference(const spb_problem *host, reference *expected
                                     spb_error *error) {
     const spb_matrix *b = host->b;
     reference_begin(host, product_measure(host->a, b).products, expected);
-    reference_check_finite(expected, "B", b->type, b->values, b->nnz);
+    reference_check_factor(expected, "B", b->type, b->values, b->nnz);
     if (expected->unverifiable[0])
         return SPB_OK;
     RETURN_IF_FAILED(find_pattern(host, expected, error));
@@ -139,7 +153,7 @@ const operation spgemm_operation = {
     .usual_nrhs = 1,
     .waits_for_gpu = true, /* for the size of C */
     .complete_inputs = complete_inputs,
-    .result_index = product_index,
+    .result_index = result_index,
     .make_operands = make_operands,
     .compute_reference = compute_reference,
     .place_operands = place_operands,
@@ -147,6 +161,7 @@ const operation spgemm_operation = {
     .result_values = result_values,
     .fetch_result = fetch_result,
     .verify = verify_sparse,
+    .probe = probe_sparse,
     .bytes_beside_a = bytes_beside_a,
     .describe = describe,
 };

@@ -57,7 +57,7 @@ static spb_status compute_reference(const spb_problem *host, reference *expected
                                     spb_error *error) {
     dense_shape x = dense_x(host), y = dense_y(host);
     reference_begin(host, host->a->nnz * y.cols, expected);
-    reference_check_finite(expected, "x", x.type, host->x, x.rows * x.cols);
+    reference_check_factor(expected, "x", x.type, host->x, x.rows * x.cols);
     if (reads_y(host))
         reference_check_finite(expected, "y", y.type, host->y, y.rows * y.cols);
     return expected->unverifiable[0] ? SPB_OK : reference_sum(host, sum_row, expected, error);
@@ -154,7 +154,7 @@ static void describe_spmv(const op_facts *facts, op_heading *heading) {
     .compute_reference = compute_reference, .place_operands = place_operands,                      \
     .place_scratch = place_scratch, .fill_operands = fill_operands, .reset_result = reset_result,  \
     .result_values = result_values, .fetch_result = fetch_result, .verify = verify_dense,          \
-    .bytes_beside_a = bytes_beside_a
+    .probe = probe_dense, .bytes_beside_a = bytes_beside_a
 
 const operation spmv_operation = {
     SHARED_MEMBERS,

@@ -8,8 +8,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { EXTRA_STEPS = 3 };
-
 typedef struct {
     int64_t row, col;
 } position;
@@ -29,17 +27,6 @@ static int64_t terms_in(const reference *expected, int64_t at) {
         return expected->terms[at];
     int64_t row = position_of(expected, at).row;
     return matrix_offset(expected->csr, row + 1) - matrix_offset(expected->csr, row);
-}
-
-/*
- * Any order of summing n products, then scaling and adding y, stays within n + 3 rounding units of
- * the scale to first order; twice that covers the higher orders and complex products. Each step
- * may also flush a subnormal to zero.
- */
-static double allowed_error(const reference *expected, precision limits, int64_t at) {
-    double steps = (double)terms_in(expected, at) + EXTRA_STEPS;
-    return 2 * steps *
-           (limits.unit * expected->scale[at] + limits.smallest * fmax(1, expected->alpha_size));
 }
 
 static short_text value_text(spb_scalar value) {
@@ -78,7 +65,7 @@ static verdict judge_values(const reference *expected, const void *values) {
         if (distance > 0 && !(distance <= scaled * scale))
             scaled = fmax(scaled, distance / scale);
         if (distance > 2 * EXTRA_STEPS * limits.unit * scale &&
-            distance > allowed_error(expected, limits, at)) {
+            distance > error_bound(expected, terms_in(expected, at), scale)) {
             off++;
             first_off = min64(first_off, at);
         }
@@ -113,9 +100,13 @@ verdict verify_dense(const reference *expected, const op_result *result) {
     return judge_values(expected, result->y);
 }
 
+verdict verify_pattern(const reference *expected, const spb_matrix *c) {
+    verdict outcome = {.max_rel_err = NAN, .scaled_err = NAN};
+    outcome.correct = !pattern_differs(&expected->c, c, outcome.reason, sizeof outcome.reason);
+    return outcome;
+}
+
 verdict verify_sparse(const reference *expected, const op_result *result) {
-    verdict found = {.correct = false, .max_rel_err = NAN, .scaled_err = NAN};
-    if (pattern_differs(&expected->c, &result->c, found.reason, sizeof found.reason))
-        return found;
-    return judge_values(expected, result->c.values);
+    verdict outcome = verify_pattern(expected, &result->c);
+    return outcome.correct ? judge_values(expected, result->c.values) : outcome;
 }

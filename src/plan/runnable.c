@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/machine.h"
+#include "base/value.h"
 #include "device/place.h"
 #include "kernels/registry/activity.h"
 #include "matrix/matrix.h"
@@ -169,6 +170,26 @@ spb_status runnable_multiply(runnable *ready, op_result *result, spb_error *erro
     RETURN_IF_FAILED(place_wait(place, error));
     ready->verified_run_us = machine_now_us() - start;
     return result ? op->fetch_result(ready->problem, result, error) : SPB_OK;
+}
+
+static bool is_steady(spb_scalar beta) {
+    static const double TINY_BETA = 1e-6;
+    double size = hypot(beta.re, beta.im);
+    return size == 0 || (size >= TINY_BETA && size <= 1);
+}
+
+spb_status runnable_steady_y(runnable *ready, spb_error *error) {
+    spb_problem *problem = &ready->candidates.chosen->problem;
+    if (scalar_is_zero(problem->beta))
+        return SPB_OK;
+    if (!is_steady(problem->beta))
+        problem->beta = (spb_scalar){0.5, problem->beta.im != 0 ? 0.5 : 0};
+    return place_fill(ready->kernel->place, problem->y, 0, y_bytes(ready), error);
+}
+
+bool runnable_restore_beta(runnable *ready) {
+    ready->candidates.chosen->problem.beta = ready->host.beta;
+    return !is_steady(ready->host.beta);
 }
 
 workload runnable_workload(runnable *ready) {

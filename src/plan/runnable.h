@@ -57,6 +57,14 @@ spb_status runnable_reset(runnable *ready, int byte, spb_error *error);
 /* One multiplication from the first y, or from NaN. It replaces `result`, if that is not NULL. */
 spb_status runnable_multiply(runnable *ready, op_result *result, spb_error *error);
 
+/*
+ * Calls with a beta build on each other, so y could decay to subnormals, which are slow, or grow
+ * without bound. The first function sets y to 0, from which it approaches ordinary numbers, and
+ * stands in 0.5 for a beta that is tiny or above 1. The second says whether it took that back.
+ */
+spb_status runnable_steady_y(runnable *ready, spb_error *error);
+bool runnable_restore_beta(runnable *ready);
+
 /* Multiplications on whatever y holds. */
 workload runnable_workload(runnable *ready);
 

@@ -90,7 +90,7 @@ clocks=(sm_clock_mhz memory_clock_mhz throttle)
 
 @test "ranges name each phase and case" {
     FAKE_RANGES=ranges FAKE_NVML_WATTS=1 on_fake --timing=stream,cold --energy --reorder=rcm
-    [[ $(<ranges) == "read()reorder()reference()spmv f64 i32 rcm(fake csr(setup()verify()stream()energy()audit()cold()audit()audit()))" ]]
+    [[ $(<ranges) == "read()reorder()reference()spmv f64 i32 rcm(fake csr(setup()verify()stream()energy()audit()cold()audit()audit()probe()))" ]]
     FAKE_RANGES=ranges on_fake --backend=cpu --op=spmm --nrhs=2 --format=bsr --block=3 --type=f32
     [[ $(<ranges) == *"reference()spmm f32 i32 nrhs2 row(cpu bsr 3(setup()"* ]]
 }

@@ -17,6 +17,7 @@
     X(keeps_old_x)                                                                                 \
     X(ignores_alpha)                                                                               \
     X(ignores_beta)                                                                                \
+    X(rounds_a)                                                                                    \
     X(writes_to_x)                                                                                 \
     X(writes_to_a)                                                                                 \
     X(exits)                                                                                       \
@@ -51,7 +52,7 @@ static void multiply(const state *of, const double *x) {
     for (int64_t row = 0; row < problem->a->rows; row++) {
         double sum = 0;
         for (int32_t at = offsets[row]; at < offsets[row + 1]; at++)
-            sum += values[at] * x[columns[at]];
+            sum += (of->kind == rounds_a ? (float)values[at] : values[at]) * x[columns[at]];
         if (of->kind != skips_empty_rows || offsets[row] < offsets[row + 1])
             y[row] = of->alpha * sum + (beta != 0 ? beta * y[row] : 0);
     }
