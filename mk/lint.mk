@@ -8,7 +8,7 @@ PYTHON_FILES = $(call find_files,-name '*.py') setup.py
 PYTHON_SOURCES = $(filter-out tests/%,$(PYTHON_FILES))
 
 LINT_SOURCES := $(sort $(SOURCES) $(wildcard src/device/none/*.c) \
-	$(filter-out src/% tests/nvml/prototypes.c $(if $(NVCC),,tests/fakes/%) $(if $(MKLROOT),,examples/mkl_plugin.c), \
+	$(filter-out src/% tests/nvml/prototypes.c $(if $(NVCC),,tests/fakes/% tests/gpu/%) $(if $(MKLROOT),,examples/mkl_plugin.c), \
 		$(call find_files,-name '*.c' $(if $(NVCC),-o -name '*.cu'))))
 LINT_C := $(addprefix lint/,$(filter %.c,$(LINT_SOURCES)))
 LINT_CXX := $(addprefix lint/,$(filter %.cpp,$(LINT_SOURCES)))

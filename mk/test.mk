@@ -54,7 +54,7 @@ test-release:
 	.ci/release $(CHECKS)
 
 gpu-tests: $(BUILD)/spbench $(TESTS)/conformance $(TEST_PROGRAMS) $(TESTS)/library \
-	$(if $(NVCC),$(TESTS)/cg_gpu $(TESTS)/warp_plugin.so $(TESTS)/gpu_mistakes.so)
+	$(if $(NVCC),$(TESTS)/cg_gpu $(TESTS)/warp_plugin.so $(TESTS)/gpu_mistakes.so $(TESTS)/old_cusparse.so)
 
 test-gpu: gpu-tests
 	$(TESTS)/conformance gpu
@@ -125,6 +125,10 @@ $(TESTS)/released_program: tests/released/program.c tests/released/spbench.h $(B
 $(TESTS)/cg_gpu: examples/cg_gpu.cu examples/poisson.h $(BUILD)/libspbench.so
 	@mkdir -p $(@D)
 	$(call show,nvcc,$@)$(COMPILE_CUDA) $< -o $@ $(SHARED_LIBRARY)
+
+$(TESTS)/old_cusparse.so: tests/gpu/old_cusparse.c $(BUILD)/c.flags
+	@mkdir -p $(@D)
+	$(call show,cc,$@)$(COMPILE_C) -shared $< -o $@ -L$(CUDA_LIBRARY_DIR) -l:libcusparse.so.12 -Wl,-rpath=$(CUDA_LIBRARY_DIR)
 
 $(TESTS)/warp_plugin.so: examples/warp_plugin.cu
 $(TESTS)/gpu_mistakes.so: tests/gpu/mistakes.cu
