@@ -269,7 +269,8 @@ spb_status spb_cusparse_version(const char *path, char version[32], spb_error *e
 
 /*
  * A file, `ss:` or `gen:`, on the host. Options: type, index, tile, seed, reader, threads,
- * from, variable, base, undirected, columns, rectangular, renumber, petsc-scalar, petsc-storage.
+ * from, variable, base, undirected, columns, first-line, rectangular, renumber, petsc-scalar,
+ * petsc-storage.
  */
 spb_status spb_csr_read(const char *matrix, const char *const *options,
                         const spb_listener *listener, spb_csr **a, spb_error *error);

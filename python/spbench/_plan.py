@@ -28,6 +28,7 @@ READING_OPTIONS = (
     "base",
     "undirected",
     "columns",
+    "first_line",
     "rectangular",
     "renumber",
     "petsc_scalar",
@@ -254,7 +255,7 @@ def plan(matrix: Matrix, *, type: str | None = None, **options: object) -> Plan:
     "fastest" times them all), `block`, `slice`, `alg`, `index`, `trans`, `transpose`, `threads`,
     `deterministic`, `cusparse` and `plugin`, and for a matrix given by name, `tile`, `seed`,
     `from_`, `variable`, `base`, `undirected`, `columns`, `rectangular`, `renumber`,
-    `petsc_scalar`, `petsc_storage` and `reader`.
+    `first_line`, `petsc_scalar`, `petsc_storage` and `reader`.
     """
     if type not in (None, *TYPE_NAMES):
         raise BadInputError(f"a plan's type is one of {', '.join(TYPE_NAMES)}, not {type!r}")

@@ -38,6 +38,8 @@ static void print_start(FILE *out, command_start start) {
     print_shell_option(out, "petsc-storage",
                        loading->storage ? storage_names[loading->storage] : NULL);
     print_shell_option(out, "columns", loading->columns);
+    print_shell_option(out, "first-line",
+                       loading->first_line ? first_line_names[loading->first_line] : NULL);
     print_shell_option(out, "reader", loading->reader ? mtx_reader_names[loading->reader] : NULL);
     fputs(loading->undirected ? " --undirected" : "", out);
     fputs(loading->rectangular ? " --rectangular" : "", out);
