@@ -47,6 +47,16 @@ known_answers() {
     done
 }
 
+# No order of summing may fail the probes, and a graph must not keep the beta that was timed.
+long_rows() {
+    bench gen:arrow,n=2000,width=1 gen:arrow,n=1000000,width=1 --backend=cusparse,cuda --alg=all \
+        --type=f32,f16 --format=csr,coo,bsr,tuned --block=2
+    bench gen:arrow,n=50000,width=2 --backend=cusparse,cuda --op=spmm --nrhs=3,20 --layout=row,col \
+        --type=f32,bf16 --beta=-3
+    bench gen:uniform,rows=3,cols=99999,degree=99999 --backend=cusparse --op=spgemm --type=f32
+    bench gen:grid,n=20x20x20 --backend=cusparse,cuda --alpha=0 --beta=2 --x=ones --timing=warm,cold
+}
+
 conversions_and_timings() {
     for convert in host device cusparse; do
         bench gen:dense,n=300 --format=bsr --block=8 --convert=$convert --timing=warm,cold,stream
@@ -121,7 +131,7 @@ node_and_energy() {
 }
 
 too_large_for_the_gpu() {
-    bench gen:uniform,rows=99999,cols=9999999,degree=9 --format=bsr --block=4000 \
+    bench gen:uniform,rows=99999,cols=9999999,degree=9 --format=csr,bsr --block=4000 \
         --backend=cusparse,cuda
     expect_record '"status":"no_memory","reason":"bsr needs'
     expect_record '"format":"csr"' '"status":"ok"'
@@ -167,6 +177,26 @@ spgemm_reuse() {
     bench gen:grid,n=20x20x20 --op=spgemm --backend=cusparse --alg=reuse-det,reuse-nondet --alpha=2
     expect_record '"variant":"reuse-det-values"' '"status":"ok"' '"deterministic":true'
     expect_record '"variant":"reuse-nondet-values"' '"status":"ok"'
+    # Only the two buffers that the values need may count as workspace.
+    grep reuse "$work/records" | grep -oE '"(products|workspace)":[0-9]+' | cut -d : -f 2 | xargs -n 2 |
+        awk '{ print "products, workspace:", $0 } $2 > 16 * $1 { exit 1 }' || fail "the workspace is too large"
+}
+
+# One row of four entries leaves 31 rows of its slice unread.
+sell_bytes() {
+    printf '%s\n' "%%MatrixMarket matrix array real general" "1 4" 1 2 3 4 >"$work/a.mtx"
+    bench "$work/a.mtx" --backend=cusparse --format=sell --slice=32
+    expect_record '"format":"sell"' '"bytes":56,' '"cached":true'
+}
+
+cpu_run_leaves_the_gpu() {
+    with_module -c '
+import os, spbench
+spbench.run("gen:dense,n=9", backend="cpu", loops=1)
+spbench.plan("gen:dense,n=9", format="fastest", max_time=0.01)
+if not os.fork():
+    os._exit(spbench.run("gen:dense,n=9", backend="cuda", loops=1)[-1]["status"] != "ok")
+assert os.wait()[1] == 0'
 }
 
 # $SPBENCH_CUSPARSE may name a library that has it.
@@ -324,11 +354,11 @@ spgemm_on_collection() {
 }
 
 checks=(spmm_layouts known_answers conversions_and_timings timed_choice determinism bordered_band packed_row
-    too_large_for_the_gpu operations spgemm_reuse spmv_op spgemm_falls_back probe_leaves_room
+    too_large_for_the_gpu operations spgemm_reuse sell_bytes spmv_op spgemm_falls_back probe_leaves_room
     fatal_error_keeps_results example_plugin sound_streams mistakes_in_each_timing check_command
-    library reordered_result node_and_energy)
+    library reordered_result node_and_energy long_rows)
 if python3 -c "import scipy" 2>/dev/null; then
-    checks+=(python_module python_with_async_allocator)
+    checks+=(cpu_run_leaves_the_gpu python_module python_with_async_allocator)
 else
     echo "skipped the Python module: there is no SciPy"
 fi

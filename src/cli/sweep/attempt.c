@@ -14,7 +14,6 @@ typedef struct {
     json_t *job_fields;
     json_t *held;   /* the newest record, until it is known whether it is the job's last */
     json_t *repeat; /* the newest that was dropped */
-    bool lacked_memory;
     attempt_summary *summary;
 } attempt;
 
@@ -56,7 +55,6 @@ static spb_status take_case(void *receiver, json_t *stored, spb_error *error) {
     attempt *run = receiver;
     run->summary->verified += stored_status(stored) == CASE_OK;
     run->summary->bad += stored_is_bad(stored);
-    run->lacked_memory |= stored_status(stored) == CASE_NO_MEMORY;
     return take_record(run, stored, error);
 }
 
@@ -80,9 +78,6 @@ static spb_status take_failure(attempt *run, const sweep_job *job, const job_end
 
 static spb_status finish(attempt *run, const sweep_job *job, job_ending *ending, spb_error *error) {
     attempt_summary *summary = run->summary;
-    if (ending->status == SPB_OK && summary->verified + summary->bad == 0)
-        ending->status = FAIL(&ending->cause, run->lacked_memory ? SPB_NO_MEMORY : SPB_UNSUPPORTED,
-                              "none of the cases asked for could run");
     bool had_bad_case;
     RETURN_IF_FAILED(journal_has_bad_case(run->log, run->job_fields, &had_bad_case, error));
     summary->code = had_bad_case || summary->bad > 0 ? EXIT_WRONG : exit_code_for(ending->status);

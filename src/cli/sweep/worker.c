@@ -51,7 +51,8 @@ static spb_status run_job(const worker *setup, const sweep_job *job, FILE *out,
                        .machine = &machine,
                        .watcher = &console,
                        .deliver = send_record,
-                       .receiver = out};
+                       .receiver = out,
+                       .requires_a_case = true};
     if (status == SPB_OK)
         status = benchmark_matrix(&bench, job->matrix, NULL, error);
     console_clear_progress();

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "device/runtime/gpu.h"
 #include "device/runtime/small_kernels.h"
+#include "kernels/common/sell_bytes.h"
 #include "kernels/cusparse/generic.h"
 #include "kernels/cusparse/split.h"
 #include "matrix/formats/dense.h"
@@ -92,6 +93,8 @@ static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, 
         plan->alignment = VECTOR_BYTES;
     if (split_is_needed(a) && a->format == SPB_CSR && problem->trans == SPB_N)
         return describe_pieces(kernel, problem, plan, error);
+    if (a->format == SPB_SELL)
+        RETURN_IF_FAILED(sell_bytes_read(a, &plan->bytes, error));
     RETURN_IF_FAILED(add_state(problem, plan, error));
     return describe(kernel, plan->state, plan, error);
 }
