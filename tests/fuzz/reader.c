@@ -106,6 +106,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *given, size_t size) {
         mend_zip_sums(bytes, size);
     if (format == &edges_format)
         choose_edge_options(size);
+    options.storage = format == &petsc_format && size % 8 == 1 ? STORAGE_SYMMETRIC : STORAGE_AUTO;
+    options.scalar = format == &petsc_format && size % 4 ? (int)(size / 8 % 6) : SCALAR_AUTO;
     read_outcome whole = outcome_of_file(bytes, size, options);
     if (format == &mtx_format || format == &edges_format) /* those that are parsed in chunks */
         check_other_ways(&whole, bytes, size);

@@ -104,6 +104,52 @@ class Reading(Case):
         self.assertIn("NaN or infinite", self.assert_reads(saved(sp.save_npz, a), a))
 
 
+class OtherWriters(Case):
+    def test_spare_room_after_the_entries(self):
+        for a in A, A.tocsc(), A.tobsr((2, 3)):
+            data, indices = (np.concatenate([each, each[:2]]) for each in (a.data, a.indices))
+            self.assert_reads(changed(a, data=data, indices=indices), A, nnz=a.nnz)
+
+    def test_pydata_sparse_with_and_without_its_format(self):
+        coo = A.tocoo()
+        for has_format in True, False:
+            for axis, a in enumerate([A, A.tocsc()]):
+                name = "gcxs" if has_format else None
+                self.assert_reads(changed(a, format=name, compressed_axes=[axis], fill_value=0), A)
+            arrays = {"format": "coo" if has_format else None, "row": None, "col": None}
+            arrays["coords"] = [coo.row, coo.col]
+            self.assert_reads(changed(coo, fill_value=0.0, **arrays), A)
+            for fill in 1, np.nan, 1j, True:
+                self.assert_refused(changed(coo, fill_value=fill, **arrays), "fill_value is not 0")
+
+    def test_without_a_format_only_a_square_matrix_is_ambiguous(self):
+        for a in A, A.tocsc(), A.tocoo():
+            self.assert_reads(changed(a, format=None), A)
+        self.assert_refused(changed(random_matrix(2, (5, 5)), format=None), "csr, csc or another")
+
+    def test_a_graph_data_sets_adjacency_matrix(self):
+        graph, names = random_matrix(2, (12, 12)), ["data", "indices", "indptr", "shape"]
+        others = {f"attr_{name}": getattr(A, name) for name in names}
+        others["idx_to_node"] = np.array({0: "a"}, object)
+        for prefix in "adj_", "adj_matrix.":
+            arrays = {prefix + name: getattr(graph, name) for name in names}
+            self.assertIn("adj_*", self.assert_reads(saved(np.savez, **others, **arrays), graph))
+
+    def test_a_graph_data_sets_edges(self):
+        def edges(**sizes):
+            return saved(np.savez, src_li=[2, 0, 2], dst_li=np.array([1, 3, 1], "u2"), **sizes)
+
+        for shape, sizes in {
+            (4, 4): {},
+            (6, 6): {"num_nodes": 6},
+            (3, 5): {"num_nodes_src": 3, "num_nodes_dst": 5},
+        }.items():
+            self.assert_reads(edges(**sizes), sp.csr_array(([1, 2], ([0, 2], [3, 1])), shape))
+        self.assert_refused(edges(num_nodes=3), "out of range")
+        self.assert_refused(edges(num_nodes=[3, 4]), "not one integer")
+        self.assert_refused(saved(np.savez, src_li=[0, 1], dst_li=[1]), "dst_li array has length")
+
+
 class Writing(Case):
     def test_scipy_loads_what_convert_writes(self):
         for a in A, random_matrix(3, dtype="c16"), sp.csr_array((2, 5)):

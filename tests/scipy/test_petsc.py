@@ -1,5 +1,7 @@
 """PETSc's binary matrices, written and read here with NumPy."""
 
+import math
+
 import numpy as np
 import scipy.sparse as sp
 from harness import Case, random_matrix
@@ -25,6 +27,19 @@ def vector(length, dtype, integer="i4"):
     return np.array([VECTOR, length], ">" + integer).tobytes() + np.ones(length, dtype).tobytes()
 
 
+def quadruples(a, low_bits=0):
+    def quadruple(value):
+        fraction, exponent = math.frexp(abs(value))
+        bits = (value < 0) << 127 | (exponent + 16382) << 112 | int(fraction * 2**113) - 2**112
+        return (bits | low_bits).to_bytes(16, "big")
+
+    return np.array(integers_of(a), ">i4").tobytes() + b"".join(map(quadruple, a.data.tolist()))
+
+
+def laplacian(scale=1.0, dtype="f8"):
+    return sp.csr_array((scale * (2 * np.eye(8) - np.eye(8, k=1) - np.eye(8, k=-1))).astype(dtype))
+
+
 class Petsc(Case):
     def test_each_width_alone_and_before_vectors(self):
         for dtype, name in ("f4", "f32"), ("f8", "f64"), ("c16", "c128"):
@@ -42,6 +57,44 @@ class Petsc(Case):
         self.assertIn(b"--petsc-scalar=c64", self.convert(petsc(a)).stderr)
         self.assertEqual(self.assert_reads(petsc(a), a, "--petsc-scalar=c64"), "")
         self.assert_refused(petsc(a), "each of the file's values has 8", "--petsc-scalar=f32")
+
+    def test_usual_types_with_plain_values_need_no_option(self):
+        for dtype in "f4", "f8", "c16":
+            for scale in 1, 2, 1 / 3, 0.1, 81, 1e9, 1e-12, float(np.float32(0.03)):
+                with self.subTest(dtype=dtype, scale=scale):
+                    self.assert_reads(petsc(laplacian(scale, dtype)), laplacian(scale, dtype))
+
+    def test_values_that_look_single_precision_complex_are_refused(self):
+        for a in random_matrix(3, dtype="c8"), laplacian(1 + 0.5j, "c8"):
+            self.assert_refused(petsc(a), "--petsc-scalar=f64 or --petsc-scalar=c64")
+
+    def test_quadruple_precision(self):
+        for a in A, laplacian(), laplacian(1e6), laplacian(1 / 3):
+            for content in quadruples(a), quadruples(a, low_bits=0x5555555555555):
+                self.assert_refused(content, "--petsc-scalar=c128 or --petsc-scalar=f128")
+                self.assert_reads(content, a, "--petsc-scalar=f128")
+        just_above_a_tie = quadruples(sp.csr_array([[1.0]]), low_bits=1 << 59 | 1)
+        self.assert_reads(just_above_a_tie, sp.csr_array([[1 + 2**-52]]), "--petsc-scalar=f128")
+
+    def test_a_file_cut_in_the_middle_of_its_values(self):
+        for a in A, laplacian(), laplacian(1 / 3), laplacian(dtype="c16"):
+            half = petsc(a)[: -a.data.nbytes // 2]
+            self.assert_refused(half, "was cut short")
+            self.assert_refused(half, "truncated", "--petsc-scalar=c128")
+        self.assert_refused(quadruples(A)[: -8 * A.nnz], "was cut short")
+
+    def test_an_upper_triangle_needs_its_storage_named(self):
+        for block in 1, 2, 3:
+            full = sp.csr_array(sp.kron(laplacian(), np.ones((block, block)) + np.eye(block)))
+            full.eliminate_zeros()
+            rows, cols = np.indices(full.shape) // block
+            upper = sp.csr_array(full.toarray() * (cols >= rows))
+            self.assert_refused(petsc(upper), "SBAIJ does: add --petsc-storage=symmetric")
+            self.assert_reads(petsc(upper), full, "--petsc-storage=symmetric")
+            self.assert_reads(petsc(upper), upper, "--petsc-storage=general")
+            self.assert_refused(petsc(full), "holds more", "--petsc-storage=symmetric")
+        for a in sp.eye_array(4), sp.triu(A), sp.tril(laplacian()), sp.kron(np.eye(3), laplacian()):
+            self.assert_reads(petsc(sp.csr_array(a)), sp.csr_array(a))
 
     def test_a_second_matrix_is_named(self):
         content = petsc(A) + vector(12, "f8") + petsc(A)

@@ -4,6 +4,7 @@
 #include "base/half.h"
 #include "base/index.h"
 
+#include <math.h>
 #include <string.h>
 
 size_t decode_target_size(decode_target to) {
@@ -45,7 +46,24 @@ static double long_double_at(number_type type, const unsigned char *bytes) {
     return (double)value;
 }
 
+/* Rounds IEEE's binary128 to a double. Not every compiler has a type for it. */
+static double quadruple_at(bool is_big_endian, const unsigned char *bytes) {
+    enum { BIAS = 16383, NOT_FINITE = 0x7fff };
+    number_type half = {.size = sizeof(uint64_t), .is_big_endian = is_big_endian};
+    uint64_t high = bits_at(half, bytes + (is_big_endian ? 0 : half.size));
+    uint64_t low = bits_at(half, bytes + (is_big_endian ? half.size : 0));
+    int exponent = (int)(high >> 48 & NOT_FINITE);
+    /* The fraction's first 63 bits, of which the last also stands for those that follow. */
+    uint64_t fraction = high << 16 >> 1 | low >> 49 | (low << 15 != 0);
+    double magnitude = exponent == NOT_FINITE && fraction
+                           ? NAN
+                           : ldexp((double)(1ULL << 63 | fraction), exponent - BIAS - 63);
+    return high >> 63 ? -magnitude : magnitude;
+}
+
 static inline double double_at(number_type type, const unsigned char *bytes) {
+    if (type.kind == NUMBER_QUADRUPLE)
+        return quadruple_at(type.is_big_endian, bytes);
     if ((size_t)type.size > sizeof(double))
         return long_double_at(type, bytes);
     uint64_t bits = bits_at(type, bytes);

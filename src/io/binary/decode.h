@@ -6,14 +6,14 @@
 
 #include <stddef.h>
 
-typedef enum { NUMBER_UNSIGNED, NUMBER_SIGNED, NUMBER_FLOAT } number_kind;
+typedef enum { NUMBER_UNSIGNED, NUMBER_SIGNED, NUMBER_FLOAT, NUMBER_QUADRUPLE } number_kind;
 
 #define HOST_IS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
 
 /* A complex value is two such numbers. */
 typedef struct {
     number_kind kind;
-    int size; /* 1, 2, 4 or 8 bytes; a float has 2, 4, 8, or those of a long double */
+    int size; /* 1, 2, 4 or 8 bytes; a float has 2, 4, 8 or a long double's, and a quadruple 16 */
     bool is_big_endian;
 } number_type;
 

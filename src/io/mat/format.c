@@ -32,16 +32,18 @@ static spb_status read_mat(reading *job) {
         return REFUSE(&job->why, 0, "its MATLAB header is incomplete: " FETCH_AGAIN);
     if (!header.version)
         return REFUSE(&job->why, 0,
-                      "it has no header of MATLAB 5 or later: write it with save -v7, or name "
-                      "another format with --from");
+                      "it has no header of MATLAB 5 or later. If it is of MATLAB version 4, load "
+                      "it and save it again with save -v7; otherwise name its format with --from");
     RETURN_IF_FAILED(mat_require(&job->why.error));
     spb_status status;
     seekable_file file;
+    int64_t variable_count = 0;
     /* HDF5 resolves the path that it is given. */
     TRY(seekable_open(job->bytes, header.version == 2, &file, &job->why.error));
     if (header.version == 1)
-        TRY(mat_verify(&file, header.is_big_endian, &job->why.error));
-    TRY(mat_read_variable(file.path, job));
+        TRY(mat_verify(&file, header.is_big_endian, &variable_count, &job->why.error));
+    TRY(header.version == 1 ? mat_read_variable(file.path, variable_count, job)
+                            : mat_read_hdf5(&file, job));
 done:
     seekable_close(&file);
     return status;

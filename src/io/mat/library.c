@@ -9,6 +9,7 @@
 
 matio_functions matio;
 
+static void *library;
 static spb_error load_failure, logged;
 static pthread_mutex_t in_use = PTHREAD_MUTEX_INITIALIZER;
 
@@ -17,7 +18,7 @@ static void note_message(int level, char *message) {
         error_format(&logged, "%.*s", (int)strcspn(message, "\n"), message);
 }
 
-static bool find_functions(void *library) {
+static bool find_functions(void) {
     bool found_all = true;
 #define FIND(name)                                                                                 \
     found_all = found_all && (matio.name = (__typeof__(matio.name))dlsym(library, #name));
@@ -26,8 +27,8 @@ static bool find_functions(void *library) {
 }
 
 static void load(void) {
-    void *library = dlopen(SPB_MATIO_LIBRARY, RTLD_NOW);
-    if (library && find_functions(library))
+    library = dlopen(SPB_MATIO_LIBRARY, RTLD_NOW);
+    if (library && find_functions())
         matio.Mat_LogInitFunc("spbench", note_message);
     else
         error_format(&load_failure, "%s", dlerror());
@@ -40,6 +41,10 @@ spb_status mat_require(spb_error *error) {
         return FAIL(error, SPB_UNAVAILABLE, "a MATLAB file needs libmatio, which did not load: %s",
                     load_failure.message);
     return SPB_OK;
+}
+
+void *matio_symbol(const char *name) {
+    return dlsym(library, name);
 }
 
 void matio_lock(void) {
@@ -66,8 +71,13 @@ spb_status mat_require(spb_error *error) {
                 "or .mtx, or install libmatio-dev and run make");
 }
 
-spb_status mat_read_variable(const char *path, reading *job) {
-    (void)path;
+spb_status mat_read_variable(const char *path, int64_t variable_count, reading *job) {
+    (void)path, (void)variable_count;
+    return mat_require(&job->why.error);
+}
+
+spb_status mat_read_hdf5(const seekable_file *file, reading *job) {
+    (void)file;
     return mat_require(&job->why.error);
 }
 

@@ -29,6 +29,9 @@ typedef struct {
 /* Valid once mat_require has succeeded. */
 extern matio_functions matio;
 
+/* Finds a function of libmatio, or of the HDF5 library that it has loaded. */
+void *matio_symbol(const char *name);
+
 /* Neither libmatio's log nor HDF5 is safe for threads, so one at a time may use them. */
 void matio_lock(void);
 void matio_unlock(void);

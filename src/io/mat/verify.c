@@ -32,7 +32,7 @@ typedef struct {
     int descriptor;
     int64_t at, end;  /* in the file */
     z_stream *stream; /* if it is compressed */
-    bool stream_ended;
+    bool stream_ended, is_nameless;
     int64_t taken;
     number_type word;
     spb_error *error;
@@ -121,7 +121,7 @@ static spb_status require(const variable_bytes *from, bool is_sound) {
 
 typedef struct {
     int64_t end, class;
-    bool is_complex;
+    bool is_complex, is_nameless;
     double items; /* the product of its dimensions */
 } array_header;
 
@@ -149,6 +149,7 @@ static spb_status take_dimensions_and_name(variable_bytes *from, array_header *a
     RETURN_IF_FAILED(finish(from, &dimensions));
     RETURN_IF_FAILED(take_tag(from, array->end, &name));
     RETURN_IF_FAILED(require(from, name.type == TYPE_INT8));
+    array->is_nameless = name.size == 0;
     return finish(from, &name);
 }
 
@@ -205,6 +206,8 @@ static spb_status walk_array(variable_bytes *from, int64_t size, int depth) {
     RETURN_IF_FAILED(take_flags(from, &array));
     if (array.class != CLASS_OPAQUE)
         RETURN_IF_FAILED(take_dimensions_and_name(from, &array));
+    if (depth == 0)
+        from->is_nameless = array.is_nameless;
     if (array.class == CLASS_STRUCT)
         RETURN_IF_FAILED(take_field_names(from, &array, &field_count));
     if (array.class >= CLASS_CHAR && array.class < CLASS_FUNCTION)
@@ -246,15 +249,18 @@ done:
     return status;
 }
 
-spb_status mat_verify(const seekable_file *file, bool is_big_endian, spb_error *error) {
+spb_status mat_verify(const seekable_file *file, bool is_big_endian, int64_t *variable_count,
+                      spb_error *error) {
     variable_bytes from = {
         .descriptor = file->descriptor,
         .at = MAT_HEADER_BYTES,
         .error = error,
         .word = {.kind = NUMBER_UNSIGNED, .size = 4, .is_big_endian = is_big_endian}};
-    for (; from.at < file->size; from.at = from.end) {
+    *variable_count = 0;
+    for (int64_t count = 1; from.at < file->size; from.at = from.end, count++) {
         tag variable;
         from.taken = 0;
+        from.is_nameless = true;
         RETURN_IF_FAILED(take_tag(&from, file->size - from.at, &variable));
         RETURN_IF_FAILED(require(&from, !variable.is_small));
         from.end = from.at + variable.size;
@@ -264,6 +270,8 @@ spb_status mat_verify(const seekable_file *file, bool is_big_endian, spb_error *
             RETURN_IF_FAILED(walk_array(&from, variable.size, 0));
         else if (variable.type != 0 || variable.size != 0)
             return refuse(&from, "it holds something that is no variable");
+        if (!from.is_nameless)
+            *variable_count = count;
     }
     return SPB_OK;
 }

@@ -11,10 +11,22 @@
 #include <errno.h>
 #include <stdio.h>
 
-const char *const npz_names[NPZ_ARRAYS] = {
-    [NPZ_FORMAT] = "format",   [NPZ_SHAPE] = "shape",   [NPZ_DATA] = "data",
-    [NPZ_INDICES] = "indices", [NPZ_INDPTR] = "indptr", [NPZ_ROW] = "row",
-    [NPZ_COL] = "col",         [NPZ_COORDS] = "coords", [NPZ_OFFSETS] = "offsets"};
+const char *const npz_names[NPZ_ARRAYS] = {[NPZ_FORMAT] = "format",
+                                           [NPZ_SHAPE] = "shape",
+                                           [NPZ_DATA] = "data",
+                                           [NPZ_INDICES] = "indices",
+                                           [NPZ_INDPTR] = "indptr",
+                                           [NPZ_ROW] = "row",
+                                           [NPZ_COL] = "col",
+                                           [NPZ_COORDS] = "coords",
+                                           [NPZ_OFFSETS] = "offsets",
+                                           [NPZ_COMPRESSED_AXES] = "compressed_axes",
+                                           [NPZ_FILL_VALUE] = "fill_value",
+                                           [NPZ_SOURCES] = "src_li",
+                                           [NPZ_TARGETS] = "dst_li",
+                                           [NPZ_VERTEX_COUNT] = "num_nodes",
+                                           [NPZ_SOURCE_COUNT] = "num_nodes_src",
+                                           [NPZ_TARGET_COUNT] = "num_nodes_dst"};
 
 /* A block is summed and copied while it is still in a core's own cache. */
 enum { FILE_BLOCK_BYTES = 256 << 10, DECODE_BYTES = 32 << 10, WORTH_THREADS = 1 << 16 };
@@ -118,12 +130,17 @@ static spb_status take_member(npz_file *file, struct archive *zip, struct archiv
     size_t used = strlen(file->listing);
     snprintf(file->listing + used, sizeof file->listing - used, "%s%s", used ? ", " : "",
              span_quoted(name).text);
+    size_t prefix = span_starts_with(name, "adj_matrix.") ? strlen("adj_matrix.")
+                    : span_starts_with(name, "adj_")      ? strlen("adj_")
+                                                          : 0;
+    name.start += prefix;
     for (npz_name i = 0; i < NPZ_ARRAYS; i++) {
         if (!spans_equal(name, span_of(npz_names[i])))
             continue;
         if (file->arrays[i].member)
             return FAIL(error, SPB_BAD_INPUT, "it holds two arrays called '%s'", npz_names[i]);
         file->arrays[i].member = place;
+        file->is_adjacency |= prefix > 0;
         return name_array(read_header(file, zip, member, &file->arrays[i], error), i, error);
     }
     return SPB_OK;

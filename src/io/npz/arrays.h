@@ -15,6 +15,13 @@ typedef enum {
     NPZ_COL,
     NPZ_COORDS,
     NPZ_OFFSETS,
+    NPZ_COMPRESSED_AXES,
+    NPZ_FILL_VALUE,
+    NPZ_SOURCES,
+    NPZ_TARGETS,
+    NPZ_VERTEX_COUNT,
+    NPZ_SOURCE_COUNT,
+    NPZ_TARGET_COUNT,
     NPZ_ARRAYS
 } npz_name;
 
@@ -30,6 +37,7 @@ typedef struct {
 typedef struct {
     const seekable_file *zip;
     npz_array arrays[NPZ_ARRAYS];
+    bool is_adjacency; /* The arrays' names have a graph data set's prefix, as in adj_data. */
     char listing[256]; /* the names of its first members, whatever they are */
 } npz_file;
 

@@ -1,6 +1,7 @@
 #include "base/arithmetic.h"
 #include "base/memory.h"
 #include "base/value.h"
+#include "io/coo_room.h"
 #include "io/npz/arrays.h"
 #include "io/npz/npz.h"
 #include "matrix/assemble/canonical.h"
@@ -23,11 +24,15 @@ static const npy_header *header_of(const npz_matrix *from, npz_name name) {
     return &from->file.arrays[name].header;
 }
 
+static bool has_array(const npz_matrix *from, npz_name name) {
+    return from->file.arrays[name].member != 0;
+}
+
 /* Values may be any numbers; all other arrays hold integers. `length` is along the last axis. */
 static spb_status require(const npz_matrix *from, npz_name name, int dimensions, int64_t length) {
     static const char *const counted[] = {"", "one", "two", "three"};
     const npy_header *header = header_of(from, name);
-    if (!from->file.arrays[name].member)
+    if (!has_array(from, name))
         return FAIL(from->error, SPB_BAD_INPUT, "it lacks the array '%s'", npz_names[name]);
     if (name == NPZ_DATA ? header->content == NPY_TEXT : header->content != NPY_INTEGER)
         return FAIL(from->error, SPB_BAD_INPUT, "its %s array does not hold %s", npz_names[name],
@@ -46,6 +51,15 @@ static spb_status load(const npz_matrix *from, npz_name name, decode_target to) 
     return npz_load_all(&from->file, &(npz_load){.name = name, .to = to}, 1, from->error);
 }
 
+/* Leaves `*value` as it is if the file has no such array. */
+static spb_status load_integer(const npz_matrix *from, npz_name name, int64_t *value) {
+    if (!has_array(from, name))
+        return SPB_OK;
+    if (header_of(from, name)->content != NPY_INTEGER || header_of(from, name)->numbers != 1)
+        return FAIL(from->error, SPB_BAD_INPUT, "its %s array is not one integer", npz_names[name]);
+    return load(from, name, to_indices(SPB_I64, value));
+}
+
 static spb_status allocate(const npz_matrix *from, spb_format format, int64_t entries) {
     bool is_complex = header_of(from, NPZ_DATA)->content == NPY_COMPLEX;
     RETURN_IF_FAILED(
@@ -53,12 +67,17 @@ static spb_status allocate(const npz_matrix *from, spb_format format, int64_t en
     return matrix_alloc(from->matrix, from->error);
 }
 
-static spb_status load_compressed(const npz_matrix *from, const spb_matrix *into, void *values) {
+static spb_status load_compressed(const npz_matrix *from, spb_matrix *into, void *values) {
     void *indices = into->format == SPB_CSC ? into->row_index : into->col_index;
     const npz_load loads[] = {{.name = NPZ_DATA, .to = to_doubles(values)},
                               {.name = NPZ_INDICES, .to = to_indices(into->index, indices)},
                               {.name = NPZ_INDPTR, .to = to_indices(into->index, into->offsets)}};
-    return npz_load_all(&from->file, loads, COUNT_OF(loads), from->error);
+    RETURN_IF_FAILED(npz_load_all(&from->file, loads, COUNT_OF(loads), from->error));
+    /* SciPy allows spare room after the entries that the offsets count. */
+    int64_t entries = matrix_offset(into, into->format == SPB_CSC ? into->cols : into->rows);
+    if (entries >= 0 && entries < into->nnz)
+        into->nnz = into->stored = entries;
+    return SPB_OK;
 }
 
 static spb_status read_compressed(const npz_matrix *from, spb_format format) {
@@ -78,6 +97,15 @@ static spb_status read_csr(const npz_matrix *from) {
 
 static spb_status read_csc(const npz_matrix *from) {
     return read_compressed(from, SPB_CSC);
+}
+
+/* pydata-sparse's GCXS is CSR if it compresses axis 0, and CSC if it compresses axis 1. */
+static spb_status read_gcxs(const npz_matrix *from) {
+    int64_t axis = -1;
+    RETURN_IF_FAILED(load_integer(from, NPZ_COMPRESSED_AXES, &axis));
+    if (axis != 0 && axis != 1)
+        return FAIL(from->error, SPB_BAD_INPUT, "its compressed_axes array is neither 0 nor 1");
+    return read_compressed(from, axis == 0 ? SPB_CSR : SPB_CSC);
 }
 
 /* Where item (i, j, k) is in an array of two or three dimensions. With two, k is 0. */
@@ -107,7 +135,7 @@ static spb_status load_coords(const npz_matrix *from) {
 static spb_status read_coo(const npz_matrix *from) {
     spb_matrix *coo = from->matrix;
     int64_t entries = header_of(from, NPZ_DATA)->shape[0];
-    bool has_coords = from->file.arrays[NPZ_COORDS].member;
+    bool has_coords = has_array(from, NPZ_COORDS);
     RETURN_IF_FAILED(require(from, NPZ_DATA, 1, ANY_LENGTH));
     RETURN_IF_FAILED(has_coords ? require(from, NPZ_COORDS, 2, entries)
                                 : require(from, NPZ_ROW, 1, entries));
@@ -176,7 +204,7 @@ static spb_status read_bsr(const npz_matrix *from) {
     if (status != SPB_OK)
         error_prefix(from->error, "counted in blocks");
     TRY(status);
-    TRY(allocate(from, SPB_COO, count * height * width));
+    TRY(allocate(from, SPB_COO, blocks.nnz * height * width));
     expand_blocks(&blocks, header, data, from->matrix);
 done:
     matrix_free(&blocks);
@@ -237,38 +265,110 @@ static spb_status read_shape(npz_matrix *from) {
     return reading_set_shape(from->job, SPB_COO, false, from->rows, from->cols, 0);
 }
 
+/* A graph's edges run from src_li to dst_li. Its size is stated, or follows from its vertices. */
+static spb_status read_edge_arrays(npz_matrix *from) {
+    spb_matrix *coo = from->matrix;
+    int64_t edges = header_of(from, NPZ_SOURCES)->shape[0], vertices = 0;
+    RETURN_IF_FAILED(require(from, NPZ_SOURCES, 1, ANY_LENGTH));
+    RETURN_IF_FAILED(require(from, NPZ_TARGETS, 1, edges));
+    RETURN_IF_FAILED(reading_set_shape(from->job, SPB_COO, false, 0, 0, edges));
+    coo->index = SPB_I64;
+    RETURN_IF_FAILED(matrix_alloc(coo, from->error));
+    const npz_load loads[] = {{.name = NPZ_SOURCES, .to = to_indices(SPB_I64, coo->row_index)},
+                              {.name = NPZ_TARGETS, .to = to_indices(SPB_I64, coo->col_index)}};
+    RETURN_IF_FAILED(npz_load_all(&from->file, loads, COUNT_OF(loads), from->error));
+    for (int64_t at = 0; at < edges; at++) {
+        int64_t vertex = max64(matrix_row(coo, at), matrix_col(coo, at));
+        vertices = max64(vertices, min64(vertex, SIZE_LIMIT) + 1);
+        value_set(coo->type, coo->values, at, (spb_scalar){.re = 1});
+    }
+    RETURN_IF_FAILED(load_integer(from, NPZ_VERTEX_COUNT, &vertices));
+    coo->rows = coo->cols = vertices;
+    RETURN_IF_FAILED(load_integer(from, NPZ_SOURCE_COUNT, &coo->rows));
+    RETURN_IF_FAILED(load_integer(from, NPZ_TARGET_COUNT, &coo->cols));
+    if (min64(coo->rows, coo->cols) < 0 || max64(coo->rows, coo->cols) >= SIZE_LIMIT)
+        return FAIL(from->error, SPB_BAD_INPUT,
+                    "its count of vertices is negative or reaches 2^53");
+    RETURN_IF_FAILED(coo_check(coo, from->error));
+    reading_assume(from->job, "each edge from src_li to dst_li is directed, with a weight of 1");
+    return coo_finish(coo, from->error);
+}
+
+/* pydata-sparse lets the entries that are not stored have any one value. */
+static spb_status check_fill_value(const npz_matrix *from) {
+    double parts[2] = {0};
+    if (!has_array(from, NPZ_FILL_VALUE))
+        return SPB_OK;
+    if (header_of(from, NPZ_FILL_VALUE)->numbers > COUNT_OF(parts))
+        return FAIL(from->error, SPB_BAD_INPUT, "its fill_value array is not one number");
+    RETURN_IF_FAILED(load(from, NPZ_FILL_VALUE, to_doubles(parts)));
+    if (parts[0] != 0 || parts[1] != 0)
+        return FAIL(from->error, SPB_BAD_INPUT,
+                    "its fill_value is not 0, so the entries that it leaves out are not zeros: "
+                    "save an array whose fill_value is 0");
+    return SPB_OK;
+}
+
+/* Graph data sets, older pydata-sparse and numpy.savez write no 'format'. NULL if none follows. */
+static const char *implied_format(const npz_matrix *from) {
+    if (has_array(from, NPZ_COORDS) || has_array(from, NPZ_ROW))
+        return "coo";
+    if (has_array(from, NPZ_COMPRESSED_AXES))
+        return "gcxs";
+    if (from->file.is_adjacency)
+        return "csr";
+    if (!has_array(from, NPZ_INDPTR) || from->rows == from->cols)
+        return NULL;
+    return header_of(from, NPZ_INDPTR)->shape[0] == from->cols + 1 ? "csc" : "csr";
+}
+
 static spb_status read_format_name(const npz_matrix *from, char name[LONGEST_FORMAT + 1]) {
     const npy_header *header = header_of(from, NPZ_FORMAT);
     int32_t characters[LONGEST_FORMAT] = {0};
-    if (!from->file.arrays[NPZ_FORMAT].member || header->content != NPY_TEXT ||
-        header->numbers > LONGEST_FORMAT)
-        return FAIL(from->error, SPB_BAD_INPUT,
-                    "it is no sparse matrix, as it has no text called 'format': save one with "
-                    "scipy.sparse.save_npz. Its arrays are %s",
-                    from->file.listing[0] ? from->file.listing : "none");
+    if (header->content != NPY_TEXT || header->numbers > LONGEST_FORMAT)
+        return FAIL(from->error, SPB_BAD_INPUT, "its format array is not a name such as 'csr'");
     RETURN_IF_FAILED(load(from, NPZ_FORMAT, to_indices(SPB_I32, characters)));
     for (int i = 0; i < LONGEST_FORMAT; i++)
         name[i] = (char)characters[i];
-    name[LONGEST_FORMAT] = '\0';
     return SPB_OK;
+}
+
+static bool has_matrix_arrays(const npz_matrix *from) {
+    return has_array(from, has_array(from, NPZ_DATA) ? NPZ_SHAPE : NPZ_SOURCES);
 }
 
 static spb_status read_matrix(npz_matrix *from) {
     static const struct {
         const char *name;
         spb_status (*read)(const npz_matrix *from);
-    } formats[] = {{"csr", read_csr},
-                   {"csc", read_csc},
-                   {"coo", read_coo},
-                   {"bsr", read_bsr},
-                   {"dia", read_dia}};
-    char name[LONGEST_FORMAT + 1];
-    RETURN_IF_FAILED(read_format_name(from, name));
+    } formats[] = {{"csr", read_csr}, {"csc", read_csc}, {"coo", read_coo},
+                   {"bsr", read_bsr}, {"dia", read_dia}, {"gcxs", read_gcxs}};
+    char stated_name[LONGEST_FORMAT + 1] = "";
+    if (!has_matrix_arrays(from))
+        return FAIL(from->error, SPB_BAD_INPUT,
+                    "it is no sparse matrix, as it lacks the array '%s': save one with "
+                    "scipy.sparse.save_npz. Its arrays are %s",
+                    npz_names[has_array(from, NPZ_DATA) ? NPZ_SHAPE : NPZ_DATA],
+                    from->file.listing[0] ? from->file.listing : "none");
+    if (!has_array(from, NPZ_DATA))
+        return read_edge_arrays(from);
     RETURN_IF_FAILED(read_shape(from));
+    RETURN_IF_FAILED(check_fill_value(from));
+    if (has_array(from, NPZ_FORMAT))
+        RETURN_IF_FAILED(read_format_name(from, stated_name));
+    const char *name = has_array(from, NPZ_FORMAT) ? stated_name : implied_format(from);
+    if (!name)
+        return FAIL(from->error, SPB_BAD_INPUT,
+                    "it has no array 'format' to say whether it is csr, csc or another kind: save "
+                    "it with scipy.sparse.save_npz. Its arrays are %s",
+                    from->file.listing);
+    if (from->file.is_adjacency)
+        reading_assume(from->job,
+                       "the matrix is the graph's adjacency matrix, in the adj_* arrays");
     for (int i = 0; i < COUNT_OF(formats); i++)
         if (strcmp(name, formats[i].name) == 0)
             return formats[i].read(from);
-    return FAIL(from->error, SPB_BAD_INPUT, "its format %s is not csr, csc, coo, bsr or dia",
+    return FAIL(from->error, SPB_BAD_INPUT, "its format %s is not csr, csc, coo, bsr, dia or gcxs",
                 span_quoted(span_of(name)).text);
 }
 
@@ -282,4 +382,14 @@ spb_status npz_read(reading *job) {
 done:
     seekable_close(&zip);
     return status;
+}
+
+bool npz_holds_other_arrays(byte_source *bytes) {
+    seekable_file zip;
+    spb_error damage;
+    npz_matrix archive = {0};
+    bool is_sound = seekable_open(bytes, false, &zip, &damage) == SPB_OK &&
+                    npz_open(&zip, &archive.file, &damage) == SPB_OK;
+    seekable_close(&zip);
+    return is_sound && !has_matrix_arrays(&archive) && !has_array(&archive, NPZ_FORMAT);
 }
