@@ -88,7 +88,9 @@ check_names() {
     done
 }
 
+# An index that was cut inside its last number lacks the last line end.
 is_index() {
+    [[ -z $(tail -c 1 <"$1") ]] || return
     awk -F, 'NR == 1 { count = $1 + 0 } NR > 2 && NF >= 13 { rows++ }
              END { exit !(rows > 0 && rows == count) }' <"$1"
 }
@@ -121,13 +123,15 @@ release_draft() {
     draft=
 }
 
-# transfer URL CHECK...: completes the draft, and sets `code` to the HTTP status.
+# transfer URL CHECK...: completes the draft, and sets `code` to the HTTP status and `headers` to
+# the server's. -q keeps ~/.curlrc, whose options could alter the file, from being read.
 transfer() {
     local continues=false result=0
     [[ ! -s $draft ]] || continues=true
-    code=$(curl --fail --silent --show-error --location --globoff --connect-timeout 30 \
+    headers=$(curl -q --fail --silent --show-error --location --globoff --connect-timeout 30 \
         --speed-limit 1 --speed-time 60 --continue-at - --write-out '%{http_code}' \
-        --output "$draft" "$1") || result=$?
+        --dump-header - --output "$draft" "$1") || result=$?
+    code=${headers: -3}
     # curl's 33: the server takes no ranges. HTTP's 416: it has no more bytes than the draft.
     [[ $result == 0 || $result == 33 || $code == 416 ]] || return 1
     "${@:2}" "$draft" && return
@@ -141,12 +145,26 @@ transfer() {
     fi
 }
 
+# pause_before TRY: a second for each try so far, or as long as the server's Retry-After asks.
+pause_before() {
+    local seconds=$1 longest=900 request date
+    request=$(sed -n 's/\r$//; s/^retry-after: *//Ip' <<<"$headers" | tail -n 1)
+    if [[ $request =~ ^[0-9]{1,9}$ ]]; then
+        seconds=$((10#$request))
+    elif [[ -n $request ]] && date=$(date --date="$request" +%s 2>/dev/null); then
+        seconds=$((date - $(date +%s) + 1))
+    fi
+    seconds=$((seconds < $1 ? $1 : seconds > longest ? longest : seconds))
+    [[ -z $request ]] || say "the server is busy, so the next try is in $seconds s"
+    sleep "$seconds"
+}
+
 # download URL TARGET CHECK...: the target appears whole and checked, or not at all.
 download() {
-    local url=$1 target=$2 code try
+    local url=$1 target=$2 code headers try
     claim_draft "$target"
     for ((try = 0; try <= option[--retries]; try++)); do
-        ((try == 0)) || sleep "$try"
+        ((try == 0)) || pause_before "$try"
         # Only an archive has a checksum that would show two versions joined.
         [[ $target == *.gz ]] || rm -f "$draft"
         transfer "$url" "${@:3}" && mkdir -p "${target%/*}" && mv "$draft" "$target" && return

@@ -8,6 +8,7 @@
 #SBATCH --job-name=spbench
 #SBATCH --ntasks=1
 #SBATCH --requeue
+#SBATCH --open-mode=append
 set -euo pipefail
 
 refuse() {

@@ -50,17 +50,19 @@ static double tightest(const char *controller, double (*limit_in)(const char *fo
     }
 }
 
-/* Cached files do not count as used, because the system drops them first. */
+/* Cached files do not count as used, because the system drops them first. Those in tmpfs stay. */
 static double memory_room_v2(const char *folder) {
     return system_number(folder, "memory.max", "", 0, INFINITY) -
-           system_number(folder, "memory.stat", "anon ", 0, 0);
+           system_number(folder, "memory.stat", "anon ", 0, 0) -
+           system_number(folder, "memory.stat", "shmem ", 0, 0);
 }
 
 /* The hierarchical limit includes those of groups that a container cannot see. */
 static double memory_room_v1(const char *folder) {
     return fmin(system_number(folder, "memory.limit_in_bytes", "", 0, INFINITY),
                 system_number(folder, "memory.stat", "hierarchical_memory_limit ", 0, INFINITY)) -
-           system_number(folder, "memory.stat", "total_rss ", 0, 0);
+           system_number(folder, "memory.stat", "total_rss ", 0, 0) -
+           system_number(folder, "memory.stat", "total_shmem ", 0, 0);
 }
 
 /* No quota is "max" in version 2 and -1 in version 1. */

@@ -1,7 +1,8 @@
 """Serves the current folder on loopback, with the faults of a real site. Writes its port to a file.
 
 Every path is redirected once. A name with "flaky" in it is cut off halfway the first time, and one
-with "cut" always. Ranges are served unless there is a file named no-ranges.
+with "cut" always. Ranges are served unless there is a file named no-ranges. A file named busy
+gives one answer of 429, with the file's text as Retry-After.
 """
 
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -16,6 +17,11 @@ class Handler(SimpleHTTPRequestHandler):
             self.send_response(302)
             self.send_header("Location", "/site" + self.path)
             self.end_headers()
+        elif Path("busy").exists():
+            self.send_response(429)
+            self.send_header("Retry-After", Path("busy").read_text().strip())
+            self.end_headers()
+            Path("busy").unlink()
         elif not Path(self.path[1:]).is_file():
             self.send_error(404)
         else:

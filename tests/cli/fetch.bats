@@ -128,6 +128,34 @@ has_only_flaky() {
     [[ -z $(cached) ]]
 }
 
+@test "an index that was cut inside its last number is not kept" {
+    serve
+    truncate --size=-2 site/files/ssstats.csv
+    run -1 fetch --retries=0 --dry-run --all
+    [[ -z $(cached) ]]
+}
+
+@test "the user's .curlrc does not alter a download" {
+    serve
+    echo include >.curlrc
+    HOME=$PWD CURL_HOME=$PWD run -0 fetch --retries=0 G/small
+    cmp site/MM/G/small.tar.gz "$SPBENCH_MATRICES/G/small.tar.gz"
+}
+
+@test "a busy server is given the time that it asks for, up to a limit" {
+    serve
+    mkdir bin
+    # shellcheck disable=SC2016 # The stand-in expands it.
+    printf '#!/bin/sh\necho "$1" >>pauses\n' >bin/sleep
+    chmod +x bin/sleep
+    for request in 120 "Fri, 01 Jan 2100 00:00:00 GMT" "Sat, 01 Jan 2000 00:00:00 GMT" soon; do
+        echo "$request" >busy
+        PATH=$PWD/bin:$PATH run -0 fetch G/small
+        rm "$SPBENCH_MATRICES/G/small.tar.gz"
+    done
+    [[ $(xargs <pauses) == "120 900 1 1" ]]
+}
+
 @test "bad usage makes no request" {
     serve
     for argument in ../G/small G/../x "G/a b" --min-nnz=1e6 --field=pattern --dry absent.set --dry-run; do

@@ -113,16 +113,19 @@ swept() {
     [[ $(fields matrix status <out) == "in/a.txt/ok in/b.CSV/ok" ]]
 }
 
-@test "a sweep counts out side files and packed copies, and nothing else" {
+@test "a sweep leaves out and names side files and packed copies, and nothing else" {
     mkdir -p in/Name in/Loose
-    for name in in/Name/Name{,_b,_coord} in/Loose/Loose_{1,2} in/plain{,_b}; do
+    for name in in/Name/Name in/Loose/Loose_{1,2} in/plain{,_b}; do
         cp "$data/four.mtx" "$name.mtx"
     done
+    cp "$data/four_x.mtx" in/Name/Name_b.mtx
+    printf '%s\n' '%%MatrixMarket matrix array real general' '3 2' {1..6} >in/Name/Name_coord.mtx
     tar -C in -czf in/Name.tar.gz Name
     gzip -k in/plain.mtx
     gzip -c "$data/three.mtx" >in/plain_b.mtx.gz
     run -0 swept in --
-    [[ $output == *"left out 2 side files"*"left out 2 packed files"* ]]
+    [[ $output == *"in/Name/Name_b.mtx: left out: it is a side"*"in/Name/Name_coord.mtx: left out"* ]]
+    [[ $output == *"in/Name.tar.gz: left out: its unpacked"*"in/plain.mtx.gz: left out"* ]]
     [[ $(fields matrix <out) == "in/Loose/Loose_1.mtx in/Loose/Loose_2.mtx in/Name/Name.mtx \
 in/plain.mtx in/plain_b.mtx in/plain_b.mtx.gz" ]]
     cd in/Name

@@ -160,6 +160,95 @@ count_is() {
     [[ $(wc -l <out) == 8 && $(tail -n 1 out | fields loops) == 2 ]]
 }
 
+@test "a matrix that only has a side file's name runs" {
+    mkdir poisson
+    cp "$data/four.mtx" poisson/poisson.mtx
+    cp "$data/three.mtx" poisson/poisson_3d.mtx
+    cp "$data/three.mtx" poisson/poisson_b.mtx
+    cp "$data/formats/four.npz" poisson/poisson_large.npz
+    printf '%s\n' '%%MatrixMarket matrix coordinate real general' '3 2 1' '1 1 1' >poisson/poisson_p.mtx
+    run -0 sweep poisson
+    [[ $output != *"left out"* && $(grep -c '"status":"ok"' out) == 5 ]]
+}
+
+@test "a packed file that differs from its neighbour only at the end runs too" {
+    mkdir in
+    matrix() { "$SPBENCH" convert gen:dense,n=120 - | sed "\$s/[^ ]*\$/$1/" >in/K.mtx; }
+    matrix 1
+    gzip -k in/K.mtx
+    tar -C in -cf in/K.tar K.mtx
+    sweep in
+    [[ $(fields matrix <out) == in/K.mtx ]]
+    for value in 2 11; do
+        matrix $value
+        rm out
+        sweep in
+        [[ $(fields matrix <out) == "in/K.mtx in/K.mtx.gz in/K.tar" ]]
+    done
+}
+
+@test "files that are no matrices are named and left out, but a damaged matrix fails" {
+    needs python3 -c "import numpy"
+    mkdir in
+    cp "$data/three.mtx" in
+    echo '0 1' >in/edges.el
+    printf '%s\n' ';;; Settings 1 2' '(setq width 80 height 24)' >in/init.el
+    printf '%s\n' '#!/usr/bin/env ruby' 'puts 1' >in/tool.rb
+    python3 -c "import numpy; numpy.savez('in/weights.npz', layer=numpy.eye(2))"
+    echo text >notes
+    tar -czf in/notes.tar.gz notes
+    run -0 sweep in
+    for name in init.el tool.rb weights.npz notes.tar.gz; do
+        [[ $output == *"in/$name: left out: it holds no matrix"* ]]
+    done
+    [[ $(fields matrix <out) == "in/edges.el in/three.mtx" ]]
+    head -c 200 "$data/formats/four.npz" >in/cut.npz
+    head -c -20 "$data/formats/four.rua" >in/cut.rb
+    echo '<html>' >in/page.rb
+    run -2 sweep in
+    [[ $(grep -c '"status":"failed"' out) == 3 ]]
+}
+
+@test "a subfolder that cannot be read is named, and the sweep goes on" {
+    mkdir -p in/closed
+    cp "$data/three.mtx" in
+    chmod 0 in/closed
+    user=()
+    ((EUID != 0)) || user=(setpriv "--bounding-set=-dac_override,-dac_read_search")
+    needs "${user[@]}" test ! -r in/closed
+    run -0 "${user[@]}" "$SPBENCH" sweep --results=out in -- "${quick[@]}"
+    [[ $output == *"in/closed: left out: Permission denied"* && $(fields status <out) == ok ]]
+    run -2 "${user[@]}" "$SPBENCH" sweep --results=out in/closed
+    chmod u+rwx in/closed
+}
+
+@test "--save-y cannot replace the results or the set" {
+    run -2 "$SPBENCH" sweep --results=out gen:dense,n=2 -- --save-y=./out
+    [[ $output == *"would replace the results" && ! -e out ]]
+    sweep gen:dense,n=2
+    cp out before
+    ln -s out link
+    for path in link a.set; do
+        echo "gen:dense,n=3 --save-y=$path" >a.set
+        run -2 sweep a.set
+        [[ $output == *"a.set:1: $path: --save-y would replace the "* ]]
+    done
+    cmp out before
+}
+
+@test "a sweep says when it resumes the records of another version or CPU" {
+    sweep gen:dense,n=2
+    run -0 sweep gen:dense,n=2
+    [[ $output != *another* ]]
+    sed -i 's/"version":"[^"]*"/"version":"0.0.9"/; s/"cpu":"[^"]*"/"cpu":"Abacus"/' out
+    run -0 sweep gen:dense,n=2 gen:dense,n=3
+    [[ $output == *"another version of spbench (0.0.9, not"*"another CPU (Abacus, not"*"1 were skipped"* ]]
+}
+
+@test "the Slurm script keeps its log when it is requeued" {
+    sed '/^[^#]/q' "$BATS_TEST_DIRNAME/../../scripts/sweep.slurm" | grep -qx '#SBATCH --open-mode=append'
+}
+
 @test "shards share out the matrices, and merge by concatenation" {
     dense_set 7
     for i in 1 2 3; do "$SPBENCH" sweep --results=part$i --shard=$i/3 dense.set -- "${quick[@]}"; done

@@ -66,11 +66,15 @@ table() {
     system sys/fs/cgroup/job/memory.max 90000000
     system sys/fs/cgroup/job/memory.stat "anon 10000000" "file 70000000"
     refused_with "80 MB"
+    system sys/fs/cgroup/job/memory.stat "anon 10000000" "shmem_thp 1" "shmem 5000000"
+    refused_with "75 MB"
     system proc/self/cgroup 4:memory:/job/step 0::/
     system sys/fs/cgroup/memory/job/step/memory.limit_in_bytes 9223372036854771712
     system sys/fs/cgroup/memory/job/memory.limit_in_bytes 70000000
     system sys/fs/cgroup/memory/job/memory.stat "rss 1" "total_rss_huge 2" "total_rss 10000000"
     refused_with "60 MB"
+    system sys/fs/cgroup/memory/job/memory.stat "shmem 1" "total_rss 10000000" "total_shmem 5000000"
+    refused_with "55 MB"
     system sys/fs/cgroup/memory/memory.stat "hierarchical_memory_limit 50000000"
     refused_with "50 MB"
 }

@@ -145,6 +145,7 @@ class Mat(Case):
             "offsets are out of order": replaced(content, offsets, [0, A.nnz, *offsets[2:]]),
             "declares more bytes": replaced(content, [5, 4 * A.nnz], [5, 2**32 - 8]),
             "header is malformed": replaced(content, [5, 4 * A.nnz], [1, 4 * A.nnz]),
+            "an array's header": replaced(mat() + classdef_object(b"s"), [1, 1], [5, 1]),
             "fewer offsets": replaced(content, [12, 18], [12, 19]),
             "more items than it holds": replaced(cells, [5, 8, 1, 2], [5, 8, 50000, 40000]),
         }.items():

@@ -4,7 +4,8 @@
 #include "bench/platform.h"
 #include "cli/console.h"
 #include "cli/sweep/set_line.h"
-#include "io/folder.h"
+#include "io/folder/list.h"
+#include "io/stream/output.h"
 #include "io/text/lines.h"
 
 #include <argz.h>
@@ -22,6 +23,7 @@ typedef struct {
     word_list common;         /* the options after "--" */
     const load_options *load; /* as those options have them */
     const char *set;          /* the file being read */
+    const char *results;
     job_list *jobs;
     spb_error *error;
 } gatherer;
@@ -55,6 +57,11 @@ static spb_status add_job(const gatherer *to, const char *matrix, word_list opti
 
 static spb_status check_options(const gatherer *to, word_list options, invocation *parsed) {
     RETURN_IF_FAILED(parse_words(options, parsed, to->error));
+    const char *save_y = parsed->wanted.save_y;
+    if (save_y && output_paths_collide(save_y, to->results))
+        return FAIL(to->error, SPB_BAD_INPUT, "%s: --save-y would replace the results", save_y);
+    if (save_y && to->set && output_paths_collide(save_y, to->set))
+        return FAIL(to->error, SPB_BAD_INPUT, "%s: --save-y would replace the set", save_y);
     /* Only workers load plug-ins, which may start threads or crash. */
     if (parsed->wanted.plugins.count > 0)
         return SPB_OK;
@@ -119,27 +126,17 @@ static spb_status add_set(gatherer to, const char *path) {
     return status;
 }
 
-static spb_status add_folder(const gatherer *to, const char *path) {
-    spb_status status;
-    folder_matrices found;
-    TRY(folder_list(path, to->load, &found, to->error));
-    for (int64_t i = 0; i < found.paths.count; i++)
-        TRY(add_job(to, found.paths.items[i], to->common));
-    if (found.side_files > 0)
-        console_say("%s: left out %s side file%s of the collection, such as right-hand sides", path,
-                    text_count(found.side_files).text, found.side_files == 1 ? "" : "s");
-    if (found.packed_copies > 0)
-        console_say("%s: left out %s packed file%s whose unpacked copy is there too", path,
-                    text_count(found.packed_copies).text, found.packed_copies == 1 ? "" : "s");
-done:
-    folder_matrices_free(&found);
-    return status;
+static spb_status add_folder_file(void *context, const char *path, spb_error *error) {
+    const gatherer *to = context;
+    (void)error;
+    return add_job(to, path, to->common);
 }
 
-static spb_status add_input(const gatherer *to, char *operand) {
+static spb_status add_input(gatherer *to, char *operand) {
     struct stat facts;
     if (stat(operand, &facts) == 0 && S_ISDIR(facts.st_mode))
-        return add_folder(to, operand);
+        return folder_each_matrix(operand, to->load, &console_notes, add_folder_file, to,
+                                  to->error);
     return span_ends_with(span_of(operand), ".set") ? add_set(*to, operand)
                                                     : add_job(to, operand, to->common);
 }
@@ -148,7 +145,11 @@ spb_status jobs_collect(const invocation *call, const kernel_list *kernels, job_
                         spb_error *error) {
     spb_status status;
     invocation parsed;
-    gatherer to = {.kernels = kernels, .load = &parsed.wanted.load, .jobs = jobs, .error = error};
+    gatherer to = {.kernels = kernels,
+                   .load = &parsed.wanted.load,
+                   .results = call->sweep.results,
+                   .jobs = jobs,
+                   .error = error};
     int input_count = call->operand_count - call->trailing_count;
     for (int i = input_count; i < call->operand_count; i++)
         TRY(words_add(&to.common, call->operands[i], error));

@@ -12,6 +12,7 @@
 #include <math.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 
 typedef struct {
@@ -114,8 +115,25 @@ static spb_status run_if_free(sweep *run, int64_t at, bool wait, spb_error *erro
     return SPB_OK;
 }
 
+/* Such records still count as done, but their times may not be comparable with new ones. */
+static void note_other_origin(const sweep *run, const char *field, const char *noun,
+                              const char *present) {
+    const char *job;
+    json_t *latest;
+    json_object_foreach(run->log.latest, job, latest) {
+        const char *earlier = stored_text(latest, field);
+        if (earlier[0] && strcmp(earlier, present) != 0) {
+            console_say("%s: it has records from another %s (%s, not %s), which count as done; to "
+                        "measure again, use another --results",
+                        run->log.path, noun, earlier, present);
+            return;
+        }
+    }
+}
+
 static spb_status prepare(sweep *run, spb_error *error) {
     int64_t shard, shards;
+    char cpu[128];
     if (!run->call->sweep.results)
         return FAIL(error, SPB_BAD_INPUT,
                     "usage: spbench sweep --results=FILE INPUT... [-- options]");
@@ -127,6 +145,9 @@ static spb_status prepare(sweep *run, spb_error *error) {
     RETURN_IF_FAILED(ALLOC_ZEROED(run->pending, run->jobs.count, error));
     RETURN_IF_FAILED(journal_open(&run->log, run->call->sweep.results, error));
     run->lines_at_start = run->log.lines_read;
+    machine_cpu_name(cpu, sizeof cpu);
+    note_other_origin(run, "version", "version of spbench", SPB_VERSION);
+    note_other_origin(run, "cpu", "CPU", cpu);
     for (int64_t at = shard - 1; at < run->jobs.count; at += shards) {
         run->pending[at] = true;
         run->total++;

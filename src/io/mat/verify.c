@@ -121,7 +121,7 @@ static spb_status require(const variable_bytes *from, bool is_sound) {
 
 typedef struct {
     int64_t end, class;
-    bool is_complex, is_nameless;
+    bool is_complex;
     double items; /* the product of its dimensions */
 } array_header;
 
@@ -136,8 +136,8 @@ static spb_status take_flags(variable_bytes *from, array_header *array) {
     return require(from, array->class >= CLASS_CELL && array->class <= CLASS_OPAQUE);
 }
 
-static spb_status take_dimensions_and_name(variable_bytes *from, array_header *array) {
-    tag dimensions, name;
+static spb_status take_dimensions(variable_bytes *from, array_header *array) {
+    tag dimensions;
     RETURN_IF_FAILED(take_tag(from, array->end, &dimensions));
     RETURN_IF_FAILED(require(from, dimensions.type == TYPE_INT32 && dimensions.size >= TAG_BYTES &&
                                        dimensions.size % from->word.size == 0));
@@ -146,11 +146,13 @@ static spb_status take_dimensions_and_name(variable_bytes *from, array_header *a
         RETURN_IF_FAILED(take(from, from->word.size));
         array->items = fmin(array->items * (double)taken_word(from, 0), (double)SIZE_LIMIT);
     }
-    RETURN_IF_FAILED(finish(from, &dimensions));
-    RETURN_IF_FAILED(take_tag(from, array->end, &name));
-    RETURN_IF_FAILED(require(from, name.type == TYPE_INT8));
-    array->is_nameless = name.size == 0;
-    return finish(from, &name);
+    return finish(from, &dimensions);
+}
+
+static spb_status take_name(variable_bytes *from, const array_header *array, tag *name) {
+    RETURN_IF_FAILED(take_tag(from, array->end, name));
+    RETURN_IF_FAILED(require(from, name->type == TYPE_INT8));
+    return finish(from, name);
 }
 
 static spb_status refuse_items(const variable_bytes *from) {
@@ -204,10 +206,13 @@ static spb_status walk_array(variable_bytes *from, int64_t size, int depth) {
     if (size == 0)
         return SPB_OK;
     RETURN_IF_FAILED(take_flags(from, &array));
-    if (array.class != CLASS_OPAQUE)
-        RETURN_IF_FAILED(take_dimensions_and_name(from, &array));
+    /* An opaque object has no dimensions, and the name of its type system follows its own. */
+    tag name;
+    RETURN_IF_FAILED(array.class == CLASS_OPAQUE ? take_name(from, &array, &name)
+                                                 : take_dimensions(from, &array));
+    RETURN_IF_FAILED(take_name(from, &array, &name));
     if (depth == 0)
-        from->is_nameless = array.is_nameless;
+        from->is_nameless = name.size == 0;
     if (array.class == CLASS_STRUCT)
         RETURN_IF_FAILED(take_field_names(from, &array, &field_count));
     if (array.class >= CLASS_CHAR && array.class < CLASS_FUNCTION)

@@ -33,7 +33,7 @@ typedef struct {
 } petsc_scalar;
 
 /* Returns -1 if the file ends before the integer. */
-int64_t petsc_integer_at(const petsc_file *file, int64_t offset);
+int64_t petsc_integer_at(const petsc_file *from, int64_t offset);
 
 /* Follows --petsc-scalar. Without that option, it refuses values that fit several types. */
 spb_status petsc_choose_scalar(const petsc_file *file, reading *job, petsc_scalar *scalar);
