@@ -199,6 +199,23 @@ if not os.fork():
 assert os.wait()[1] == 0'
 }
 
+# With several GPUs, the run is on the last one, and the first must get no context.
+run_leaves_other_gpus() {
+    with_module -c '
+import ctypes, spbench
+from concurrent.futures import ThreadPoolExecutor
+cuda, count, flags, is_active = ctypes.CDLL("libcuda.so.1"), *(ctypes.c_int() for _ in range(3))
+assert cuda.cuInit(0) == 0 and cuda.cuDeviceGetCount(ctypes.byref(count)) == 0
+def context_after_run():
+    records = spbench.run("gen:dense,n=9", backend="cuda", device=count.value - 1, loops=1)
+    context = ctypes.c_void_p()
+    assert records[0]["status"] == "ok" and cuda.cuCtxGetCurrent(ctypes.byref(context)) == 0
+    return context.value
+assert ThreadPoolExecutor(1).submit(context_after_run).result() is None
+assert cuda.cuDevicePrimaryCtxGetState(0, ctypes.byref(flags), ctypes.byref(is_active)) == 0
+assert is_active.value == (count.value == 1)'
+}
+
 # $SPBENCH_CUSPARSE may name a library that has it.
 spmv_op() {
     local options=("gen:rmat,scale=14,degree=9" --backend=cusparse --format=csr "--type=f64,f32"
@@ -319,8 +336,10 @@ python_module() {
 
 # This allocator takes a graph's memory from the graph itself.
 python_with_async_allocator() {
-    PYTORCH_CUDA_ALLOC_CONF=backend:cudaMallocAsync SPBENCH_BACKEND=cuda with_module \
-        -m unittest discover -s "$checkout/tests/python" -k '*PyTorch*graph*' -k '*PyTorch*thread*' \
+    PYTORCH_CUDA_ALLOC_CONF=backend:cudaMallocAsync SPBENCH_BACKEND=cuda with_module -c '
+import torch, unittest
+assert torch.cuda.get_allocator_backend() == "cudaMallocAsync"
+unittest.main(None)' discover -s "$checkout/tests/python" -k '*PyTorch*graph*' -k '*PyTorch*thread*' \
         -k '*PyTorch*stream*'
 }
 
@@ -358,9 +377,14 @@ checks=(spmm_layouts known_answers conversions_and_timings timed_choice determin
     fatal_error_keeps_results example_plugin sound_streams mistakes_in_each_timing check_command
     library reordered_result node_and_energy long_rows)
 if python3 -c "import scipy" 2>/dev/null; then
-    checks+=(cpu_run_leaves_the_gpu python_module python_with_async_allocator)
+    checks+=(cpu_run_leaves_the_gpu run_leaves_other_gpus python_module)
 else
     echo "skipped the Python module: there is no SciPy"
+fi
+if python3 -c "import scipy, torch" 2>/dev/null; then
+    checks+=(python_with_async_allocator)
+else
+    echo "skipped PyTorch's asynchronous allocator: there is no PyTorch or no SciPy"
 fi
 if python3 -c "import cupy" 2>/dev/null; then
     checks+=(unaligned_y_in_old_cusparse)

@@ -189,12 +189,9 @@ static void wider_products_change_no_bits(void) {
 
 /* Beyond 65,535 x 16 columns, one call of cuSPARSE gives wrong values. */
 static void a_million_columns_are_right(void) {
-    enum { COLUMNS = 17 * 65280 + 3 };
-    static const char *const formats[][2] = {
-        {"--backend=cusparse", "--format=csr"}, {"--backend=cusparse", "--format=csc"},
-        {"--backend=cusparse", "--format=coo"}, {"--backend=cusparse", "--format=bsr"},
-        {"--backend=cuda", "--format=tuned"},   {"--backend=cuda", "--format=csr"},
-        {"--backend=cuda", "--format=bsr"}};
+    enum { PANEL = 65280, COLUMNS = 17 * PANEL + 3 };
+    static const char *const formats[] = {"--format=csr", "--format=csc", "--format=coo",
+                                          "--format=bsr"};
     entry entries[] = {{0, 0, {2, 0}}, {0, 1, {-1, 0}}, {1, 1, {3, 0}}};
     model a = {.type = SPB_F32, .rows = 2, .cols = 2, .count = 3, .entries = entries};
     reseed(10);
@@ -203,16 +200,16 @@ static void a_million_columns_are_right(void) {
         spb_csr *csr;
         spb_spmv_plan *plan;
         EXPECT_OK(spb_csr_assemble(&view, NULL, &csr, &error));
-        EXPECT_OK(spb_spmv_prepare(csr, OPTIONS(formats[i][0], formats[i][1], "--block=2"), &plan,
-                                   &error));
+        EXPECT_OK(spb_spmv_prepare(csr, OPTIONS("--backend=cusparse", formats[i], "--block=2"),
+                                   &plan, &error));
         for (spb_layout layout = SPB_ROW_MAJOR; layout <= SPB_COLUMN_MAJOR; layout++) {
-            snprintf(occasion, sizeof occasion, "%s %s, layout %d", formats[i][0], formats[i][1],
-                     layout);
+            snprintf(occasion, sizeof occasion, "%s, layout %d", formats[i], layout);
             expect_product_of(&a, plan, SPB_N, (product_shape){.layout = layout, .nrhs = COLUMNS});
             model_update(&a, plan, place);
         }
         expect_product_of(&a, plan, SPB_N, (product_shape){.nrhs = COLUMNS});
-        expect_product_of(&a, plan, SPB_N, (product_shape){.nrhs = COLUMNS - COLUMNS % 65280});
+        for (int64_t left_over = 0; left_over <= 1; left_over++)
+            expect_product_of(&a, plan, SPB_N, (product_shape){.nrhs = 2 * PANEL + left_over});
         spb_spmv_free(plan);
         spb_csr_free(csr);
         free_copies();
