@@ -153,3 +153,12 @@ check_compressor() {
     for _ in {1..200}; do cat part.gz; done | head -c -4 >zeros.gz
     refused zeros.gz "NUL bytes"
 }
+
+@test "a DIMACS graph is read after any length of comments" {
+    for lines in 314 315 316 1000; do
+        printf 'c a road map\n%.0s' $(seq "$lines") >roads
+        printf 'p sp 3 1\na 1 2 7\n' >>roads
+        run -0 --separate-stderr "$SPBENCH" convert roads -
+        [[ $output == *$'\n3 3 1\n1 2 7' ]]
+    done
+}

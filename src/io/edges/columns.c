@@ -160,6 +160,12 @@ spb_status columns_by_position(const cells *first_edge, int start, line_layout *
     layout->source = start;
     layout->target = start + 1;
     layout->weight = start + 2 < first_edge->count ? start + 2 : NO_COLUMN;
+    if (layout->weight != NO_COLUMN && is_text(first_edge->at[layout->weight]) &&
+        !SPAN_HAS_MAGIC(first_edge->at[layout->weight], "{") && !is_name(first_edge->at[start]))
+        return FAIL(
+            error, SPB_BAD_INPUT,
+            "the weight %s is not a number: if it is a label, leave it out with --columns=%d,%d",
+            span_quoted(first_edge->at[layout->weight]).text, start + 1, start + 2);
     for (int i = start + 3; i < first_edge->count; i++)
         if (!is_text(first_edge->at[i]) &&
             (i > start + 3 || !is_unix_time(number_of(first_edge->at[i]))))

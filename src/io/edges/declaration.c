@@ -1,6 +1,7 @@
 #include "io/edges/declaration.h"
 
 #include "base/error.h"
+#include "io/stream/source.h"
 
 span comment_text(span line) {
     line = line_trimmed(line);
@@ -18,11 +19,16 @@ bool has_konect_header(span head) {
 }
 
 bool has_dimacs_header(span head) {
-    fields words;
-    do
-        words = fields_of_text(line_trimmed(span_take_line(&head)));
-    while (span_length(head) > 0 && (words.count == 0 || span_is(words.at[0], "c")));
-    return span_is(words.at[0], "p") && words.count == 4 && is_digit(*words.at[2].start);
+    bool is_cut = span_length(head) == SOURCE_HEAD_BYTES, has_comments = false;
+    while (span_length(head) > 0) {
+        fields words = fields_of_text(line_trimmed(span_take_line(&head)));
+        has_comments |= span_is(words.at[0], "c");
+        if (is_cut && span_length(head) == 0)
+            return has_comments; /* The problem line is further on, or not whole. */
+        if (words.count > 0 && !span_is(words.at[0], "c"))
+            return span_is(words.at[0], "p") && words.count == 4 && is_digit(*words.at[2].start);
+    }
+    return false;
 }
 
 /* Also what is left of a banner after damage to its first or its later words. */
@@ -111,6 +117,7 @@ spb_status declare_by_size_line(const cells *row, declaration *file, spb_error *
     const char *meanings = file->dialect == DIMACS          ? "--ne"
                            : file->dialect == FREEFEM_MORSE ? "rche"
                            : file->dialect == FREEFEM_COO   ? "rcehb--"
+                           : row->count == 1                ? "n"
                            : row->count == 2                ? "ne"
                                                             : "rce";
     if ((size_t)row->count != strlen(meanings))
@@ -121,7 +128,7 @@ spb_status declare_by_size_line(const cells *row, declaration *file, spb_error *
                     "of DIMACS's problems, 'sp' and 'tw' are read, but not %s",
                     span_quoted(row->at[1]).text);
     file->is_undirected |= file->dialect == DIMACS && span_is(row->at[1], "tw");
-    file->is_count_exact = true;
+    file->is_count_exact = strchr(meanings, 'e') != NULL;
     for (int i = 0; i < row->count; i++) {
         int64_t number = 0;
         if (meanings[i] != '-')

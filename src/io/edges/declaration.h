@@ -18,7 +18,7 @@ typedef struct {
 /* Whether the file starts with a line such as "% sym unweighted". */
 bool has_konect_header(span head);
 
-/* Whether a problem line such as "p sp 5 4" follows the file's "c" comments. */
+/* Whether a problem line such as "p sp 5 4" follows "c" comments, or those fill the head. */
 bool has_dimacs_header(span head);
 
 /* The line without its leading blanks and its marks of a comment. */
@@ -30,7 +30,7 @@ spb_status declare_by_comment(span line, int64_t number, declaration *file, spb_
 /* Whether the dialect's first line after the comments holds sizes. */
 bool has_size_line(const declaration *file);
 
-/* Reads that line, or else "VERTICES EDGES" or "ROWS COLUMNS ENTRIES". */
+/* Reads that line, or else "VERTICES [EDGES]" or "ROWS COLUMNS ENTRIES". */
 spb_status declare_by_size_line(const cells *row, declaration *file, spb_error *error);
 
 #endif

@@ -31,10 +31,29 @@ static bool starts_with_sizes(const preamble *file, const spb_matrix *coo) {
     return least > 0 ? excess <= 0 : excess < 0 && counts_others;
 }
 
-/* Among whole weights, a first line of "0,1,2" is as plausible an edge as any other. */
-static bool starts_with_column_numbers(const preamble *file, const spb_matrix *coo) {
-    if (!file->may_start_with_column_numbers)
+/* "EDGES VERTICES" and "VERTICES EDGES FLAG" also bound and count the other lines. */
+static bool starts_with_other_counts(const preamble *file, const spb_matrix *coo) {
+    const declaration *numbers = &file->doubtful_sizes;
+    bool has_flag = file->layout.most_cells == 3;
+    int64_t vertices = has_flag ? numbers->rows : numbers->edges;
+    if (coo->nnz <= LEAST_NUMBERED_LINES ||
+        (has_flag ? numbers->cols : numbers->rows) != coo->nnz - 1)
         return false;
+    for (int64_t at = 1; at < coo->nnz; at++)
+        if (max64(matrix_row(coo, at), matrix_col(coo, at)) + file->layout.base > vertices)
+            return false;
+    return true;
+}
+
+/*
+ * A list that starts with the edge 0,1 is in some order, so its next edge stays near it. A weight
+ * of 2 is out of place above fractions.
+ */
+static bool starts_with_column_numbers(const preamble *file, const spb_matrix *coo) {
+    if (!file->may_start_with_column_numbers || coo->nnz < 2)
+        return false;
+    if (min64(matrix_row(coo, 1), matrix_col(coo, 1)) > 2)
+        return true;
     for (int64_t at = 1; at < coo->nnz; at++)
         if (weight_at(coo, at) != floor(weight_at(coo, at)))
             return true;
@@ -63,6 +82,16 @@ static bool has_times_as_weights(const spb_matrix *coo) {
     return true;
 }
 
+/* Lists of contacts, such as SocioPatterns', have the time before the two vertices. */
+static bool has_times_as_sources(const spb_matrix *coo) {
+    for (int64_t at = 0; at < coo->nnz; at++)
+        if (!is_unix_time((double)matrix_row(coo, at)) ||
+            is_unix_time((double)matrix_col(coo, at)) ||
+            weight_at(coo, at) != floor(weight_at(coo, at)))
+            return false;
+    return true;
+}
+
 spb_status refuse_other_readings(const preamble *file, reading *job) {
     const spb_matrix *coo = &job->loaded.matrix;
     int64_t line = file->lines + 1;
@@ -74,6 +103,10 @@ spb_status refuse_other_readings(const preamble *file, reading *job) {
             file->layout.most_cells == 2
                 ? "the counts of vertices and edges"
                 : "the rows, columns and entries, as in Matrix Market that lacks its banner");
+    if (starts_with_other_counts(file, coo))
+        return REFUSE(&job->why, line,
+                      "this line may be an edge, or hold the counts of vertices and edges: "
+                      "choose with --first-line=edge, or start the line with #");
     if (starts_with_column_numbers(file, coo))
         return REFUSE(&job->why, line,
                       "this line may be an edge, or the header that pandas gives "
@@ -84,6 +117,10 @@ spb_status refuse_other_readings(const preamble *file, reading *job) {
         return REFUSE(&job->why, line,
                       "the first column counts the lines, so it may hold row "
                       "numbers or sources: choose with --columns=2,3 or --columns=1,2,3");
+    if (source == 1 && has_times_as_sources(coo))
+        return REFUSE(&job->why, line,
+                      "the first column may hold Unix times or sources: choose with "
+                      "--columns=2,3 or --columns=1,2,3");
     if (has_times_as_weights(coo))
         return REFUSE(&job->why, line,
                       "column %d may hold Unix times or weights: choose with --columns=%d,%d or "

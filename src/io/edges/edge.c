@@ -78,9 +78,12 @@ static spb_status parse_weight(const line_layout *layout, span cell, double *wei
     return field_to_real((span){copy.text, copy.text + span_length(cell)}, weight, error);
 }
 
-bool edge_is_undirected(const line_layout *layout, const cells *row) {
-    return layout->direction != NO_COLUMN && layout->direction < row->count &&
-           span_is(row->at[layout->direction], "Undirected");
+edge_type edge_type_of(const line_layout *layout, const cells *row) {
+    if (layout->direction == NO_COLUMN || layout->direction >= row->count)
+        return TYPE_OTHER;
+    if (span_is(row->at[layout->direction], "Undirected"))
+        return TYPE_UNDIRECTED;
+    return span_is(row->at[layout->direction], "Directed") ? TYPE_DIRECTED : TYPE_OTHER;
 }
 
 spb_status edge_parse(const line_layout *layout, const cells *row, edge *result, spb_error *error) {

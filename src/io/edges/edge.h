@@ -26,7 +26,10 @@ typedef struct {
 /* Splits a line. A blank line or a comment has no cells. */
 void edge_split(const line_layout *layout, span line, cells *row);
 
-bool edge_is_undirected(const line_layout *layout, const cells *row);
+/* What Gephi's column of types says. Each is a bit, so that a file's types can be collected. */
+typedef enum { TYPE_DIRECTED = 1, TYPE_UNDIRECTED = 2, TYPE_OTHER = 4 } edge_type;
+
+edge_type edge_type_of(const line_layout *layout, const cells *row);
 
 spb_status edge_parse(const line_layout *layout, const cells *row, edge *result, spb_error *error);
 

@@ -15,6 +15,7 @@ enum { BATCHES_BETWEEN_CHECKS = 256, WORTH_THREADS = 1 << 16 };
 typedef struct {
     GROWING(edge) edges;
     vertex_range range;
+    unsigned types; /* each edge_type that occurs */
     int64_t lines;
     spb_status status; /* of the last of those lines */
     spb_error error;
@@ -28,6 +29,7 @@ typedef struct {
 typedef struct {
     edge_list list;
     GROWING(kept_batch) kept;
+    unsigned types;
     int64_t lines;
 } list_reader;
 
@@ -59,7 +61,9 @@ static spb_status parse_lines(const line_layout *layout, const chunk *lines, edg
         edge next;
         RETURN_IF_FAILED(edge_parse(layout, &row, &next, &batch->error));
         RETURN_IF_FAILED(add_edge(batch, next));
-        if (edge_is_undirected(layout, &row) && next.source != next.target)
+        edge_type type = edge_type_of(layout, &row);
+        batch->types |= type;
+        if (type == TYPE_UNDIRECTED && next.source != next.target)
             RETURN_IF_FAILED(add_edge(batch, (edge){next.target, next.source, next.weight}));
     }
     return SPB_OK;
@@ -68,6 +72,7 @@ static spb_status parse_lines(const line_layout *layout, const chunk *lines, edg
 static void parse(void *reader, const chunk *lines, void *own) {
     edge_batch *parsed = own;
     parsed->edges.count = parsed->lines = 0;
+    parsed->types = 0;
     parsed->range = (vertex_range){.least = INT64_MAX};
     parsed->status = parse_lines(&((const list_reader *)reader)->list.file.layout, lines, parsed);
 }
@@ -91,6 +96,7 @@ static spb_status admit(void *context, void *own, refusal *why) {
     memcpy(kept.edges, parsed->edges.items, kept.count * sizeof(edge));
     reader->kept.items[reader->kept.count++] = kept;
     reader->list.edges += kept.count;
+    reader->types |= parsed->types;
     widen(&reader->list.range, parsed->range);
     return SPB_OK;
 }
@@ -119,6 +125,10 @@ static spb_status read_lines(list_reader *reader, reading *job) {
     if (reader->list.edges ==
         0) /* with mixed line ends, the first "edge" can prove to be blank lines */
         TRY(REFUSE(&job->why, 0, "it holds no edges"));
+    if (reader->types & TYPE_UNDIRECTED && reader->types & TYPE_OTHER)
+        TRY(REFUSE(&job->why, 0,
+                   "some edges have the type Undirected, and some neither that nor Directed: "
+                   "correct their type, or add --undirected if all are"));
 done:
     chunk_free(&first_line);
     free_batch(&first);

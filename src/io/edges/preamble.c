@@ -47,6 +47,13 @@ static spb_status next_row(preamble_reader *reader, preamble *file) {
     }
 }
 
+static bool holds_column_numbers(const cells *row) {
+    for (int i = 0; i < row->count; i++)
+        if (!span_is(row->at[i], text_printf("%d", i).text))
+            return false;
+    return true;
+}
+
 /* pandas writes ",0,1,2" above columns that have no names. */
 static bool is_header_row(const cells *row) {
     if (row->count >= 3 && span_length(row->at[0]) == 0 && span_is(row->at[1], "0") &&
@@ -155,10 +162,14 @@ static spb_status describe_lines(preamble_reader *reader, const load_options *op
     if (may_be_sizes &&
         declare_by_size_line(&reader->row, &file->doubtful_sizes, &(spb_error){""}) != SPB_OK)
         file->doubtful_sizes = (declaration){0};
-    const declaration *numbers = &file->doubtful_sizes;
-    file->may_start_with_column_numbers = reader->row.count == 3 &&
-                                          separator_of(reader->line) != ' ' && numbers->rows == 0 &&
-                                          numbers->cols == 1 && numbers->edges == 2;
+    if (reader->row.count == 1 && file->doubtful_sizes.rows)
+        return FAIL(&reader->why->error, SPB_BAD_INPUT,
+                    "an edge needs two vertices, but the line is %s: if that counts the vertices, "
+                    "add --first-line=sizes, and otherwise start the line with #",
+                    cells_quoted(&reader->row).text);
+    file->may_start_with_column_numbers = may_be_sizes && file->lines == 1 &&
+                                          separator_of(reader->line) != ' ' &&
+                                          holds_column_numbers(&reader->row);
     return SPB_OK;
 }
 
