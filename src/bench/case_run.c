@@ -40,7 +40,8 @@ static spb_status build(runner *run) {
                                       .transposes_natively = run->which->transposes_natively};
     run->request.problem.threads = run->which->threads;
     run->request.problem.stream = run->machine->stream;
-    RETURN_IF_FAILED(runnable_build(&run->data->matrices, &run->request, &run->ready, &run->error));
+    runnable_request request = run->request; /* The analyzer would take all of `run` for const. */
+    RETURN_IF_FAILED(runnable_build(&run->data->matrices, &request, &run->ready, &run->error));
     /* Unless it was asked for, a packed row that packs nothing would only repeat the tuned one. */
     if (run->wanted->formats.count == 0 && run->ready.kernel->format == SPB_PACKED &&
         !run->ready.plan->depends_on_values)

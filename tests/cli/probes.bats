@@ -46,8 +46,8 @@ one_row() {
     for options in "--op=spmm --nrhs=2,20" "--op=spmm --type=f16" --beta=1e9 \
         "--op=spgemm --b=gen:uniform,rows=30000,cols=1,degree=1"; do
         # shellcheck disable=SC2086  # The options are several words.
-        verdicts $matrix in_order,positives_first,drops_an_entry $options >verdicts
-        [[ $(xargs -n 1 <verdicts | sort -u | xargs) == \
+        verdicts $matrix in_order,positives_first,drops_an_entry $options >statuses
+        [[ $(xargs -n 1 <statuses | sort -u | xargs) == \
             "drops_an_entry/wrong in_order/ok positives_first/ok" ]]
     done
 }
@@ -59,6 +59,12 @@ one_row() {
         [[ $(verdicts gen:dense,n=9 in_order,writes_zeros --alpha=$alpha --op=spgemm \
             --b=gen:uniform,rows=9,cols=1,degree=1) == "in_order/ok writes_zeros/wrong" ]]
     done
+}
+
+@test "a result near underflow hides nothing, though the entries and alpha are ordinary numbers" {
+    one_row 27 "1e-13 * (1 + rand())"
+    [[ $(verdicts row.mtx in_order,writes_zeros,negates --alpha=1e-26) == \
+        "in_order/ok writes_zeros/wrong negates/wrong" ]]
 }
 
 @test "plain vectors hide nothing" {

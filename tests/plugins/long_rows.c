@@ -31,7 +31,7 @@ typedef struct {
 static float value_at(const spb_matrix *like, const void *values, int64_t at) {
     if (like->type == SPB_F32)
         return ((const float *)values)[at];
-    unsigned bits = ((const uint16_t *)values)[at], exponent = bits >> 10 & 31;
+    int bits = ((const uint16_t *)values)[at], exponent = bits >> 10 & 31;
     float size =
         ldexpf((float)(bits % 1024 + (exponent ? 1024 : 0)), (exponent ? exponent : 1) - 25);
     return bits >> 15 ? -size : size;
