@@ -179,7 +179,7 @@ spgemm_reuse() {
     expect_record '"variant":"reuse-nondet-values"' '"status":"ok"'
     # Only the two buffers that the values need may count as workspace.
     grep reuse "$work/records" | grep -oE '"(products|workspace)":[0-9]+' | cut -d : -f 2 | xargs -n 2 |
-        awk '{ print "products, workspace:", $0 } $2 > 16 * $1 { exit 1 }' || fail "the workspace is too large"
+        awk '{ print "products, workspace:", $0 } $2 > 12 * $1 { exit 1 }' || fail "the workspace is too large"
 }
 
 # One row of four entries leaves 31 rows of its slice unread.
