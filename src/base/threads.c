@@ -93,8 +93,7 @@ enum { TOLERATED_LOSS_US = 10000, SOLO_FACTOR = 20, LONGEST_SOLO_US = 2000000 };
 static _Thread_local struct {
     double loss_us, solo_until_us;
     bool is_fixed;
-    int64_t team_calls, solo_calls;
-    int team_size; /* The latest region's. */
+    int peak_threads;
 } history;
 
 static void run_as_team(int threads, int parts, part_task *task, const void *context,
@@ -107,10 +106,9 @@ static void run_as_team(int threads, int parts, part_task *task, const void *con
             task(context, part, parts);
         work_ns += (int64_t)(1e3 * (machine_now_us() - own_start_us));
 #pragma omp master
-        history.team_size = omp_get_num_threads();
+        history.peak_threads = (int)max64(history.peak_threads, omp_get_num_threads());
     }
     double end_us = machine_now_us();
-    history.team_calls++;
     history.loss_us = fmax(0, history.loss_us + (end_us - start_us) - 1e-3 * (double)work_ns);
     if (history.loss_us > TOLERATED_LOSS_US) {
         history.solo_until_us = end_us + fmin(SOLO_FACTOR * history.loss_us, LONGEST_SOLO_US);
@@ -126,20 +124,20 @@ void threads_run(int parts, part_task *task, const void *context) {
             run_as_team(threads, parts, task, context, now_us);
             return;
         }
-        history.solo_calls++;
+        history.peak_threads = (int)max64(history.peak_threads, 1);
     }
     for (int part = 0; part < parts; part++)
         task(context, part, parts);
 }
 
-void threads_begin_count(bool is_fixed) {
+void threads_set_fixed(bool is_fixed) {
     history.is_fixed = is_fixed;
-    history.team_calls = history.solo_calls = 0;
 }
 
-int threads_end_count(void) {
-    history.is_fixed = false;
-    return history.team_calls > history.solo_calls ? history.team_size : history.solo_calls > 0;
+int threads_take_peak(void) {
+    int peak = history.peak_threads;
+    history.peak_threads = 0;
+    return peak;
 }
 
 /* The count includes the caller. In a `stat` file, the state follows the name's closing bracket. */

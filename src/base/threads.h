@@ -24,12 +24,11 @@ typedef void part_task(const void *context, int part, int parts);
  */
 void threads_run(int parts, part_task *task, const void *context);
 
-/* Starts counting the caller's threads_run. With `is_fixed`, held-up threads go on being used. */
-void threads_begin_count(bool is_fixed);
+/* While they are fixed, the caller's threads_run goes on using threads that are held up. */
+void threads_set_fixed(bool is_fixed);
 
-/* Ends the count, and returns the threads that most calls ran on, or 0 if none had several parts.
- */
-int threads_end_count(void);
+/* The most threads that a threads_run of several parts has used since the last call, or 0. */
+int threads_take_peak(void);
 
 /* Sleeps for 50 ms, and then for up to 2 s while another thread of the process is runnable. */
 void threads_wait_until_idle(void);

@@ -141,12 +141,13 @@ static void run_on_host(matrix_run *run, bench_case which, record *results, case
     which.threads = threads_granted(which.threads);
     core_waits before;
     core_waits_read(&before);
-    threads_begin_count(wanted->threads.count > 0 || getenv("OMP_NUM_THREADS"));
+    threads_set_fixed(wanted->threads.count > 0 || getenv("OMP_NUM_THREADS"));
     case_run(&which, &run->data, run->setup->machine, wanted, results, got);
-    int counted_threads = threads_end_count(); /* A plug-in's threads are not counted. */
+    threads_set_fixed(false);
     double waited = core_wait_share(&before);
     for (int i = 0; i < wanted->timings.count; i++) {
-        results[i].threads_used = counted_threads > 0 ? counted_threads : which.threads;
+        if (results[i].threads_used == NO_COUNT) /* A plug-in's threads are not counted. */
+            results[i].threads_used = which.threads;
         results[i].cpu_wait = waited;
         if (results[i].threads_used != which.threads) /* The probe had other threads. */
             results[i].peak_gbps = NAN;
@@ -239,9 +240,12 @@ static void warn_of_idle_plugins(const benchmark *setup, const case_list *cases)
 
 static spb_status save_fastest(const matrix_run *run, spb_error *error) {
     const char *path = run->setup->wanted->save_y;
-    if (isinf(run->fastest.time_us))
-        return FAIL(error, SPB_CANNOT_WRITE, "%s: not written, as no result was verified", path);
-    return op_result_write(&run->fastest.result, path, error);
+    if (isfinite(run->fastest.time_us))
+        return op_result_write(&run->fastest.result, path, error);
+    /* The cases' own records give the exit code. An error here would count them twice. */
+    observer_warn(run->setup->watcher, "%s: no result was verified, so none is saved",
+                  run->loaded.name);
+    return SPB_OK;
 }
 
 static spb_status list_cases(matrix_run *run, reorder_kind kind, record about, case_list *cases,

@@ -92,6 +92,8 @@ static void record_timing(const runner *run, const measurement *timed, record *r
     result->loops = timed->loops;
     result->time_us = timed->microseconds.median;
     result->time_min_us = timed->microseconds.minimum;
+    result->threads_used = timed->threads > 0 ? timed->threads : NO_COUNT;
+    result->calibration_us = timed->calibration_us;
     result->noise = timed->microseconds.spread;
     result->gflops = flops / result->time_us * 1e-3;
     result->gbps = moved / result->time_us * 1e-3;

@@ -4,30 +4,61 @@
 #include "base/error.h"
 #include "base/machine.h"
 #include "base/memory.h"
+#include "base/threads.h"
 #include "device/place.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 const char *const timing_names[] = {"warm", "cold", "stream", NULL};
 
 enum {
-    SAMPLE_US = 2000, /* long enough to hide the timer's own few microseconds */
+    GPU_SAMPLE_US = 2000, /* This hides the few microseconds that the GPU's timer costs. */
+    HOST_SAMPLE_US = 200, /* Most samples this short fit between two interruptions. */
     WARMUP_US = 10000,
     LARGEST_BATCH = 1000,
     FEWEST_SAMPLES = 3,
-    ENOUGH_SAMPLES = 15,
+    FEWEST_SHORT_SAMPLES = 10,
+    SHORT_CALL_US = 1000,
+    LONGEST_INTERRUPTION_US = 50000,
+    SAMPLES_PER_CHECK = 15, /* The noise is checked after each such number of samples. */
+    ENOUGH_US = 20000,
     MOST_SAMPLES = 2000 /* unless --loops asks for more */
 };
 static const double LOW_NOISE = 0.01;
 
 typedef struct {
+    double *times_us;
+    int count, threads;
+} sample_set;
+
+/*
+ * A threaded kernel falls back to one thread while other work holds up the rest. Those samples are
+ * kept apart, so that the median and the minimum are both of the threads that the record names.
+ */
+typedef struct {
     timed_path *path;
-    double *samples;
+    sample_set usual, single_threaded;
     int count;
     int64_t loops;
+    double fastest_us, calibration_us;
     callback after_sample;
 } sampler;
+
+/*
+ * Times a fixed piece of work, which shows how fast the core is at this moment: its clock and its
+ * sibling thread change that. The work is the C library's, so that our compiler's flags do not.
+ */
+static double time_calibration(void) {
+    enum { BYTES = 1024, CALLS = 500 };
+    static _Alignas(2 * BYTES) char zeros[2][BYTES];
+    int (*volatile compare)(const void *, const void *, size_t) = memcmp;
+    double start = machine_now_us();
+    for (int call = 0; call < CALLS; call++)
+        compare(zeros[0], zeros[1], BYTES);
+    return machine_now_us() - start;
+}
 
 static spb_status provide_graph(timed_path *path, int64_t batch, spb_error *error) {
     if (path->graph && path->batch == batch)
@@ -80,10 +111,32 @@ void timed_path_free(timed_path *path) {
     memory_probes_free_gpu(path->probes);
 }
 
+static spb_status allocate_samples(sampler *from, int64_t count, spb_error *error) {
+    RETURN_IF_FAILED(ALLOC(from->usual.times_us, count, error));
+    return ALLOC(from->single_threaded.times_us, count, error);
+}
+
+static const sample_set *larger_set(const sampler *from) {
+    return from->usual.count > from->single_threaded.count ? &from->usual : &from->single_threaded;
+}
+
+static sample_summary summarise_samples(const sampler *from) {
+    return summarise(larger_set(from)->times_us, larger_set(from)->count);
+}
+
 static spb_status take_sample(sampler *from, int64_t batch, spb_error *error) {
+    double time_us;
+    threads_take_peak();
+    RETURN_IF_FAILED(timed_path_sample(from->path, batch, (sample_hooks){0}, &time_us, error));
+    int threads = threads_take_peak();
+    sample_set *set = threads == 1 ? &from->single_threaded : &from->usual;
+    set->times_us[set->count++] = time_us;
+    set->threads = threads;
+    from->count++;
     from->loops += batch;
-    RETURN_IF_FAILED(timed_path_sample(from->path, batch, (sample_hooks){0},
-                                       &from->samples[from->count++], error));
+    from->fastest_us = fmin(from->fastest_us, time_us);
+    if (from->path->work->place == SPB_HOST)
+        from->calibration_us = fmin(from->calibration_us, time_calibration());
     callback after = from->after_sample;
     return after.call ? after.call(after.context, error) : SPB_OK;
 }
@@ -108,41 +161,55 @@ static spb_status warm_up(const sampler *from, int64_t warmup, double *one_us, s
 
 static spb_status sample_exactly(sampler *from, int64_t loops, int64_t batch, spb_error *error) {
     int64_t samples = min64(loops, max64(FEWEST_SAMPLES, ceil_div(loops, batch)));
-    RETURN_IF_FAILED(ALLOC(from->samples, samples, error));
+    RETURN_IF_FAILED(allocate_samples(from, samples, error));
     for (int64_t i = 0; i < samples; i++)
         RETURN_IF_FAILED(take_sample(from, part_start(loops, i + 1, samples) - from->loops, error));
     return SPB_OK;
 }
 
+/* On a busy core, one interruption can use up the time, and spoil the only sample. */
+static int fewest_samples(const sampler *from) {
+    if (from->path->work->place == SPB_DEVICE || from->fastest_us > LONGEST_INTERRUPTION_US)
+        return 1;
+    bool are_short = from->path->mode != TIMING_COLD && from->fastest_us < SHORT_CALL_US;
+    return are_short ? FEWEST_SHORT_SAMPLES : FEWEST_SAMPLES;
+}
+
 static spb_status sample_until_quiet(sampler *from, int64_t batch, double max_seconds,
                                      spb_error *error) {
-    RETURN_IF_FAILED(ALLOC(from->samples, MOST_SAMPLES, error));
-    double deadline = machine_now_us() + max_seconds * 1e6;
+    RETURN_IF_FAILED(allocate_samples(from, MOST_SAMPLES, error));
+    double start = machine_now_us(), deadline = start + max_seconds * 1e6;
     do {
         RETURN_IF_FAILED(take_sample(from, batch, error));
-        if (from->count >= ENOUGH_SAMPLES &&
-            summarise(from->samples, from->count).spread < LOW_NOISE)
+        if (from->count % SAMPLES_PER_CHECK == 0 && machine_now_us() - start >= ENOUGH_US &&
+            summarise_samples(from).spread < LOW_NOISE)
             break;
-    } while (from->count < MOST_SAMPLES && machine_now_us() < deadline);
+    } while (from->count < fewest_samples(from) ||
+             (from->count < MOST_SAMPLES && machine_now_us() < deadline));
     return SPB_OK;
 }
 
 spb_status measure(timed_path *path, sampling how, measurement *result, spb_error *error) {
     spb_status status;
     const workload *work = path->work;
-    sampler from = {.path = path, .after_sample = how.after_sample};
+    sampler from = {
+        .path = path, .fastest_us = NAN, .calibration_us = NAN, .after_sample = how.after_sample};
     double one_us = how.first_us;
     /* A GPU kernel's first run also loads its code, and says nothing about the next. */
     if (work->place == SPB_DEVICE)
         TRY(workload_time(work, 1, &one_us, error));
     TRY(warm_up(&from, how.warmup, &one_us, error));
-    int64_t batch = path->mode == TIMING_COLD ? 1 : max64(1, loops_in(SAMPLE_US, one_us));
+    double sample_us = work->place == SPB_HOST ? HOST_SAMPLE_US : GPU_SAMPLE_US;
+    int64_t batch = path->mode == TIMING_COLD ? 1 : max64(1, loops_in(sample_us, one_us));
     TRY(how.loops == LOOPS_AUTO ? sample_until_quiet(&from, batch, how.max_seconds, error)
                                 : sample_exactly(&from, how.loops, batch, error));
-    *result = (measurement){.microseconds = summarise(from.samples, from.count),
+    *result = (measurement){.microseconds = summarise_samples(&from),
+                            .threads = larger_set(&from)->threads,
+                            .calibration_us = from.calibration_us,
                             .loops = from.loops,
                             .mode = path->mode};
 done:
-    free(from.samples);
+    free(from.usual.times_us);
+    free(from.single_threaded.times_us);
     return status;
 }

@@ -20,6 +20,8 @@ typedef struct {
 
 typedef struct {
     sample_summary microseconds; /* for one call */
+    double calibration_us; /* The fixed work between samples took at least this. NaN on a GPU. */
+    int threads;           /* The samples' threads_run used this many, or 0 if they made none. */
     int64_t loops;
     timing_mode mode; /* `stream` where `warm` was asked of work that cannot be captured */
 } measurement;

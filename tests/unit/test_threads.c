@@ -1,5 +1,6 @@
 /* Which threads run the parts of a product. */
 #include "base/threads.h"
+#include "measure/timing.h"
 
 #include <omp.h>
 #include <pthread.h>
@@ -28,9 +29,9 @@ static void note_part(const void *context, int part, int parts) {
 static int run_parts(bool is_fixed) {
     for (int part = 0; part < PARTS; part++)
         parts_seen[part].runs = 0;
-    threads_begin_count(is_fixed);
+    threads_set_fixed(is_fixed);
     threads_run(PARTS, note_part, NULL);
-    int threads = threads_end_count();
+    int threads = threads_take_peak();
     for (int part = 0; part < PARTS; part++) {
         assert_int_equal(parts_seen[part].runs, 1);
         assert_int_equal(pthread_equal(parts_seen[part].thread, pthread_self()) != 0,
@@ -79,9 +80,33 @@ static void a_thread_that_is_held_up_is_left_out_for_a_while(void **state) {
     assert_in_range(tries, 0, 999);
 }
 
+/* Runs on two threads until the count of calls that `context` points to is used up. */
+static spb_status lose_a_thread(void *context, spb_error *error) {
+    int *threaded_calls = context;
+    (void)error;
+    omp_set_num_threads((*threaded_calls)-- > 0 ? 2 : 1);
+    threads_run(PARTS, note_part, NULL);
+    return SPB_OK;
+}
+
+static void a_measurement_names_the_threads_of_most_of_its_samples(void **state) {
+    (void)state;
+    threads_set_fixed(true);
+    for (int threaded_samples = 0; threaded_samples <= 5; threaded_samples++) {
+        workload work = {.once = {.call = lose_a_thread, .context = &(int){threaded_samples}},
+                         .place = SPB_HOST};
+        timed_path path = {.work = &work, .mode = TIMING_WARM};
+        measurement result;
+        sampling one_call_each = {.loops = 5, .first_us = 1e6};
+        assert_int_equal(measure(&path, one_call_each, &result, &(spb_error){0}), SPB_OK);
+        assert_int_equal(result.threads, threaded_samples > 2 ? 2 : 1);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_callers_limit_holds),
-        cmocka_unit_test(a_thread_that_is_held_up_is_left_out_for_a_while)};
+        cmocka_unit_test(a_thread_that_is_held_up_is_left_out_for_a_while),
+        cmocka_unit_test(a_measurement_names_the_threads_of_most_of_its_samples)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
