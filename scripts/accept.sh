@@ -195,6 +195,7 @@ judge_speed() {
     case $status in
     0) verdict[gpu]="ok: $times" ;;
     3) verdict[gpu]="SLOW: $times" ;;
+    4) verdict[gpu]="FAILED: its times are too uncertain to compare with $rival" ;;
     *) verdict[gpu]="FAILED: it lacks cases that $rival has" ;;
     esac
     [[ ! $said =~ $'\n'([0-9]+\ inconclusive), ]] || verdict[gpu]+=", with ${BASH_REMATCH[1]}"

@@ -3,7 +3,6 @@
 #include "base/each_line.h"
 #include "base/error.h"
 #include "base/memory.h"
-#include "record/doubt.h"
 #include "record/numbering.h"
 
 #include <math.h>
@@ -135,17 +134,20 @@ static spb_status add_run(reader *from, const json_t *stored, spb_error *error) 
     stored_run run = {.time_us = stored_number(stored, "time_us"),
                       .time_min_us = stored_number(stored, "time_min_us"),
                       .noise = stored_number(stored, "noise"),
+                      .calibration_us = stored_number(stored, "calibration_us"),
+                      .cpu_wait = stored_number(stored, "cpu_wait"),
+                      .threads_used = stored_number(stored, "threads_used"),
                       .order = (int32_t)from->read->count,
                       .status = stored_status(stored),
                       .is_bad = stored_is_bad(stored),
-                      .on_gpu = !isnan(stored_number(stored, "device")),
-                      .was_busy = is_cpu_busy(stored_number(stored, "cpu_wait"))};
+                      .on_gpu = !isnan(stored_number(stored, "device"))};
     RETURN_IF_FAILED(stored_case_key(stored, &key, error));
     RETURN_IF_FAILED(number_of_text(from->pool->case_numbers, key, &run.case_number, error));
     RETURN_IF_FAILED(retries_mark(from->attempt_numbers, stored, &run.attempt, error));
     RETURN_IF_FAILED(share_text(from->pool, stored, "matrix", &run.matrix, error));
     RETURN_IF_FAILED(share_text(from->pool, stored, "fingerprint", &run.fingerprint, error));
     RETURN_IF_FAILED(share_text(from->pool, stored, "reason", &run.reason, error));
+    RETURN_IF_FAILED(share_text(from->pool, stored, "job_plugins", &run.plugins, error));
     RETURN_IF_FAILED(share_part(from->pool, stored, &from->method, &run.method, error));
     RETURN_IF_FAILED(share_part(from->pool, stored, &from->platform, &run.platform, error));
     RETURN_IF_FAILED(make_room(from->read, error));

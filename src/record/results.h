@@ -14,12 +14,13 @@ typedef struct {
 /* One record. What it points to lies in the pool. A missing text is "". */
 typedef struct {
     const char *matrix, *fingerprint, *reason;
+    const char *plugins;    /* A sweep's digest of the plug-ins that it loaded. */
     const json_t *method;   /* the rest of the case's identity, and `tile` */
     const json_t *platform; /* the platform_fields */
-    double time_us, time_min_us, noise;
+    double time_us, time_min_us, noise, calibration_us, cpu_wait, threads_used;
     int32_t case_number, order;
     case_status status;
-    bool is_bad, on_gpu, was_busy;
+    bool is_bad, on_gpu;
     attempt_marks attempt;
 } stored_run;
 

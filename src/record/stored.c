@@ -81,8 +81,10 @@ static bool complete_implied(json_t *stored) {
 
 spb_status stored_parse(const char *line, size_t length, json_t **stored, spb_error *error) {
     json_error_t cause;
+    /* An editor may put the mark at a file's start, and `cat` then puts it inside a file. */
+    size_t mark = length >= 3 && memcmp(line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     errno = 0;
-    *stored = json_loadb(line, length, 0, &cause);
+    *stored = json_loadb(line + mark, length - mark, 0, &cause);
     /* Jansson reports most failed allocations as bad syntax, or with no message. */
     RETURN_IF_FAILED(stored_enough_memory(*stored || errno != ENOMEM, error));
     if (!*stored)

@@ -1,12 +1,14 @@
 #include "report/comparison.h"
 
+#include "base/arithmetic.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/statistics.h"
-#include "record/doubt.h"
+#include "report/comparison_times.h"
 #include "report/platform_differences.h"
 
 #include <float.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,179 +16,169 @@
 const char *const change_names[] = {"wrong",  "missing", "slower", "inconclusive",
                                     "faster", "same",    "new"};
 
-/* The cost of starting a kernel or threads differs between processes, however long they then run.
- */
-static const double LAUNCH_DRIFT_US = 0.5;
-
-/* Noise excuses no more than this between one side's fastest sample and the other's median. */
-static const double MOST_EXCUSED_NOISE = 0.25;
-
-/* A file may hold a case several times. */
+/* What one file has of one case, which it may hold several times. */
 typedef struct {
-    const stored_run *any, *bad;
-    int verified;
-    double time_us, noise;
-    double min_us; /* of all their samples; NaN if the records lack it */
-    bool was_busy; /* in every one */
-} runs;
+    const stored_run *first, *failure;
+    case_times times;
+} case_runs;
 
-/* Of the records that match `method`. `times` has room for all of theirs. */
-static runs summarise_runs(results records, const json_t *method, double *times) {
-    runs found = {.min_us = NAN, .was_busy = true};
-    for (size_t i = 0; i < records.count; i++) {
-        const stored_run *run = &records.runs[i];
-        if (!stored_covers(run->method, method))
+/* The records with one case number. They may differ in folders, plug-ins and OPTIONAL fields. */
+typedef struct {
+    results old, new;
+    int depth; /* This many of a path's last components tell the matrices within each file apart. */
+    double *times;               /* This has room for a time from each record. */
+    const stored_run **examples; /* Each of these records stands for a case. */
+    size_t example_count;
+} case_group;
+
+/* How many of their last components two paths share, or INT_MAX if they are the same. */
+static int shared_components(const char *one, const char *other) {
+    size_t one_end = strlen(one), other_end = strlen(other);
+    int count = 0;
+    while (one_end > 0 && other_end > 0 && one[one_end - 1] == other[other_end - 1]) {
+        count += one[--one_end] == '/';
+        other_end--;
+    }
+    if (one_end == 0 && other_end == 0)
+        return INT_MAX;
+    return count + ((one_end == 0 || one[one_end - 1] == '/') &&
+                    (other_end == 0 || other[other_end - 1] == '/'));
+}
+
+static const char *path_without_dot(const char *path) {
+    return strncmp(path, "./", 2) == 0 ? path + 2 : path;
+}
+
+static int shared_depth(const stored_run *one, const stored_run *other) {
+    return (int)min64(
+        shared_components(path_without_dot(one->matrix), path_without_dot(other->matrix)),
+        shared_components(path_without_dot(stored_text(one->method, "b")),
+                          path_without_dot(stored_text(other->method, "b"))));
+}
+
+/* Within one file, different paths are different matrices. */
+static int distinguishing_depth(results file) {
+    int depth = 0;
+    for (size_t i = 0; i < file.count; i++)
+        for (size_t j = 0; j < i; j++) {
+            int shared = shared_depth(&file.runs[i], &file.runs[j]);
+            if (shared != INT_MAX && shared >= depth)
+                depth = shared + 1;
+        }
+    return depth;
+}
+
+/* Whether the record belongs to the example's case, whatever their plug-ins. */
+static bool belongs_to(const case_group *group, const stored_run *run, const stored_run *example) {
+    return stored_covers(run->method, example->method) &&
+           shared_depth(run, example) >= group->depth;
+}
+
+/* A file's runs from the example's plug-ins stand for its case, or else its latest plug-ins' do. */
+static const char *plugins_in(const case_group *group, results file, const stored_run *example,
+                              bool *has_other_builds) {
+    const char *plugins = NULL;
+    for (const stored_run *run = file.runs; run && run < file.runs + file.count; run++)
+        if (belongs_to(group, run, example)) {
+            *has_other_builds |= plugins && plugins != run->plugins;
+            if (plugins != example->plugins)
+                plugins = run->plugins;
+        }
+    return plugins;
+}
+
+/* A disturbance only ever adds time, so the fastest calibrated run stands for its repeats. */
+static case_runs gather_runs(const case_group *group, results file, const stored_run *example,
+                             bool *has_other_builds) {
+    const char *plugins = plugins_in(group, file, example, has_other_builds);
+    const stored_run *fastest = NULL;
+    case_runs runs = {.times = {.cpu_wait = INFINITY}};
+    case_times *times = &runs.times;
+    for (const stored_run *run = file.runs; run && run < file.runs + file.count; run++) {
+        if (run->plugins != plugins || !belongs_to(group, run, example))
             continue;
-        if (!found.any)
-            found.any = run;
+        if (!runs.first)
+            runs.first = run;
         if (run->is_bad)
-            found.bad = run;
+            runs.failure = run;
         if (run->status != CASE_OK)
             continue;
-        times[found.verified++] = run->time_us;
-        found.noise = fmax(found.noise, run->noise);
-        found.min_us = fmin(found.min_us, run->time_min_us);
-        found.was_busy &= run->was_busy;
+        group->times[times->runs++] = run->time_us;
+        times->noise = fmax(times->noise, run->noise);
+        times->cpu_wait = fmin(times->cpu_wait, fmax(0, run->cpu_wait));
+        if (!fastest || isnan(fastest->time_min_us) || run->time_min_us < fastest->time_min_us)
+            fastest = run;
     }
-    if (found.verified > 0) {
-        sample_summary across = summarise(times, found.verified);
-        found.time_us = across.median;
-        found.noise = fmax(found.noise, across.spread);
+    if (!fastest)
+        return runs;
+    sample_summary repeats = summarise(group->times, times->runs);
+    bool is_calibrated = fastest->calibration_us > 0;
+    times->time_us = is_calibrated ? fastest->time_us : repeats.median;
+    times->noise = is_calibrated ? fastest->noise : fmax(times->noise, repeats.spread);
+    times->cpu_wait = is_calibrated ? fastest->cpu_wait : times->cpu_wait;
+    times->min_us = fastest->time_min_us;
+    times->calibration_us = fastest->calibration_us;
+    times->threads = fastest->threads_used;
+    return runs;
+}
+
+/* There is nothing to say of a case that neither side supports. */
+static void add_case(const case_group *group, const stored_run *example, tolerances tolerance,
+                     results_comparison *comparison) {
+    case_change change = {.method = example->method, .order = comparison->count, .ratio = 1};
+    case_runs old = gather_runs(group, group->old, example, &change.has_other_builds);
+    case_runs new = gather_runs(group, group->new, example, &change.has_other_builds);
+    change.is_in_new = new.first != NULL;
+    change.record = new.failure ? new.failure : new.first ? new.first : old.first;
+    if (new.failure) {
+        change.kind = CHANGE_WRONG;
+    } else if (old.times.runs > 0 && new.times.runs > 0) {
+        /* Another processor is what the user compares, and no drift to be calibrated away. */
+        if (strcmp(stored_text(old.first->platform, "cpu"),
+                   stored_text(new.first->platform, "cpu")) != 0)
+            old.times.calibration_us = NAN;
+        judge_times(&change, old.times, new.times, tolerance);
+    } else if (new.times.runs > 0) {
+        change.kind = CHANGE_NEW;
+    } else if (old.times.runs > 0 || (old.failure && !old.failure->attempt.is_about_matrix)) {
+        change.kind = CHANGE_MISSING;
+    } else {
+        return;
     }
-    return found;
+    comparison->changes[comparison->count++] = change;
 }
 
-/* As fractions of the shorter time. */
-typedef struct {
-    double quiet;   /* what may change between two runs without noise */
-    double noisy;   /* the same with their noise */
-    double capped;  /* the same with no more than MOST_EXCUSED_NOISE */
-    double unknown; /* what a CPU's drift may explain, without showing that nothing has changed */
-} allowances;
-
-static allowances allowances_for(runs old, runs new, tolerance allow) {
-    bool on_gpu = new.any->on_gpu;
-    double launch = LAUNCH_DRIFT_US / fmin(old.time_us, new.time_us), noise = old.noise + new.noise;
-    double drift = on_gpu ? allow.gpu_drift + launch : 0;
-    return (allowances){.quiet = fmax(allow.threshold, drift),
-                        .noisy = fmax(allow.threshold, drift + noise),
-                        .capped = fmax(allow.threshold, drift + fmin(noise, MOST_EXCUSED_NOISE)),
-                        .unknown = on_gpu || allow.cpu_drift == 0 ? 0 : allow.cpu_drift + launch};
-}
-
-static bool exceeds(double one_us, double other_us, double allowed) {
-    return one_us > other_us * (1 + allowed);
-}
-
-/* NULL if the times show that `slow` is the slower; otherwise, why they do not. */
-static const char *doubt_of_change(runs slow, runs fast, allowances allowed) {
-    bool has_minima = slow.min_us > 0 && fast.min_us > 0;
-    if (slow.was_busy)
-        return "the CPU was busy";
-    if (!exceeds(slow.time_us, fast.time_us, allowed.noisy) &&
-        !exceeds(slow.min_us, fast.time_us, allowed.capped))
-        return "the noise is too high";
-    if (has_minima && !exceeds(slow.min_us, fast.min_us, allowed.quiet))
-        return "the minima do not bear it out";
-    if (!exceeds(slow.time_us, fast.time_us, allowed.unknown) ||
-        (has_minima && !exceeds(slow.min_us, fast.min_us, allowed.unknown)))
-        return "the CPU may drift that far";
-    return NULL;
-}
-
-/* Uncertain times are the same only if they agree without their noise, in the minima too. */
-static bool are_same(runs slow, runs fast, allowances allowed) {
-    if (!is_noisy(slow.noise) && !is_noisy(fast.noise) && !slow.was_busy && !fast.was_busy)
-        return !exceeds(slow.time_us, fast.time_us, allowed.noisy);
-    return !exceeds(slow.time_us, fast.time_us, allowed.quiet) &&
-           !exceeds(slow.min_us, fast.min_us, allowed.quiet) &&
-           !exceeds(fast.min_us, slow.min_us, allowed.quiet);
-}
-
-static change compare_times(runs old, runs new, tolerance allow) {
-    change found = {.kind = CHANGE_SAME,
-                    .about = new.any,
-                    .old_us = old.time_us,
-                    .new_us = new.time_us,
-                    .ratio = 1,
-                    .min_ratio = new.min_us / old.min_us};
-    if (old.time_us == 0 || new.time_us == 0) /* too short for the clock */
-        return found;
-    allowances allowed = allowances_for(old, new, allow);
-    found.allowed = allowed.noisy;
-    found.ratio = new.time_us / old.time_us;
-    runs slow = found.ratio > 1 ? new : old, fast = found.ratio > 1 ? old : new;
-    if (are_same(slow, fast, allowed))
-        return found;
-    found.doubt = doubt_of_change(slow, fast, allowed);
-    found.kind = found.doubt       ? CHANGE_INCONCLUSIVE
-                 : found.ratio > 1 ? CHANGE_SLOWER
-                                   : CHANGE_FASTER;
-    return found;
-}
-
-/* No `about` if there is nothing to say, as of a case that neither side supports. */
-static change judge(runs old, runs new, tolerance allow) {
-    if (new.bad)
-        return (change){.kind = CHANGE_WRONG, .about = new.bad, .ratio = 1};
-    if (old.verified && new.verified)
-        return compare_times(old, new, allow);
-    if (new.verified)
-        return (change){.kind = CHANGE_NEW, .about = new.any, .ratio = 1};
-    if (old.verified || (old.bad && !old.bad->attempt.is_about_matrix))
-        return (change){.kind = CHANGE_MISSING, .about = new.any ? new.any : old.any, .ratio = 1};
-    return (change){0};
-}
-
-typedef struct {
-    tolerance allow;
-    comparison *found;
-    double *times;          /* room for those of one case */
-    const json_t **methods; /* those with one case number that differ in their OPTIONAL fields */
-    size_t method_count;
-} comparer;
-
-static void add_case(const comparer *with, results old, results new, const json_t *method) {
-    runs before = summarise_runs(old, method, with->times);
-    runs after = summarise_runs(new, method, with->times);
-    change judged = judge(before, after, with->allow);
-    judged.is_in_new = after.any != NULL;
-    judged.method = method;
-    judged.order = with->found->count;
-    if (judged.about) {
-        with->found->changes[with->found->count++] = judged;
-        with->found->of_kind[judged.kind]++;
+/* Each of NEW's plug-ins has a case of its own. OLD's are what those are compared with. */
+static void list_examples(case_group *group, results file, bool tells_plugins_apart) {
+    for (const stored_run *run = file.runs; run && run < file.runs + file.count; run++) {
+        bool is_listed = false;
+        for (size_t at = 0; !is_listed && at < group->example_count; at++) {
+            const stored_run *example = group->examples[at];
+            is_listed = belongs_to(group, run, example) && belongs_to(group, example, run) &&
+                        (!tells_plugins_apart || run->plugins == example->plugins);
+        }
+        if (!is_listed)
+            group->examples[group->example_count++] = run;
     }
 }
 
-static void list_methods(comparer *with, results records) {
-    for (size_t i = 0; i < records.count; i++) {
-        const json_t *method = records.runs[i].method;
-        size_t at = 0;
-        while (at < with->method_count && !(stored_covers(method, with->methods[at]) &&
-                                            stored_covers(with->methods[at], method)))
-            at++;
-        if (at == with->method_count)
-            with->methods[with->method_count++] = method;
-    }
+/* The example with the most OPTIONAL fields stands for the case. */
+static bool is_outdone(const case_group *group, const stored_run *example) {
+    for (size_t at = 0; at < group->example_count; at++)
+        if (belongs_to(group, example, group->examples[at]) &&
+            !belongs_to(group, group->examples[at], example))
+            return true;
+    return false;
 }
 
-/* A case is represented by the method that has the most OPTIONAL fields. */
-static bool represents_a_case(const comparer *with, size_t at) {
-    for (size_t other = 0; other < with->method_count; other++)
-        if (other != at && stored_covers(with->methods[at], with->methods[other]))
-            return false;
-    return true;
-}
-
-/* Records with one case number can still differ in OPTIONAL fields, and so be of several cases. */
-static void add_cases(comparer *with, results old, results new) {
-    with->method_count = 0;
-    list_methods(with, old);
-    list_methods(with, new);
-    for (size_t at = 0; at < with->method_count; at++)
-        if (represents_a_case(with, at))
-            add_case(with, old, new, with->methods[at]);
+static void add_cases(case_group *group, tolerances tolerance, results_comparison *comparison) {
+    group->depth = (int)max64(distinguishing_depth(group->old), distinguishing_depth(group->new));
+    group->example_count = 0;
+    list_examples(group, group->new, true);
+    list_examples(group, group->old, false);
+    for (size_t at = 0; at < group->example_count; at++)
+        if (!is_outdone(group, group->examples[at]))
+            add_case(group, group->examples[at], tolerance, comparison);
 }
 
 /* The records from `*next` on that have this case number. Moves `*next` past them. */
@@ -198,7 +190,7 @@ static results take_case(results all, size_t *next, int32_t number) {
 }
 
 static int gravest_first(const void *left, const void *right) {
-    const change *a = left, *b = right;
+    const case_change *a = left, *b = right;
     double a_size = fabs(log(a->ratio)), b_size = fabs(log(b->ratio));
     if (a->kind != b->kind)
         return a->kind < b->kind ? -1 : 1;
@@ -207,32 +199,29 @@ static int gravest_first(const void *left, const void *right) {
     return (a->order > b->order) - (a->order < b->order);
 }
 
-const json_t *change_part(const change *one, const record_field *field) {
-    return field->marks & MARK_OPTIONAL ? one->method : one->about->method;
+const json_t *change_part(const case_change *one, const record_field *field) {
+    return field->marks & MARK_OPTIONAL ? one->method : one->record->method;
 }
 
-bool change_has_times(const change *one) {
+bool change_has_times(const case_change *one) {
     return one->kind >= CHANGE_SLOWER && one->kind <= CHANGE_SAME;
 }
 
-bool change_kind_fails(change_kind kind, tolerance allow) {
-    return kind <= CHANGE_SLOWER || (kind == CHANGE_INCONCLUSIVE && allow.strict);
+bool change_kind_fails(change_kind kind, tolerances tolerance) {
+    return kind <= CHANGE_SLOWER || (kind == CHANGE_INCONCLUSIVE && tolerance.strict);
 }
 
-bool mean_fails(const comparison *found, tolerance allow) {
-    return found->mean.ratio - 1 > allow.mean;
-}
-
-bool comparison_is_empty(const comparison *found) {
-    return found->count == found->of_kind[CHANGE_NEW];
+bool mean_fails(const results_comparison *comparison, tolerances tolerance) {
+    return comparison->mean.ratio - 1 > tolerance.mean;
 }
 
 /* Over the cases of one back end, or of all if it is NULL. */
-static mean_change mean_of(const comparison *found, const char *backend) {
+static mean_change mean_of(const results_comparison *comparison, const char *backend) {
     double log_sum = 0;
     size_t count = 0;
-    for (const change *one = found->changes; one < found->changes + found->count; one++)
-        if (change_has_times(one) &&
+    for (const case_change *one = comparison->changes;
+         one < comparison->changes + comparison->count; one++)
+        if (change_has_times(one) && !one->is_stalled &&
             (!backend || strcmp(backend, stored_text(one->method, "backend")) == 0)) {
             log_sum += log(one->ratio);
             count++;
@@ -240,46 +229,75 @@ static mean_change mean_of(const comparison *found, const char *backend) {
     return (mean_change){.ratio = count ? exp(log_sum / (double)count) : 1, .count = count};
 }
 
-static spb_status take_means(comparison *found, spb_error *error) {
-    found->mean = mean_of(found, NULL);
-    found->backends = json_object();
-    for (const change *one = found->changes; one < found->changes + found->count; one++) {
+static spb_status take_means(results_comparison *comparison, spb_error *error) {
+    comparison->mean = mean_of(comparison, NULL);
+    comparison->backends = json_object();
+    for (const case_change *one = comparison->changes;
+         one < comparison->changes + comparison->count; one++) {
         const char *backend = stored_text(one->method, "backend");
-        if (!change_has_times(one) || json_object_get(found->backends, backend))
+        if (!change_has_times(one) || json_object_get(comparison->backends, backend))
             continue;
-        mean_change mean = mean_of(found, backend);
+        mean_change mean = mean_of(comparison, backend);
         json_t *entry = json_pack("{s:f,s:I}", "ratio", fmin(mean.ratio, DBL_MAX), "cases",
                                   (json_int_t)mean.count);
-        RETURN_IF_FAILED(
-            stored_enough_memory(json_object_set_new(found->backends, backend, entry) == 0, error));
+        RETURN_IF_FAILED(stored_enough_memory(
+            json_object_set_new(comparison->backends, backend, entry) == 0, error));
     }
-    return stored_enough_memory(found->backends != NULL, error);
+    return stored_enough_memory(comparison->backends != NULL, error);
 }
 
-spb_status compare_results(results old, results new, tolerance allow, comparison *found,
-                           spb_error *error) {
+/* The pool has one object for each method, and one text for each digest of plug-ins. */
+static int by_method(const void *left, const void *right) {
+    const case_change *a = left, *b = right;
+    int order = memcmp(&a->method, &b->method, sizeof(json_t *));
+    return order ? order : strcmp(a->record->plugins, b->record->plugins);
+}
+
+static void conclude(results_comparison *comparison) {
+    case_change *changes = comparison->changes;
+    const size_t *counts = comparison->counts;
+    qsort(changes, comparison->count, sizeof *changes, by_method);
+    for (size_t first = 0, end = 0; first < comparison->count; first = end) {
+        while (end < comparison->count && by_method(&changes[first], &changes[end]) == 0)
+            end++;
+        if (!judge_method(changes + first, end - first))
+            comparison->no_conclusion = "most cases of a method are inconclusive and seem slower";
+    }
+    qsort(changes, comparison->count, sizeof *changes, gravest_first);
+    for (size_t i = 0; i < comparison->count; i++)
+        comparison->counts[changes[i].kind]++;
+    if (comparison->count == counts[CHANGE_NEW])
+        comparison->no_conclusion = "the baseline has no verified case to compare with";
+    else if (comparison->count == counts[CHANGE_NEW] + counts[CHANGE_INCONCLUSIVE])
+        comparison->no_conclusion = "every case is inconclusive";
+}
+
+spb_status compare_results(results old, results new, tolerances tolerance,
+                           results_comparison *comparison, spb_error *error) {
     spb_status status;
-    int64_t most = (int64_t)(old.count + new.count);
-    comparer with = {.allow = allow, .found = found};
+    int64_t records = (int64_t)(old.count + new.count);
+    case_group group = {0};
     size_t next_old = 0, next_new = 0;
-    *found = (comparison){0};
-    TRY(ALLOC(found->changes, most, error));
-    TRY(ALLOC(with.times, most, error));
-    with.methods = memory_alloc(most, sizeof(json_t *), error);
-    TRY(with.methods ? SPB_OK : SPB_NO_MEMORY);
-    for (int32_t number = 0; next_old < old.count || next_new < new.count; number++)
-        add_cases(&with, take_case(old, &next_old, number), take_case(new, &next_new, number));
-    qsort(found->changes, found->count, sizeof *found->changes, gravest_first);
-    TRY(take_means(found, error));
-    TRY(platform_differences(old, new, &found->differences, error));
+    TRY(ALLOC(comparison->changes, records, error));
+    TRY(ALLOC(group.times, records, error));
+    group.examples = memory_alloc(records, sizeof(stored_run *), error);
+    TRY(group.examples ? SPB_OK : SPB_NO_MEMORY);
+    for (int32_t number = 0; next_old < old.count || next_new < new.count; number++) {
+        group.old = take_case(old, &next_old, number);
+        group.new = take_case(new, &next_new, number);
+        add_cases(&group, tolerance, comparison);
+    }
+    conclude(comparison);
+    TRY(take_means(comparison, error));
+    TRY(platform_differences(old, new, &comparison->differences, error));
 done:
-    free(with.times);
-    free(with.methods);
+    free(group.times);
+    free(group.examples);
     return status;
 }
 
-void comparison_free(comparison *found) {
-    free(found->changes);
-    json_decref(found->backends);
-    json_decref(found->differences);
+void comparison_free(results_comparison *comparison) {
+    free(comparison->changes);
+    json_decref(comparison->backends);
+    json_decref(comparison->differences);
 }

@@ -18,17 +18,21 @@ typedef enum {
 
 extern const char *const change_names[CHANGE_KINDS];
 
+/* A figure that the records lack is NaN. */
 typedef struct {
     change_kind kind;
-    const stored_run *about; /* a record of the case: NEW's, if it has one */
-    const json_t *method;    /* the case's, with all of its OPTIONAL fields */
+    const stored_run *record; /* This is one of NEW's records of the case, or else of OLD's. */
+    const json_t *method;     /* This has all of the case's OPTIONAL fields. */
     bool is_in_new;
-    size_t order; /* in the files */
+    bool has_other_builds; /* A file has the case from plug-ins that differ. */
+    bool is_stalled;       /* A time may be nothing but a wait for a core. */
+    bool needs_witnesses;  /* The change is too small to count unless the method's others agree. */
+    size_t order;          /* The cases are numbered as the files have them. */
     double old_us, new_us;
-    double ratio, allowed; /* slower over faster may be 1 + allowed. 1 and 0 without two times */
-    double min_ratio;      /* new over old of the fastest samples; NaN if the records lack them */
-    const char *doubt;     /* why it is inconclusive */
-} change;
+    double ratio, min_ratio, calibration_ratio; /* Each is NEW's over OLD's. */
+    double allowance;  /* The slower time over the faster one may be 1 + allowance. */
+    const char *doubt; /* This says why the case is inconclusive. */
+} case_change;
 
 typedef struct {
     double ratio; /* the geometric mean of new time over old time */
@@ -36,33 +40,31 @@ typedef struct {
 } mean_change;
 
 typedef struct {
-    change *changes; /* by kind, the largest first */
-    size_t count, of_kind[CHANGE_KINDS];
+    case_change *changes; /* They are sorted by kind, with the largest change first. */
+    size_t count, counts[CHANGE_KINDS];
+    const char *no_conclusion; /* Unless it is NULL, this says why the times decide nothing. */
     mean_change mean;
-    json_t *backends;    /* an object: each back end's "ratio" and "cases", as in `mean` */
-    json_t *differences; /* as platform_differences gives them */
-} comparison;
+    json_t *backends;    /* This object has each back end's "ratio" and "cases", as in `mean`. */
+    json_t *differences; /* This object comes from platform_differences. */
+} results_comparison;
 
-/* As fractions. */
+/* The figures are fractions. */
 typedef struct {
     double threshold, gpu_drift, cpu_drift;
-    double mean; /* by which the geometric mean may rise */
-    bool strict; /* an inconclusive case fails */
-} tolerance;
+    double mean; /* The geometric mean may rise by this much. */
+    bool strict; /* An inconclusive case fails. */
+} tolerances;
 
-/* Points into the results and their pool. Call comparison_free even after a failure. */
-spb_status compare_results(results old, results new, tolerance allow, comparison *found,
-                           spb_error *error);
-void comparison_free(comparison *found);
+/* The comparison points into the results and their pool. It starts as zeros. */
+spb_status compare_results(results old, results new, tolerances tolerance,
+                           results_comparison *comparison, spb_error *error);
+void comparison_free(results_comparison *comparison);
 
 /* The object from which to take a field of the case's identity. */
-const json_t *change_part(const change *one, const record_field *field);
+const json_t *change_part(const case_change *change, const record_field *field);
 
-bool change_has_times(const change *one);
-bool change_kind_fails(change_kind kind, tolerance allow);
-bool mean_fails(const comparison *found, tolerance allow);
-
-/* Whether OLD had no verified case, and NEW no wrong one. */
-bool comparison_is_empty(const comparison *found);
+bool change_has_times(const case_change *change);
+bool change_kind_fails(change_kind kind, tolerances tolerance);
+bool mean_fails(const results_comparison *comparison, tolerances tolerance);
 
 #endif

@@ -7,11 +7,10 @@
 #include <string.h>
 
 /* `text` is UTF-8. XML has no way to write most control characters, nor U+FFFE and U+FFFF. */
-static void print_attribute(FILE *out, const char *name, const char *text) {
+static void print_text(FILE *out, const char *text) {
     phrase masked = {""};
     phrase_append(&masked, "", text);
     text_mask_controls(masked.text);
-    fprintf(out, " %s=\"", name);
     for (const char *at = masked.text; *at; at++) {
         if (strncmp(at, "\xef\xbf\xbe", 3) == 0 || strncmp(at, "\xef\xbf\xbf", 3) == 0) {
             fputc('?', out);
@@ -22,6 +21,11 @@ static void print_attribute(FILE *out, const char *name, const char *text) {
             fputc(*at, out);
         }
     }
+}
+
+static void print_attribute(FILE *out, const char *name, const char *text) {
+    fprintf(out, " %s=\"", name);
+    print_text(out, text);
     fputc('"', out);
 }
 
@@ -34,30 +38,33 @@ static void print_test(FILE *out, const char *group, const char *name, const cha
     if (result) {
         fprintf(out, "><%s", result);
         print_attribute(out, "message", message);
+        fputc('>', out);
+        print_text(out, message); /* Some dashboards show the attribute, and others the content. */
+        fprintf(out, "</%s>", result);
     }
-    fputs(result ? "/></testcase>\n" : "/>\n", out);
+    fputs(result ? "</testcase>\n" : "/>\n", out);
 }
 
-static const char *result_of(change_kind kind, tolerance allow) {
-    return change_kind_fails(kind, allow) ? "failure"
-           : kind == CHANGE_INCONCLUSIVE  ? "skipped"
-                                          : NULL;
+static const char *result_of(change_kind kind, tolerances tolerance) {
+    return change_kind_fails(kind, tolerance) ? "failure"
+           : kind == CHANGE_INCONCLUSIVE      ? "skipped"
+                                              : NULL;
 }
 
-static void print_case(FILE *out, const change *one, tolerance allow) {
-    phrase name = change_case_name(one), message = {""};
-    phrase_append(&message, "", change_names[one->kind]);
-    phrase_append(&message, ": ", change_detail(one).text);
-    phrase_append(&message, "; ", one->doubt ? one->doubt : "");
-    print_test(out, one->about->matrix, name.text[0] ? name.text : "the whole matrix",
-               result_of(one->kind, allow), message.text);
+static void print_case(FILE *out, const case_change *change, tolerances tolerance) {
+    phrase name = change_case_name(change), message = {""};
+    phrase_append(&message, "", change_names[change->kind]);
+    phrase_append(&message, ": ", change_detail(change).text);
+    phrase_append(&message, "; ", change->doubt ? change->doubt : "");
+    print_test(out, change->record->matrix, name.text[0] ? name.text : "the whole matrix",
+               result_of(change->kind, tolerance), message.text);
 }
 
-static void print_properties(FILE *out, const comparison *found) {
+static void print_properties(FILE *out, const results_comparison *comparison) {
     const char *field;
     const json_t *difference;
     fputs("    <properties>\n", out);
-    json_object_foreach(found->differences, field, difference) {
+    json_object_foreach(comparison->differences, field, difference) {
         fputs("      <property", out);
         print_attribute(out, "name", field);
         print_attribute(out, "value", difference_words(difference).text);
@@ -66,35 +73,36 @@ static void print_properties(FILE *out, const comparison *found) {
     fputs("    </properties>\n", out);
 }
 
-static void print_counts(FILE *out, const comparison *found, tolerance allow) {
-    size_t failures = mean_fails(found, allow), errors = comparison_is_empty(found);
+static void print_counts(FILE *out, const results_comparison *comparison, tolerances tolerance) {
+    size_t failures = mean_fails(comparison, tolerance), errors = comparison->no_conclusion != NULL;
     for (change_kind kind = 0; kind < CHANGE_KINDS; kind++)
-        failures += change_kind_fails(kind, allow) ? found->of_kind[kind] : 0;
+        failures += change_kind_fails(kind, tolerance) ? comparison->counts[kind] : 0;
     fprintf(out, " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\"",
-            found->count + errors + (isfinite(allow.mean) != 0), failures, errors,
-            allow.strict ? 0 : found->of_kind[CHANGE_INCONCLUSIVE]);
+            comparison->count + errors + (isfinite(tolerance.mean) != 0), failures, errors,
+            tolerance.strict ? 0 : comparison->counts[CHANGE_INCONCLUSIVE]);
 }
 
-spb_status print_comparison_junit(FILE *out, const comparison *found,
+spb_status print_comparison_junit(FILE *out, const results_comparison *comparison,
                                   const comparison_context *context, spb_error *error) {
-    tolerance allow = context->allow;
+    tolerances tolerance = context->tolerance;
     json_t *name = text_value(context->new_path);
     RETURN_IF_FAILED(stored_enough_memory(name != NULL, error));
     fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite", out);
     print_attribute(out, "name", json_string_value(name));
     json_decref(name);
-    print_counts(out, found, allow);
+    print_counts(out, comparison, tolerance);
     fputs(">\n", out);
-    print_properties(out, found);
-    for (size_t i = 0; i < found->count; i++)
-        print_case(out, &found->changes[i], allow);
-    if (isfinite(allow.mean))
-        print_test(out, "all cases", "geometric mean", mean_fails(found, allow) ? "failure" : NULL,
-                   text_printf("%+.2f%%, with %g%% allowed", 100 * (found->mean.ratio - 1),
-                               100 * allow.mean)
+    print_properties(out, comparison);
+    for (size_t i = 0; i < comparison->count; i++)
+        print_case(out, &comparison->changes[i], tolerance);
+    if (isfinite(tolerance.mean))
+        print_test(out, "all cases", "geometric mean",
+                   mean_fails(comparison, tolerance) ? "failure" : NULL,
+                   text_printf("%+.2f%%, with %g%% allowed", 100 * (comparison->mean.ratio - 1),
+                               100 * tolerance.mean)
                        .text);
-    if (comparison_is_empty(found))
-        print_test(out, "all cases", "baseline", "error", "it has no verified case");
+    if (comparison->no_conclusion)
+        print_test(out, "all cases", "conclusion", "error", comparison->no_conclusion);
     fputs("  </testsuite>\n</testsuites>\n", out);
     return SPB_OK;
 }

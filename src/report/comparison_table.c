@@ -5,27 +5,27 @@
 
 enum { LISTED_PER_KIND = 20, LISTED_SAME = 3, INDENT = 9 };
 
-static void print_differences(FILE *out, const comparison *found) {
+static void print_differences(FILE *out, const results_comparison *comparison) {
     for (const platform_field *field = platform_fields; field->name; field++) {
-        const json_t *difference = json_object_get(found->differences, field->name);
+        const json_t *difference = json_object_get(comparison->differences, field->name);
         if (difference)
             print_wrapped(out, 0, INDENT, "Different %s: %s", field->title,
                           difference_words(difference).text);
     }
 }
 
-static void print_change(FILE *out, const change *one) {
-    phrase name = {""}, detail = change_detail(one);
-    phrase_append(&name, "", one->about->matrix);
-    phrase_append(&name, " ", change_case_name(one).text);
-    print_wrapped(out, 0, INDENT, "%-*s %s", INDENT - 1, change_names[one->kind], name.text);
+static void print_change(FILE *out, const case_change *change) {
+    phrase name = {""}, detail = change_detail(change);
+    phrase_append(&name, "", change->record->matrix);
+    phrase_append(&name, " ", change_case_name(change).text);
+    print_wrapped(out, 0, INDENT, "%-*s %s", INDENT - 1, change_names[change->kind], name.text);
     if (detail.text[0])
         print_wrapped(out, 0, INDENT, "%*s%s", INDENT, "", detail.text);
-    if (one->doubt)
-        fprintf(out, "%*s%s\n", INDENT, "", one->doubt);
+    if (change->doubt)
+        fprintf(out, "%*s%s\n", INDENT, "", change->doubt);
 }
 
-static void print_kind(FILE *out, change_kind kind, const change *changes, size_t count) {
+static void print_kind(FILE *out, change_kind kind, const case_change *changes, size_t count) {
     size_t listed = kind == CHANGE_SAME ? LISTED_SAME : LISTED_PER_KIND;
     for (size_t i = 0; i < count && i < listed; i++)
         print_change(out, &changes[i]);
@@ -39,28 +39,30 @@ static void print_mean(FILE *out, const char *indent, const char *title, mean_ch
                       mean.count, mean.count > 1 ? "s" : "");
 }
 
-static void print_means(FILE *out, const comparison *found) {
+static void print_means(FILE *out, const results_comparison *comparison) {
     const char *backend;
     const json_t *mean;
-    print_mean(out, "", "Geometric mean of new time / old time", found->mean);
-    json_object_foreach(found->backends, backend, mean) {
+    print_mean(out, "", "Geometric mean of new time / old time", comparison->mean);
+    json_object_foreach(comparison->backends, backend, mean) {
         print_mean(out, "  ", backend,
                    (mean_change){.ratio = stored_number(mean, "ratio"),
                                  .count = (size_t)stored_number(mean, "cases")});
     }
 }
 
-void print_comparison_table(FILE *out, const comparison *found) {
-    print_differences(out, found);
-    const change *next = found->changes;
-    for (change_kind kind = 0; kind < CHANGE_NEW; next += found->of_kind[kind++])
-        print_kind(out, kind, next, found->of_kind[kind]);
+void print_comparison_table(FILE *out, const results_comparison *comparison) {
+    print_differences(out, comparison);
+    const case_change *next = comparison->changes;
+    for (change_kind kind = 0; kind < CHANGE_NEW; next += comparison->counts[kind++])
+        print_kind(out, kind, next, comparison->counts[kind]);
     fputc('\n', out);
-    print_means(out, found);
-    if (found->of_kind[CHANGE_INCONCLUSIVE] > 0) /* apart, because scripts parse the last line */
-        fprintf(out, "%zu inconclusive, and\n", found->of_kind[CHANGE_INCONCLUSIVE]);
+    print_means(out, comparison);
+    if (comparison->counts[CHANGE_INCONCLUSIVE] >
+        0) /* apart, because scripts parse the last line */
+        fprintf(out, "%zu inconclusive, and\n", comparison->counts[CHANGE_INCONCLUSIVE]);
     for (change_kind kind = 0; kind < CHANGE_KINDS; kind++)
         if (kind != CHANGE_INCONCLUSIVE)
-            fprintf(out, "%s%zu %s", kind ? ", " : "", found->of_kind[kind], change_names[kind]);
+            fprintf(out, "%s%zu %s", kind ? ", " : "", comparison->counts[kind],
+                    change_names[kind]);
     fputc('\n', out);
 }

@@ -20,36 +20,43 @@ void phrase_append(phrase *to, const char *separator, const char *text) {
 }
 
 /* Adds field=value, unless it is missing or usual. */
-static void append_if_unusual(phrase *name, const change *one, const record_field *field) {
+static void append_if_unusual(phrase *name, const case_change *change, const record_field *field) {
     short_text digits;
-    const char *value = stored_value(change_part(one, field), field->name, &digits);
+    const char *value = stored_value(change_part(change, field), field->name, &digits);
     if (value[0] && strcmp(value, field->usual) != 0) {
         phrase_append(name, " ", field->name);
         phrase_append(name, "=", value);
     }
 }
 
-phrase change_case_name(const change *one) {
+phrase change_case_name(const case_change *change) {
     static const char *const always_shown[] = {"backend", "format", "type"};
     phrase name = {""};
     for (int i = 0; i < COUNT_OF(always_shown); i++)
-        phrase_append(&name, " ", stored_text(one->method, always_shown[i]));
+        phrase_append(&name, " ", stored_text(change->method, always_shown[i]));
     for (const record_field *field = record_fields; field->name; field++)
         if (field->usual)
-            append_if_unusual(&name, one, field);
+            append_if_unusual(&name, change, field);
+    if (change->has_other_builds && change->record->plugins[0])
+        phrase_append(&name, " job_plugins=", change->record->plugins);
     return name;
 }
 
-phrase change_detail(const change *one) {
+phrase change_detail(const case_change *change) {
     phrase detail = {""};
-    if (change_has_times(one)) {
-        short_text minima = text_printf("; minima %+.1f%%", 100 * (one->min_ratio - 1));
-        snprintf(detail.text, sizeof detail.text, "%+.1f%%: %.2f -> %.2f us, with %.1f%% allowed%s",
-                 100 * (one->ratio - 1), one->old_us, one->new_us, 100 * one->allowed,
-                 isfinite(one->min_ratio) ? minima.text : "");
-    } else if (one->about->status != CASE_OK) {
-        phrase_append(&detail, "", case_status_names[one->about->status]);
-        phrase_append(&detail, ": ", one->about->reason);
+    if (change_has_times(change)) {
+        int decimals = fmin(change->old_us, change->new_us) < 1 ? 4 : 2;
+        short_text minima = text_printf("; minima %+.1f%%", 100 * (change->min_ratio - 1));
+        short_text calibration =
+            text_printf("; calibration %+.1f%%", 100 * (change->calibration_ratio - 1));
+        snprintf(detail.text, sizeof detail.text,
+                 "%+.1f%%: %.*f -> %.*f us, with %.1f%% allowed%s%s", 100 * (change->ratio - 1),
+                 decimals, change->old_us, decimals, change->new_us, 100 * change->allowance,
+                 isfinite(change->min_ratio) ? minima.text : "",
+                 isfinite(change->calibration_ratio) ? calibration.text : "");
+    } else if (change->record->status != CASE_OK) {
+        phrase_append(&detail, "", case_status_names[change->record->status]);
+        phrase_append(&detail, ": ", change->record->reason);
     }
     return detail;
 }

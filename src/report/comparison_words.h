@@ -13,10 +13,10 @@ typedef struct {
 void phrase_append(phrase *to, const char *separator, const char *text);
 
 /* Without its matrix: "cpu csr f64 threads=4". */
-phrase change_case_name(const change *one);
+phrase change_case_name(const case_change *change);
 
 /* Its times, or its status and reason. Empty if it has neither. */
-phrase change_detail(const change *one);
+phrase change_detail(const case_change *change);
 
 /* Of a member of platform_differences: "12.5.10 -> 12.6.3". */
 phrase difference_words(const json_t *difference);

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# shellcheck disable=SC2030,SC2031 # Tests are subshells.
+# shellcheck disable=SC2030,SC2031,SC2154 # Tests are subshells, and bats sets $stderr.
 
 load common
 
@@ -14,7 +14,7 @@ judged() {
     record a "$3" "${5-}" >old
     record a "$4" "${5-}" >new
     run "-$1" "$SPBENCH" compare old new "${@:6}"
-    [[ ${lines[0]} == "$2 "* && ${lines[-2]}${lines[-1]} == *"1 $2"* ]]
+    [[ ${lines[0]} == "$2 "* && $output == *"1 $2"* ]]
 }
 
 @test "a matrix matches itself in another file format" {
@@ -33,7 +33,7 @@ judged() {
     judged 0 same 100 109 "" --threshold=10
     judged 3 slower 100 101 "" --threshold=0
     judged 0 same 100 107 '"noise":0.04'
-    judged 0 inconclusive 100 115 '"noise":0.08'
+    judged 4 inconclusive 100 115 '"noise":0.08'
     judged 3 slower 100 117 '"noise":0.08'
     judged 3 slower 100 110 '"noise":null'
 }
@@ -47,28 +47,124 @@ sampled() {
         side=4
     done
     run "-$1" --separate-stderr "$SPBENCH" compare old new "${@:5}"
-    [[ ${lines[0]} == "$2 "* && ${lines[-2]}${lines[-1]} == *"1 $2"* ]]
+    [[ ${lines[0]} == "$2 "* && $output == *"1 $2"* ]]
 }
 
 @test "under high noise the minima decide, and what they leave open is inconclusive" {
     sampled 3 slower 100/90/0.6 200/180/0.6
     sampled 0 faster 200/180/0.6 100/90/0.6
     sampled 0 same 100/90/0.6 102/91/0.6 --strict
-    sampled 0 inconclusive 100/90/0.6 200/91/0.6
-    sampled 0 inconclusive 100/50/0.6 100/95/0.6
-    sampled 0 inconclusive 100/99/0.01 200/100/0.01
+    sampled 4 inconclusive 100/90/0.6 200/91/0.6
+    sampled 4 inconclusive 100/50/0.6 100/95/0.6
+    sampled 4 inconclusive 100/99/0.01 200/100/0.01
     [[ ${lines[1]} == *"; minima +1.0%" && ${lines[2]} == *"the minima do not bear it out" ]]
     sampled 3 inconclusive 100/90/0.6 200/91/0.6 --strict
 }
 
-@test "a busy CPU, or one that may drift, does not make a case slower" {
-    sampled 0 inconclusive 100/99/0.01 9000/8900/0.01/0.5
-    [[ $output == *"the CPU was busy"* ]]
-    sampled 0 inconclusive 200/199/0.01/0.5 100/99/0.01
+@test "a busy CPU, or one that may drift, excuses only what it can explain" {
+    sampled 4 inconclusive 100/99/0.01 300/290/0.01/0.5
+    [[ $output == *"the CPU was busy"* && $stderr == *"no conclusion: every case is inconclusive" ]]
+    sampled 3 slower 100/99/0.01 4000/3900/0.01/0.5
+    sampled 4 inconclusive 200/199/0.01/0.5 100/99/0.01
     sampled 3 slower 100/99/0.01/0.5 200/199/0.01/0.05
-    sampled 0 inconclusive 100/99/0.01 140/139/0.01 --cpu-drift=50
+    sampled 4 inconclusive 100/99/0.01 140/139/0.01 --cpu-drift=50
     sampled 3 slower 100/99/0.01 200/199/0.01 --cpu-drift=50
     judged 3 slower 100 140 '"device":0' --cpu-drift=50
+}
+
+# calibrated MATRIX TIME [CALIBRATION [THREADS [CPU_WAIT [FIELDS]]]]: a record as today's CPU cases have.
+calibrated() {
+    local figures="\"time_min_us\":$2,\"calibration_us\":${3:-4},\"threads_used\":${4:-1}"
+    record "$1" "$2" "$figures,\"cpu_wait\":${5:-0}${6:+,$6}"
+}
+
+# against CODE VERDICT TIME...: one calibrated case, against one of 100 us.
+against() {
+    calibrated a 100 4 "${5-}" >old
+    calibrated a "${@:3}" >new
+    run "-$1" --separate-stderr "$SPBENCH" compare old new
+    [[ $output == *"1 $2"* ]]
+}
+
+@test "a calibrated CPU case is judged by its fastest sample and by the core's speed" {
+    against 0 same 108
+    against 3 slower 150
+    against 0 faster 60
+    against 0 same 150 6
+    against 3 slower 240 6
+    against 4 inconclusive 100 2.5
+    against 4 inconclusive 150 6 1 0 '"time_us":400'
+    against 3 slower 150 6 1 0 '"cpu":"another"'
+}
+
+@test "waiting for a core cannot explain a short call on one thread, nor any change without limit" {
+    against 3 slower 150 4 1 0.5
+    against 4 inconclusive 150 4 2 0.5
+    against 3 slower 900 4 2 0.5
+    against 3 slower 4000 4 1 0.5
+    against 4 inconclusive 8000 4 2 0.5
+    run -4 "$SPBENCH" compare new new
+    against 3 slower 400000 4 2 0.5
+}
+
+# sweep_of TIME...: a calibrated case for each time, each on a matrix of its own.
+sweep_of() {
+    local time number=0
+    for time; do calibrated "m$((++number))" "$time" 4 "${THREADS-}" "${WAIT-}"; done
+}
+
+@test "a small change of a CPU case counts once most of the method's cases show it" {
+    sweep_of 100 100 100 100 100 100 >old
+    sweep_of 125 103 97 100 125 100 >new
+    run -0 "$SPBENCH" compare old new
+    [[ $output == *"2 inconclusive"*" 0 slower, 0 faster, 4 same"* ]]
+    sweep_of 120 120 120 120 120 100 >new
+    run -3 "$SPBENCH" compare old new
+    [[ ${lines[-1]} == *" 5 slower, 0 faster, 1 same"* ]]
+    sweep_of 100 101 102 103 104 105 >>new
+    run -0 "$SPBENCH" compare old new
+}
+
+@test "a method that seems slower and cannot be judged does not pass on the others' verdicts" {
+    { sweep_of 100 100 100 100 100 && record a 10 '"backend":"ref"'; } >old
+    { THREADS=2 WAIT=0.5 sweep_of 100 8000 8000 8000 8000 && record a 10 '"backend":"ref"'; } >new
+    run -4 "$SPBENCH" compare old new
+    [[ $output == *"old time: 1.000 over 2 cases"*"no conclusion: most cases of a method"* ]]
+}
+
+@test "a CPU case is timed beside a calibration" {
+    records gen:dense,n=4 --backend=ref >out
+    [[ $(fields calibration_us <out) == [0-9]* ]]
+}
+
+@test "paths that differ within a file are different matrices, wherever their folder has moved" {
+    for step in 1 2 3 4 5; do record /here/step$step/K.mtx 10; done >old
+    for step in 5 4 3 2 1; do record there/step$step/K.mtx $((step == 2 ? 100 : 10)); done >new
+    run -3 "$SPBENCH" compare old new
+    [[ ${lines[0]} == "slower   there/step2/K.mtx cpu csr" && ${lines[-1]} == *"1 slower, 0 faster, 4 same, 0 new" ]]
+    record step3/K.mtx 10 >new
+    run -1 "$SPBENCH" compare old new
+    [[ ${lines[-1]} == *"4 missing, 0 slower, 0 faster, 1 same, 0 new" ]]
+    { record K.mtx 10 && record ./K.mtx 10 && record K.npz 10 && record a/K.mtx 10; } >new
+    for folder in a b; do record K.mtx 10 "\"b\":\"$folder/B.mtx\""; done >>new
+    run -0 "$SPBENCH" compare new new
+    [[ ${lines[-1]} == *" 5 same, 0 new" ]]
+}
+
+@test "plug-ins that differ are compared with one another, but never pooled" {
+    record a 10 '"job_plugins":"aa"' >old
+    for time in 10 10; do record a $time '"job_plugins":"bb"'; done >new
+    record a 20 '"job_plugins":"cc"' >>new
+    run -3 "$SPBENCH" compare old new
+    [[ ${lines[0]} == "slower   a cpu csr job_plugins=cc" && ${lines[-1]} == *"1 slower, 0 faster, 1 same, 0 new" ]]
+    run -0 "$SPBENCH" compare new new
+    [[ ${lines[-1]} == *"0 slower, 0 faster, 2 same, 0 new" ]]
+}
+
+@test "a byte order mark is passed over, also where files were joined" {
+    for name in a b; do printf '\xef\xbb\xbf' && record $name 10; done >marked
+    run -0 "$SPBENCH" compare marked marked
+    [[ ${lines[-1]} == *"2 same, 0 new" ]]
 }
 
 @test "--mean fails on a small slowdown that all cases share" {
@@ -157,7 +253,7 @@ sampled() {
     record a 100 >old
     run -0 "$SPBENCH" compare old new
     for time in 90 108 126; do record a $time; done >new
-    run -0 "$SPBENCH" compare old new
+    run -4 "$SPBENCH" compare old new
     [[ $output == *"+8.0%"* ]]
 }
 

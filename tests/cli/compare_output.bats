@@ -89,6 +89,7 @@ assert counts == [int(suite.get(name)) for name in ("tests", "failures", "errors
 print(*counts, *(p.get("name") + "=" + p.get("value") for p in suite.iter("property")))
 for test in suite.iter("testcase"):
     for result in test:
+        assert result.text == result.get("message")
         print(result.tag, test.get("classname"), test.get("name"), result.get("message"), sep="|")'
 }
 

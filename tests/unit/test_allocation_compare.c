@@ -25,16 +25,16 @@ static spb_status compare(const char *old_path, const char *new_path, FILE *out,
     spb_status status;
     results_pool pool = {0};
     results old = {0}, new = {0};
-    comparison found = {0};
+    results_comparison comparison = {0};
     comparison_context context = {.old_path = "old", .new_path = "new"};
     TRY(results_read(old_path, &pool, &old, error));
     TRY(results_read(new_path, &pool, &new, error));
-    TRY(compare_results(old, new, context.allow, &found, error));
-    print_comparison_table(out, &found);
-    TRY(print_comparison_json(out, &found, &context, error));
-    TRY(print_comparison_junit(out, &found, &context, error));
+    TRY(compare_results(old, new, context.tolerance, &comparison, error));
+    print_comparison_table(out, &comparison);
+    TRY(print_comparison_json(out, &comparison, &context, error));
+    TRY(print_comparison_junit(out, &comparison, &context, error));
 done:
-    comparison_free(&found);
+    comparison_free(&comparison);
     free(old.runs);
     free(new.runs);
     results_pool_free(&pool);
