@@ -14,7 +14,7 @@ Usage: $0 [--offline] [--results=FILE] [--set=FILE]
   --offline         fail if a matrix is absent from \$SPBENCH_MATRICES, instead of fetching it
   --results=FILE    replace FILE with the records
   --baseline=FILE   also compare the speed with an earlier run's records. The options after it
-                    are those of spbench compare, but --cpu-drift is $usual_cpu_drift by default
+                    are those of spbench compare
   --set=FILE        matrices and their sums, in the form of matrices/regression.set
 EOF
 }
@@ -69,6 +69,10 @@ has_size() {
         index($0, name) && index($0, size) { found = 1 } END { exit !found }' <"$work/results"
 }
 
+was_declined() {
+    grep -F "\"matrix\":\"$1\"," "$work/results" | grep -q '"backend":null,.*"status":"unsupported"'
+}
+
 # has_sum RE IM SCALE <Y. Some awks let NaN pass any comparison, so the text is checked too.
 has_sum() {
     awk -v re="$1" -v im="$2" -v scale="$3" '
@@ -81,9 +85,12 @@ has_sum() {
 # The sweep has verified every kernel against the reference. This ties the fastest of them, and so
 # the reader and the reference, to figures that spbench did not compute.
 check_known_figures() {
-    local matrix rows cols nnz re im scale number=0 matched=0
+    local matrix rows cols nnz re im scale number=0 matched=0 skipped=0
     while read -r matrix _ rows cols nnz re im scale; do
-        if [[ ! -f $work/y$((++number)).mtx ]]; then
+        if [[ ! -f $work/y$((++number)).mtx ]] && was_declined "$matrix"; then
+            echo "SKIP $matrix: every kernel declined it"
+            skipped=$((skipped + 1))
+        elif [[ ! -f $work/y$number.mtx ]]; then
             echo "FAIL $matrix: no verified result"
         elif ! has_size "$matrix" "$rows" "$cols" "$nnz"; then
             echo "FAIL $matrix: it should be $rows x $cols with $nnz entries"
@@ -93,8 +100,8 @@ check_known_figures() {
             matched=$((matched + 1))
         fi
     done <"$work/known"
-    echo "$matched of $number matrices match their sizes and check sums"
-    ((matched == number))
+    echo "$matched of $((number - skipped)) matrices match their sizes and check sums"
+    ((matched > 0 && matched + skipped == number))
 }
 
 summarise_cases() {
@@ -108,27 +115,56 @@ summarise_cases() {
     ' <"$work/results"
 }
 
-# sweep RESULTS SET
+# The back ends that --backend names, or else those that the plug-ins bring.
+named_backends() {
+    local word names='' plugins=()
+    for word in "${benchmark_options[@]}"; do
+        [[ $word != --backend=* ]] || names=${word#*=}
+        [[ $word != --plugin=* ]] || plugins+=("$word")
+    done
+    [[ -z $names ]] || { tr , '\n' <<<"$names" && return; }
+    comm -13 <("$SPBENCH" list | sort) <("$SPBENCH" list "${plugins[@]}" | sort) | cut -d ' ' -f 1 | uniq
+}
+
+check_named_backends() {
+    local backend idle=0
+    for backend in $(named_backends); do
+        ! grep -q "\"backend\":\"$backend\",.*\"status\":\"ok\"" "$work/results" || continue
+        echo "FAIL $backend: this back end verified nothing"
+        idle=1
+    done
+    return $idle
+}
+
+# sweep RESULTS SET. A matrix that every kernel declines is no failure here.
 sweep() {
+    local code=0
     "$SPBENCH" sweep --results="$1" "$2" -- \
-        --format=all --alg=all --max-time=0.05 "${benchmark_options[@]}"
+        --format=all --alg=all --max-time=0.02 "${benchmark_options[@]}" || code=$?
+    [[ $code != 4 || ! -s $1 ]] || awk "$awk_field"'
+        field("backend") == "" { if (field("status") == "unsupported") declined = 1; else other = 1 }
+        END { exit other || !declined }' <"$1" || return 4
+    [[ $code == 4 && -s $1 ]] || return $code
 }
 
 compare() {
     "$SPBENCH" compare "${compare_options[@]}" -- "${option[--baseline]}" "$1"
 }
 
-has_slower_case() {
-    [[ $(compare "$1" 2>&1) =~ missing,\ [1-9][0-9]*\ slower ]]
+# Whether a case is slower, or the comparison has no conclusion.
+is_in_question() {
+    local said
+    said=$(compare "$work/results" 2>&1) || true
+    [[ $said =~ missing,\ [1-9][0-9]*\ slower|no\ conclusion.*inconclusive ]]
 }
 
-# The lines of run.set whose matrix has a case that is slower than in the baseline.
+# The lines of run.set whose matrix has a case that is, or may be, slower than in the baseline.
 slower_matrices() {
-    local line name
+    local line suspects
+    suspects=$(compare_options+=(--output=json) && compare "$work/results" 2>/dev/null | sed 's/},{/\n/g' |
+        grep -E '"verdict":"(slower|inconclusive)"') || true
     while IFS= read -r line; do
-        name="\"matrix\":\"${line%% *}\","
-        grep -F "$name" "$work/results" >"$work/one" || continue
-        ! has_slower_case "$work/one" || printf '%s\n' "$line"
+        [[ $suspects != *"\"matrix\":\"${line%% *}\","* ]] || printf '%s\n' "$line"
     done <"$work/run.set"
 }
 
@@ -136,7 +172,7 @@ slower_matrices() {
 repeat_slower() {
     local round
     for ((round = 1; round <= most_repeats; round++)); do
-        has_slower_case "$work/results" || return 0
+        is_in_question || return 0
         slower_matrices >"$work/again.set"
         say "repeat $round of up to $most_repeats, for the matrices that seem slower"
         sweep "$work/again$round" "$work/again.set" || status=$((status ? status : $?))
@@ -145,8 +181,7 @@ repeat_slower() {
 }
 
 declare -A option=([--results]="" [--baseline]="" [--set]=$scripts/../matrices/regression.set)
-usual_cpu_drift=150 most_repeats=3
-offline=false compare_options=("--cpu-drift=$usual_cpu_drift")
+most_repeats=2 offline=false compare_options=()
 parse_arguments "$@"
 check_files
 find_spbench
@@ -158,10 +193,15 @@ set_lines "${option[--set]}" | awk '/^[ \t]*(#|$)/ { next } NF != 8 || $2 != "#"
     >"$work/known" || die 2 "${option[--set]}: a line lacks its six figures"
 write_inputs
 
+# Two threads that share a core wait for each other for milliseconds. A plug-in is left unbound,
+# because threads that it starts by itself would all inherit the first core.
+[[ ${benchmark_options[*]} == *--plugin* ]] || export OMP_PROC_BIND=${OMP_PROC_BIND-true}
+
 status=0
 sweep "$work/results" "$work/run.set" || status=$?
 [[ -s $work/results ]] || exit "$status"
 summarise_cases
+check_named_backends || status=$((status ? status : 1))
 check_known_figures || status=$((status ? status : 1))
 [[ -z ${option[--baseline]} ]] || repeat_slower
 [[ -z ${option[--results]} ]] || cp -- "$work/results" "${option[--results]}" ||

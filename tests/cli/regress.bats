@@ -8,7 +8,7 @@ regress() {
     mkdir -p Own "a \"folder"
     printf '%s\n' '%%MatrixMarket matrix coordinate real general' '2 2 3' '1 1 1' '1 2 2' '2 2 3' >Own/a.mtx
     echo "$1" >own.set
-    TMPDIR="$PWD/a \"folder" script regress.sh --offline --set=own.set "${@:2}" -- --loops=1
+    TMPDIR="$PWD/a \"folder" script regress.sh --offline --set=own.set "${@:2}" -- --loops=1 "${options[@]}"
 }
 
 @test "a matrix must match its size and its sum" {
@@ -31,6 +31,29 @@ regress() {
     [[ $output == *"WRONG ss:Own/a faulty csr gives-nan: "* ]]
 }
 
+@test "a back end that was named, or that a plug-in brings, must verify something" {
+    options=("--plugin=$SPBENCH_TESTS/plugin_declining.so")
+    run -1 regress "ss:Own/a # 2 2 3 17 0 17"
+    [[ $output == *"FAIL declining: this back end verified nothing"* ]]
+    options+=("--backend=declining,ref")
+    run -1 regress "ss:Own/a # 2 2 3 17 0 17"
+    [[ $output == *"FAIL declining: "*"1 of 1 matrices match"* ]]
+}
+
+@test "a matrix that every kernel declines is skipped, and a wrong case counts once" {
+    mkdir Own
+    printf '%s\n' '%%MatrixMarket matrix coordinate complex general' '1 1 1' '1 1 1 2' >Own/z.mtx
+    options=("--plugin=$SPBENCH_TESTS/plugin_sample.so" --backend=sample)
+    run -0 regress $'ss:Own/a # 2 2 3 17 0 17\nss:Own/z # 1 1 1 1 2 3' --results=out
+    [[ $output == *"SKIP ss:Own/z: "*"1 of 1 matrices match"* && $output != *y2.mtx* ]]
+    run -0 "$SPBENCH" compare out out
+    options=(--backend=faulty --alg=gives-nan)
+    SPBENCH=$SPBENCH_TESTS/faulty run -1 regress "ss:Own/a # 2 2 3 17 0 17" --results=out
+    [[ $output != *y1.mtx* ]]
+    run -1 "$SPBENCH" compare out out
+    [[ ${lines[-1]} == "1 wrong, "* ]]
+}
+
 # Has each sweep give all of its cases the next of these times, on an idle machine.
 fake_times() {
     printf '%s\n' "$@" >queue
@@ -39,7 +62,7 @@ fake_times() {
 [[ $1 == sweep ]] || exec "$REAL" "$@"
 "$REAL" "$@" || exit
 read -r time <queue && sed -i 1d queue
-sed -Ei "s/(\"time(_min)?_us\":)[^,]*/\1$time/g; s/(\"cpu_wait\":)[^,]*/\10/" "${2#*=}"
+sed -Ei "s/(\"time(_min)?_us\":)[^,]*/\1$time/g; s/(\"cpu_wait\":)[^,]*/\10/; s/(\"calibration_us\":)[^,]*/\14/" "${2#*=}"
 END
     chmod +x timed
     export REAL=${REAL:-$SPBENCH} SPBENCH=$PWD/timed
@@ -47,7 +70,7 @@ END
 
 @test "a baseline adds the speed, and is never overwritten" {
     known="ss:Own/a # 2 2 3 17 0 17"
-    fake_times 100 300 310 290 300 50
+    fake_times 100 150 155 150 50
     regress "$known" --results=first
     run -3 regress "$known" --baseline=first
     run -0 regress "$known" --baseline=first --threshold=5
@@ -55,15 +78,17 @@ END
     run -2 regress "$known" --baseline=first --results=./first
 }
 
-@test "neither a process that is slow by chance nor a CPU's drift counts as slower" {
+@test "a process that is slow by chance does not count, and compare's options are passed on" {
     known="ss:Own/a # 2 2 3 17 0 17"
-    fake_times 100 900 900 105 230 230 230 230 230 230 230
+    fake_times 100 900 900 105 125 125 125 125
     regress "$known" --results=first
     run -0 regress "$known" --baseline=first
-    [[ $output == *"repeat 2 of"* && $output != *"repeat 3"* && ${lines[-1]} == *" 0 slower"* ]]
-    run -0 regress "$known" --baseline=first
-    [[ $output != *repeat* && ${lines[-2]} == *" inconclusive, and" ]]
+    [[ $output == *"repeat 2 of"* && ${lines[-1]} == *" 0 slower"* ]]
+    run -4 regress "$known" --baseline=first
+    [[ $output == *"no conclusion"* ]]
     run -3 regress "$known" --baseline=first --strict
-    run -3 regress "$known" --baseline=first --mean=30
-    run -3 regress "$known" --baseline=first --cpu-drift=20
+    fake_times 105 200 200 200
+    run -3 regress "$known" --baseline=first --mean=3
+    [[ $output != *repeat* ]]
+    run -4 regress "$known" --baseline=first --cpu-drift=150
 }
