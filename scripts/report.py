@@ -6,16 +6,19 @@ import gc
 import os
 import sys
 from collections.abc import Callable
+from itertools import count
 from pathlib import Path
 from typing import NoReturn
 
 from reporting.grouping import group_studies
+from reporting.identity import name_builds, name_problems
 from reporting.methods import SPLITS, Selection, canonical
 from reporting.records import BadInputError, Record, mask_controls, read_records
 from reporting.studies import Study
 
 FORMATS = ("svg", "png", "pdf")
 PAGE_DPI = 130
+TABLES = ("summary.csv", "matrices.csv", "summary.tex", "matrices.tex", "method.tex", "method.txt")
 
 
 def say(message: str) -> None:
@@ -131,6 +134,19 @@ def write_text(path: Path, text: str) -> None:
     write_whole(path, text.encode(errors="replace"))
 
 
+def remove_earlier_files(folder: Path, names: list[str], signature: bytes) -> None:
+    """An earlier report's sections are numbered from 1, and a file of each holds the signature."""
+    for number in count(1):
+        paths = [path for name in names if (path := folder / f"{number}-{name}").is_file()]
+        try:
+            if not any(signature in path.read_bytes() for path in paths):
+                return
+            for path in paths:
+                path.unlink()
+        except OSError as error:
+            die(4, f"{error.filename}: cannot replace it: {error.strerror}")
+
+
 def draw_figures(
     number: int, study: Study, arguments: argparse.Namespace, for_page: bool
 ) -> list[Image]:
@@ -172,11 +188,14 @@ def load(arguments: argparse.Namespace) -> tuple[list[Record], list[Study]]:
         split=tuple(arguments.split or []),
     )
     try:
-        records = [record for path in arguments.results for record in read_records(path)]
+        files = [read_records(path) for path in arguments.results]
     except BadInputError as error:
         die(2, str(error))
+    records = [record for file in files for record in file]
     if not records:
         die(2, "the results hold no records")
+    name_problems(files)
+    name_builds(records)
     studies = group_studies(records, selection)
     check_names(studies, selection)
     return records, [study for study in studies if study.shown]
@@ -188,6 +207,11 @@ def main() -> None:
     records, studies = load(arguments)
     gc.freeze()
     gc.enable()
+    if arguments.tables:
+        remove_earlier_files(arguments.tables, list(TABLES), b"made with spbench")
+    if arguments.figures:
+        names = [f"{plot.name}.{ending}" for plot in PLOTS for ending in FORMATS]
+        remove_earlier_files(arguments.figures, names, b"Matplotlib")
     page = Page(records, len(studies))
     for number, study in enumerate(studies, 1):
         if arguments.baseline and not study.baseline:

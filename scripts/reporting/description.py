@@ -18,6 +18,7 @@ FIELD_WORDS = {
     "slice": "slice heights",
     "index": "index widths",
     "threads": "thread counts",
+    "build": "builds",
 }
 
 

@@ -5,13 +5,13 @@ from collections import defaultdict
 
 from .methods import Selection
 from .problems import Problem
-from .records import PLATFORM, SETTING, Record, matrix_key, matrix_label, values
+from .records import PLATFORM, SETTING, Record, matrix_label, values
 from .schema import JOB, OPTIONAL
 from .studies import Study
 
 # How a sweep's reason ends if a plug-in ended the process.
 CULPRIT = re.compile(r" in the kernel (\S+) (\S+) (\S+)$")
-OF_MATRIX = ("matrix", "tile", "b", "fingerprint")
+OF_MATRIX = ("matrix", "tile", "b", "fingerprint", "problem")
 
 
 def with_open_fields_filled(records: list[Record]) -> list[Record]:
@@ -86,7 +86,7 @@ def group_studies(records: list[Record], selection: Selection) -> list[Study]:
     failures = [record for record in records if not record["backend"]]
     groups: dict[tuple[object, ...], dict[object, list[Record]]] = defaultdict(dict)
     for record in with_open_fields_filled(cases + crashed_cases(failures, cases)):
-        groups[values(record, SETTING + PLATFORM)].setdefault(matrix_key(record), []).append(record)
+        groups[values(record, SETTING + PLATFORM)].setdefault(record["problem"], []).append(record)
     studies = []
     for problems in groups.values():
         listed = [Problem(matrix_label(own[0]), own, selection) for own in problems.values()]

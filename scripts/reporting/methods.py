@@ -38,7 +38,8 @@ def is_in_group(record: Record, group: str) -> bool:
 def method_name(record: Record, with_alg: bool = True, split: tuple[str, ...] = ()) -> str:
     """A back end and a format, the algorithm unless it is the default, and what it is split by."""
     alg = record["alg"] if with_alg and record["alg"] != "default" else None
-    parts = [f"{name} {record[name]}" for name in TUNABLE if name in split and record[name]]
+    fields = [name for name in (*TUNABLE, "build") if name in split and record[name]]
+    parts = [f"{name} {record[name]}" for name in fields]
     return " ".join(filter(None, (record["backend"], record["format"], alg, *parts)))
 
 
@@ -57,7 +58,7 @@ class Selection:
         return [name for name in dict.fromkeys(names) if name.startswith("best ")]
 
     def method_of(self, record: Record) -> str:
-        return method_name(record, split=self.split)
+        return method_name(record, split=(*self.split, "build"))
 
     def unsplit(self, record: Record) -> str:
         """The name by which all the parts of a split method can be chosen."""

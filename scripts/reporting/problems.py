@@ -7,10 +7,10 @@ from functools import cached_property
 from statistics import median
 
 from .methods import TUNABLE, Selection, is_in_group
-from .records import Record, matrix_key, values
+from .records import Record, values
 
 OUTCOMES = ("verified", "declined", "failed", "not run")
-CASE_FIELDS = ("backend", "format", "alg", *TUNABLE)
+CASE_FIELDS = ("backend", "format", "alg", *TUNABLE, "build")
 DISCREDITING = ("wrong", "unverified")  # one such run outweighs any number of right ones
 
 
@@ -59,9 +59,9 @@ class Problem:
     selection: Selection
 
     @property
-    def key(self) -> tuple[str, str | None]:
+    def key(self) -> object:
         """The same for this matrix in every study."""
-        return matrix_key(self.attempts[0])
+        return self.attempts[0]["problem"]
 
     def figure(self, name: str) -> float | None:
         """Of the matrix, from any record that has it."""

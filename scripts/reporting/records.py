@@ -32,7 +32,7 @@ NUMBER, TEXT, ANYTHING = (int, float), (str,), (str, int, float, bool)
 TYPES_OF_KIND = {"COUNT": NUMBER, "FIGURE": NUMBER, "FLAG": ANYTHING, "SCALAR": ANYTHING}
 TYPES: dict[str, tuple[type, ...]] = dict.fromkeys(RETRY, ANYTHING)
 TYPES |= {f.name: TYPES_OF_KIND.get(f.kind, TEXT) for f in schema.FIELDS if f.name in USED}
-TYPES |= {schema.JOB: TEXT, schema.REVISION: NUMBER}
+TYPES |= {schema.JOB: TEXT, "job_plugins": TEXT, schema.REVISION: NUMBER}
 
 
 class Record(dict[str, Any]):
@@ -150,12 +150,6 @@ def short_label(label: str) -> str:
     return ENDINGS.sub("", FOLDERS.sub("", label))
 
 
-def matrix_key(record: Record) -> tuple[str, str | None]:
-    """The same for one matrix under any path, as in spbench compare."""
-    label, fingerprint = matrix_label(record), record["fingerprint"]
-    return short_label(label) if fingerprint else label, fingerprint
-
-
 def is_doubtful(record: Record) -> bool:
     """As in src/record/doubt.h."""
     return bool((record["noise"] or 0) > 0.05 or (record["cpu_wait"] or 0) > 0.1)
@@ -169,7 +163,8 @@ def case_label(record: Record) -> str:
     index = "64-bit" if record["index"] == 64 else None
     size = record["block"] or record["slice"]
     transposed = record["transpose"] and f"({record['transpose']} transpose)"
-    parts = (record["backend"], record["format"], size, alg, threads, index, transposed)
+    build = record["build"] and f"build {record['build']}"
+    parts = (record["backend"], record["format"], size, alg, threads, index, transposed, build)
     return " ".join(str(part) for part in parts if part)
 
 

@@ -88,7 +88,8 @@ class Study:
         """Whether it is a named algorithm whose default was verified too."""
         if method not in self.examples:
             return False
-        default = method_name(self.examples[method], with_alg=False, split=self.selection.split)
+        split = (*self.selection.split, "build")
+        default = method_name(self.examples[method], with_alg=False, split=split)
         return default != method and default in self.methods
 
     @cached_property
@@ -125,7 +126,7 @@ class Study:
         picks = [cases for p in self.problems if len(cases := p.choices.get(method, [])) > 1]
         return [
             name
-            for name in ("format", "alg", *TUNABLE)
+            for name in ("format", "alg", *TUNABLE, "build")
             if any(len({case.record[name] for case in cases} - {None}) > 1 for cases in picks)
         ]
 

@@ -126,6 +126,33 @@ rows() {
     [[ $(grep -o '<h2>spmv[^<]*' page.html | xargs) == "<h2>spmv <h2>spmv deterministic" ]]
 }
 
+@test "matrices that share a name and plug-ins that differ are not pooled, and a byte order mark is read" {
+    needs python3 -c "import matplotlib"
+    for root in here there; do
+        printf '\xef\xbb\xbf' >$root
+        for step in 1 2 3; do
+            fields="\"fingerprint\":\"f\",\"job_plugins\":\"$root\""
+            record $root/step$step/K.mtx ref csr default 12 "$fields"
+            record $root/step$step/K.mtx mine csr default ${#root} "$fields"
+        done >>$root
+    done
+    script report.py here there --out=page.html
+    rows | grep -qF 'ref csr|3|0|0|0||1.00|3 of 3|'
+    rows | grep -qF 'mine csr build here|3|0|0|0||3.00|3 of 3|'
+    rows | grep -qF 'mine csr build there|3|0|0|0||2.40|3 of 3|'
+}
+
+@test "no table or figure of an earlier report stays, and other files are untouched" {
+    needs python3 -c "import matplotlib"
+    record a ref csr default 1 '"gflops":1' >one
+    { cat one && record a ref csr default 1 '"gflops":1,"type":"f32"'; } >two
+    script report.py two --tables=paper --figures=paper --format=pdf
+    [[ -n $(compgen -G 'paper/2-*.pdf') && -e paper/2-summary.tex ]]
+    touch paper/{3-summary.csv,2-notes.tex}
+    script report.py one --tables=paper --figures=paper
+    [[ $(echo paper/[2-9]*) == "paper/2-notes.tex paper/3-summary.csv" && -z $(compgen -G 'paper/*.pdf') ]]
+}
+
 @test "bad input is refused with its line, and nothing is overwritten" {
     needs python3 -c "import matplotlib"
     echo kept >page.html
