@@ -72,6 +72,10 @@ $(BUILD)/spbench: $(BUILD)/library.o $(CLI) $(BUILD)/link.flags
 	$(call show,link,$@)$(LINK)
 	$(if $(NVCC),,@echo '$@ is CPU-only: it was built without nvcc.')
 
+# A loop's speed depends on where in a cache line it lies, by up to 70%. With each function at the
+# start of a line, a change to other code does not move it.
+$(BUILD)/src/kernels/cpu/%.o $(BUILD)/src/kernels/ref/%.o: private COMPILE_C += -falign-functions=64
+
 $(BUILD)/%.c.o: %.c $(BUILD)/c.flags
 	@mkdir -p $(@D)
 	$(call show,cc,$<)$(COMPILE_C) -MMD -MP -c $< -o $@
