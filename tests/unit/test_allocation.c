@@ -246,7 +246,9 @@ static bool add_record(void *context, const spb_record *record) {
     run_summary *summary = context;
     bool verified = strcmp(record->status, "ok") == 0;
     summary->verified += verified;
-    if (strcmp(record->status, "no_memory") == 0)
+    bool probe_lacked_memory =
+        strcmp(record->status, "unverified") == 0 && strstr(record->reason, "did not run");
+    if (strcmp(record->status, "no_memory") == 0 || probe_lacked_memory)
         snprintf(summary->shortage.message, sizeof summary->shortage.message, "%s", record->reason);
     else if (!verified && strcmp(record->status, "unsupported") != 0) {
         print_error("%s\n", record->json);
