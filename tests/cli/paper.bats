@@ -104,14 +104,14 @@ compile() {
 
 @test "a kernel that ran without cuSPARSE, under another path, meets its baseline" {
     needs_report
+    record data/a.mtx.gz cusparse csr 12 '"fingerprint":"1","gpu":"H100","cusparse":"12.6.3"' >baseline
     {
-        record data/a.mtx.gz cusparse csr 12 '"fingerprint":"1","gpu":"H100","cusparse":"12.6.3"'
         record ./a.npz cuda tuned 4 '"fingerprint":"1","gpu":"H100","noise":0.2'
         record a.npz cuda csr 6 '"fingerprint":"2","gpu":"H100"'
         record a.npz cuda tuned 3 '"fingerprint":"1","gpu":"A100"'
         printf '{"schema":1,"matrix":"b","status":"timeout","job":"7","cpu":"another"}\n'
     } >out
-    tables --methods="cuda tuned,cuda csr"
+    script report.py baseline out --tables=t --methods="cuda tuned,cuda csr"
     [[ $(summary 1) == "cuda tuned/3|cuda csr/|best cuSPARSE/1|" && $(summary 2) == "cuda tuned/|" ]]
     grep -q 'on 2 matrices.*In 1 of 3 runs the time is uncertain' t/1-method.txt
     run -1 grep -q 'could not finish' t/1-method.txt
