@@ -3,6 +3,7 @@
 #define KERNELS_CUDA_SPMV_CHOICE_PACKING_H
 
 #include "base/value_bits.h"
+#include "matrix/symmetry.h"
 #include "spbench.h"
 
 /* How a value is stored. One that its coding cannot give back bit for bit is an exception. */
@@ -15,9 +16,6 @@ typedef enum {
     CODING_SINGLE, /* f64 as f32, c128 as c64 */
     CODING_COUNT
 } value_coding;
-
-/* What an entry is to its twin across the diagonal. The two bits say: negated, conjugated. */
-typedef enum { SYMMETRIC, SKEW_SYMMETRIC, HERMITIAN, SKEW_HERMITIAN, SYMMETRY_KINDS } symmetry_kind;
 
 /* One more code stands for 1: `patch` gives it to an exception, whose slot holds the product. */
 enum { DICTIONARY_SIZE = 255 };
