@@ -9,7 +9,6 @@
 #include "device/place.h"
 #include "device/runtime/gpu.h"
 #include "device/runtime/user_arrays.h"
-#include "io/limits.h"
 #include "matrix/formats/csr.h"
 #include "matrix/matrix.h"
 #include "options/options.h"

@@ -21,7 +21,7 @@ static inline int64_t round_up(int64_t a, int64_t multiple) {
     return ceil_div(a, multiple) * multiple;
 }
 
-/* Where part `part` of `parts` nearly equal parts of 0..total begins. */
+/* Returns where part `part` of `parts` nearly equal parts of 0..total begins. */
 static inline int64_t part_start(int64_t total, int64_t part, int64_t parts) {
     return total / parts * part + min64(part, total % parts);
 }

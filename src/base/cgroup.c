@@ -13,27 +13,27 @@ static bool list_has(const char *list, const char *name) {
     return false;
 }
 
-/* From lines of ID:CONTROLLERS:PATH. Version 2's has no controllers. The root's path is "". */
+/* Finds the group's path in lines of ID:CONTROLLERS:PATH. Version 2 lists no controllers. */
 static bool find_group(const char *controller, char group[PATH_MAX]) {
     FILE *file = system_open("/proc/self", "cgroup");
     char line[PATH_MAX];
-    bool found = false;
-    while (file && !found && fgets(line, sizeof line, file)) {
+    bool is_listed = false;
+    while (file && !is_listed && fgets(line, sizeof line, file)) {
         char *rest = line;
         strsep(&rest, ":");
         const char *controllers = strsep(&rest, ":"), *path = strsep(&rest, "\n");
-        found = path && (controller ? list_has(controllers, controller) : !controllers[0]);
-        if (found)
+        is_listed = path && (controller ? list_has(controllers, controller) : !controllers[0]);
+        if (is_listed)
             snprintf(group, PATH_MAX, "%s", strcmp(path, "/") == 0 ? "" : path);
     }
     if (file)
         fclose(file);
-    return found;
+    return is_listed;
 }
 
 /*
- * The least that `limit_in` gives for the process's group and those above it. `controller` is NULL
- * for version 2. A container may see its own group at the top of the mount, so that counts too.
+ * Returns the least that `limit_in` gives for the process's group and those above it. A container
+ * may see its own group at the top of the mount, so that counts too. Version 2 has no `controller`.
  */
 static double tightest(const char *controller, double (*limit_in)(const char *folder)) {
     char group[PATH_MAX], folder[PATH_MAX + 32];

@@ -11,21 +11,21 @@
 /* A schedstat file has the nanoseconds spent running, then those spent waiting. */
 enum { WAITING_COLUMN = 1 };
 
-void core_waits_read(core_waits *so_far) {
+void core_waits_read(core_waits *waits) {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/proc/self/task", system_root);
     DIR *tasks = opendir(path);
-    so_far->count = 0;
-    so_far->now_us = machine_now_us();
+    waits->count = 0;
+    waits->now_us = machine_now_us();
     if (!tasks)
         return;
-    for (struct dirent *task; so_far->count < MOST_WATCHED_THREADS && (task = readdir(tasks));) {
+    for (struct dirent *task; waits->count < MOST_WATCHED_THREADS && (task = readdir(tasks));) {
         long id = strtol(task->d_name, NULL, 10);
         if (id <= 0)
             continue;
         short_text name = text_printf("%ld/schedstat", id);
-        so_far->threads[so_far->count].id = id;
-        so_far->threads[so_far->count++].waited_us =
+        waits->threads[waits->count].id = id;
+        waits->threads[waits->count++].waited_us =
             1e-3 * system_number("/proc/self/task", name.text, "", WAITING_COLUMN, NAN);
     }
     closedir(tasks);
@@ -35,7 +35,7 @@ static double waited_by(const core_waits *waits, long id) {
     for (int i = 0; i < waits->count; i++)
         if (waits->threads[i].id == id)
             return waits->threads[i].waited_us;
-    return 0; /* the thread is younger than that reading */
+    return 0; /* The thread started after that reading. */
 }
 
 double core_wait_share(const core_waits *before) {

@@ -1,4 +1,4 @@
-/* How long the process's threads are ready to run but have no core, by the scheduler's count. */
+/* Measures how long the process's threads are ready to run but have no core. */
 #ifndef BASE_CORE_WAIT_H
 #define BASE_CORE_WAIT_H
 
@@ -13,9 +13,9 @@ typedef struct {
     } threads[MOST_WATCHED_THREADS];
 } core_waits;
 
-void core_waits_read(core_waits *so_far);
+void core_waits_read(core_waits *waits);
 
-/* The share of the time since `before` that the worst-off thread has waited. NaN if unknown. */
+/* Returns the largest share of the time since `before` that a thread waited, or NaN if unknown. */
 double core_wait_share(const core_waits *before);
 
 #endif

@@ -11,7 +11,7 @@ void error_prefix(spb_error *error, const char *format, ...) __attribute__((form
 /* Fills the message and evaluates to `status`. */
 #define FAIL(error, status, ...) (error_format(error, __VA_ARGS__), (status))
 
-/* For a function with a `status` variable that cleans up at `done`. */
+/* TRY is for a function that has a `status` variable and cleans up at `done`. */
 #define TRY(call)                                                                                  \
     do {                                                                                           \
         status = (call);                                                                           \
@@ -19,7 +19,7 @@ void error_prefix(spb_error *error, const char *format, ...) __attribute__((form
             goto done;                                                                             \
     } while (0)
 
-/* For a function with nothing to clean up. */
+/* RETURN_IF_FAILED is for a function that has nothing to clean up. */
 #define RETURN_IF_FAILED(call)                                                                     \
     do {                                                                                           \
         spb_status call_status = (call);                                                           \

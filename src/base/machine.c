@@ -12,7 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
-/* A few microseconds of products, which is what it costs to start and join threads. */
+/* This many products take a few microseconds, as starting and joining threads does. */
 enum { WORK_PER_THREAD = 4096 };
 
 static double address_space_room(void) {
@@ -39,34 +39,34 @@ int machine_threads_for(int64_t work, int most) {
 
 /* OMP_PROC_BIND leaves each thread, the first one too, only a core of its own. */
 static cpu_set_t cores_of_all_threads(void) {
-    cpu_set_t all;
-    CPU_ZERO(&all);
+    cpu_set_t cores;
+    CPU_ZERO(&cores);
 #pragma omp parallel
     {
-        cpu_set_t own;
-        if (sched_getaffinity(0, sizeof own, &own) == 0) {
+        cpu_set_t thread_cores;
+        if (sched_getaffinity(0, sizeof thread_cores, &thread_cores) == 0) {
 #pragma omp critical
-            CPU_OR(&all, &all, &own);
+            CPU_OR(&cores, &cores, &thread_cores);
         }
     }
-    return all;
+    return cores;
 }
 
 int64_t machine_cache_bytes(void) {
     enum { LAST_CACHE_INDEX = 3, USUAL_CACHE = 32 << 20 };
-    cpu_set_t allowed = cores_of_all_threads(), counted;
-    CPU_ZERO(&counted);
+    cpu_set_t usable_cores = cores_of_all_threads(), counted_cores;
+    CPU_ZERO(&counted_cores);
     double total = 0;
     for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
-        if (!CPU_ISSET(cpu, &allowed))
+        if (!CPU_ISSET(cpu, &usable_cores))
             continue;
         char folder[96];
         snprintf(folder, sizeof folder, "/sys/devices/system/cpu/cpu%d/cache/index%d", cpu,
                  LAST_CACHE_INDEX);
         int first_sharer = (int)system_number(folder, "shared_cpu_list", "", 0, 0);
-        if (!CPU_ISSET(first_sharer, &counted))
+        if (!CPU_ISSET(first_sharer, &counted_cores))
             total += 1024 * system_number(folder, "size", "", 0, 0);
-        CPU_SET(first_sharer, &counted);
+        CPU_SET(first_sharer, &counted_cores);
     }
     return total > 0 ? (int64_t)total : USUAL_CACHE;
 }

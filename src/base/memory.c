@@ -23,17 +23,17 @@ spb_status memory_require(double bytes, const char *what, spb_error *error) {
 }
 
 void *memory_alloc(int64_t count, size_t size, spb_error *error) {
-    double wanted = (double)count * (double)size;
-    if (memory_require(wanted, "an array", error) != SPB_OK)
+    double needed_bytes = (double)count * (double)size;
+    if (memory_require(needed_bytes, "an array", error) != SPB_OK)
         return NULL;
     size_t bytes = (size_t)max64(count, 1) * size;
-    bool huge = bytes >= 2 * (size_t)HUGE_PAGE;
+    bool is_huge = bytes >= 2 * (size_t)HUGE_PAGE;
     void *memory = NULL;
-    if (posix_memalign(&memory, huge ? HUGE_PAGE : CACHE_LINE, bytes) != 0) {
-        error_format(error, "cannot allocate %s of memory", text_bytes(wanted).text);
+    if (posix_memalign(&memory, is_huge ? HUGE_PAGE : CACHE_LINE, bytes) != 0) {
+        error_format(error, "cannot allocate %s of memory", text_bytes(needed_bytes).text);
         return NULL;
     }
-    if (huge)
+    if (is_huge)
         madvise(memory, bytes, MADV_HUGEPAGE);
     return memory;
 }
@@ -63,4 +63,11 @@ void memory_fill(void *to, int byte, size_t bytes) {
         size_t start = thread_start(bytes, 0);
         memset((char *)to + start, byte, thread_start(bytes, 1) - start);
     }
+}
+
+void memory_touch(void *memory, size_t bytes) {
+    enum { PAGE = 4096 };
+#pragma omp parallel for schedule(static) if (bytes >= 2 * (size_t)HUGE_PAGE)
+    for (size_t at = 0; at < bytes; at += PAGE)
+        ((char *)memory)[at] = 0;
 }

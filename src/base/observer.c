@@ -5,24 +5,24 @@
 
 enum { LONGEST_MESSAGE = 2048 };
 
-void observer_warn(const observer *to, const char *format, ...) {
-    if (!to || !to->warn)
+void observer_warn(const observer *watcher, const char *format, ...) {
+    if (!watcher || !watcher->warn)
         return;
     char message[LONGEST_MESSAGE];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    to->warn(to->context, message);
+    watcher->warn(watcher->context, message);
 }
 
-void observer_progress(const observer *to, double fraction, const char *format, ...) {
-    if (!to || !to->progress)
+void observer_progress(const observer *watcher, double fraction, const char *format, ...) {
+    if (!watcher || !watcher->progress)
         return;
     char activity[LONGEST_MESSAGE];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(activity, sizeof activity, format, arguments);
     va_end(arguments);
-    to->progress(activity, fraction);
+    watcher->progress(activity, fraction);
 }

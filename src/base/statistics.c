@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-static int rising(const void *left, const void *right) {
+static int compare_samples(const void *left, const void *right) {
     double a = *(const double *)left, b = *(const double *)right;
     return (a > b) - (a < b);
 }
@@ -15,7 +15,7 @@ static double quantile(const double *sorted, int count, double fraction) {
 }
 
 sample_summary summarise(double *samples, int count) {
-    qsort(samples, count, sizeof *samples, rising);
+    qsort(samples, count, sizeof *samples, compare_samples);
     double median = quantile(samples, count, 0.5);
     double range = quantile(samples, count, 0.75) - quantile(samples, count, 0.25);
     return (sample_summary){

@@ -3,7 +3,7 @@
 
 typedef struct {
     double median, minimum;
-    double spread; /* the interquartile range over the median; NaN for a single sample */
+    double spread; /* This is the interquartile range over the median, or NaN for one sample. */
 } sample_summary;
 
 /* Sorts `samples`, of which there must be at least one. */

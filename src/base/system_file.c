@@ -16,28 +16,28 @@ bool system_text(const char *folder, const char *name, const char *key, char *va
     if (!file)
         return false;
     char line[PATH_MAX];
-    bool found = false;
-    while (!found && fgets(line, sizeof line, file))
-        found = strncmp(line, key, strlen(key)) == 0;
+    bool has_key = false;
+    while (!has_key && fgets(line, sizeof line, file))
+        has_key = strncmp(line, key, strlen(key)) == 0;
     fclose(file);
-    if (found) {
+    if (has_key) {
         const char *rest = line + strlen(key);
         rest += strspn(rest, ": \t");
         snprintf(value, size, "%.*s", (int)strcspn(rest, "\n"), rest);
     }
-    return found;
+    return has_key;
 }
 
 double system_number(const char *folder, const char *name, const char *key, int column,
-                     double absent) {
+                     double fallback) {
     char text[128], *end;
     if (!system_text(folder, name, key, text, sizeof text))
-        return absent;
+        return fallback;
     const char *word = text;
     for (; column > 0; column--) {
         word += strcspn(word, " ");
         word += strspn(word, " ");
     }
     double number = strtod(word, &end);
-    return end == word ? absent : number;
+    return end == word ? fallback : number;
 }

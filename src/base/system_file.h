@@ -1,4 +1,4 @@
-/* The small text files of /proc and /sys. */
+/* Reads the small text files of /proc and /sys. */
 #ifndef BASE_SYSTEM_FILE_H
 #define BASE_SYSTEM_FILE_H
 
@@ -6,17 +6,17 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-/* Goes in front of every path here. Empty, unless a test stands in for the system. */
+/* Every path starts with this root, which is empty unless a test stands in for the system. */
 extern const char *system_root;
 
-/* NULL if it cannot be read. */
+/* Returns NULL if the file cannot be read. */
 FILE *system_open(const char *folder, const char *name);
 
-/* What follows `key` and its separator on the file's first line that starts with `key`. */
+/* Copies what follows `key` and its separator on the file's first line that starts with `key`. */
 bool system_text(const char *folder, const char *name, const char *key, char *value, size_t size);
 
-/* The number in a `column` of that text, counting from 0, or `absent` if there is none. */
+/* Returns number `column`, from 0, of the text after `key`, or `fallback` if there is none. */
 double system_number(const char *folder, const char *name, const char *key, int column,
-                     double absent);
+                     double fallback);
 
 #endif

@@ -51,7 +51,7 @@ size_t text_control_length(const char *text) {
     return (byte[0] > 0 && byte[0] < 0x20) || (byte[0] >= 0x7f && byte[0] <= 0x9f);
 }
 
-/* That of a whole UTF-8 sequence, or else 1. */
+/* Returns the length of the UTF-8 sequence that the text starts with, or 1 if it is invalid. */
 static size_t character_length(const char *text) {
     unsigned char lead = (unsigned char)text[0];
     size_t length = lead < 0xc2 || lead > 0xf4 ? 1 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
@@ -106,14 +106,14 @@ spb_status text_to_part(const char *text, int64_t *part, int64_t *parts, spb_err
 
 spb_status text_to_choice(const char *text, const char *const *names, int *choice,
                           spb_error *error) {
-    char known[512] = "";
+    char choices[512] = "";
     for (int i = 0; names[i]; i++) {
         if (strcmp(text, names[i]) == 0) {
             *choice = i;
             return SPB_OK;
         }
-        size_t used = strlen(known);
-        snprintf(known + used, sizeof known - used, "%s%s", i ? ", " : "", names[i]);
+        size_t used = strlen(choices);
+        snprintf(choices + used, sizeof choices - used, "%s%s", i ? ", " : "", names[i]);
     }
-    return FAIL(error, SPB_BAD_INPUT, "'%s' is not one of: %s", text, known);
+    return FAIL(error, SPB_BAD_INPUT, "'%s' is not one of: %s", text, choices);
 }

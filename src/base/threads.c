@@ -74,30 +74,30 @@ bool threads_are_exhausted(void) {
 }
 
 int threads_granted(int count) {
-    int granted = 1;
+    int thread_count = 1;
 #pragma omp parallel num_threads(count)
 #pragma omp master
-    granted = omp_get_num_threads();
-    return granted;
+    thread_count = omp_get_num_threads();
+    return thread_count;
 }
 
 /*
  * A parallel region ends when its last thread does, and a thread that has lost its core to another
  * program is away for milliseconds. So each region's time is compared with the sum of its parts'
  * times, which is what one thread would have taken. Once the regions have lost TOLERATED_LOSS_US,
- * the caller works alone for SOLO_FACTOR times the loss, and then tries the threads again. That
+ * the caller works alone for SERIAL_FACTOR times the loss, and then tries the threads again. That
  * bounds the loss to a twentieth of the time. The parts stay the same, and so does every result.
  */
-enum { TOLERATED_LOSS_US = 10000, SOLO_FACTOR = 20, LONGEST_SOLO_US = 2000000 };
+enum { TOLERATED_LOSS_US = 10000, SERIAL_FACTOR = 20, LONGEST_SERIAL_US = 2000000 };
 
 static _Thread_local struct {
-    double loss_us, solo_until_us;
+    double loss_us, serial_until_us;
     bool is_fixed;
     int peak_threads;
 } history;
 
-static void run_as_team(int threads, int parts, part_task *task, const void *context,
-                        double start_us) {
+static void run_in_parallel(int threads, int parts, part_task *task, const void *context,
+                            double start_us) {
     int64_t work_ns = 0;
 #pragma omp parallel num_threads(threads) reduction(+ : work_ns)
     {
@@ -111,17 +111,17 @@ static void run_as_team(int threads, int parts, part_task *task, const void *con
     double end_us = machine_now_us();
     history.loss_us = fmax(0, history.loss_us + (end_us - start_us) - 1e-3 * (double)work_ns);
     if (history.loss_us > TOLERATED_LOSS_US) {
-        history.solo_until_us = end_us + fmin(SOLO_FACTOR * history.loss_us, LONGEST_SOLO_US);
+        history.serial_until_us = end_us + fmin(SERIAL_FACTOR * history.loss_us, LONGEST_SERIAL_US);
         history.loss_us = 0;
     }
 }
 
 void threads_run(int parts, part_task *task, const void *context) {
-    if (parts > 1) { /* Even a team of one costs OpenMP a system call. */
+    if (parts > 1) { /* Even a region of one thread costs OpenMP a system call. */
         int threads = (int)min64(parts, omp_get_max_threads());
         double now_us = machine_now_us();
-        if (threads > 1 && (history.is_fixed || now_us >= history.solo_until_us)) {
-            run_as_team(threads, parts, task, context, now_us);
+        if (threads > 1 && (history.is_fixed || now_us >= history.serial_until_us)) {
+            run_in_parallel(threads, parts, task, context, now_us);
             return;
         }
         history.peak_threads = (int)max64(history.peak_threads, 1);

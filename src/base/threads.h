@@ -1,19 +1,19 @@
-/* OpenMP's threads: whether they can be had, and work on them that other programs cannot stall. */
+/* Checks that OpenMP's threads can start, and runs work that other programs cannot stall. */
 #ifndef BASE_THREADS_H
 #define BASE_THREADS_H
 
 #include "spbench.h"
 
 /*
- * SPB_NO_MEMORY if the process's limits leave no room for omp_get_max_threads() threads. OpenMP
- * would end the process instead, so call this after setting the count and before any parallel work.
+ * Fails if the process's limits leave no room for omp_get_max_threads() threads. OpenMP would end
+ * the process instead, so call this after setting the count and before any parallel work.
  */
 spb_status threads_require(spb_error *error);
 
-/* Whether not even one more thread can start. */
+/* Returns whether not even one more thread can start. */
 bool threads_are_exhausted(void);
 
-/* How many of `count` threads OpenMP gives a parallel region here and now. */
+/* Returns how many of `count` threads OpenMP gives a parallel region here and now. */
 int threads_granted(int count);
 
 typedef void part_task(const void *context, int part, int parts);

@@ -1,6 +1,6 @@
 /*
- * Lets threads that work on numbered pieces do one short step in the order of the numbers.
- * OpenMP's `ordered` will not do: in libgomp it also holds back the rest of the iteration.
+ * Lets threads that work on numbered chunks do one short step in the order of the numbers. OpenMP's
+ * `ordered` will not do: in libgomp it also holds back the rest of the iteration.
  */
 #ifndef BASE_TURNS_H
 #define BASE_TURNS_H
@@ -9,13 +9,13 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-/* Starts at 0. Pieces must be handed out in order, and each must take its turn. */
+/* Turns start at 0. Numbers must be handed out in order, and each must take its turn. */
 typedef struct {
     _Atomic int64_t current;
 } turns;
 
-static inline void turn_wait(turns *order, int64_t piece) {
-    while (atomic_load_explicit(&order->current, memory_order_acquire) != piece)
+static inline void turn_wait(turns *order, int64_t number) {
+    while (atomic_load_explicit(&order->current, memory_order_acquire) != number)
         sched_yield();
 }
 

@@ -1,9 +1,31 @@
 #include "base/value.h"
 
+#include <math.h>
+
 const char *const type_names[TYPE_COUNT + 1] = {
     [SPB_F64] = "f64",   [SPB_F32] = "f32", [SPB_F16] = "f16",
     [SPB_BF16] = "bf16", [SPB_C64] = "c64", [SPB_C128] = "c128",
 };
+
+static uint16_t round_to_half(double value, int fraction_bits) {
+    int exponent_bits = 15 - fraction_bits, least_exponent = 2 - (1 << (exponent_bits - 1));
+    int infinity = ((1 << exponent_bits) - 1) << fraction_bits, sign = signbit(value) ? 0x8000 : 0;
+    if (!isfinite(value))
+        return (uint16_t)(sign | infinity | (isnan(value) ? 1 << (fraction_bits - 1) : 0));
+    int exponent = ilogb(fmax(fabs(value), ldexp(1, least_exponent)));
+    /* The leading 1 of the significand adds itself to the exponent field. */
+    int significand = (int)nearbyint(ldexp(fabs(value), fraction_bits - exponent));
+    int bits = ((exponent - least_exponent) << fraction_bits) + significand;
+    return (uint16_t)(sign | (bits < infinity ? bits : infinity));
+}
+
+uint16_t f16_from_double(double value) {
+    return round_to_half(value, 10);
+}
+
+uint16_t bf16_from_double(double value) {
+    return round_to_half(value, 7);
+}
 
 void value_set(spb_type type, void *array, int64_t at, spb_scalar value) {
     switch (type) {
@@ -35,9 +57,9 @@ spb_scalar value_rounded(spb_type type, spb_scalar value) {
         double doubles[2];
         float floats[2];
         uint16_t half;
-    } held = {{0}};
-    value_set(type, &held, 0, value);
-    return value_get(type, &held, 0);
+    } storage = {{0}};
+    value_set(type, &storage, 0, value);
+    return value_get(type, &storage, 0);
 }
 
 void values_convert(spb_type to_type, void *to, spb_type from_type, const void *from,

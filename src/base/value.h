@@ -1,4 +1,4 @@
-/* Arrays of any value type, for code that is not a hot loop. */
+/* Reads and writes arrays of any value type, for code that is not a hot loop. */
 #ifndef BASE_VALUE_H
 #define BASE_VALUE_H
 
@@ -21,7 +21,7 @@ static inline bool type_is_complex(spb_type type) {
     return type == SPB_C64 || type == SPB_C128;
 }
 
-/* The type of y and of the sums. */
+/* Returns the type of y and of the sums. */
 static inline spb_type type_of_result(spb_type type) {
     return type == SPB_F16 || type == SPB_BF16 ? SPB_F32 : type;
 }
@@ -63,7 +63,7 @@ static inline bool scalar_is_finite(spb_scalar value) {
 /* Rounds to `type`. A real type takes the real part. */
 void value_set(spb_type type, void *array, int64_t at, spb_scalar value);
 
-/* `value` as `type` holds it. */
+/* Returns `value` rounded to `type`. */
 spb_scalar value_rounded(spb_type type, spb_scalar value);
 
 void values_convert(spb_type to_type, void *to, spb_type from_type, const void *from,
@@ -72,16 +72,16 @@ void values_convert(spb_type to_type, void *to, spb_type from_type, const void *
 /* Copies one value of `size` bytes. The constant sizes let the compiler inline each copy. */
 static inline void value_move(size_t size, void *to, int64_t to_at, const void *from,
                               int64_t from_at) {
-    char *written = (char *)to + (size_t)to_at * size;
-    const char *read = (const char *)from + (size_t)from_at * size;
+    char *target = (char *)to + (size_t)to_at * size;
+    const char *source = (const char *)from + (size_t)from_at * size;
     if (size == 8)
-        memcpy(written, read, 8);
+        memcpy(target, source, 8);
     else if (size == 4)
-        memcpy(written, read, 4);
+        memcpy(target, source, 4);
     else if (size == 16)
-        memcpy(written, read, 16);
+        memcpy(target, source, 16);
     else
-        memcpy(written, read, 2);
+        memcpy(target, source, 2);
 }
 
 #endif

@@ -1,4 +1,4 @@
-/* A value of any type as its bits, so that -0 differs from 0 and a NaN equals itself. */
+/* Values are compared by their bits, so that -0 differs from 0 and a NaN equals itself. */
 #ifndef BASE_VALUE_BITS_H
 #define BASE_VALUE_BITS_H
 
@@ -9,7 +9,7 @@ typedef struct {
     uint64_t low, high;
 } value_bits;
 
-/* A macro, because both C and the GPU's code need it. Its high bits are the well-mixed ones. */
+/* The hash is a macro because both C and GPU code need it. Its high bits are the best mixed. */
 #define VALUE_HASH(bits)                                                                           \
     ((((bits).low ^ (bits).low >> 31) + ((bits).high ^ (bits).high >> 29) * 0xbf58476d1ce4e5b9U) * \
      0x9e3779b97f4a7c15U)

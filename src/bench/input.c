@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "device/place.h"
-#include "matrix/assemble/overflow.h"
+#include "matrix/assemble/coo_to_csr.h"
 #include "matrix/formats/csr.h"
 
 #include <math.h>

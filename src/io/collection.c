@@ -15,7 +15,7 @@ static const struct {
 } folders[] = {
     {"SPBENCH_MATRICES", ""}, {"XDG_CACHE_HOME", "/spbench"}, {"HOME", "/.cache/spbench"}};
 
-/* Nothing that could leave the folder, or mean something to the shell in the fetch command. */
+/* A name must not leave the folder, or mean something to the shell in the fetch command. */
 static bool is_group_and_name(const char *name) {
     static const char allowed[] =
         "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+.";
@@ -26,7 +26,7 @@ static bool is_group_and_name(const char *name) {
     return rest[0] && rest[0] != '.' && rest[strspn(rest, allowed)] == '\0';
 }
 
-/* Group/Name.ENDING, or Group/Name/Name.ENDING as ssget and tar leave it. */
+/* Looks for Group/Name.ENDING, and for Group/Name/Name.ENDING as ssget and tar leave it. */
 static bool find_with_ending(const char *stem, const char *ending, const char *compressor,
                              char path[PATH_MAX]) {
     const char *inner[] = {"", strrchr(stem, '/')};

@@ -1,4 +1,4 @@
-/* The local copy of the SuiteSparse Matrix Collection. */
+/* Finds matrices in the local copy of the SuiteSparse Matrix Collection. */
 #ifndef IO_COLLECTION_H
 #define IO_COLLECTION_H
 
@@ -6,7 +6,7 @@
 
 #include <limits.h>
 
-/* The file of "Group/Name". If there is none, the message gives the command that fetches it. */
+/* Finds the file of "Group/Name". If there is none, the message gives the command to fetch it. */
 spb_status collection_find(const char *name, char path[PATH_MAX], spb_error *error);
 
 #endif

@@ -19,8 +19,8 @@ const file_format *format_of_signature(span head) {
 
 const file_format *format_of_ending(span ending) {
     for (const file_format *const *format = file_formats; *format; format++)
-        for (const char *const *known = (*format)->endings; *known; known++)
-            if (span_is(ending, *known))
+        for (const char *const *candidate = (*format)->endings; *candidate; candidate++)
+            if (span_is(ending, *candidate))
                 return *format;
     return NULL;
 }

@@ -1,32 +1,30 @@
-/* What a path says of a file. Endings count in any letter case. */
+/* Tells what a path says of a file. Endings count in any letter case. */
 #ifndef IO_FILE_NAME_H
 #define IO_FILE_NAME_H
 
 #include "io/text/fields.h"
 
-/* The parts of "a/folder/stem.ending.gz". Any of them may be empty. */
+/* A path has the form "a/folder/stem.ending.gz", of which any part may be empty. */
 typedef struct {
     span folder, stem, ending, compressor;
 } file_name;
 
 file_name file_name_of(const char *path);
 
-/* Whether the ending is that of a tar or zip archive. */
 bool name_is_archive(const file_name *name);
 
-/* Whether it is .txt, .csv or .tsv, which say nothing of the format. */
+/* The endings .txt, .csv and .tsv say nothing of the format. */
 bool name_is_any_text(const file_name *name);
 
-/* Whether it starts with a dot, as do the ._Name.mtx that macOS adds to archives. */
+/* A hidden name starts with a dot, as do the ._Name.mtx that macOS adds to archives. */
 bool name_is_hidden(const file_name *name);
 
-/* Whether it is a README or a LICENSE. */
 bool name_is_documentation(const file_name *name);
 
-/* Whether it is Name/Name.*, as the SuiteSparse collection calls a matrix. */
+/* The SuiteSparse collection calls a matrix Name/Name.*. */
 bool name_matches_folder(const file_name *name);
 
-/* Whether it is Name/Name_*, as the collection calls right-hand sides, coordinates and the like. */
+/* The collection calls right-hand sides, coordinates and the like Name/Name_*. */
 bool name_extends_folder(const file_name *name);
 
 #endif

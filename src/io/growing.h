@@ -1,4 +1,4 @@
-/* Arrays whose length is known only once they are full. */
+/* A growing array holds items whose number is not known in advance. */
 #ifndef IO_GROWING_H
 #define IO_GROWING_H
 
@@ -6,7 +6,7 @@
 
 #include <stddef.h>
 
-/* A zeroed one is empty. Free its `items`. */
+/* A zeroed array is empty. The owner frees its `items`. */
 #define GROWING(type)                                                                              \
     struct {                                                                                       \
         type *items; /* NOLINT(bugprone-macro-parentheses) */                                      \

@@ -3,13 +3,18 @@
 #include "base/error.h"
 #include "base/machine.h"
 #include "io/collection.h"
-#include "io/read_file.h"
+#include "io/file/file.h"
 #include "matrix/assemble/coo_to_csr.h"
-#include "matrix/assemble/overflow.h"
 #include "matrix/generate/generate.h"
 #include "matrix/matrix.h"
 
 #include <string.h>
+
+const char *const mtx_reader_names[] = {"fast", "mmio", NULL};
+const char *const base_names[] = {"auto", "0", "1", NULL};
+const char *const first_line_names[] = {"auto", "edge", "sizes", "names", NULL};
+const char *const scalar_names[] = {"auto", "f32", "f64", "c64", "c128", "f128", NULL};
+const char *const storage_names[] = {"auto", "general", "symmetric", NULL};
 
 static const char *after_prefix(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;

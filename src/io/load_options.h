@@ -1,4 +1,4 @@
-/* How a MATRIX argument becomes a matrix. A zeroed struct asks for the defaults, with seed 0. */
+/* These options turn a MATRIX argument into a matrix. Zeros ask for the defaults, with seed 0. */
 #ifndef IO_LOAD_OPTIONS_H
 #define IO_LOAD_OPTIONS_H
 
@@ -24,25 +24,25 @@ typedef enum {
 } first_line_choice;
 enum { FROM_AUTO };
 
-/* The options' words for those choices. Each list ends with NULL. */
+/* These lists have the options' words for the enums above, in order, and end with NULL. */
 extern const char *const mtx_reader_names[],
     *const base_names[], *const scalar_names[], *const storage_names[], *const first_line_names[];
 
 typedef struct {
-    int64_t tile;         /* copies of the pattern down the diagonal, if above 1 */
-    int64_t seed;         /* for generated values */
-    int from;             /* FROM_AUTO, or 1 + a position in `file_formats` */
-    int reader;           /* Matrix Market: a reader_kind */
-    const char *variable; /* MATLAB: its name, or NULL */
-    int base;             /* edge lists: a base_choice */
-    bool undirected;      /* edge lists */
-    const char *columns;  /* edge lists: SOURCE,TARGET[,WEIGHT], or NULL */
-    int first_line;       /* edge lists: a first_line_choice */
-    bool rectangular;     /* edge lists */
-    bool renumber;        /* edge lists */
-    int scalar;           /* PETSc: a scalar_choice */
-    int storage;          /* PETSc: a storage_choice */
-    int64_t chunk_bytes;  /* of text for a thread at a time, if not 0. It never alters the result */
+    int64_t tile;         /* Above 1, it counts copies of the pattern down the diagonal. */
+    int64_t seed;         /* Generated values depend on it. */
+    int from;             /* It is FROM_AUTO, or 1 + a position in `file_formats`. */
+    int reader;           /* It holds a reader_kind, for Matrix Market. */
+    const char *variable; /* It names a MATLAB variable, or is NULL. */
+    int base;             /* It holds a base_choice, for edge lists. */
+    bool undirected;
+    const char *columns; /* It is "SOURCE,TARGET[,WEIGHT]", or NULL. */
+    int first_line;      /* It holds a first_line_choice. */
+    bool rectangular;
+    bool renumber;
+    int scalar;          /* It holds a scalar_choice, for PETSc. */
+    int storage;         /* It holds a storage_choice, for PETSc. */
+    int64_t chunk_bytes; /* Tests set how much text a thread takes. No result depends on it. */
 } load_options;
 
 #endif

@@ -1,6 +1,7 @@
 /*
- * METIS and DIMACS10 graphs, as their adjacency matrix. After "VERTICES EDGES [FORMAT [WEIGHTS]]",
- * line v lists the neighbours of vertex v, counted from 1; so a blank line is a vertex with none.
+ * Reads METIS and DIMACS10 graphs as their adjacency matrix. After "VERTICES EDGES [FORMAT
+ * [WEIGHTS]]", line v lists the neighbours of vertex v, counted from 1; so a blank line is a vertex
+ * with none.
  *
  * FORMAT 100 has two meanings. To METIS, each line starts with the vertex's size. To DIMACS10, the
  * graph may have loops and repeated edges, and a line's first number is a neighbour like the
@@ -21,16 +22,16 @@ enum { SIZES_OR_MULTIGRAPH = 100, BLANK_LINE = -1 };
 
 typedef struct {
     int64_t vertices, edges, line;
-    int64_t leading_numbers; /* of each line: the vertex's size and weights */
+    int64_t leading_numbers; /* A line may start with the vertex's size and weights. */
     bool has_edge_weights, may_be_multigraph;
 } graph_header;
 
 typedef struct {
     int64_t neighbours, self_loops;
-    uint64_t asymmetry; /* the sum of hash(u, v) - hash(v, u) over the entries */
+    uint64_t asymmetry; /* It sums hash(u, v) - hash(v, u) over the entries. */
 } graph_tally;
 
-/* Under FORMAT 100, each line's first number or BLANK_LINE, until the meaning is known. */
+/* Under FORMAT 100, each line's first number or BLANK_LINE waits until the meaning is known. */
 typedef GROWING(int64_t) first_numbers;
 
 static spb_status read_header(scanner *text, graph_header *header) {

@@ -1,7 +1,7 @@
 #include "io/reading.h"
 
 #include "base/arithmetic.h"
-#include "base/index.h"
+#include "matrix/matrix.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -10,11 +10,11 @@
 void reading_warn(reading *job, int64_t line, const char *format, ...) {
     if (job->warning_count == MOST_WARNINGS)
         return;
-    warning *added = &job->warnings[job->warning_count++];
-    added->line = line;
+    warning *entry = &job->warnings[job->warning_count++];
+    entry->line = line;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(added->text, sizeof added->text, format, arguments);
+    vsnprintf(entry->text, sizeof entry->text, format, arguments);
     va_end(arguments);
 }
 
@@ -33,12 +33,7 @@ spb_status reading_set_shape(reading *job, spb_format format, bool is_complex, i
                     "it declares %" PRId64 " rows, %" PRId64 " columns and %" PRId64
                     " entries, but none can be negative or reach 2^53",
                     rows, cols, entries);
-    job->loaded.matrix = (spb_matrix){.format = format,
-                                      .type = is_complex ? SPB_C128 : SPB_F64,
-                                      .index = index_for(largest),
-                                      .rows = rows,
-                                      .cols = cols,
-                                      .nnz = entries,
-                                      .stored = entries};
+    job->loaded.matrix =
+        matrix_of_size(format, is_complex ? SPB_C128 : SPB_F64, rows, cols, entries);
     return SPB_OK;
 }

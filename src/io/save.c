@@ -1,15 +1,14 @@
 #include "io/save.h"
 
-#include "base/arithmetic.h"
 #include "base/value.h"
 #include "io/file_format.h"
 #include "io/file_name.h"
-#include "io/mtx/write.h"
+#include "io/mtx/mtx.h"
 #include "matrix/matrix.h"
 
 #include <stdio.h>
 
-static spb_status refuse_ending(const char *path, const char *promised, spb_error *error) {
+static spb_status refuse_ending(const char *path, const char *promise, spb_error *error) {
     char endings[128] = "";
     for (const file_format *const *format = file_formats; *format; format++) {
         size_t used = strlen(endings);
@@ -18,7 +17,7 @@ static spb_status refuse_ending(const char *path, const char *promised, spb_erro
     }
     return FAIL(error, SPB_BAD_INPUT,
                 "%s: the name promises %s, but only %sand those with .gz can be written", path,
-                promised, endings);
+                promise, endings);
 }
 
 static spb_status choose_format(const char *path, const file_format **format, spb_error *error) {
@@ -41,13 +40,13 @@ spb_status write_check_ending(const char *path, spb_error *error) {
 spb_status write_matrix(const char *path, const spb_matrix *csr, spb_error *error) {
     spb_status status;
     const file_format *format;
-    output to;
+    output out;
     RETURN_IF_FAILED(choose_format(path, &format, error));
-    TRY(output_open(&to, path, error));
-    TRY(format->write(&to, csr, error));
-    TRY(output_commit(&to, error));
+    TRY(output_open(&out, path, error));
+    TRY(format->write(&out, csr, error));
+    TRY(output_commit(&out, error));
 done:
-    output_close(&to);
+    output_close(&out);
     return status;
 }
 
@@ -82,13 +81,7 @@ done:
 
 static spb_status write_array_as_csr(const char *path, spb_type type, int64_t rows, int64_t cols,
                                      const void *values, spb_error *error) {
-    spb_matrix csr = {.format = SPB_CSR,
-                      .type = type,
-                      .index = index_for(max64(max64(rows, cols), rows * cols)),
-                      .rows = rows,
-                      .cols = cols,
-                      .nnz = rows * cols,
-                      .stored = rows * cols};
+    spb_matrix csr = matrix_of_size(SPB_CSR, type, rows, cols, rows * cols);
     RETURN_IF_FAILED(matrix_alloc(&csr, error));
     for (int64_t row = 0; row <= rows; row++)
         index_set(csr.index, csr.offsets, row, row * cols);
@@ -106,14 +99,14 @@ spb_status write_array(const char *path, spb_type type, int64_t rows, int64_t co
                        const void *values, spb_error *error) {
     spb_status status;
     const file_format *format;
-    output to;
+    output out;
     RETURN_IF_FAILED(choose_format(path, &format, error));
     if (format != &mtx_format)
         return write_array_as_csr(path, type, rows, cols, values, error);
-    TRY(output_open(&to, path, error));
-    TRY(mtx_write_array(&to, type, rows, cols, values, error));
-    TRY(output_commit(&to, error));
+    TRY(output_open(&out, path, error));
+    TRY(mtx_write_array(&out, type, rows, cols, values, error));
+    TRY(output_commit(&out, error));
 done:
-    output_close(&to);
+    output_close(&out);
     return status;
 }

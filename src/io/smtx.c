@@ -1,10 +1,9 @@
 /*
- * The Deep Learning Matrix Collection's patterns: a line each for "ROWS, COLUMNS, ENTRIES", the CSR
- * offsets and the columns, all counted from 0. Every value is 1.
+ * Reads the Deep Learning Matrix Collection's patterns. They have a line each for "ROWS, COLUMNS,
+ * ENTRIES", the CSR offsets and the columns, all counted from 0. Every value is 1.
  */
 #include "io/coo_room.h"
 #include "io/file_format.h"
-#include "io/offset_list.h"
 #include "io/text/scanner.h"
 
 #include <inttypes.h>

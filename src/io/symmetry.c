@@ -10,7 +10,7 @@
 
 #include <stdlib.h>
 
-enum { PARTS = 256, WORTH_THREADS = 1 << 16 };
+enum { PARTS = 256 };
 
 spb_status symmetry_check_diagonal(symmetry_kind symmetry, spb_scalar value, spb_error *error) {
     if (symmetry == SKEW_SYMMETRIC && !scalar_is_zero(value))
@@ -22,7 +22,7 @@ spb_status symmetry_check_diagonal(symmetry_kind symmetry, spb_scalar value, spb
 
 static bool has_both_triangles(const spb_matrix *coo) {
     int lower = 0, upper = 0;
-#pragma omp parallel for reduction(| : lower, upper) if (coo->nnz > WORTH_THREADS)
+#pragma omp parallel for reduction(| : lower, upper) if (coo->nnz > PARALLEL_ENTRIES)
     for (int64_t at = 0; at < coo->nnz; at++) {
         lower |= matrix_row(coo, at) > matrix_col(coo, at);
         upper |= matrix_row(coo, at) < matrix_col(coo, at);
@@ -30,7 +30,7 @@ static bool has_both_triangles(const spb_matrix *coo) {
     return lower && upper;
 }
 
-/* A hash table of the first entry, plus 1, at each pair of mirrored places. */
+/* This hash table holds the first entry, plus 1, at each pair of mirrored places. */
 typedef struct {
     spb_index width;
     int64_t size;
@@ -51,17 +51,17 @@ static int64_t first_of_pair(pair_table *table, const spb_matrix *coo, int64_t a
     return at;
 }
 
-spb_status symmetry_find_mirrored(const spb_matrix *coo, int64_t *found, spb_error *error) {
-    *found = -1;
+spb_status symmetry_find_mirrored(const spb_matrix *coo, int64_t *position, spb_error *error) {
+    *position = -1;
     if (!has_both_triangles(coo))
         return SPB_OK;
     pair_table table = {.width = index_for(coo->nnz), .size = 2 * coo->nnz};
     table.slots = memory_zeroed(table.size, index_size(table.width), error);
     if (!table.slots)
         return SPB_NO_MEMORY;
-    for (int64_t at = 0; at < coo->nnz && *found < 0; at++)
+    for (int64_t at = 0; at < coo->nnz && *position < 0; at++)
         if (matrix_row(coo, first_of_pair(&table, coo, at)) != matrix_row(coo, at))
-            *found = at;
+            *position = at;
     free(table.slots);
     return SPB_OK;
 }
@@ -71,11 +71,6 @@ static int64_t count_off_diagonal(const spb_matrix *coo, int part) {
     for (int64_t at = part_start(coo->nnz, part, PARTS); at < end; at++)
         count += matrix_row(coo, at) != matrix_col(coo, at);
     return count;
-}
-
-static spb_scalar mirror_value(spb_scalar value, symmetry_kind symmetry) {
-    return (spb_scalar){symmetry == SKEW_SYMMETRIC ? -value.re : value.re,
-                        symmetry == SYMMETRIC ? value.im : -value.im};
 }
 
 static void mirror_part(spb_matrix coo, symmetry_kind symmetry, int part, int64_t to) {
@@ -93,14 +88,14 @@ static void mirror_part(spb_matrix coo, symmetry_kind symmetry, int part, int64_
 
 spb_status symmetry_expand(spb_matrix *coo, symmetry_kind symmetry, spb_error *error) {
     int64_t starts[PARTS + 1] = {coo->nnz};
-#pragma omp parallel for if (coo->nnz > WORTH_THREADS)
+#pragma omp parallel for if (coo->nnz > PARALLEL_ENTRIES)
     for (int part = 0; part < PARTS; part++)
         starts[part + 1] = count_off_diagonal(coo, part);
     for (int part = 0; part < PARTS; part++)
         starts[part + 1] += starts[part];
     if (starts[PARTS] > coo->stored)
         RETURN_IF_FAILED(coo_make_room(coo, starts[PARTS], error));
-#pragma omp parallel for if (coo->nnz > WORTH_THREADS)
+#pragma omp parallel for if (coo->nnz > PARALLEL_ENTRIES)
     for (int part = 0; part < PARTS; part++)
         mirror_part(*coo, symmetry, part, starts[part]);
     coo->nnz = starts[PARTS];

@@ -47,14 +47,25 @@ double matrix_bytes(const spb_matrix *matrix) {
     return bytes;
 }
 
-spb_matrix matrix_shaped(const spb_matrix *like, format_spec spec, int64_t stored) {
+spb_matrix matrix_of_size(spb_format format, spb_type type, int64_t rows, int64_t cols,
+                          int64_t nnz) {
+    return (spb_matrix){.format = format,
+                        .type = type,
+                        .index = index_for(max64(max64(rows, cols), nnz)),
+                        .rows = rows,
+                        .cols = cols,
+                        .nnz = nnz,
+                        .stored = nnz};
+}
+
+spb_matrix matrix_shaped(const spb_matrix *model, format_spec spec, int64_t stored) {
     return (spb_matrix){.format = spec.format,
-                        .place = like->place,
-                        .type = like->type,
-                        .index = like->index,
-                        .rows = like->rows,
-                        .cols = like->cols,
-                        .nnz = like->nnz,
+                        .place = model->place,
+                        .type = model->type,
+                        .index = model->index,
+                        .rows = model->rows,
+                        .cols = model->cols,
+                        .nnz = model->nnz,
                         .stored = stored,
                         .block = spec.block,
                         .column_blocks = spec.column_blocks};
@@ -95,10 +106,10 @@ void matrix_free(spb_matrix *matrix) {
 }
 
 bool matrix_same(const spb_matrix *one, const spb_matrix *other) {
-    spb_matrix both[2] = {*one, *other};
+    spb_matrix shapes[2] = {*one, *other};
     matrix_array left[MATRIX_ARRAYS], right[MATRIX_ARRAYS];
-    matrix_arrays(&both[0], left);
-    matrix_arrays(&both[1], right);
+    matrix_arrays(&shapes[0], left);
+    matrix_arrays(&shapes[1], right);
     for (int i = 0; i < MATRIX_ARRAYS; i++) {
         size_t bytes = left[i].count * left[i].item_size;
         if (bytes != right[i].count * right[i].item_size ||
@@ -110,7 +121,7 @@ bool matrix_same(const spb_matrix *one, const spb_matrix *other) {
 
 static void convert_indices(spb_index to_index, void *to, spb_index from_index, const void *from,
                             int64_t count) {
-#pragma omp parallel for if (count > 65536)
+#pragma omp parallel for if (count > PARALLEL_ENTRIES)
     for (int64_t i = 0; i < count; i++)
         index_set(to_index, to, i, index_get(from_index, from, i));
 }

@@ -1,4 +1,4 @@
-/* What all formats share. A zeroed spb_matrix is empty and safe to free. */
+/* These functions serve all formats. A zeroed spb_matrix is empty and safe to free. */
 #ifndef MATRIX_MATRIX_H
 #define MATRIX_MATRIX_H
 
@@ -7,37 +7,44 @@
 
 enum { FORMAT_COUNT = SPB_PACKED + 1, MATRIX_ARRAYS = 4 };
 
+/* A loop over fewer entries than this is not worth the start of a parallel region. */
+enum { PARALLEL_ENTRIES = 1 << 16 };
+
 extern const char *const format_names[FORMAT_COUNT + 1];
 
-/* Whether a kernel of this format is handed CSR. */
+/* Returns whether a kernel of this format is handed CSR. */
 static inline bool format_starts_from_csr(spb_format format) {
     return format == SPB_CSR || format == SPB_TUNED || format == SPB_PACKED;
 }
 
-/* A format with its parameters, as in spb_matrix. */
+/* A format's parameters mean what they do in spb_matrix. */
 typedef struct {
     spb_format format;
     int64_t block;
     bool column_blocks;
 } format_spec;
 
-/* One of a matrix's arrays. `item_size` is 0 if the format lacks it. */
+/* An array that the matrix's format lacks has an `item_size` of 0. */
 typedef struct {
     void **data;
     int64_t count;
     size_t item_size;
 } matrix_array;
 
-/* Offsets, row indices, column indices and values, sized from the matrix's other fields. */
+/* Lists the offsets, row indices, column indices and values, sized from the other fields. */
 void matrix_arrays(spb_matrix *matrix, matrix_array arrays[MATRIX_ARRAYS]);
 
-/* The size of all arrays. A double, because a size that is only being asked for can be absurd. */
+/* Returns the size of all arrays, as a double because a size that is asked for can be absurd. */
 double matrix_bytes(const spb_matrix *matrix);
 
-/* A matrix with the size and types of `like`, in another format, and with no arrays yet. */
-spb_matrix matrix_shaped(const spb_matrix *like, format_spec spec, int64_t stored);
+/* Returns a CSR or COO matrix with the narrowest indices that fit, and with no arrays yet. */
+spb_matrix matrix_of_size(spb_format format, spb_type type, int64_t rows, int64_t cols,
+                          int64_t nnz);
 
-/* SPB_UNSUPPORTED if an index or an offset would not fit the matrix's index width. */
+/* Returns a matrix with the size and types of `model`, in another format and with no arrays. */
+spb_matrix matrix_shaped(const spb_matrix *model, format_spec spec, int64_t stored);
+
+/* Fails with SPB_UNSUPPORTED if an index or an offset would not fit the matrix's index width. */
 spb_status matrix_check_index(const spb_matrix *matrix, spb_error *error);
 
 /* Allocates the arrays on the host, uninitialised, from the other fields. */
@@ -46,10 +53,10 @@ spb_status matrix_alloc(spb_matrix *matrix, spb_error *error);
 /* Frees a host matrix's arrays and keeps its other fields. */
 void matrix_free(spb_matrix *matrix);
 
-/* Whether two host matrices have the same arrays, bit for bit. */
+/* Returns whether two host matrices have the same arrays, bit for bit. */
 bool matrix_same(const spb_matrix *one, const spb_matrix *other);
 
-/* A host copy with other value and index types. */
+/* Makes a host copy with other value and index types. */
 spb_status matrix_cast(const spb_matrix *from, spb_type type, spb_index index, spb_matrix *to,
                        spb_error *error);
 

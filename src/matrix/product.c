@@ -27,17 +27,17 @@ product_bounds product_measure(const spb_matrix *a, const spb_matrix *b) {
     return (product_bounds){.products = products, .fewest_entries = fewest};
 }
 
-/* Counts a row's columns, and lists them if there is a `c`. `seen` holds row numbers from 1. */
-static int64_t walk_row(const spb_matrix *a, const spb_matrix *b, int64_t row, int64_t *seen,
-                        spb_matrix *c) {
+/* Counts a row's columns, and lists them in `c`, if any. `last_row_of_col` counts rows from 1. */
+static int64_t walk_row(const spb_matrix *a, const spb_matrix *b, int64_t row,
+                        int64_t *last_row_of_col, spb_matrix *c) {
     int64_t length = 0;
     for (int64_t at = matrix_offset(a, row); at < matrix_offset(a, row + 1); at++) {
         int64_t inner = matrix_col(a, at), end = matrix_offset(b, inner + 1);
         for (int64_t from = matrix_offset(b, inner); from < end; from++) {
             int64_t col = matrix_col(b, from);
-            if (seen[col] == row + 1)
+            if (last_row_of_col[col] == row + 1)
                 continue;
-            seen[col] = row + 1;
+            last_row_of_col[col] = row + 1;
             if (c)
                 index_set(c->index, c->col_index, matrix_offset(c, row) + length, col);
             length++;
@@ -52,22 +52,23 @@ static int64_t walk_row(const spb_matrix *a, const spb_matrix *b, int64_t row, i
 static spb_status walk_rows(const spb_matrix *a, const spb_matrix *b, int64_t most_entries,
                             int64_t *entries, int64_t *lengths, spb_matrix *c, spb_error *error) {
     enum { BATCH = 64 };
-    int64_t *seen;
+    int64_t *last_row_of_col;
     _Atomic int64_t total = 0;
-    RETURN_IF_FAILED(ALLOC_ZEROED(seen, omp_get_max_threads() * b->cols, error));
+    RETURN_IF_FAILED(ALLOC_ZEROED(last_row_of_col, omp_get_max_threads() * b->cols, error));
 #pragma omp parallel for schedule(dynamic)
     for (int64_t first = 0; first < a->rows; first += BATCH) {
         int64_t count = 0;
         for (int64_t row = first; row < min64(first + BATCH, a->rows) && total <= most_entries;
              row++) {
-            int64_t length = walk_row(a, b, row, seen + omp_get_thread_num() * b->cols, c);
+            int64_t length =
+                walk_row(a, b, row, last_row_of_col + omp_get_thread_num() * b->cols, c);
             count += length;
             if (lengths)
                 lengths[row] = length;
         }
         total += count;
     }
-    free(seen);
+    free(last_row_of_col);
     *entries = total;
     return SPB_OK;
 }

@@ -1,22 +1,22 @@
-/* The size and the pattern of C = A B, for host CSR matrices. */
+/* Finds the size and the pattern of C = A B, for host CSR matrices. */
 #ifndef MATRIX_PRODUCT_H
 #define MATRIX_PRODUCT_H
 
 #include "spbench.h"
 
-/* What one pass over A shows. */
+/* One pass over A gives these bounds. */
 typedef struct {
     int64_t products;
-    int64_t fewest_entries; /* that C can have */
+    int64_t fewest_entries; /* C has at least so many entries. */
 } product_bounds;
 
 product_bounds product_measure(const spb_matrix *a, const spb_matrix *b);
 
-/* The narrower width that holds C's offsets, or at least its first `most_entries`. */
+/* Finds the narrower width that holds C's offsets, or at least its first `most_entries`. */
 spb_status product_index(const spb_matrix *a, const spb_matrix *b, int64_t most_entries,
                          spb_index *index, spb_error *error);
 
-/* C with its size and types, and no entries or arrays yet. */
+/* Returns C with its size and types, and no entries or arrays yet. */
 spb_matrix product_shaped(int64_t rows, const spb_matrix *b);
 
 /*
@@ -25,7 +25,7 @@ spb_matrix product_shaped(int64_t rows, const spb_matrix *b);
  */
 spb_status product_make_room(spb_matrix *c, int64_t *lengths, spb_error *error);
 
-/* C with sorted columns, and with no values. SPB_NO_MEMORY as soon as it exceeds `most_entries`. */
+/* Builds C with sorted columns and no values. It fails as soon as C exceeds `most_entries`. */
 spb_status product_pattern(const spb_matrix *a, const spb_matrix *b, int64_t most_entries,
                            spb_matrix *c, spb_error *error);
 

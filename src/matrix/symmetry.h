@@ -1,9 +1,11 @@
 #ifndef MATRIX_SYMMETRY_H
 #define MATRIX_SYMMETRY_H
 
+#include "spbench.h"
+
 /*
- * How a(j,i) follows from a(i,j). In the four symmetries, the bit SKEW_SYMMETRIC says that it is
- * negated, and the bit HERMITIAN that it is conjugated.
+ * A symmetry says how a(j,i) follows from a(i,j). Its bit SKEW_SYMMETRIC negates the value, and its
+ * bit HERMITIAN conjugates it.
  */
 typedef enum {
     SYMMETRIC,
@@ -13,5 +15,12 @@ typedef enum {
     SYMMETRY_KINDS,
     GENERAL = SYMMETRY_KINDS
 } symmetry_kind;
+
+/* Returns the a(j,i) that a symmetry gives for a(i,j). */
+static inline spb_scalar mirror_value(spb_scalar value, symmetry_kind symmetry) {
+    value.re = symmetry & SKEW_SYMMETRIC ? -value.re : value.re;
+    value.im = symmetry == SKEW_SYMMETRIC || symmetry == HERMITIAN ? -value.im : value.im;
+    return value;
+}
 
 #endif

@@ -19,15 +19,15 @@ short_text option_usage(const option_row *option) {
                                : text_printf("--%s", option->name);
 }
 
-static spb_status apply(const option_row *option, const char *value, invocation *parsed,
+static spb_status apply(const option_row *option, const char *value, invocation *request,
                         spb_error *error) {
-    spb_status status = option->parse(option, value, (char *)parsed + option->offset, error);
+    spb_status status = option->parse(option, value, (char *)request + option->offset, error);
     if (status != SPB_OK)
         error_prefix(error, "--%s", option->name);
     return status;
 }
 
-static spb_status find_option(const char *argument, const option_row **found, spb_error *error) {
+static spb_status find_option(const char *argument, const option_row **match, spb_error *error) {
     if (strcmp(argument, "-h") == 0)
         argument = "--help";
     int length = (int)strcspn(argument, "=");
@@ -36,7 +36,7 @@ static spb_status find_option(const char *argument, const option_row **found, sp
     for (const option_row *option = option_table; option->name; option++) {
         if (name_length == 0 || strncmp(option->name, name, name_length) != 0)
             continue;
-        *found = option;
+        *match = option;
         if (name == argument + 2 && option->name[name_length] == '\0')
             return SPB_OK;
         similar = option->name;
@@ -49,80 +49,80 @@ static spb_status find_option(const char *argument, const option_row **found, sp
 }
 
 /* Takes the option at argv[*at], and its value. */
-static spb_status take_option(const char *const *argv, int *at, invocation *parsed,
-                              const option_row **taken, spb_error *error) {
-    RETURN_IF_FAILED(find_option(argv[*at], taken, error));
-    const option_row *option = *taken;
+static spb_status take_option(const char *const *argv, int *at, invocation *request,
+                              const option_row **match, spb_error *error) {
+    RETURN_IF_FAILED(find_option(argv[*at], match, error));
+    const option_row *option = *match;
     const char *equals = strchr(argv[*at], '=');
     if (!option->placeholder)
         return equals ? FAIL(error, SPB_BAD_INPUT, "--%s takes no value", option->name)
-                      : apply(option, NULL, parsed, error);
+                      : apply(option, NULL, request, error);
     const char *value = equals ? equals + 1 : argv[++*at];
     if (!value || !value[0] || (!equals && strncmp(value, "--", 2) == 0))
         return FAIL(error, SPB_BAD_INPUT, "--%s needs a value: --%s=%s", option->name, option->name,
                     option->placeholder);
-    return apply(option, value, parsed, error);
+    return apply(option, value, request, error);
 }
 
-static void take_operand(char *argument, bool may_be_command, invocation *parsed) {
+static void take_operand(char *argument, bool may_be_command, invocation *request) {
     for (int i = COMMAND_RUN + 1; may_be_command && command_names[i]; i++)
         if (strcmp(argument, command_names[i]) == 0) {
-            parsed->command = i;
+            request->command = i;
             return;
         }
-    parsed->operands[parsed->operand_count++] = argument;
+    request->operands[request->operand_count++] = argument;
 }
 
-static spb_status apply_presets(invocation *parsed, spb_error *error) {
-    *parsed = (invocation){.wanted.warmup = WARMUP_AUTO, .compare.mean = INFINITY};
+static spb_status apply_presets(invocation *request, spb_error *error) {
+    *request = (invocation){.wanted.warmup = WARMUP_AUTO, .compare.mean = INFINITY};
     for (const option_row *option = option_table; option->name; option++)
         if (option->preset)
-            RETURN_IF_FAILED(apply(option, option->preset, parsed, error));
+            RETURN_IF_FAILED(apply(option, option->preset, request, error));
     return SPB_OK;
 }
 
-spb_status parse_options(const char *const *words, command_kind call, invocation *parsed,
+spb_status parse_options(const char *const *words, command_kind call, invocation *request,
                          spb_error *error) {
     static const char *const purposes[] = {[CALL_READ] = "reading a matrix",
                                            [CALL_WRAP] = "wrapping arrays",
                                            [CALL_PREPARE] = "a plan",
                                            [CALL_RUN] = "a run through the library"};
-    RETURN_IF_FAILED(apply_presets(parsed, error));
+    RETURN_IF_FAILED(apply_presets(request, error));
     for (int at = 0; words && words[at]; at++) {
         const option_row *option;
-        RETURN_IF_FAILED(take_option(words, &at, parsed, &option, error));
+        RETURN_IF_FAILED(take_option(words, &at, request, &option, error));
         if (!(option->commands & SPB_BIT(call)))
             return FAIL(error, SPB_BAD_INPUT, "--%s does not apply to %s", option->name,
                         purposes[call]);
     }
-    return settings_complete(&parsed->wanted, error);
+    return settings_complete(&request->wanted, error);
 }
 
-spb_status parse_arguments(int argc, char **argv, invocation *parsed, spb_error *error) {
-    RETURN_IF_FAILED(apply_presets(parsed, error));
-    parsed->operands = argv + 1;
+spb_status parse_arguments(int argc, char **argv, invocation *request, spb_error *error) {
+    RETURN_IF_FAILED(apply_presets(request, error));
+    request->operands = argv + 1;
     const option_row *refused_by[COMMAND_LIST + 1] = {0};
     bool options_ended = false;
     for (int at = 1; at < argc; at++) {
         if (options_ended || argv[at][0] != '-' || argv[at][1] == '\0') {
-            bool is_first = parsed->operand_count == 0 && parsed->command == COMMAND_RUN;
-            take_operand(argv[at], is_first && !options_ended, parsed);
-            parsed->trailing_count += options_ended;
+            bool is_first = request->operand_count == 0 && request->command == COMMAND_RUN;
+            take_operand(argv[at], is_first && !options_ended, request);
+            request->trailing_count += options_ended;
         } else if (strcmp(argv[at], "--") == 0) {
             options_ended = true;
         } else {
             const option_row *option;
-            RETURN_IF_FAILED(take_option((const char *const *)argv, &at, parsed, &option, error));
+            RETURN_IF_FAILED(take_option((const char *const *)argv, &at, request, &option, error));
             for (int i = 0; command_names[i]; i++)
                 if (!(option->commands & SPB_BIT(i)))
                     refused_by[i] = option;
         }
     }
-    if (refused_by[parsed->command])
+    if (refused_by[request->command])
         return FAIL(error, SPB_BAD_INPUT, "--%s does not apply to 'spbench %s'%s",
-                    refused_by[parsed->command]->name, command_names[parsed->command],
-                    parsed->command == COMMAND_SWEEP ? "; the benchmark's options follow --" : "");
-    if (parsed->output == OUTPUT_JUNIT && parsed->command != COMMAND_COMPARE)
+                    refused_by[request->command]->name, command_names[request->command],
+                    request->command == COMMAND_SWEEP ? "; the benchmark's options follow --" : "");
+    if (request->output == OUTPUT_JUNIT && request->command != COMMAND_COMPARE)
         return FAIL(error, SPB_BAD_INPUT, "--output: only 'spbench compare' writes junit");
-    return settings_complete(&parsed->wanted, error);
+    return settings_complete(&request->wanted, error);
 }

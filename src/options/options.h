@@ -1,4 +1,4 @@
-/* The option table, which drives parsing, --help, the manual page and completion. */
+/* The option table drives parsing, --help, the manual page and completion. */
 #ifndef OPTIONS_OPTIONS_H
 #define OPTIONS_OPTIONS_H
 
@@ -15,7 +15,7 @@ typedef enum {
     COMMAND_COMPARE,
     COMMAND_CHECK,
     COMMAND_LIST,
-    /* The library's functions that take options. */
+    /* The rest are the library's functions that take options. */
     CALL_READ,
     CALL_WRAP,
     CALL_PREPARE,
@@ -27,7 +27,7 @@ typedef struct {
     command_kind command;
     char **operands;
     int operand_count;
-    int trailing_count; /* how many of the operands came after "--" */
+    int trailing_count; /* So many of the operands came after "--". */
     struct {
         const char *results, *shard;
         double timeout;
@@ -45,31 +45,31 @@ typedef struct {
 
 typedef struct option_row {
     const char *name;
-    const char *placeholder; /* NULL for a flag */
-    const char *preset;      /* parsed before the command line is, if not NULL */
+    const char *placeholder; /* A flag has none. */
+    const char *preset;      /* Any preset is parsed before the command line. */
     const char *help;
-    unsigned commands; /* SPB_BIT of each command that takes it */
-    size_t offset;     /* in an invocation */
+    unsigned commands; /* Each command that takes the option has its SPB_BIT set. */
+    size_t offset;     /* The value goes to this offset in an `invocation`. */
     spb_status (*parse)(const struct option_row *option, const char *text, void *target,
                         spb_error *error);
     const char *const *choices;
     int64_t least, most;
 } option_row;
 
-/* Up to COMMAND_LIST, then NULL. */
+/* The names go up to COMMAND_LIST, and end with NULL. */
 extern const char *const command_names[];
 
-/* Ends with an empty row. */
+/* The table ends with an empty row. */
 extern const option_row option_table[];
 
-/* --name or --name=PLACEHOLDER */
+/* Returns "--name" or "--name=PLACEHOLDER". */
 short_text option_usage(const option_row *option);
 
-/* Moves the operands to the front of `argv`, which `parsed` then points into. */
-spb_status parse_arguments(int argc, char **argv, invocation *parsed, spb_error *error);
+/* Moves the operands to the front of `argv`, which `request` then points into. */
+spb_status parse_arguments(int argc, char **argv, invocation *request, spb_error *error);
 
-/* For a library call. `words` is NULL or ends with NULL, and `parsed` then points into them. */
-spb_status parse_options(const char *const *words, command_kind call, invocation *parsed,
+/* Parses a library call's `words`, which are NULL or end with NULL. `request` points into them. */
+spb_status parse_options(const char *const *words, command_kind call, invocation *request,
                          spb_error *error);
 
 #endif

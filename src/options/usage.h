@@ -1,4 +1,4 @@
-/* What --help and the manual page say beside the options. */
+/* --help and the manual page show this text beside the options. */
 #ifndef OPTIONS_USAGE_H
 #define OPTIONS_USAGE_H
 
@@ -10,7 +10,7 @@ typedef struct {
     const char *term, *meaning;
 } usage_row;
 
-/* Each ends with an empty row. */
+/* Each table ends with an empty row. */
 extern const usage_row usage_commands[], usage_matrices[], usage_exit_codes[];
 
 #endif

@@ -35,15 +35,15 @@ spb_status parse_scalar(const option_row *option, const char *text, void *target
     (void)option;
     char *end;
     spb_scalar value = {strtod(text, &end), 0};
-    bool valid = end != text;
-    if (valid && strcmp(end, "i") == 0) {
+    bool is_valid = end != text;
+    if (is_valid && strcmp(end, "i") == 0) {
         value = (spb_scalar){0, value.re};
-    } else if (valid && *end) {
-        valid = *end == '+' || *end == '-';
+    } else if (is_valid && *end) {
+        is_valid = *end == '+' || *end == '-';
         value.im = strtod(end, &end);
-        valid = valid && strcmp(end, "i") == 0;
+        is_valid = is_valid && strcmp(end, "i") == 0;
     }
-    if (!valid || !scalar_is_finite(value))
+    if (!is_valid || !scalar_is_finite(value))
         return FAIL(error, SPB_BAD_INPUT, "'%s' is not a finite number such as -0.5 or 1+2i", text);
     *(spb_scalar *)target = value;
     return SPB_OK;

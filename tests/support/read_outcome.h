@@ -3,7 +3,7 @@
 #define SUPPORT_READ_OUTCOME_H
 
 #include "base/text.h"
-#include "io/read_file.h"
+#include "io/file/file.h"
 
 #include <stddef.h>
 

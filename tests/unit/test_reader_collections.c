@@ -114,16 +114,16 @@ static bool check_peer_file(const listed_file *file, const read_outcome *outcome
 static bool check_format(const listed_file *file, const read_outcome *outcome) {
     static const char *const points[] = {"three-dimensional", "several sparse variables",
                                          "elemental", "names, not numbers"};
-    const char *refusal = cell(file, "refusal");
+    const char *cause = cell(file, "refusal");
     if (outcome->status == SPB_UNAVAILABLE)
         return false;
-    if (!*refusal) {
+    if (!*cause) {
         assert_check_sum(file, outcome);
         return true;
     }
     assert_int_equal(outcome->status, SPB_BAD_INPUT);
     for (int i = 0; i < COUNT_OF(points); i++)
-        if (strstr(refusal, points[i]))
+        if (strstr(cause, points[i]))
             assert_non_null(strstr(outcome->cause.message, points[i]));
     return true;
 }

@@ -7,20 +7,20 @@
 enum { MOST_COLUMNS = 32 };
 
 typedef struct {
-    span at[MOST_COLUMNS]; /* without blanks or quotes around them */
-    int count;             /* without empty ones at the end; 0 for a blank line or a comment */
+    span at[MOST_COLUMNS]; /* A cell has no blanks or quotes around it. */
+    int count;             /* Empty cells at the end and comments do not count. */
 } cells;
 
-/* The line's first comma, semicolon or tab outside quotes, or ' ' for any run of blanks. */
+/* Returns the line's first comma, semicolon or tab outside quotes, or ' ' for runs of blanks. */
 char separator_of(span line);
 
 /* A cell that starts with '{', as NetworkX's attributes do, takes the rest of the line. */
 void cells_split(span line, char separator, cells *row);
 
-/* The text from the first cell to the last, for a message. */
+/* Returns the text from the first cell to the last, for a message. */
 short_text cells_quoted(const cells *row);
 
-/* Whether the cell is text that is not the start of a number. */
+/* Returns whether the cell is text that is not the start of a number. */
 bool is_name(span cell);
 
 #endif

@@ -18,7 +18,7 @@
 #define ROW_NUMBER_NAMES "@(|unnamed0*|index|edgeid)"
 #define REMARK_NAMES "@(time*|*timestamp|date*|*date|ts|unix*|year|type*|label*)"
 #define KEY_NAMES "@(id*|*id|key)"
-/* These are the weight only where no other column could be. */
+/* A column with one of these names is the weight only if no other column could be. */
 #define QUANTITY_NAMES                                                                             \
     "@(*weight*|*score|val?(s|ues)|data|entry|coef*|aij|count?(s)|freq*|cost|dist?(ance)|len?("    \
     "gth)|capacity|flow|rating|strength|similarity|amount|prob*|sign|wt|[nsvwx2]|@(v|x|col?(umn))" \
@@ -51,7 +51,7 @@ static bool is_named(const cells *header, int column, const char *pattern) {
     return column < header->count && matches(header->at[column], pattern);
 }
 
-/* NO_COLUMN unless exactly one column has such a name. */
+/* Returns NO_COLUMN unless exactly one column's name matches. */
 static int find_column(const cells *header, const char *pattern) {
     int column = NO_COLUMN, count = 0;
     for (int i = 0; i < header->count; i++)
@@ -78,7 +78,7 @@ bool is_unix_time(double number) {
     return (number >= 3e8 && number < 4.3e9) || (number >= 3e11 && number < 4.3e12);
 }
 
-/* NaN if the cell is no number. */
+/* Returns NaN if the cell is no number. */
 static double number_of(span cell) {
     double number;
     return field_to_real(cell, &number, &(spb_error){""}) == SPB_OK ? number : NAN;

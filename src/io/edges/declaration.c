@@ -31,7 +31,7 @@ bool has_dimacs_header(span head) {
     return false;
 }
 
-/* Also what is left of a banner after damage to its first or its later words. */
+/* A Matrix Market banner is recognised even if its first word or its later ones are damaged. */
 static bool is_like_banner(const fields *words) {
     return span_starts_with(words->at[0], "MatrixMarket") ||
            (span_is(words->at[1], "matrix") && span_is(words->at[2], "coordinate"));
@@ -111,8 +111,8 @@ bool has_size_line(const declaration *file) {
 
 spb_status declare_by_size_line(const cells *row, declaration *file, spb_error *error) {
     /*
-     * Each cell's meaning: n is the count of vertices, r of rows, c of columns and e of edges; h
-     * says that half of a symmetric matrix is stored, and b gives the base.
+     * A letter gives each cell's meaning: n counts vertices, r rows, c columns and e edges; h says
+     * that half of a symmetric matrix is stored, and b gives the base.
      */
     const char *meanings = file->dialect == DIMACS          ? "--ne"
                            : file->dialect == FREEFEM_MORSE ? "rche"

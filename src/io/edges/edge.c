@@ -44,8 +44,7 @@ static span take_python_item(span *text, char end) {
     return span_stripped(item);
 }
 
-/* As in NetworkX's own adjacency matrix, an edge that has no 'weight' among its attributes has 1.
- */
+/* An edge with no 'weight' attribute weighs 1, as in NetworkX's own adjacency matrix. */
 static spb_status parse_attributes(span dictionary, span name, double *weight, spb_error *error) {
     if (span_length(dictionary) < 2 || dictionary.end[-1] != '}')
         return FAIL(error, SPB_BAD_INPUT, "the attributes %s do not end: a truncated download?",

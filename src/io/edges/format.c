@@ -1,6 +1,6 @@
 /*
- * Edge lists of SNAP, KONECT, DIMACS and NetworkX, and CSV, as their adjacency matrix: a line is a
- * row, a column and perhaps a value.
+ * Reads the edge lists of SNAP, KONECT, DIMACS and NetworkX, and CSV, as their adjacency matrix. A
+ * line holds a row, a column and perhaps a value.
  */
 #include "base/arithmetic.h"
 #include "base/memory.h"

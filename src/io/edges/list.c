@@ -3,32 +3,31 @@
 
 #include "base/arithmetic.h"
 #include "base/memory.h"
-#include "io/edges/doubts.h"
 #include "io/text/pipeline.h"
 #include "matrix/matrix.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { BATCHES_BETWEEN_CHECKS = 256, WORTH_THREADS = 1 << 16 };
+enum { BATCHES_BETWEEN_CHECKS = 256 };
 
 typedef struct {
     GROWING(edge) edges;
     vertex_range range;
-    unsigned types; /* each edge_type that occurs */
+    unsigned types; /* Each edge_type that occurs sets its bit. */
     int64_t lines;
-    spb_status status; /* of the last of those lines */
+    spb_status status; /* Only the last of the lines can have failed. */
     spb_error error;
 } edge_batch;
 
 typedef struct {
     edge *edges;
-    int64_t count, place; /* in the matrix */
-} kept_batch;
+    int64_t count, place; /* The edges go to this place in the matrix. */
+} stored_batch;
 
 typedef struct {
     edge_list list;
-    GROWING(kept_batch) kept;
+    GROWING(stored_batch) batches;
     unsigned types;
     int64_t lines;
 } list_reader;
@@ -69,40 +68,40 @@ static spb_status parse_lines(const line_layout *layout, const chunk *lines, edg
     return SPB_OK;
 }
 
-static void parse(void *reader, const chunk *lines, void *own) {
-    edge_batch *parsed = own;
-    parsed->edges.count = parsed->lines = 0;
-    parsed->types = 0;
-    parsed->range = (vertex_range){.least = INT64_MAX};
-    parsed->status = parse_lines(&((const list_reader *)reader)->list.file.layout, lines, parsed);
+static void parse(void *reader, const chunk *lines, void *slot) {
+    edge_batch *batch = slot;
+    batch->edges.count = batch->lines = 0;
+    batch->types = 0;
+    batch->range = (vertex_range){.least = INT64_MAX};
+    batch->status = parse_lines(&((const list_reader *)reader)->list.file.layout, lines, batch);
 }
 
-static spb_status admit(void *context, void *own, refusal *why) {
+static spb_status admit(void *context, void *slot, refusal *why) {
     list_reader *reader = context;
-    const edge_batch *parsed = own;
-    reader->lines += parsed->lines;
-    if (parsed->status != SPB_OK)
+    const edge_batch *batch = slot;
+    reader->lines += batch->lines;
+    if (batch->status != SPB_OK)
         return refusal_at(why, reader->lines,
-                          FAIL(&why->error, parsed->status, "%s", parsed->error.message));
-    if (parsed->edges.count == 0)
+                          FAIL(&why->error, batch->status, "%s", batch->error.message));
+    if (batch->edges.count == 0)
         return SPB_OK;
     /* Each batch is too small to be checked when it is allocated. */
-    if (reader->kept.count % BATCHES_BETWEEN_CHECKS == 0)
+    if (reader->batches.count % BATCHES_BETWEEN_CHECKS == 0)
         RETURN_IF_FAILED(memory_require((double)reader->list.edges * sizeof(edge),
                                         "a matrix of the edges so far", &why->error));
-    kept_batch kept = {.count = parsed->edges.count, .place = reader->list.edges};
-    RETURN_IF_FAILED(MAKE_ROOM(&reader->kept, 1, &why->error));
-    RETURN_IF_FAILED(ALLOC(kept.edges, kept.count, &why->error));
-    memcpy(kept.edges, parsed->edges.items, kept.count * sizeof(edge));
-    reader->kept.items[reader->kept.count++] = kept;
-    reader->list.edges += kept.count;
-    reader->types |= parsed->types;
-    widen(&reader->list.range, parsed->range);
+    stored_batch block = {.count = batch->edges.count, .place = reader->list.edges};
+    RETURN_IF_FAILED(MAKE_ROOM(&reader->batches, 1, &why->error));
+    RETURN_IF_FAILED(ALLOC(block.edges, block.count, &why->error));
+    memcpy(block.edges, batch->edges.items, block.count * sizeof(edge));
+    reader->batches.items[reader->batches.count++] = block;
+    reader->list.edges += block.count;
+    reader->types |= batch->types;
+    widen(&reader->list.range, batch->range);
     return SPB_OK;
 }
 
-static void free_batch(void *own) {
-    free(((edge_batch *)own)->edges.items);
+static void free_batch(void *slot) {
+    free(((edge_batch *)slot)->edges.items);
 }
 
 static spb_status read_lines(list_reader *reader, reading *job) {
@@ -122,8 +121,8 @@ static spb_status read_lines(list_reader *reader, reading *job) {
         error_prefix(&job->why.error, "if line %" PRId64 " is a size line, add --first-line=sizes",
                      reader->list.file.lines + 1);
     TRY(status);
-    if (reader->list.edges ==
-        0) /* with mixed line ends, the first "edge" can prove to be blank lines */
+    /* With mixed line ends, the first "edge" can be blank lines. */
+    if (reader->list.edges == 0)
         TRY(REFUSE(&job->why, 0, "it holds no edges"));
     if (reader->types & TYPE_UNDIRECTED && reader->types & TYPE_OTHER)
         TRY(REFUSE(&job->why, 0,
@@ -141,16 +140,16 @@ static spb_status gather_batches(list_reader *reader, reading *job) {
     RETURN_IF_FAILED(reading_set_shape(job, SPB_COO, false, size, size, reader->list.edges));
     RETURN_IF_FAILED(matrix_alloc(&job->loaded.matrix, &job->why.error));
     spb_matrix coo = job->loaded.matrix;
-#pragma omp parallel for firstprivate(coo) if (coo.nnz > WORTH_THREADS)
-    for (int64_t batch = 0; batch < reader->kept.count; batch++) {
-        kept_batch *kept = &reader->kept.items[batch];
-        for (int64_t i = 0; i < kept->count; i++) {
-            index_set(coo.index, coo.row_index, kept->place + i, kept->edges[i].source);
-            index_set(coo.index, coo.col_index, kept->place + i, kept->edges[i].target);
-            ((double *)coo.values)[kept->place + i] = kept->edges[i].weight;
+#pragma omp parallel for firstprivate(coo) if (coo.nnz > PARALLEL_ENTRIES)
+    for (int64_t batch = 0; batch < reader->batches.count; batch++) {
+        stored_batch *block = &reader->batches.items[batch];
+        for (int64_t i = 0; i < block->count; i++) {
+            index_set(coo.index, coo.row_index, block->place + i, block->edges[i].source);
+            index_set(coo.index, coo.col_index, block->place + i, block->edges[i].target);
+            ((double *)coo.values)[block->place + i] = block->edges[i].weight;
         }
-        free(kept->edges);
-        kept->edges = NULL;
+        free(block->edges);
+        block->edges = NULL;
     }
     return SPB_OK;
 }
@@ -163,9 +162,9 @@ spb_status edge_list_read(edge_list *list, reading *job) {
     TRY(refuse_other_readings(&reader.list.file, job));
 done:
     *list = reader.list;
-    for (int64_t i = 0; i < reader.kept.count; i++)
-        free(reader.kept.items[i].edges);
-    free(reader.kept.items);
+    for (int64_t i = 0; i < reader.batches.count; i++)
+        free(reader.batches.items[i].edges);
+    free(reader.batches.items);
     return status;
 }
 
@@ -187,13 +186,13 @@ const char *edge_list_advice(span head) {
         while (head.end > head.start && head.end[-1] != '\n' && head.end[-1] != '\r')
             head.end--;
     edge_list list;
-    reading trial = {.options = &(load_options){0}};
+    reading attempt = {.options = &(load_options){0}};
     bool is_edge_list =
-        source_push(&trial.bytes, (source_layer){.next = next_of_span, .state = &head},
-                    &trial.why.error) == SPB_OK &&
-        edge_list_read(&list, &trial) == SPB_OK;
-    source_close(trial.bytes);
-    matrix_free(&trial.loaded.matrix);
+        source_push(&attempt.bytes, (source_layer){.next = next_of_span, .state = &head},
+                    &attempt.why.error) == SPB_OK &&
+        edge_list_read(&list, &attempt) == SPB_OK;
+    source_close(attempt.bytes);
+    matrix_free(&attempt.loaded.matrix);
     if (!is_edge_list)
         return NULL;
     return may_count_from_1(&list) ? "this looks like an edge list; if it is one, add "

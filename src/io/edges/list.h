@@ -5,7 +5,7 @@
 #include "io/edges/preamble.h"
 
 typedef struct {
-    int64_t least, rows, cols; /* the least vertex, and one more than the largest of each side */
+    int64_t least, rows, cols; /* `least` is the least vertex on either side. */
 } vertex_range;
 
 typedef struct {
@@ -17,10 +17,13 @@ typedef struct {
 /* Leaves the edges in `job` as a square COO matrix, in the order of the file. */
 spb_status edge_list_read(edge_list *list, reading *job);
 
-/* Whether the file names no base, and its first vertex has no edge. */
+/* Fails if the edges in `job`, in the order of the file, could mean another matrix. */
+spb_status refuse_other_readings(const preamble *file, reading *job);
+
+/* Returns whether the file names no base and has no vertex 0. */
 bool may_count_from_1(const edge_list *list);
 
-/* Advice for a file that starts with `head`, or NULL unless those lines read as an edge list. */
+/* Returns advice for a file that starts with `head`, or NULL unless that reads as an edge list. */
 const char *edge_list_advice(span head);
 
 #endif

@@ -5,7 +5,7 @@
 
 /* The latest comment is kept, as SNAP and NumPy's savetxt put the names of the columns there. */
 typedef struct {
-    line_reader *from;
+    line_reader *input;
     refusal *why;
     chunk *text, header_text;
     span line, header_line;
@@ -22,17 +22,15 @@ static void keep_as_header(preamble_reader *reader, span line) {
 /* Moves to the next line that has cells. */
 static spb_status next_row(preamble_reader *reader, preamble *file) {
     refusal *why = reader->why;
-    chunk *text = reader->text;
     for (;;) {
-        RETURN_IF_FAILED(lines_take_one(reader->from, text, &why->error));
-        if (text->start == text->end)
+        span line;
+        RETURN_IF_FAILED(lines_next(reader->input, reader->text, &line, why));
+        if (!line.start)
             return REFUSE(why, 0, "it holds no edges");
-        if (SPAN_HAS_MAGIC(((span){text->start, text->end}), BYTE_ORDER_MARK))
-            text->start += strlen(BYTE_ORDER_MARK);
-        span line = reader->line = (span){text->start, text->end - 1};
+        if (SPAN_HAS_MAGIC(line, BYTE_ORDER_MARK))
+            reader->text->start = line.start += strlen(BYTE_ORDER_MARK);
+        reader->line = line;
         file->lines++;
-        if (span_length(line) > LONGEST_LINE)
-            return REFUSE(why, file->lines, LINE_TOO_LONG);
         if (!file->layout.has_c_comments)
             file->layout.separator = separator_of(line);
         edge_split(&file->layout, line, &reader->row);
@@ -173,11 +171,11 @@ static spb_status describe_lines(preamble_reader *reader, const load_options *op
     return SPB_OK;
 }
 
-spb_status preamble_read(line_reader *from, reading *job, preamble *file, chunk *first_edge) {
+spb_status preamble_read(line_reader *input, reading *job, preamble *file, chunk *first_edge) {
     spb_status status;
     first_line_choice first_line = job->options->first_line;
     preamble_reader reader = {
-        .from = from, .why = &job->why, .text = first_edge, .header_line = span_of("")};
+        .input = input, .why = &job->why, .text = first_edge, .header_line = span_of("")};
     *file = (preamble){0};
     if (has_dimacs_header(source_head(job->bytes))) {
         file->declared = (declaration){.dialect = DIMACS, .counts_from_1 = true};

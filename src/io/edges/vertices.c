@@ -4,18 +4,19 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/random.h"
+#include "matrix/formats/csr.h"
 #include "matrix/matrix.h"
 
 #include <stdlib.h>
 
-enum { FIRST_TABLE_SIZE = 16, WORTH_THREADS = 1 << 16 };
+enum { FIRST_TABLE_SIZE = 16 };
 
 typedef struct {
-    int64_t key; /* the vertex's old number plus 1, or 0 in an empty slot */
+    int64_t key; /* The key is the old number plus 1, or 0 in an empty slot. */
     int64_t number;
 } vertex_slot;
 
-/* A hash table that is at most half full. Its size is a power of two. */
+/* This hash table is at most half full, and its size is a power of two. */
 typedef struct {
     vertex_slot *slots;
     int64_t size, count;
@@ -48,18 +49,13 @@ static spb_status insert(vertex_table *table, int64_t vertex, spb_error *error) 
     return SPB_OK;
 }
 
-static int compare_vertices(const void *a, const void *b) {
-    return (*(const int64_t *)a > *(const int64_t *)b) -
-           (*(const int64_t *)a < *(const int64_t *)b);
-}
-
 static spb_status number_in_rising_order(vertex_table *table, spb_error *error) {
     int64_t *vertices, count = 0;
     RETURN_IF_FAILED(ALLOC(vertices, table->count, error));
     for (int64_t at = 0; at < table->size; at++)
         if (table->slots[at].key)
             vertices[count++] = table->slots[at].key - 1;
-    qsort(vertices, (size_t)count, sizeof *vertices, compare_vertices);
+    indices_sort(SPB_I64, vertices, count);
     for (int64_t number = 0; number < count; number++)
         slot_of(table, vertices[number])->number = number;
     free(vertices);
@@ -75,7 +71,7 @@ spb_status vertices_renumber(spb_matrix *coo, bool is_rectangular, spb_error *er
     }
     for (int i = 0; i <= is_rectangular; i++)
         TRY(number_in_rising_order(&tables[i], error));
-#pragma omp parallel for if (coo->nnz > WORTH_THREADS)
+#pragma omp parallel for if (coo->nnz > PARALLEL_ENTRIES)
     for (int64_t at = 0; at < coo->nnz; at++) {
         index_set(coo->index, coo->row_index, at, slot_of(rows, matrix_row(coo, at))->number);
         index_set(coo->index, coo->col_index, at, slot_of(cols, matrix_col(coo, at))->number);

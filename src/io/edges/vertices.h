@@ -1,5 +1,5 @@
 /*
- * The numbers that an edge list's vertices use. Rows and columns share their numbers unless the
+ * Counts and renumbers an edge list's vertices. Rows and columns share their numbers unless the
  * matrix is rectangular.
  */
 #ifndef IO_EDGES_VERTICES_H

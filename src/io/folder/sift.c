@@ -2,11 +2,10 @@
 
 #include "base/arithmetic.h"
 #include "base/error.h"
+#include "io/file/file.h"
 #include "io/file_name.h"
-#include "io/lookalike.h"
 #include "io/npz/npz.h"
 #include "io/stream/archive.h"
-#include "io/stream/decompress.h"
 
 #include <limits.h>
 #include <stdio.h>

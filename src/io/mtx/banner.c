@@ -1,4 +1,4 @@
-#include "io/mtx/banner.h"
+#include "io/mtx/mtx.h"
 
 #include "base/error.h"
 
@@ -9,7 +9,7 @@ typedef struct {
     int meaning;
 } keyword;
 
-/* One word of the banner. `keywords` ends with NULL, and may hold more spellings than `choices`. */
+/* A word of the banner has `keywords` that end with NULL, and that `choices` need not all show. */
 typedef struct {
     const char *role, *choices;
     const keyword *keywords;
@@ -25,10 +25,10 @@ static const keyword value_fields[] = {{"real", FIELD_REAL},
                                        {"complex", FIELD_COMPLEX},
                                        {"pattern", FIELD_PATTERN},
                                        {NULL, 0}};
-static const keyword symmetries[] = {{"general", GENERAL},
-                                     {"symmetric", SYMMETRIC},
+static const keyword symmetries[] = {{"symmetric", SYMMETRIC},
                                      {"skew-symmetric", SKEW_SYMMETRIC},
                                      {"hermitian", HERMITIAN},
+                                     {"general", GENERAL},
                                      {NULL, 0}};
 
 enum { OBJECT, FORMAT, FIELD, SYMMETRY, WORDS };
@@ -41,46 +41,47 @@ static const banner_word words[WORDS] = {
 };
 
 const char *symmetry_name(symmetry_kind symmetry) {
-    return symmetries[symmetry].word;
+    return symmetry == GENERAL ? "general" : symmetries[symmetry].word;
 }
 
 bool is_banner(span line) {
-    fields found = fields_of_text(line_trimmed(line));
+    fields line_words = fields_of_text(line_trimmed(line));
     /* Writers get printf's "%%" wrong both ways, but a comment may start with the name as well. */
-    return span_is(found.at[0], "%%MatrixMarket") || span_is(found.at[0], "%%%%MatrixMarket") ||
-           (span_is(found.at[0], "%MatrixMarket") && span_is(found.at[1], "matrix"));
+    return span_is(line_words.at[0], "%%MatrixMarket") ||
+           span_is(line_words.at[0], "%%%%MatrixMarket") ||
+           (span_is(line_words.at[0], "%MatrixMarket") && span_is(line_words.at[1], "matrix"));
 }
 
-static const keyword *find_keyword(span text, const keyword *known) {
-    while (known->word && !span_is(text, known->word))
-        known++;
-    return known->word ? known : NULL;
+static const keyword *find_keyword(span text, const keyword *candidate) {
+    while (candidate->word && !span_is(text, candidate->word))
+        candidate++;
+    return candidate->word ? candidate : NULL;
 }
 
 static spb_status parse_word(span text, const banner_word *word, int *meaning, spb_error *error) {
-    const keyword *found = find_keyword(text, word->keywords);
+    const keyword *match = find_keyword(text, word->keywords);
     if (span_length(text) == 0)
         return FAIL(error, SPB_BAD_INPUT, "the banner lacks its %s: add %s", word->role,
                     word->choices);
-    if (!found)
+    if (!match)
         return FAIL(error, SPB_BAD_INPUT, "the banner's %s is %s: it must be %s", word->role,
                     span_quoted(text).text, word->choices);
-    *meaning = found->meaning;
+    *meaning = match->meaning;
     return SPB_OK;
 }
 
-spb_status banner_parse(span line, banner *parsed, spb_error *error) {
-    fields found = fields_of_text(line_trimmed(line));
+spb_status banner_parse(span line, banner *kind, spb_error *error) {
+    fields line_words = fields_of_text(line_trimmed(line));
     int meanings[WORDS];
     for (int i = 0; i < WORDS; i++)
-        RETURN_IF_FAILED(parse_word(found.at[1 + i], &words[i], &meanings[i], error));
-    *parsed = (banner){
+        RETURN_IF_FAILED(parse_word(line_words.at[1 + i], &words[i], &meanings[i], error));
+    *kind = (banner){
         .is_array = meanings[FORMAT], .field = meanings[FIELD], .symmetry = meanings[SYMMETRY]};
-    if (find_keyword(found.at[1 + WORDS], symmetries))
+    if (find_keyword(line_words.at[1 + WORDS], symmetries))
         return FAIL(error, SPB_BAD_INPUT, "the banner names two symmetries");
-    if (parsed->field == FIELD_PATTERN && parsed->is_array)
+    if (kind->field == FIELD_PATTERN && kind->is_array)
         return FAIL(error, SPB_BAD_INPUT, "an array cannot be a pattern");
-    if (parsed->field == FIELD_PATTERN && parsed->symmetry == SKEW_SYMMETRIC)
+    if (kind->field == FIELD_PATTERN && kind->symmetry == SKEW_SYMMETRIC)
         return FAIL(error, SPB_BAD_INPUT, "a pattern has no signs, so it cannot be skew-symmetric");
     return SPB_OK;
 }

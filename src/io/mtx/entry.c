@@ -1,4 +1,4 @@
-#include "io/mtx/entry.h"
+#include "io/mtx/mtx.h"
 
 #include <inttypes.h>
 
@@ -21,7 +21,7 @@ static const char *extra_field_cause(const banner *kind) {
     return "the entry has more than a row, a column and a value: should the banner say 'complex'?";
 }
 
-spb_status entry_parse(const header *file, const fields *line, entry *parsed, spb_error *error) {
+spb_status entry_parse(const header *file, const fields *line, entry *result, spb_error *error) {
     const banner *kind = &file->kind;
     RETURN_IF_FAILED(fields_check(line, error));
     if (line->count != banner_entry_fields(kind))
@@ -29,17 +29,17 @@ spb_status entry_parse(const header *file, const fields *line, entry *parsed, sp
                     line->count > banner_entry_fields(kind)
                         ? extra_field_cause(kind)
                         : missing_field_cause(kind, line->count));
-    *parsed = (entry){.value = {1, 0}};
+    *result = (entry){.value = {1, 0}};
     const span *field = line->at;
     if (!kind->is_array) {
-        RETURN_IF_FAILED(field_to_whole(*field++, "row index", &parsed->row, error));
-        RETURN_IF_FAILED(field_to_whole(*field++, "column index", &parsed->col, error));
+        RETURN_IF_FAILED(field_to_whole(*field++, "row index", &result->row, error));
+        RETURN_IF_FAILED(field_to_whole(*field++, "column index", &result->col, error));
     }
     if (kind->field != FIELD_PATTERN)
-        RETURN_IF_FAILED(field_to_real(*field++, &parsed->value.re, error));
+        RETURN_IF_FAILED(field_to_real(*field++, &result->value.re, error));
     if (kind->field == FIELD_COMPLEX)
-        RETURN_IF_FAILED(field_to_real(*field, &parsed->value.im, error));
-    return kind->is_array ? SPB_OK : entry_check(file, parsed, error);
+        RETURN_IF_FAILED(field_to_real(*field, &result->value.im, error));
+    return kind->is_array ? SPB_OK : entry_check(file, result, error);
 }
 
 static spb_status check_index(int64_t index, int64_t size, const char *what, bool fits_swapped,
@@ -56,11 +56,10 @@ static spb_status check_index(int64_t index, int64_t size, const char *what, boo
     return SPB_OK;
 }
 
-spb_status entry_check(const header *file, const entry *checked, spb_error *error) {
-    int64_t row = checked->row, col = checked->col;
+spb_status entry_check(const header *file, const entry *item, spb_error *error) {
+    int64_t row = item->row, col = item->col;
     bool fits_swapped = row > 0 && row <= file->cols && col > 0 && col <= file->rows;
     RETURN_IF_FAILED(check_index(row, file->rows, "row", fits_swapped, error));
     RETURN_IF_FAILED(check_index(col, file->cols, "column", fits_swapped, error));
-    return row == col ? symmetry_check_diagonal(file->kind.symmetry, checked->value, error)
-                      : SPB_OK;
+    return row == col ? symmetry_check_diagonal(file->kind.symmetry, item->value, error) : SPB_OK;
 }

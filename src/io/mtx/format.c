@@ -1,8 +1,6 @@
-/* Matrix Market. Symmetry is expanded, and duplicates keep the order of the file. */
+/* Reads Matrix Market. Symmetry is expanded, and duplicates keep the order of the file. */
 #include "io/file_format.h"
-#include "io/mtx/read_fast.h"
-#include "io/mtx/read_mmio.h"
-#include "io/mtx/write.h"
+#include "io/mtx/mtx.h"
 
 static const char *const oddity_warnings[ODDITIES] = {
     [ODDITY_NOT_FINITE] = "a value is NaN or infinite",
@@ -28,8 +26,6 @@ static spb_status read_mtx(reading *job) {
     bool uses_mmio = job->options->reader == READER_MMIO;
     job->loaded.reader = mtx_reader_names[job->options->reader];
     job->has_checked_finite = true;
-    if (uses_mmio)
-        TRY(mmio_require(&job->why.error));
     TRY(header_read(&lines, &file, &job->why));
     TRY(collector_open(&entries, &file, lines_bytes_left(&lines), &job->why));
     TRY(uses_mmio ? read_entries_mmio(&lines, &entries, &job->why)

@@ -1,5 +1,5 @@
-/* Threads turn pieces of the entries into text, and write them in turn. */
-#include "io/mtx/write.h"
+/* Threads turn chunks of the entries into text with exact digits, and write them in turn. */
+#include "io/mtx/mtx.h"
 
 #include "base/arithmetic.h"
 #include "base/error.h"
@@ -14,13 +14,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { PIECE_ENTRIES = 8192, PIECE_BYTES = PIECE_ENTRIES * 4 * (LONGEST_NUMBER + 1) };
+enum { CHUNK_ENTRIES = 8192, CHUNK_BYTES = CHUNK_ENTRIES * 4 * (LONGEST_NUMBER + 1) };
 
 typedef struct {
-    const spb_matrix *csr; /* NULL for an array */
+    const spb_matrix *csr; /* It is NULL for an array. */
     spb_type type;
     const void *values;
-    bool are_indices; /* the values are int64_t, counted from 0, whatever `type` says */
+    bool are_indices; /* The values are then int64_t from 0, whatever `type` says. */
     int64_t count;
 } listing;
 
@@ -42,19 +42,10 @@ static char *put_index(char *to, int64_t index) {
     return to;
 }
 
-static int64_t row_of_entry(const spb_matrix *csr, int64_t at) {
-    int64_t low = 0, high = csr->rows;
-    while (high - low > 1) {
-        int64_t middle = low + (high - low) / 2;
-        *(matrix_offset(csr, middle) <= at ? &low : &high) = middle;
-    }
-    return low;
-}
-
-static char *put_piece(char *to, const listing *entries, int64_t start) {
+static char *put_chunk(char *to, const listing *entries, int64_t start) {
     const spb_matrix *csr = entries->csr;
-    int64_t row = csr ? row_of_entry(csr, start) : 0;
-    for (int64_t at = start; at < min64(start + PIECE_ENTRIES, entries->count); at++) {
+    int64_t row = csr ? index_search(csr->index, csr->offsets, 0, csr->rows, start + 1) - 1 : 0;
+    for (int64_t at = start; at < min64(start + CHUNK_ENTRIES, entries->count); at++) {
         if (csr) {
             while (matrix_offset(csr, row + 1) <= at)
                 row++;
@@ -66,25 +57,26 @@ static char *put_piece(char *to, const listing *entries, int64_t start) {
     return to;
 }
 
-static spb_status write_entries(output *to, const listing *entries, spb_error *error) {
-    int64_t pieces = ceil_div(entries->count, PIECE_ENTRIES);
-    int threads = (int)max64(min64(omp_get_max_threads(), pieces), 1);
+static spb_status write_entries(output *out, const listing *entries, spb_error *error) {
+    int64_t chunks = ceil_div(entries->count, CHUNK_ENTRIES);
+    int threads = (int)max64(min64(omp_get_max_threads(), chunks), 1);
     char *texts;
-    RETURN_IF_FAILED(ALLOC(texts, (int64_t)threads * PIECE_BYTES, error));
+    RETURN_IF_FAILED(ALLOC(texts, (int64_t)threads * CHUNK_BYTES, error));
     _Atomic spb_status status = SPB_OK;
 #pragma omp parallel for ordered schedule(static, 1) num_threads(threads)
-    for (int64_t piece = 0; piece < pieces; piece++) {
-        char *text = texts + (int64_t)omp_get_thread_num() * PIECE_BYTES;
-        char *end = status == SPB_OK ? put_piece(text, entries, piece * PIECE_ENTRIES) : text;
+    for (int64_t chunk_number = 0; chunk_number < chunks; chunk_number++) {
+        char *text = texts + (int64_t)omp_get_thread_num() * CHUNK_BYTES;
+        char *end =
+            status == SPB_OK ? put_chunk(text, entries, chunk_number * CHUNK_ENTRIES) : text;
 #pragma omp ordered
         if (status == SPB_OK)
-            status = output_write(to, text, (size_t)(end - text), error);
+            status = output_write(out, text, (size_t)(end - text), error);
     }
     free(texts);
     return status;
 }
 
-static spb_status write_listing(output *to, int64_t rows, int64_t cols, const listing *entries,
+static spb_status write_listing(output *out, int64_t rows, int64_t cols, const listing *entries,
                                 spb_error *error) {
     short_text count = text_printf(" %" PRId64, entries->count);
     const char *field = entries->are_indices             ? "integer"
@@ -94,22 +86,22 @@ static spb_status write_listing(output *to, int64_t rows, int64_t cols, const li
     int length = snprintf(
         head, sizeof head, "%%%%MatrixMarket matrix %s %s general\n%" PRId64 " %" PRId64 "%s\n",
         entries->csr ? "coordinate" : "array", field, rows, cols, entries->csr ? count.text : "");
-    RETURN_IF_FAILED(output_write(to, head, (size_t)length, error));
-    return write_entries(to, entries, error);
+    RETURN_IF_FAILED(output_write(out, head, (size_t)length, error));
+    return write_entries(out, entries, error);
 }
 
-spb_status mtx_write_csr(output *to, const spb_matrix *csr, spb_error *error) {
+spb_status mtx_write_csr(output *out, const spb_matrix *csr, spb_error *error) {
     listing entries = {.csr = csr, .type = csr->type, .values = csr->values, .count = csr->nnz};
-    return write_listing(to, csr->rows, csr->cols, &entries, error);
+    return write_listing(out, csr->rows, csr->cols, &entries, error);
 }
 
-spb_status mtx_write_array(output *to, spb_type type, int64_t rows, int64_t cols,
+spb_status mtx_write_array(output *out, spb_type type, int64_t rows, int64_t cols,
                            const void *values, spb_error *error) {
     listing entries = {.type = type, .values = values, .count = rows * cols};
-    return write_listing(to, rows, cols, &entries, error);
+    return write_listing(out, rows, cols, &entries, error);
 }
 
-spb_status mtx_write_indices(output *to, const int64_t *indices, int64_t count, spb_error *error) {
+spb_status mtx_write_indices(output *out, const int64_t *indices, int64_t count, spb_error *error) {
     listing entries = {.values = indices, .are_indices = true, .count = count};
-    return write_listing(to, count, 1, &entries, error);
+    return write_listing(out, count, 1, &entries, error);
 }

@@ -1,13 +1,12 @@
 /*
- * Rutherford-Boeing, and Harwell-Boeing before it: a title, the counts of lines, the type and
- * sizes, the Fortran formats, and then CSC counted from 1. Right-hand sides may follow, and are
- * left unread.
+ * Reads Rutherford-Boeing and Harwell-Boeing files. They have a title, the counts of lines, the
+ * type and sizes, the Fortran formats, and then CSC counted from 1. Right-hand sides are left
+ * unread.
  */
 #include "base/arithmetic.h"
 #include "base/value.h"
 #include "io/coo_room.h"
 #include "io/file_format.h"
-#include "io/offset_list.h"
 #include "io/rb/fortran.h"
 #include "io/symmetry.h"
 #include "io/text/lines.h"
@@ -23,10 +22,9 @@ enum { OFFSETS, INDICES, VALUES, ARRAYS };
 static const char *const array_names[ARRAYS] = {"column offsets", "row indices", "values"};
 
 typedef struct {
-    line_reader from;
+    line_reader input;
     chunk text;
     span line;
-    int64_t line_number;
     refusal *why;
 
     bool has_right_hand_sides, has_values;
@@ -34,10 +32,10 @@ typedef struct {
     int64_t entries;
     fortran_format formats[ARRAYS];
 
-    span fields[MOST_FIELDS_ON_A_LINE]; /* of the present line */
+    span fields[MOST_FIELDS_ON_A_LINE]; /* These are the present line's fields. */
 } rb_file;
 
-/* Such as RUA: the values, the symmetry, and assembled or elemental. */
+/* A type such as RUA gives the values, the symmetry, and whether the matrix is assembled. */
 static bool is_type(span word) {
     return span_length(word) == 3 && !span_contains(word, '\0') &&
            strchr("RCPIQrcpiq", word.start[0]) && strchr("SUHZRsuhzr", word.start[1]) &&
@@ -53,17 +51,13 @@ static bool has_header(span head) {
 }
 
 static spb_status next_line(rb_file *file, const char *content) {
-    RETURN_IF_FAILED(lines_take_one(&file->from, &file->text, &file->why->error));
-    if (file->text.start == file->text.end)
-        return REFUSE(file->why, 0,
-                      "the file ends after line %" PRId64
-                      ", before the end of its %s: a truncated download?",
-                      file->line_number, content);
-    file->line = (span){file->text.start, file->text.end - 1};
-    file->line_number++;
-    return span_length(file->line) > LONGEST_LINE
-               ? REFUSE(file->why, file->line_number, LINE_TOO_LONG)
-               : SPB_OK;
+    RETURN_IF_FAILED(lines_next(&file->input, &file->text, &file->line, file->why));
+    if (file->line.start)
+        return SPB_OK;
+    return REFUSE(file->why, 0,
+                  "the file ends after line %" PRId64
+                  ", before the end of its %s: a truncated download?",
+                  file->input.line_number, content);
 }
 
 static spb_status parse_line_counts(rb_file *file, spb_error *error) {
@@ -78,13 +72,13 @@ static spb_status parse_line_counts(rb_file *file, spb_error *error) {
 
 static spb_status parse_type_and_sizes(rb_file *file, reading *job) {
     spb_error *error = &job->why.error;
-    fields found = fields_of_text(file->line);
-    if (!is_type(found.at[0]) || found.count < 4)
+    fields words = fields_of_text(file->line);
+    if (!is_type(words.at[0]) || words.count < 4)
         return FAIL(
             error, SPB_BAD_INPUT,
             "a Rutherford-Boeing matrix has a type such as 'rua' and three sizes here, not %s",
             span_quoted(file->line).text);
-    const char *type = found.at[0].start;
+    const char *type = words.at[0].start;
     int field = toupper(type[0]), shape = toupper(type[1]);
     if (toupper(type[2]) == 'E')
         return FAIL(
@@ -92,9 +86,9 @@ static spb_status parse_type_and_sizes(rb_file *file, reading *job) {
             "it is an elemental matrix (type %.3s), a list of finite elements: assemble it first",
             type);
     int64_t rows, cols;
-    RETURN_IF_FAILED(field_to_count(found.at[1], "row count", &rows, error));
-    RETURN_IF_FAILED(field_to_count(found.at[2], "column count", &cols, error));
-    RETURN_IF_FAILED(field_to_count(found.at[3], "entry count", &file->entries, error));
+    RETURN_IF_FAILED(field_to_count(words.at[1], "row count", &rows, error));
+    RETURN_IF_FAILED(field_to_count(words.at[2], "column count", &cols, error));
+    RETURN_IF_FAILED(field_to_count(words.at[3], "entry count", &file->entries, error));
     file->has_values = field != 'P' && field != 'Q';
     file->symmetry = shape == 'S'   ? SYMMETRIC
                      : shape == 'H' ? HERMITIAN
@@ -118,7 +112,7 @@ static spb_status parse_formats(rb_file *file, spb_error *error) {
 }
 
 static spb_status at_line(const rb_file *file, spb_status status) {
-    return refusal_at(file->why, file->line_number, status);
+    return refusal_at(file->why, file->input.line_number, status);
 }
 
 static spb_status read_header(rb_file *file, reading *job) {
@@ -132,12 +126,12 @@ static spb_status read_header(rb_file *file, reading *job) {
     return file->has_right_hand_sides ? next_line(file, "header") : SPB_OK;
 }
 
-/* Field `at` of an array of `count`. They must be asked for in order. */
+/* Returns field `at` of an array of `count`. The fields must be asked for in order. */
 static spb_status next_field(rb_file *file, int array, int64_t at, int64_t count, span *field) {
     const fortran_format *format = &file->formats[array];
     if (at % format->per_line == 0) {
         RETURN_IF_FAILED(next_line(file, array_names[array]));
-        RETURN_IF_FAILED(at_line(file, fortran_split(format, file->line, file->text.got_line_end,
+        RETURN_IF_FAILED(at_line(file, fortran_split(format, file->line, file->text.lacks_line_end,
                                                      (int)min64(count - at, format->per_line),
                                                      file->fields, &file->why->error)));
     }
@@ -164,7 +158,7 @@ static spb_status read_pattern(rb_file *file, offset_list *offsets, spb_matrix *
         while (coo->nnz < offsets->items[col + 1]) {
             RETURN_IF_FAILED(next_count(file, INDICES, coo->nnz, file->entries, &number));
             if (number < 1 || number > coo->rows)
-                return REFUSE(file->why, file->line_number,
+                return REFUSE(file->why, file->input.line_number,
                               "row %" PRId64 " is out of range: there are %" PRId64
                               ", counted from 1",
                               number, coo->rows);
@@ -186,7 +180,7 @@ static spb_status read_values(rb_file *file, reading *job) {
             at_line(file, fortran_to_real(&file->formats[VALUES], field, (double *)coo->values + at,
                                           &implied_point, &job->why.error)));
         if (implied_point && !was_implied)
-            reading_warn(job, file->line_number,
+            reading_warn(job, file->input.line_number,
                          "%s has no point, so as in Fortran its last %d digits are decimals",
                          span_quoted(field).text, file->formats[VALUES].decimals);
         int64_t entry = at / parts;
@@ -212,7 +206,7 @@ static spb_status add_other_triangle(symmetry_kind symmetry, spb_matrix *coo, re
 
 static spb_status read_rb(reading *job) {
     spb_status status;
-    rb_file file = {.from = {.source = job->bytes}, .why = &job->why};
+    rb_file file = {.input = {.source = job->bytes}, .why = &job->why};
     offset_list offsets = {0};
     spb_matrix *coo = &job->loaded.matrix;
     TRY(read_header(&file, job));

@@ -16,7 +16,7 @@ static bool take_char(span *text, char upper) {
     return is_there;
 }
 
-/* Digits, up to LARGE_NUMBER. */
+/* Takes a run of digits, whose value is capped at LARGE_NUMBER. */
 static int take_number(span *text) {
     int number = NO_NUMBER;
     while (text->start < text->end && *text->start == ' ')
@@ -26,7 +26,7 @@ static int take_number(span *text) {
     return number;
 }
 
-/* Iw, Fw.d, or one of E, ES, EN, D and G with w.d and perhaps the exponent's digits. */
+/* Takes Iw, Fw.d, or one of E, ES, EN, D and G with w.d and perhaps the exponent's digits. */
 static bool take_descriptor(span *text, fortran_format *format) {
     bool is_integer = take_char(text, 'I');
     if (take_char(text, 'E'))
@@ -41,7 +41,7 @@ static bool take_descriptor(span *text, fortran_format *format) {
     return decimals >= 0;
 }
 
-/* One repeated field, after any of kP, nX and an inner "n(". */
+/* Takes one repeated field, after any of kP, nX and an inner "n(". */
 static bool take_items(span *text, fortran_format *format) {
     int depth = 1;
     for (int64_t repeats = 1;;) {
@@ -82,11 +82,11 @@ spb_status fortran_take_format(span *line, const char *what, fortran_format *for
 }
 
 /* A word that ends with its exponent's letter is half of a number such as "1.0D 00". */
-static bool split_at_blanks(span line, int count, span *found) {
+static bool split_at_blanks(span line, int count, span *line_fields) {
     for (int i = 0; i < count; i++) {
-        found[i] = span_take_word(&line);
-        if (span_length(found[i]) == 0 || span_ends_with(found[i], "D") ||
-            span_ends_with(found[i], "E"))
+        line_fields[i] = span_take_word(&line);
+        if (span_length(line_fields[i]) == 0 || span_ends_with(line_fields[i], "D") ||
+            span_ends_with(line_fields[i], "E"))
             return false;
     }
     return span_length(span_take_word(&line)) == 0;
@@ -106,14 +106,14 @@ static bool has_narrow_fields(const fortran_format *format, span line, int count
 }
 
 spb_status fortran_split(const fortran_format *format, span line, bool may_be_cut, int count,
-                         span *found, spb_error *error) {
+                         span *line_fields, spb_error *error) {
     int64_t step = format->gap + format->width, full = format->margin + count * step;
     if (may_be_cut && span_length(line) < full)
         return FAIL(error, SPB_BAD_INPUT,
                     "the file stops in this line, as a truncated download would");
     while (line.end > line.start && is_blank(line.end[-1]))
         line.end--;
-    if (span_length(line) != full && split_at_blanks(line, count, found))
+    if (span_length(line) != full && split_at_blanks(line, count, line_fields))
         return SPB_OK;
     int width = format->width - has_narrow_fields(format, line, count);
     for (int i = 0; i < count; i++) {
@@ -123,8 +123,8 @@ spb_status fortran_split(const fortran_format *format, span line, bool may_be_cu
                         count, format->width);
         /* The last field ends early if it is left-aligned. */
         int64_t end = min64(start + width, span_length(line));
-        found[i] = span_stripped((span){line.start + start, line.start + end});
-        if (span_length(found[i]) == 0)
+        line_fields[i] = span_stripped((span){line.start + start, line.start + end});
+        if (span_length(line_fields[i]) == 0)
             return FAIL(error, SPB_BAD_INPUT, "field %d of the line, of width %d, is blank", i + 1,
                         format->width);
     }

@@ -1,4 +1,4 @@
-/* Arrays of numbers in fields of fixed width, as a Fortran format such as (1P,5D16.9) lays out. */
+/* Reads numbers in fields of fixed width, as a Fortran format such as (1P,5D16.9) lays them out. */
 #ifndef IO_RB_FORTRAN_H
 #define IO_RB_FORTRAN_H
 
@@ -8,19 +8,18 @@ enum { WIDEST_FIELD = 100, MOST_FIELDS_ON_A_LINE = 256 };
 
 typedef struct {
     int per_line, width;
-    int margin, gap; /* columns that are skipped before a line's first field, and before each */
-    int decimals;    /* of a real that has no point */
-    int scale;       /* a real that has no exponent is divided by ten to this power */
+    int margin, gap; /* So many columns are skipped before the first field, and before each. */
+    int decimals;    /* A real with no point has so many decimals. */
+    int scale;       /* A real with no exponent is divided by ten to this power. */
 } fortran_format;
 
 /* Takes the next "(...)" off `line`. `what` names the array. */
 spb_status fortran_take_format(span *line, const char *what, fortran_format *format,
                                spb_error *error);
 
-/* Finds the first `count` fields of a line, without their blanks. `may_be_cut`: it has no line end.
- */
+/* Finds a line's first `count` fields, without blanks. A line with no line end `may_be_cut`. */
 spb_status fortran_split(const fortran_format *format, span line, bool may_be_cut, int count,
-                         span *found, spb_error *error);
+                         span *line_fields, spb_error *error);
 
 /* Sets `*implied_point` if the format's decimals changed the value, and otherwise leaves it. */
 spb_status fortran_to_real(const fortran_format *format, span field, double *value,

@@ -11,9 +11,9 @@
 struct archive_reader {
     struct archive *archive;
     byte_source *below;
-    const char *task;   /* for messages */
-    int64_t bytes_left; /* of the size that the present member declares */
-    spb_status status;  /* a failure repeats */
+    const char *task;   /* Messages say that this task failed. */
+    int64_t bytes_left; /* The present member may yield so many more bytes. */
+    spb_status status;  /* After a failure, every call fails alike. */
     spb_error failure;
 };
 
@@ -63,12 +63,12 @@ static spb_status check(archive_reader *reader, bool succeeded, spb_error *error
     return succeeded ? SPB_OK : fail(reader, archive_error_string(reader->archive), error);
 }
 
-static spb_status create(byte_source *below, const char *task, archive_reader **made,
+static spb_status create(byte_source *below, const char *task, archive_reader **result,
                          spb_error *error) {
-    RETURN_IF_FAILED(ALLOC(*made, 1, error));
-    **made = (archive_reader){
+    RETURN_IF_FAILED(ALLOC(*result, 1, error));
+    **result = (archive_reader){
         .archive = archive_read_new(), .below = below, .task = task, .bytes_left = INT64_MAX};
-    return (*made)->archive ? SPB_OK : FAIL(error, SPB_NO_MEMORY, "no memory to %s", task);
+    return (*result)->archive ? SPB_OK : FAIL(error, SPB_NO_MEMORY, "no memory to %s", task);
 }
 
 static spb_status start(archive_reader *reader, spb_error *error) {
@@ -76,13 +76,13 @@ static spb_status start(archive_reader *reader, spb_error *error) {
     return check(reader, result == ARCHIVE_OK, error);
 }
 
-spb_status archive_open(byte_source *from, archive_reader **opened, spb_error *error) {
-    RETURN_IF_FAILED(create(from, "unpack the archive", opened, error));
-    if (is_zip(source_head(from)))
-        archive_read_support_format_zip_streamable((*opened)->archive);
+spb_status archive_open(byte_source *source, archive_reader **result, spb_error *error) {
+    RETURN_IF_FAILED(create(source, "unpack the archive", result, error));
+    if (is_zip(source_head(source)))
+        archive_read_support_format_zip_streamable((*result)->archive);
     else
-        archive_read_support_format_tar((*opened)->archive);
-    return start(*opened, error);
+        archive_read_support_format_tar((*result)->archive);
+    return start(*result, error);
 }
 
 spb_status archive_next_file(archive_reader *archive, const char **name, spb_error *error) {

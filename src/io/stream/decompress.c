@@ -1,6 +1,4 @@
 /* zlib reads gzip, whose check sum libarchive ignores; libarchive reads the others. */
-#include "io/stream/decompress.h"
-
 #include "base/error.h"
 #include "base/memory.h"
 #include "io/stream/archive.h"
@@ -18,7 +16,7 @@ enum { MOST_LAYERS = 3, GZIP_WRAPPER = 16 };
 typedef struct {
     byte_source *below;
     z_stream stream;
-    bool member_ended; /* a gzip file is any number of members */
+    bool member_ended; /* Another gzip member may follow. */
     char block[SOURCE_BLOCK_BYTES];
 } gzip_layer;
 
@@ -41,7 +39,7 @@ static spb_status next_of_gzip(void *state, const char **block, size_t *size, sp
             RETURN_IF_FAILED(refill(gzip, error));
         if (gzip->member_ended) {
             if (stream->avail_in == 0 || *stream->next_in != GZIP_MAGIC[0])
-                break; /* as gzip does, ignore padding after the last member */
+                break; /* Padding after the last member is ignored, as gzip does. */
             inflateReset(stream);
         }
         int result = inflate(stream, Z_NO_FLUSH);
@@ -82,7 +80,7 @@ static spb_status push_gzip(byte_source **stack, spb_error *error) {
 static bool is_bzip2_xz_or_zstd(span head) {
     return SPAN_HAS_MAGIC(head, "BZh") || SPAN_HAS_MAGIC(head, "\3757zXZ\0") ||
            SPAN_HAS_MAGIC(head, "\x28\xb5\x2f\xfd") ||
-           SPAN_HAS_MAGIC(head, "\x50\x2a\x4d\x18"); /* pzstd starts with a skippable frame */
+           SPAN_HAS_MAGIC(head, "\x50\x2a\x4d\x18"); /* pzstd starts with this frame. */
 }
 
 spb_status source_decompress(byte_source **stack, spb_error *error) {

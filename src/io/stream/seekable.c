@@ -33,7 +33,8 @@ static spb_status append(seekable_file *file, const char *block, size_t size, sp
     return SPB_OK;
 }
 
-static spb_status copy(byte_source *from, bool needs_name, seekable_file *file, spb_error *error) {
+static spb_status copy(byte_source *source, bool needs_name, seekable_file *file,
+                       spb_error *error) {
     snprintf(file->path, sizeof file->path, "%s/spbench-XXXXXX", temporary_folder());
     file->descriptor = mkostemp(file->path, O_CLOEXEC);
     if (file->descriptor < 0)
@@ -45,19 +46,19 @@ static spb_status copy(byte_source *from, bool needs_name, seekable_file *file, 
     const char *block;
     size_t size;
     do {
-        RETURN_IF_FAILED(source_next(from, &block, &size, error));
+        RETURN_IF_FAILED(source_next(source, &block, &size, error));
         RETURN_IF_FAILED(append(file, block, size, error));
     } while (size > 0);
     return SPB_OK;
 }
 
-spb_status seekable_open(byte_source *from, bool needs_name, seekable_file *file,
+spb_status seekable_open(byte_source *source, bool needs_name, seekable_file *file,
                          spb_error *error) {
-    *file = (seekable_file){.descriptor = source_whole_file(from)};
+    *file = (seekable_file){.descriptor = source_whole_file(source)};
     if (file->descriptor >= 0)
-        file->size = source_plain_size(from);
+        file->size = source_plain_size(source);
     else
-        RETURN_IF_FAILED(copy(from, needs_name, file, error));
+        RETURN_IF_FAILED(copy(source, needs_name, file, error));
     if (!file->is_named_copy)
         snprintf(file->path, sizeof file->path, "/proc/self/fd/%d", file->descriptor);
     return SPB_OK;

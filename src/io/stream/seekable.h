@@ -1,4 +1,4 @@
-/* A source as a regular file, for formats that are not read from front to back. */
+/* Presents a source as a regular file, for formats that are not read from front to back. */
 #ifndef IO_STREAM_SEEKABLE_H
 #define IO_STREAM_SEEKABLE_H
 
@@ -7,9 +7,9 @@
 #include <limits.h>
 
 typedef struct {
-    int descriptor; /* for descriptor_read_at */
+    int descriptor; /* descriptor_read_at reads from it. */
     int64_t size;
-    char path[PATH_MAX]; /* opens it anew */
+    char path[PATH_MAX]; /* This path opens the file anew. */
     bool is_copy, is_named_copy;
 } seekable_file;
 
@@ -18,7 +18,8 @@ typedef struct {
  * `needs_name` asks for a path that is no link to a deleted file. Close `file` even after a
  * failure.
  */
-spb_status seekable_open(byte_source *from, bool needs_name, seekable_file *file, spb_error *error);
+spb_status seekable_open(byte_source *source, bool needs_name, seekable_file *file,
+                         spb_error *error);
 
 void seekable_close(seekable_file *file);
 

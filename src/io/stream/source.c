@@ -13,47 +13,47 @@
 
 typedef struct {
     int descriptor;
-    int64_t start, size; /* of what is left of a regular file; the size is -1 for any other */
+    int64_t start, size; /* The size of anything but a regular file is -1. */
     char block[SOURCE_BLOCK_BYTES];
 } open_file;
 
 struct byte_source {
     source_layer layer;
     byte_source *below;
-    const open_file *file; /* if the layer is a file */
+    const open_file *file; /* It is NULL unless the layer is a file. */
     char head[SOURCE_HEAD_BYTES];
     int64_t head_size;
     bool head_is_unread, ended;
-    span after_head; /* the rest of the block that completed the head, while it is unread */
+    span after_head; /* The block that completed the head has this unread rest. */
     spb_status status;
     spb_error failure;
 };
 
-spb_status source_status(const byte_source *from, spb_error *error) {
-    if (from->status != SPB_OK)
-        *error = from->failure;
-    return from->status;
+spb_status source_status(const byte_source *source, spb_error *error) {
+    if (source->status != SPB_OK)
+        *error = source->failure;
+    return source->status;
 }
 
-/* Empty at the end, and after a failure. */
-static span next_of_layer(byte_source *from) {
+/* Returns an empty block at the end, and after a failure. */
+static span next_of_layer(byte_source *source) {
     const char *block = "";
     size_t size = 0;
-    if (!from->ended)
-        from->status = from->layer.next(from->layer.state, &block, &size, &from->failure);
-    from->ended = size == 0 || from->status != SPB_OK;
-    return from->ended ? span_of("") : (span){block, block + size};
+    if (!source->ended)
+        source->status = source->layer.next(source->layer.state, &block, &size, &source->failure);
+    source->ended = size == 0 || source->status != SPB_OK;
+    return source->ended ? span_of("") : (span){block, block + size};
 }
 
-static void fill_head(byte_source *from) {
-    while (from->head_size < SOURCE_HEAD_BYTES && !from->ended) {
-        span block = next_of_layer(from);
-        int64_t part = min64(span_length(block), SOURCE_HEAD_BYTES - from->head_size);
-        memcpy(from->head + from->head_size, block.start, (size_t)part);
-        from->head_size += part;
-        from->after_head = (span){block.start + part, block.end};
+static void fill_head(byte_source *source) {
+    while (source->head_size < SOURCE_HEAD_BYTES && !source->ended) {
+        span block = next_of_layer(source);
+        int64_t part = min64(span_length(block), SOURCE_HEAD_BYTES - source->head_size);
+        memcpy(source->head + source->head_size, block.start, (size_t)part);
+        source->head_size += part;
+        source->after_head = (span){block.start + part, block.end};
     }
-    from->head_is_unread = from->head_size > 0;
+    source->head_is_unread = source->head_size > 0;
 }
 
 spb_status source_push(byte_source **stack, source_layer layer, spb_error *error) {
@@ -85,9 +85,9 @@ static void close_file(void *state) {
     free(state);
 }
 
-spb_status source_open(const char *path, byte_source **opened, spb_error *error) {
+spb_status source_open(const char *path, byte_source **result, spb_error *error) {
     open_file *file;
-    *opened = NULL;
+    *result = NULL;
     RETURN_IF_FAILED(ALLOC(file, 1, error));
     file->descriptor =
         strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
@@ -101,42 +101,44 @@ spb_status source_open(const char *path, byte_source **opened, spb_error *error)
     file->start = lseek(file->descriptor, 0, SEEK_CUR);
     file->size = is_regular ? facts.st_size - file->start : -1;
     source_layer layer = {.next = next_of_file, .close = close_file, .state = file};
-    RETURN_IF_FAILED(source_push(opened, layer, error));
-    (*opened)->file = file;
+    RETURN_IF_FAILED(source_push(result, layer, error));
+    (*result)->file = file;
     return SPB_OK;
 }
 
-span source_head(const byte_source *from) {
-    return (span){from->head, from->head + from->head_size};
+span source_head(const byte_source *source) {
+    return (span){source->head, source->head + source->head_size};
 }
 
-spb_status source_next(byte_source *from, const char **block, size_t *size, spb_error *error) {
+spb_status source_next(byte_source *source, const char **block, size_t *size, spb_error *error) {
     span next;
-    if (from->head_is_unread) {
-        next = source_head(from);
-        from->head_is_unread = false;
-    } else if (span_length(from->after_head) > 0) {
-        next = from->after_head;
-        from->after_head.start = from->after_head.end;
+    if (source->head_is_unread) {
+        next = source_head(source);
+        source->head_is_unread = false;
+    } else if (span_length(source->after_head) > 0) {
+        next = source->after_head;
+        source->after_head.start = source->after_head.end;
     } else {
-        next = next_of_layer(from);
+        next = next_of_layer(source);
     }
     *block = next.start;
     *size = (size_t)span_length(next);
-    return source_status(from, error);
+    return source_status(source, error);
 }
 
-int64_t source_plain_size(const byte_source *from) {
-    return from->file ? from->file->size : -1;
+int64_t source_plain_size(const byte_source *source) {
+    return source->file ? source->file->size : -1;
 }
 
-int source_whole_file(const byte_source *from) {
-    return source_plain_size(from) >= 0 && from->file->start == 0 ? from->file->descriptor : -1;
+int source_whole_file(const byte_source *source) {
+    return source_plain_size(source) >= 0 && source->file->start == 0 ? source->file->descriptor
+                                                                      : -1;
 }
 
-spb_status source_read_at(const byte_source *from, int64_t offset, char *to, size_t size,
+spb_status source_read_at(const byte_source *source, int64_t offset, char *to, size_t size,
                           spb_error *error) {
-    return descriptor_read_at(from->file->descriptor, from->file->start + offset, to, size, error);
+    return descriptor_read_at(source->file->descriptor, source->file->start + offset, to, size,
+                              error);
 }
 
 spb_status descriptor_read_at(int descriptor, int64_t offset, void *to, size_t size,
@@ -151,20 +153,20 @@ spb_status descriptor_read_at(int descriptor, int64_t offset, void *to, size_t s
     return SPB_OK;
 }
 
-spb_status source_verify(byte_source *from, int64_t most_bytes, spb_error *error) {
-    for (; from; from = from->below) {
-        while (!from->file && !from->ended && most_bytes > 0)
-            most_bytes -= span_length(next_of_layer(from));
-        RETURN_IF_FAILED(source_status(from, error));
+spb_status source_verify(byte_source *source, int64_t most_bytes, spb_error *error) {
+    for (; source; source = source->below) {
+        while (!source->file && !source->ended && most_bytes > 0)
+            most_bytes -= span_length(next_of_layer(source));
+        RETURN_IF_FAILED(source_status(source, error));
     }
     return SPB_OK;
 }
 
-void source_close(byte_source *from) {
-    for (byte_source *below; from; from = below) {
-        below = from->below;
-        if (from->layer.close)
-            from->layer.close(from->layer.state);
-        free(from);
+void source_close(byte_source *source) {
+    for (byte_source *below; source; source = below) {
+        below = source->below;
+        if (source->layer.close)
+            source->layer.close(source->layer.state);
+        free(source);
     }
 }

@@ -62,14 +62,14 @@ bool span_contains(span text, char c) {
 }
 
 short_text span_quoted(span text) {
-    char shown[48] = "";
+    char escaped[48] = "";
     int length = 0;
     for (; text.start < text.end && length < 40; text.start++) {
         unsigned char c = (unsigned char)*text.start;
-        length += snprintf(shown + length, sizeof shown - (size_t)length,
+        length += snprintf(escaped + length, sizeof escaped - (size_t)length,
                            c >= ' ' && c <= '~' ? "%c" : "\\x%02x", c);
     }
-    return text_printf("'%s%s'", shown, text.start < text.end ? "..." : "");
+    return text_printf("'%s%s'", escaped, text.start < text.end ? "..." : "");
 }
 
 span line_trimmed(span line) {
@@ -81,12 +81,12 @@ span line_trimmed(span line) {
 }
 
 fields fields_of_text(span line) {
-    fields found = {.count = 0};
+    fields words = {.count = 0};
     for (int i = 0; i < MOST_FIELDS; i++) {
-        found.at[i] = span_take_word(&line);
-        found.count += span_length(found.at[i]) > 0;
+        words.at[i] = span_take_word(&line);
+        words.count += span_length(words.at[i]) > 0;
     }
-    return found;
+    return words;
 }
 
 fields fields_of_data(span line) {
@@ -119,9 +119,9 @@ spb_status fields_check(const fields *line, spb_error *error) {
 
 /* The threads of a program that links the library may expect a decimal comma. */
 static double strtod_plain(const char *text, char **end) {
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    double value = strtod_l(text, end, plain);
-    freelocale(plain);
+    locale_t c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    double value = strtod_l(text, end, c_locale);
+    freelocale(c_locale);
     return value;
 }
 
@@ -144,9 +144,9 @@ static bool parse_fortran(span field, double *value) {
     *end = '\0';
     if (number_parse(text, end, value) == end)
         return true;
-    char *parsed;
-    *value = strtod_plain(text, &parsed);
-    return parsed == end && !strpbrk(text, "xX");
+    char *number_end;
+    *value = strtod_plain(text, &number_end);
+    return number_end == end && !strpbrk(text, "xX");
 }
 
 /* strtod adds a leading '+' and hexadecimal, and tells too large from too small. */

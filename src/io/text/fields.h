@@ -1,9 +1,9 @@
-/* The words and numbers of a line, in every spelling that has one meaning. */
+/* Parses the words and numbers of a line, in every spelling that has one meaning. */
 #ifndef IO_TEXT_FIELDS_H
 #define IO_TEXT_FIELDS_H
 
+#include "base/index.h"
 #include "base/text.h"
-#include "io/limits.h"
 
 #include <string.h>
 
@@ -16,8 +16,8 @@ typedef struct {
 enum { MOST_FIELDS = 6 };
 
 typedef struct {
-    span at[MOST_FIELDS]; /* those from `count` on are empty */
-    int count;            /* any beyond MOST_FIELDS are left out */
+    span at[MOST_FIELDS]; /* The fields from `count` on are empty. */
+    int count;            /* Any fields beyond MOST_FIELDS are left out. */
 } fields;
 
 static inline bool is_blank(char c) {
@@ -41,7 +41,7 @@ static inline bool spans_equal(span a, span b) {
            memcmp(a.start, b.start, (size_t)span_length(a)) == 0;
 }
 
-/* Whether the text starts with exactly the bytes of a string literal, which may hold NULs. */
+/* Tests whether the text starts with the bytes of a string literal, which may hold NULs. */
 #define SPAN_HAS_MAGIC(text, magic)                                                                \
     (span_length(text) >= (int64_t)sizeof(magic) - 1 &&                                            \
      memcmp((text).start, magic, sizeof(magic) - 1) == 0)
@@ -57,24 +57,24 @@ span span_take_line(span *text);
 /* Takes the first run of anything but blanks off `text`. It is empty if there is none. */
 span span_take_word(span *text);
 
-/* Without blanks at either end. */
+/* Returns the text without blanks at either end. */
 span span_stripped(span text);
 
-/* '\r' if a text's first lines end with that alone, as on the classic Mac OS; else '\n'. */
+/* Returns '\r' if a text's first lines end with that alone, as on the classic Mac OS, or '\n'. */
 char line_end_of(span head);
 
 bool span_contains(span text, char c);
 
-/* Shortened, in quotes, and with unprintable bytes as \xNN. */
+/* Returns the text for a message: shortened, in quotes, and with unprintable bytes as \xNN. */
 short_text span_quoted(span text);
 
-/* The line without leading blanks or byte order mark. */
+/* Returns the line without leading blanks or byte order mark. */
 span line_trimmed(span line);
 
-/* The fields before any comment. `line` excludes its '\n'. */
+/* Returns the fields before any comment. `line` excludes its '\n'. */
 fields fields_of_data(span line);
 
-/* The fields of a line that may start with '%'. */
+/* Returns the fields of a line that may start with '%'. */
 fields fields_of_text(span line);
 
 /* Fails, with the cause, if the line is damaged or has the wrong separators. */
@@ -82,10 +82,10 @@ spb_status fields_check(const fields *line, spb_error *error);
 
 spb_status field_to_real(span field, double *value, spb_error *error);
 
-/* A whole number below SIZE_LIMIT, also when spelt as a real. `what` names it. */
+/* Parses a whole number below SIZE_LIMIT, also when spelt as a real. Messages call it `what`. */
 spb_status field_to_whole(span field, const char *what, int64_t *value, spb_error *error);
 
-/* A whole number from 0 to below SIZE_LIMIT. `what` names it. */
+/* Parses a whole number as field_to_whole does, but refuses a negative one. */
 spb_status field_to_count(span field, const char *what, int64_t *value, spb_error *error);
 
 #endif

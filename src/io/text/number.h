@@ -1,4 +1,4 @@
-/* C++'s exact and locale-free conversions, which are several times as fast as C's. */
+/* Wraps C++'s exact and locale-free conversions, which are several times as fast as C's. */
 #ifndef IO_TEXT_NUMBER_H
 #define IO_TEXT_NUMBER_H
 
@@ -8,7 +8,7 @@
 extern "C" {
 #endif
 
-enum { LONGEST_NUMBER = 24 }; /* -2.2250738585072014e-308 */
+enum { LONGEST_NUMBER = 24 }; /* The longest is -2.2250738585072014e-308. */
 
 /* Returns the end of the decimal number at `text`; NULL if there is none in a double's range. */
 const char *number_parse(const char *text, const char *end, double *value);

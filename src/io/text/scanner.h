@@ -2,8 +2,7 @@
 #ifndef IO_TEXT_SCANNER_H
 #define IO_TEXT_SCANNER_H
 
-#include "io/refusal.h"
-#include "io/stream/source.h"
+#include "io/reading.h"
 
 enum { LONGEST_WORD = 127 };
 
@@ -14,23 +13,23 @@ typedef struct {
     span block;
     char line_end;
     bool skips_commas;
-    int64_t line; /* the present one, or 0 before the first */
+    int64_t line; /* It is 0 before the first line. */
     char word[LONGEST_WORD + 1];
 } scanner;
 
 scanner scanner_of(byte_source *source, refusal *why);
 
-/* Moves to the next line that is no % or # comment. False at the end of the text. */
+/* Moves to the next line that is no % or # comment, and returns false at the end of the text. */
 bool scanner_next_line(scanner *text);
 
-/* Moves to the next line that is neither blank nor a comment. False at the end of the text. */
+/* Moves on as scanner_next_line does, but passes over blank lines too. */
 bool scanner_next_filled_line(scanner *text);
 
-/* Whether the present line has another word before its end or a comment. */
+/* Returns whether the present line has another word before its end or a comment. */
 bool scanner_has_word(scanner *text);
 
-/* Each takes a word of the present line, or refuses the line. `what` names the number. */
-spb_status scanner_count(scanner *text, const char *what, int64_t *value); /* whole, from 0 up */
+/* Each of these takes a word of the present line, or refuses the line. Messages call it `what`. */
+spb_status scanner_count(scanner *text, const char *what, int64_t *value);
 spb_status scanner_real(scanner *text, const char *what, double *value);
 
 #endif

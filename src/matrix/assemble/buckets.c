@@ -1,13 +1,11 @@
-/* The bounds come from a sample of (row, column) keys, so a huge row is split like any other. */
-#include "matrix/assemble/buckets.h"
+/* Buckets are bounded by a sample of (row, column) keys, so a huge row is split like any other. */
+#include "matrix/assemble/sorting.h"
 
 #include "base/arithmetic.h"
 #include "base/error.h"
 #include "base/memory.h"
-#include "base/pages.h"
 #include "base/random.h"
 #include "base/value.h"
-#include "matrix/assemble/entry_sort.h"
 #include "matrix/matrix.h"
 
 #include <omp.h>
@@ -59,53 +57,55 @@ static void index_bands(bucket_finder *finder, int64_t rows, int64_t bounds) {
 
 /* The binary searches advance side by side, so that none waits for its own last step. */
 static void find_buckets(const spb_matrix *coo, const bucket_finder *finder, int64_t start,
-                         int count, int found[restrict BLOCK]) {
-    search open[BLOCK];
-    int opened = 0;
+                         int count, int bucket_of[restrict BLOCK]) {
+    search searches[BLOCK];
+    int pending = 0;
     for (int i = 0; i < count; i++) {
         int64_t row = matrix_row(coo, start + i);
         const uint16_t *band = &finder->bounds_before_band[row >> finder->band_shift];
-        found[i] = band[0];
-        open[opened] = (search){.key = key_of(row, matrix_col(coo, start + i)),
-                                .entry = i,
-                                .bounds_left = band[1] - band[0]};
-        opened += band[1] > band[0];
+        bucket_of[i] = band[0];
+        searches[pending] = (search){.key = key_of(row, matrix_col(coo, start + i)),
+                                     .entry = i,
+                                     .bounds_left = band[1] - band[0]};
+        pending += band[1] > band[0];
     }
-    for (int still_open = 0; opened > 0; opened = still_open, still_open = 0) {
-        for (int i = 0; i < opened; i++) {
-            search next = open[i];
+    for (int still_pending = 0; pending > 0; pending = still_pending, still_pending = 0) {
+        for (int i = 0; i < pending; i++) {
+            search next = searches[i];
             int half = next.bounds_left / 2;
-            /* The difference's sign as a mask: a comparison would compile to a branch. */
-            int below = (int)(key_row(next.key - finder->bounds[found[next.entry] + half]) >> 63);
-            found[next.entry] += ~below & (next.bounds_left - half);
-            open[still_open] = (search){.key = next.key, .entry = next.entry, .bounds_left = half};
-            still_open += half > 0;
+            /* The sign serves as a mask, because a comparison would compile to a branch. */
+            int below =
+                (int)(key_row(next.key - finder->bounds[bucket_of[next.entry] + half]) >> 63);
+            bucket_of[next.entry] += ~below & (next.bounds_left - half);
+            searches[still_pending] =
+                (search){.key = next.key, .entry = next.entry, .bounds_left = half};
+            still_pending += half > 0;
         }
     }
 }
 
 static void count_part(spb_matrix coo, const bucket_finder *finder, int64_t start, int64_t end,
                        int64_t *counts) {
-    for (int found[BLOCK]; start < end; start += BLOCK) {
+    for (int bucket_of[BLOCK]; start < end; start += BLOCK) {
         int count = (int)min64(end - start, BLOCK);
-        find_buckets(&coo, finder, start, count, found);
+        find_buckets(&coo, finder, start, count, bucket_of);
         for (int i = 0; i < count; i++)
-            counts[found[i]]++;
+            counts[bucket_of[i]]++;
     }
 }
 
 /* Turns each part's counts into the places where it starts to write. */
-static void place_parts(int64_t *places, int parts, buckets *filled) {
+static void place_parts(int64_t *places, int parts, buckets *partition) {
     int64_t total = 0;
-    for (int64_t bucket = 0; bucket < filled->count; bucket++) {
-        filled->starts[bucket] = total;
+    for (int64_t bucket = 0; bucket < partition->count; bucket++) {
+        partition->starts[bucket] = total;
         for (int part = 0; part < parts; part++) {
-            int64_t count = places[part * filled->count + bucket];
-            places[part * filled->count + bucket] = total;
+            int64_t count = places[part * partition->count + bucket];
+            places[part * partition->count + bucket] = total;
             total += count;
         }
     }
-    filled->starts[filled->count] = total;
+    partition->starts[partition->count] = total;
 }
 
 /* The hardware cannot follow thousands of streams of stores. */
@@ -115,17 +115,17 @@ static inline void fetch_next_line(const void *array, int64_t at, size_t item_si
 
 /* The structs are copies, so that the compiler knows that no store changes them. */
 static void distribute_part(spb_matrix coo, const bucket_finder *finder, int64_t start, int64_t end,
-                            int64_t *places, spb_matrix csr, buckets filled) {
+                            int64_t *places, spb_matrix csr, buckets partition) {
     size_t value_size = type_size(coo.type);
-    for (int found[BLOCK]; start < end; start += BLOCK) {
+    for (int bucket_of[BLOCK]; start < end; start += BLOCK) {
         int count = (int)min64(end - start, BLOCK);
-        find_buckets(&coo, finder, start, count, found);
+        find_buckets(&coo, finder, start, count, bucket_of);
         for (int i = 0; i < count; i++) {
-            int64_t to = places[found[i]]++;
-            index_set(filled.row_width, filled.rows, to, matrix_row(&coo, start + i));
+            int64_t to = places[bucket_of[i]]++;
+            index_set(partition.row_width, partition.rows, to, matrix_row(&coo, start + i));
             index_set(coo.index, csr.col_index, to, matrix_col(&coo, start + i));
             value_move(value_size, csr.values, to, coo.values, start + i);
-            fetch_next_line(filled.rows, to, index_size(filled.row_width));
+            fetch_next_line(partition.rows, to, index_size(partition.row_width));
             fetch_next_line(csr.col_index, to, index_size(coo.index));
             fetch_next_line(csr.values, to, value_size);
         }
@@ -133,47 +133,41 @@ static void distribute_part(spb_matrix coo, const bucket_finder *finder, int64_t
 }
 
 static void distribute(const spb_matrix *coo, const bucket_finder *finder, int parts,
-                       int64_t *places, spb_matrix *csr, buckets *filled) {
-    pages_touch(filled->rows, (size_t)coo->nnz * index_size(filled->row_width));
+                       int64_t *places, spb_matrix *csr, buckets *partition) {
+    memory_touch(partition->rows, (size_t)coo->nnz * index_size(partition->row_width));
 #pragma omp parallel for if (parts > 1)
     for (int part = 0; part < parts; part++)
         count_part(*coo, finder, part_start(coo->nnz, part, parts),
-                   part_start(coo->nnz, part + 1, parts), places + part * filled->count);
-    place_parts(places, parts, filled);
+                   part_start(coo->nnz, part + 1, parts), places + part * partition->count);
+    place_parts(places, parts, partition);
 #pragma omp parallel for if (parts > 1)
     for (int part = 0; part < parts; part++)
         distribute_part(*coo, finder, part_start(coo->nnz, part, parts),
-                        part_start(coo->nnz, part + 1, parts), places + part * filled->count, *csr,
-                        *filled);
+                        part_start(coo->nnz, part + 1, parts), places + part * partition->count,
+                        *csr, *partition);
 }
 
-spb_status buckets_distribute(const spb_matrix *coo, spb_matrix *csr, buckets *filled,
+spb_status buckets_distribute(const spb_matrix *coo, spb_matrix *csr, buckets *partition,
                               spb_error *error) {
     spb_status status = SPB_OK;
     bucket_finder *finder = NULL;
     int64_t *places = NULL;
-    *filled = (buckets){.count = min64(ceil_div(coo->nnz, BUCKET_ENTRIES), MOST_BUCKETS),
-                        .row_width = index_for(coo->rows)};
-    int parts = (int)min64(omp_get_max_threads(), filled->count);
-    size_t row_size = index_size(filled->row_width);
-    pages_touch(csr->col_index, (size_t)coo->nnz * index_size(csr->index));
-    pages_touch(csr->values, (size_t)coo->nnz * type_size(csr->type));
+    *partition = (buckets){.count = min64(ceil_div(coo->nnz, BUCKET_ENTRIES), MOST_BUCKETS),
+                           .row_width = index_for(coo->rows)};
+    int parts = (int)min64(omp_get_max_threads(), partition->count);
+    size_t row_size = index_size(partition->row_width);
+    memory_touch(csr->col_index, (size_t)coo->nnz * index_size(csr->index));
+    memory_touch(csr->values, (size_t)coo->nnz * type_size(csr->type));
     TRY(ALLOC(finder, 1, error));
-    TRY(ALLOC_ZEROED(places, parts * filled->count, error));
-    TRY(ALLOC(filled->starts, filled->count + 1, error));
-    filled->rows = memory_alloc(coo->nnz, row_size, error);
-    TRY(filled->rows ? SPB_OK : SPB_NO_MEMORY);
-    TRY(sample_bounds(coo, filled->count, finder->bounds, error));
-    index_bands(finder, coo->rows, filled->count - 1);
-    distribute(coo, finder, parts, places, csr, filled);
+    TRY(ALLOC_ZEROED(places, parts * partition->count, error));
+    TRY(ALLOC(partition->starts, partition->count + 1, error));
+    partition->rows = memory_alloc(coo->nnz, row_size, error);
+    TRY(partition->rows ? SPB_OK : SPB_NO_MEMORY);
+    TRY(sample_bounds(coo, partition->count, finder->bounds, error));
+    index_bands(finder, coo->rows, partition->count - 1);
+    distribute(coo, finder, parts, places, csr, partition);
 done:
     free(finder);
     free(places);
     return status;
-}
-
-void buckets_free(buckets *filled) {
-    free(filled->starts);
-    free(filled->rows);
-    *filled = (buckets){0};
 }

@@ -8,12 +8,10 @@
 
 #include <inttypes.h>
 
-enum { WORTH_THREADS = 1 << 16 };
-
-/* The position of the first of the matrix's `indices` outside 0..limit-1, or its `nnz`. */
+/* Returns the position of the first of `indices` outside 0..limit-1, or the matrix's `nnz`. */
 static int64_t first_outside(const spb_matrix *matrix, const void *indices, int64_t limit) {
     int64_t first = matrix->nnz;
-#pragma omp parallel for reduction(min : first) if (matrix->nnz > WORTH_THREADS)
+#pragma omp parallel for reduction(min : first) if (matrix->nnz > PARALLEL_ENTRIES)
     for (int64_t at = 0; at < matrix->nnz; at++)
         if ((uint64_t)index_get(matrix->index, indices, at) >= (uint64_t)limit)
             first = min64(first, at);
@@ -24,7 +22,7 @@ static int64_t as_given(int64_t index, int base) {
     return (int64_t)((uint64_t)index + base);
 }
 
-/* What messages call the two axes, which CSC has the other way round. */
+/* Messages name the two axes, which CSC has the other way round. */
 typedef struct {
     const char *major, *minor;
 } axis_names;
@@ -46,11 +44,11 @@ static spb_status check_offsets(const spb_matrix *csr, int base, axis_names axes
     return SPB_OK;
 }
 
-static spb_status check_compressed(spb_matrix csr, int base, axis_names axes, bool *sorted,
+static spb_status check_compressed(spb_matrix csr, int base, axis_names axes, bool *is_sorted,
                                    spb_error *error) {
     RETURN_IF_FAILED(check_offsets(&csr, base, axes, error));
     bool rises = true, is_within = true;
-#pragma omp parallel for schedule(dynamic, 1024) firstprivate(csr) reduction(&& : rises, is_within) if (csr.nnz > WORTH_THREADS)
+#pragma omp parallel for schedule(dynamic, 1024) firstprivate(csr) reduction(&& : rises, is_within) if (csr.nnz > PARALLEL_ENTRIES)
     for (int64_t row = 0; row < csr.rows; row++) {
         int64_t last = -1;
         bool row_rises = true;
@@ -62,34 +60,34 @@ static spb_status check_compressed(spb_matrix csr, int base, axis_names axes, bo
         rises = rises && row_rises;
         is_within = is_within && last < csr.cols;
     }
-    *sorted = rises;
+    *is_sorted = rises;
     /* The last column of a rising row bounds all of them. */
-    int64_t stray = rises && is_within ? csr.nnz : first_outside(&csr, csr.col_index, csr.cols);
-    if (stray == csr.nnz)
+    int64_t outlier = rises && is_within ? csr.nnz : first_outside(&csr, csr.col_index, csr.cols);
+    if (outlier == csr.nnz)
         return SPB_OK;
-    int64_t row = index_search(csr.index, csr.offsets, 0, csr.rows, stray + 1) - 1;
+    int64_t row = index_search(csr.index, csr.offsets, 0, csr.rows, outlier + 1) - 1;
     return FAIL(error, SPB_BAD_INPUT,
                 "%s %" PRId64 " has %s %" PRId64 ", but there are %" PRId64
                 ", counted from %d: the index is out of range",
-                axes.major, row + base, axes.minor, as_given(matrix_col(&csr, stray), base),
+                axes.major, row + base, axes.minor, as_given(matrix_col(&csr, outlier), base),
                 csr.cols, base);
 }
 
-spb_status csr_check(const spb_matrix *csr, int base, bool *sorted, spb_error *error) {
-    return check_compressed(*csr, base, (axis_names){.major = "row", .minor = "column"}, sorted,
+spb_status csr_check(const spb_matrix *csr, int base, bool *is_sorted, spb_error *error) {
+    return check_compressed(*csr, base, (axis_names){.major = "row", .minor = "column"}, is_sorted,
                             error);
 }
 
 spb_status coo_check(const spb_matrix *coo, spb_error *error) {
-    int64_t stray = min64(first_outside(coo, coo->row_index, coo->rows),
-                          first_outside(coo, coo->col_index, coo->cols));
-    if (stray == coo->nnz)
+    int64_t outlier = min64(first_outside(coo, coo->row_index, coo->rows),
+                            first_outside(coo, coo->col_index, coo->cols));
+    if (outlier == coo->nnz)
         return SPB_OK;
     return FAIL(error, SPB_BAD_INPUT,
                 "an entry has row %" PRId64 " and column %" PRId64
                 ", counted from 0, but the matrix is %" PRId64 " x %" PRId64
                 ": the index is out of range",
-                matrix_row(coo, stray), matrix_col(coo, stray), coo->rows, coo->cols);
+                matrix_row(coo, outlier), matrix_col(coo, outlier), coo->rows, coo->cols);
 }
 
 static spb_status csc_become_coo(spb_matrix *matrix, spb_error *error) {
@@ -102,12 +100,12 @@ static spb_status csc_become_coo(spb_matrix *matrix, spb_error *error) {
 }
 
 spb_status compressed_accept(spb_matrix *matrix, int base, spb_error *error) {
-    bool sorted;
+    bool is_sorted;
     if (matrix->format == SPB_CSC) {
         axis_names axes = {.major = "column", .minor = "row"};
-        RETURN_IF_FAILED(check_compressed(csc_as_transpose(matrix), base, axes, &sorted, error));
+        RETURN_IF_FAILED(check_compressed(csc_as_transpose(matrix), base, axes, &is_sorted, error));
         return csc_become_coo(matrix, error);
     }
-    RETURN_IF_FAILED(csr_check(matrix, base, &sorted, error));
-    return sorted ? SPB_OK : csr_become_coo(matrix, error);
+    RETURN_IF_FAILED(csr_check(matrix, base, &is_sorted, error));
+    return is_sorted ? SPB_OK : csr_become_coo(matrix, error);
 }

@@ -9,4 +9,10 @@
  */
 spb_status coo_to_csr(const spb_matrix *coo, spb_matrix *csr, spb_error *error);
 
+/* Returns the position of an f64 or c128 host matrix's first NaN or infinity, or -1. */
+int64_t first_not_finite(const spb_matrix *matrix);
+
+/* Fails if finite duplicates in `coo` added up to an infinity in host `csr`. */
+spb_status overflow_check(const spb_matrix *coo, const spb_matrix *csr, spb_error *error);
+
 #endif

@@ -1,5 +1,5 @@
-/* A radix sort from the highest digit in which the keys differ, finished by insertion. */
-#include "matrix/assemble/entry_sort.h"
+/* Sorts by radix from the highest digit in which the keys differ, and finishes by insertion. */
+#include "matrix/assemble/sorting.h"
 
 #include "base/arithmetic.h"
 
@@ -18,11 +18,11 @@ static void insertion_sort(keyed_entry *entries, int64_t count) {
     for (int64_t i = 1; i < count; i++) {
         if (entries[i - 1].key <= entries[i].key)
             continue;
-        keyed_entry moved = entries[i];
+        keyed_entry entry = entries[i];
         int64_t to = i;
-        for (; to > 0 && entries[to - 1].key > moved.key; to--)
+        for (; to > 0 && entries[to - 1].key > entry.key; to--)
             entries[to] = entries[to - 1];
-        entries[to] = moved;
+        entries[to] = entry;
     }
 }
 
@@ -47,20 +47,20 @@ static digit choose_digit(const keyed_entry *entries, int64_t count) {
                    .bins = (int64_t)((most >> shift) - (least >> shift)) + 1};
 }
 
-static uint64_t bin_of(digit by, entry_key key) {
-    return (uint64_t)(key >> by.shift) - by.least;
+static uint64_t bin_of(digit radix, entry_key key) {
+    return (uint64_t)(key >> radix.shift) - radix.least;
 }
 
 /* Leaves the end of each bin in `ends`. */
-static void fill_bins(const keyed_entry *from, keyed_entry *to, int64_t count, digit by,
+static void fill_bins(const keyed_entry *from, keyed_entry *to, int64_t count, digit radix,
                       int64_t *ends) {
-    memset(ends, 0, (size_t)(by.bins + 1) * sizeof *ends);
+    memset(ends, 0, (size_t)(radix.bins + 1) * sizeof *ends);
     for (int64_t i = 0; i < count; i++)
-        ends[bin_of(by, from[i].key) + 1]++;
-    for (int64_t bin = 1; bin < by.bins; bin++)
+        ends[bin_of(radix, from[i].key) + 1]++;
+    for (int64_t bin = 1; bin < radix.bins; bin++)
         ends[bin] += ends[bin - 1];
     for (int64_t i = 0; i < count; i++)
-        to[ends[bin_of(by, from[i].key)]++] = from[i];
+        to[ends[bin_of(radix, from[i].key)]++] = from[i];
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): each level uses up at least four bits of the key
@@ -68,9 +68,9 @@ keyed_entry *entry_sort(keyed_entry *entries, keyed_entry *spare, int64_t count)
     if (is_sorted(entries, count))
         return entries;
     int64_t ends[MOST_BINS + 1];
-    digit by = choose_digit(entries, count);
-    fill_bins(entries, spare, count, by, ends);
-    for (int64_t bin = 0, start = 0; bin < by.bins; start = ends[bin++]) {
+    digit radix = choose_digit(entries, count);
+    fill_bins(entries, spare, count, radix, ends);
+    for (int64_t bin = 0, start = 0; bin < radix.bins; start = ends[bin++]) {
         int64_t size = ends[bin] - start;
         if (size > FEW_ENTRIES && entry_sort(spare + start, entries, size) == entries)
             memcpy(spare + start, entries, (size_t)size * sizeof *entries);

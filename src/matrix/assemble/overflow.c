@@ -1,4 +1,5 @@
-#include "matrix/assemble/overflow.h"
+/* Finds sums of duplicates that overflowed. */
+#include "matrix/assemble/coo_to_csr.h"
 
 #include "base/arithmetic.h"
 #include "base/error.h"
@@ -10,13 +11,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { WORTH_THREADS = 1 << 16 };
-
 int64_t first_not_finite(const spb_matrix *matrix) {
     const double *parts = matrix->values;
     int64_t per_value = type_is_complex(matrix->type) ? 2 : 1, count = matrix->nnz * per_value;
     int64_t first = count;
-#pragma omp parallel for reduction(min : first) if (count > WORTH_THREADS)
+#pragma omp parallel for reduction(min : first) if (count > PARALLEL_ENTRIES)
     for (int64_t at = 0; at < count; at++)
         if (__builtin_expect(!isfinite(parts[at]), false))
             first = min64(first, at);
@@ -36,7 +35,7 @@ spb_status overflow_check(const spb_matrix *coo, const spb_matrix *csr, spb_erro
     int64_t at = csr->nnz < coo->nnz ? first_not_finite(csr) : -1;
     if (at < 0)
         return SPB_OK;
-    bool *was_given; /* for each sum: whether one of its terms was not finite already */
+    bool *was_given; /* It marks each sum with a term that was not finite already. */
     RETURN_IF_FAILED(ALLOC_ZEROED(was_given, csr->nnz, error));
     for (int64_t i = 0; i < coo->nnz; i++)
         if (!is_finite_at(coo, i))

@@ -1,16 +1,15 @@
-/* A counting sort in which each part of the entries has its own counter for every row. */
-#include "matrix/assemble/row_scatter.h"
+/* Sorts by counting. Each part of the entries has its own counter for every row. */
+#include "matrix/assemble/sorting.h"
 
 #include "base/arithmetic.h"
 #include "base/memory.h"
-#include "base/pages.h"
 #include "base/value.h"
 #include "matrix/matrix.h"
 
 #include <omp.h>
 #include <stdlib.h>
 
-enum { SAMPLE = 1024, WORTH_THREADS = 1 << 16, LOOK_AHEAD = 16, ROW_GROUPS = 256 };
+enum { SAMPLE = 1024, LOOK_AHEAD = 16, ROW_GROUPS = 256 };
 
 /* The counters take at most this many bytes for each entry. */
 enum { COUNTER_BYTES = 4 };
@@ -21,7 +20,7 @@ enum { LEAST_THREAD_SHARE = 3 };
 typedef struct {
     spb_matrix coo, csr;
     int parts;
-    void *counters; /* parts x rows, and later the places to write to */
+    void *counters; /* Each part has one for each row: first a count, then a place to write. */
 } scatter;
 
 static bool starts_by_column(const spb_matrix *coo) {
@@ -85,9 +84,10 @@ static inline void move_entries(scatter job, int part) {
     size_t width = index_size(job.coo.index), value_size = type_size(job.coo.type);
     int64_t end = part_start(job.coo.nnz, part + 1, job.parts);
     for (int64_t at = part_start(job.coo.nnz, part, job.parts); at < end; at++) {
-        int64_t later = counter(&job, part, matrix_row(&job.coo, min64(at + LOOK_AHEAD, end - 1)));
-        __builtin_prefetch((char *)job.csr.col_index + (size_t)later * width, 1);
-        __builtin_prefetch((char *)job.csr.values + (size_t)later * value_size, 1);
+        int64_t later_place =
+            counter(&job, part, matrix_row(&job.coo, min64(at + LOOK_AHEAD, end - 1)));
+        __builtin_prefetch((char *)job.csr.col_index + (size_t)later_place * width, 1);
+        __builtin_prefetch((char *)job.csr.values + (size_t)later_place * value_size, 1);
         int64_t row = matrix_row(&job.coo, at), to = counter(&job, part, row);
         set_counter(&job, part, row, to + 1);
         index_set(job.coo.index, job.csr.col_index, to, matrix_col(&job.coo, at));
@@ -108,7 +108,7 @@ __attribute__((flatten)) static void move_part(scatter job, int part) {
 
 static bool has_sorted_rows(spb_matrix csr) {
     int disorder = 0;
-#pragma omp parallel for firstprivate(csr) reduction(| : disorder) if (csr.nnz > WORTH_THREADS)
+#pragma omp parallel for firstprivate(csr) reduction(| : disorder) if (csr.nnz > PARALLEL_ENTRIES)
     for (int64_t row = 0; row < csr.rows; row++)
         for (int64_t at = matrix_offset(&csr, row) + 1; at < matrix_offset(&csr, row + 1); at++)
             disorder |= matrix_col(&csr, at - 1) >= matrix_col(&csr, at);
@@ -117,15 +117,15 @@ static bool has_sorted_rows(spb_matrix csr) {
 
 bool row_scatter(const spb_matrix *coo, spb_matrix *csr) {
     int64_t width = (int64_t)index_size(coo->index);
-    int64_t threads = coo->nnz > WORTH_THREADS ? omp_get_max_threads() : 1;
+    int64_t threads = coo->nnz > PARALLEL_ENTRIES ? omp_get_max_threads() : 1;
     scatter job = {.coo = *coo,
                    .csr = *csr,
                    .parts = (int)min64(threads, coo->nnz * COUNTER_BYTES / width / coo->rows)};
     if (job.parts < ceil_div(threads, LEAST_THREAD_SHARE) || !starts_by_column(coo))
         return false;
-    pages_touch(csr->col_index, (size_t)(coo->nnz * width));
-    pages_touch(csr->values, (size_t)coo->nnz * type_size(csr->type));
-    spb_error no_memory; /* bucket_sort will meet it too, and report it */
+    memory_touch(csr->col_index, (size_t)(coo->nnz * width));
+    memory_touch(csr->values, (size_t)coo->nnz * type_size(csr->type));
+    spb_error no_memory; /* bucket_sort will run out of memory too, and report it. */
     job.counters = memory_zeroed(job.parts * coo->rows, (size_t)width, &no_memory);
     if (!job.counters)
         return false;

@@ -1,7 +1,6 @@
 #include "matrix/diagnosis/diagnosis.h"
 
 #include "base/error.h"
-#include "matrix/diagnosis/locality.h"
 #include "matrix/reorder/reorder.h"
 
 #include <math.h>
@@ -13,7 +12,7 @@ const char *const read_locality_names[] = {
 
 /* An x of this size stays in a core's own cache, however it is read. */
 enum { CACHED_X_BYTES = 1 << 19 };
-enum { SKEWED_ROW = 32 }; /* times the mean: a warp that has such a row waits for one lane */
+enum { SKEWED_ROW = 32 }; /* A row of so many times the mean holds up its warp. */
 static const double MOST_LOCAL_MISSES = 0.25, MOST_EVEN_DEVIATION = 0.25;
 
 static row_balance judge_rows(structure shape) {
@@ -31,29 +30,29 @@ static read_locality judge_reads(const spb_matrix *csr, double misses) {
 
 /* Only trying tells a mesh in a bad order from a graph that has no good one. */
 static double misses_after_rcm(const spb_matrix *csr) {
-    reordered_matrix tried;
-    spb_error ignored; /* without room for a second copy, the other findings still stand */
-    bool fits = reorder(csr, REORDER_RCM, &tried, &ignored) == SPB_OK;
-    double misses = fits ? x_miss_share(&tried.csr) : NAN;
-    reordered_free(&tried);
+    reordered_matrix reordering;
+    spb_error ignored; /* Without room for a second copy, the other findings still stand. */
+    bool fits = reorder(csr, REORDER_RCM, &reordering, &ignored) == SPB_OK;
+    double misses = fits ? x_miss_share(&reordering.csr) : NAN;
+    reordered_free(&reordering);
     return misses;
 }
 
-spb_status diagnose(const spb_matrix *csr, diagnosis *found, spb_error *error) {
+spb_status diagnose(const spb_matrix *csr, diagnosis *findings, spb_error *error) {
     bool is_square = csr->rows == csr->cols;
-    *found = (diagnosis){.csr = csr,
-                         .shape = structure_measure(csr),
-                         .x_misses = x_miss_share(csr),
-                         .range = values_range(csr)};
-    found->balance = judge_rows(found->shape);
-    found->locality = judge_reads(csr, found->x_misses);
-    found->x_misses_after_rcm =
-        is_square && found->locality == READS_SCATTERED ? misses_after_rcm(csr) : NAN;
+    *findings = (diagnosis){.csr = csr,
+                            .shape = structure_measure(csr),
+                            .x_misses = x_miss_share(csr),
+                            .range = values_range(csr)};
+    findings->balance = judge_rows(findings->shape);
+    findings->locality = judge_reads(csr, findings->x_misses);
+    findings->x_misses_after_rcm =
+        is_square && findings->locality == READS_SCATTERED ? misses_after_rcm(csr) : NAN;
     for (int type = 0; type < TYPE_COUNT; type++)
         if (type_is_narrower(type, csr->type))
-            found->fits[type] = values_fit(csr, type);
+            findings->fits[type] = values_fit(csr, type);
     if (is_square)
-        RETURN_IF_FAILED(twins_count(csr, &found->twins, error));
-    RETURN_IF_FAILED(blocks_find(csr, &found->blocks, error));
-    return values_count_distinct(csr, &found->distinct_values, error);
+        RETURN_IF_FAILED(symmetry_measure(csr, &findings->twins, error));
+    RETURN_IF_FAILED(blocks_find(csr, &findings->blocks, error));
+    return values_count_distinct(csr, &findings->distinct_values, error);
 }

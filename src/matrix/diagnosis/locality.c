@@ -1,25 +1,20 @@
-#include "matrix/diagnosis/locality.h"
+#include "matrix/diagnosis/diagnosis.h"
 
 #include "base/arithmetic.h"
 #include "base/value.h"
+#include "matrix/formats/csr.h"
 #include "matrix/matrix.h"
 
 #include <math.h>
-#include <stdlib.h>
 
-enum { MOST_WINDOWS = 256 };
-
-static int compare_lines(const void *one, const void *other) {
-    int64_t first = *(const int64_t *)one, second = *(const int64_t *)other;
-    return (first > second) - (first < second);
-}
+enum { LOCALITY_WINDOW = 4096, MOST_WINDOWS = 256, CACHE_LINE_BYTES = 64 };
 
 static int64_t count_lines(const spb_matrix *csr, int64_t start, int64_t length) {
     int64_t lines[LOCALITY_WINDOW], distinct = 1;
     int64_t line_values = CACHE_LINE_BYTES / (int64_t)type_size(csr->type);
     for (int64_t i = 0; i < length; i++)
         lines[i] = matrix_col(csr, start + i) / line_values;
-    qsort(lines, length, sizeof *lines, compare_lines);
+    indices_sort(SPB_I64, lines, length);
     for (int64_t i = 1; i < length; i++)
         distinct += lines[i] != lines[i - 1];
     return distinct;

@@ -4,12 +4,13 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "base/value.h"
+#include "matrix/matrix.h"
 
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
-enum { WORTH_THREADS = 1 << 16, HASH_SLOTS = 4 * MOST_DISTINCT_VALUES };
+enum { HASH_SLOTS = 4 * MOST_DISTINCT_VALUES };
 
 static double smallest_normal(spb_type type) {
     if (type == SPB_F64 || type == SPB_C128)
@@ -21,16 +22,18 @@ type_fit values_fit(const spb_matrix *matrix, spb_type type) {
     int64_t rounded = 0, overflowing = 0, vanishing = 0, subnormal = 0;
     double normal = smallest_normal(type);
 #pragma omp parallel for reduction(+ : rounded, overflowing, vanishing, subnormal)                 \
-    if (matrix->nnz > WORTH_THREADS)
+    if (matrix->nnz > PARALLEL_ENTRIES)
     for (int64_t at = 0; at < matrix->nnz; at++) {
         spb_scalar value = value_get(matrix->type, matrix->values, at);
-        spb_scalar held = value_rounded(type, value);
-        if (!scalar_is_finite(value) || (held.re == value.re && held.im == value.im))
+        spb_scalar stored_value = value_rounded(type, value);
+        if (!scalar_is_finite(value) ||
+            (stored_value.re == value.re && stored_value.im == value.im))
             continue;
         rounded++;
-        overflowing += !scalar_is_finite(held);
-        vanishing += scalar_is_zero(held);
-        subnormal += !scalar_is_zero(held) && fabs(held.re) < normal && fabs(held.im) < normal;
+        overflowing += !scalar_is_finite(stored_value);
+        vanishing += scalar_is_zero(stored_value);
+        subnormal += !scalar_is_zero(stored_value) && fabs(stored_value.re) < normal &&
+                     fabs(stored_value.im) < normal;
     }
     return (type_fit){.rounded = rounded,
                       .overflowing = overflowing,
@@ -42,7 +45,7 @@ value_range values_range(const spb_matrix *matrix) {
     double smallest = INFINITY, largest = 0;
     int64_t zeros = 0, not_finite = 0;
 #pragma omp parallel for reduction(min : smallest) reduction(max : largest)                        \
-    reduction(+ : zeros, not_finite) if (matrix->nnz > WORTH_THREADS)
+    reduction(+ : zeros, not_finite) if (matrix->nnz > PARALLEL_ENTRIES)
     for (int64_t at = 0; at < matrix->nnz; at++) {
         spb_scalar value = value_get(matrix->type, matrix->values, at);
         double size = value.im == 0 ? fabs(value.re) : fmin(hypot(value.re, value.im), DBL_MAX);
@@ -66,13 +69,13 @@ typedef struct {
 
 /* Returns whether the value is new. */
 static bool insert(hash_slot *slots, spb_scalar value) {
-    hash_slot added = {.is_taken = true};
-    memcpy(added.bits, &value, sizeof added.bits);
-    int64_t at = random_below(random_bits(0, added.bits[1]), added.bits[0], HASH_SLOTS);
+    hash_slot new_slot = {.is_taken = true};
+    memcpy(new_slot.bits, &value, sizeof new_slot.bits);
+    int64_t at = random_below(random_bits(0, new_slot.bits[1]), new_slot.bits[0], HASH_SLOTS);
     for (; slots[at].is_taken; at = (at + 1) % HASH_SLOTS)
-        if (memcmp(slots[at].bits, added.bits, sizeof added.bits) == 0)
+        if (memcmp(slots[at].bits, new_slot.bits, sizeof new_slot.bits) == 0)
             return false;
-    slots[at] = added;
+    slots[at] = new_slot;
     return true;
 }
 

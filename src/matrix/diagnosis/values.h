@@ -1,20 +1,20 @@
-/* Figures about the values of a host matrix. */
+/* Measures the values of a host matrix. */
 #ifndef MATRIX_DIAGNOSIS_VALUES_H
 #define MATRIX_DIAGNOSIS_VALUES_H
 
 #include "spbench.h"
 
-/* How many values a type changes. `rounded` includes the others, which exclude each other. */
+/* These count the values that a type changes. `rounded` includes the other, disjoint counts. */
 typedef struct {
     int64_t rounded;
-    int64_t overflowing, vanishing; /* they become infinite, or 0 */
-    int64_t subnormal;              /* so they keep fewer digits than the type has */
+    int64_t overflowing, vanishing; /* These values become infinite, or 0. */
+    int64_t subnormal;              /* These values keep fewer digits than the type has. */
 } type_fit;
 
 type_fit values_fit(const spb_matrix *matrix, spb_type type);
 
 typedef struct {
-    double smallest, largest; /* of the finite magnitudes above 0; NaN if there are none */
+    double smallest, largest; /* They bound the finite magnitudes above 0, or are NaN. */
     int64_t zeros, not_finite;
 } value_range;
 

@@ -61,20 +61,20 @@ static spb_status merge_block_rows(const spb_matrix *csr, int64_t block, double 
     RETURN_IF_FAILED(ALLOC(cursors, stride * omp_get_max_threads(), error));
 #pragma omp parallel for schedule(dynamic)
     for (int64_t first = 0; first < block_rows; first += BLOCK_ROWS_A_TASK) {
-        int64_t so_far, found = 0;
+        int64_t blocks_so_far, task_blocks = 0;
 #pragma omp atomic read
-        so_far = total;
-        if ((double)so_far > limit)
+        blocks_so_far = total;
+        if ((double)blocks_so_far > limit)
             continue;
         for (int64_t at = first; at < min64(first + BLOCK_ROWS_A_TASK, block_rows); at++) {
             int64_t length =
                 merge_block_row(csr, block, at, cursors + stride * omp_get_thread_num(), bsr);
-            found += length;
+            task_blocks += length;
             if (lengths)
                 lengths[at] = length;
         }
 #pragma omp atomic
-        total += found;
+        total += task_blocks;
     }
     free(cursors);
     *blocks = total;
@@ -105,15 +105,15 @@ spb_status bsr_stored(const spb_matrix *csr, int64_t block, int64_t *stored, spb
 }
 
 spb_status bsr_best_block(const spb_matrix *csr, int64_t *block, spb_error *error) {
-    double fewest = INFINITY;
+    double fewest_bytes = INFINITY;
     for (int64_t size = 2; size <= 16; size++) {
         int64_t blocks;
-        double too_many = fewest / (double)(size * size * type_size(csr->type));
-        RETURN_IF_FAILED(merge_block_rows(csr, size, too_many, NULL, NULL, &blocks, error));
+        double block_limit = fewest_bytes / (double)(size * size * type_size(csr->type));
+        RETURN_IF_FAILED(merge_block_rows(csr, size, block_limit, NULL, NULL, &blocks, error));
         spb_matrix shape = matrix_shaped(csr, (format_spec){.format = SPB_BSR, .block = size},
                                          blocks * size * size);
-        if (matrix_bytes(&shape) < fewest) {
-            fewest = matrix_bytes(&shape);
+        if (matrix_bytes(&shape) < fewest_bytes) {
+            fewest_bytes = matrix_bytes(&shape);
             *block = size;
         }
     }

@@ -1,4 +1,4 @@
-/* COO to CSR to any format, by one of several implementations that give identical arrays. */
+/* A converter takes COO to CSR, and CSR to any format. All converters give identical arrays. */
 #ifndef MATRIX_FORMATS_CONVERTER_H
 #define MATRIX_FORMATS_CONVERTER_H
 
@@ -15,7 +15,7 @@ typedef struct {
 
 extern const converter host_converter;
 
-/* The size that `csr` would have in another format, without building it. */
+/* Finds the size that `csr` would have in another format, without building it. */
 spb_status converted_shape(const spb_matrix *csr, format_spec spec, spb_matrix *shape,
                            spb_error *error);
 

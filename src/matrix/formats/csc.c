@@ -11,8 +11,6 @@
 #include <omp.h>
 #include <stdlib.h>
 
-enum { WORTH_THREADS = 1 << 16 };
-
 /* Advances `next` for each entry in the range. With `csc`, it also puts the entry there. */
 static void scatter_columns(const spb_matrix *csr, int64_t first_col, int64_t end_col,
                             int64_t *next, spb_matrix *csc) {
@@ -39,7 +37,7 @@ static int64_t balanced_column(const spb_matrix *csc, int part, int parts) {
 spb_status csr_to_csc(const spb_matrix *csr, spb_matrix *csc, spb_error *error) {
     spb_status status;
     int64_t *next = NULL;
-    int parts = csr->nnz > WORTH_THREADS ? omp_get_max_threads() : 1;
+    int parts = csr->nnz > PARALLEL_ENTRIES ? omp_get_max_threads() : 1;
     *csc = matrix_shaped(csr, (format_spec){.format = SPB_CSC}, csr->nnz);
     TRY(ALLOC_ZEROED(next, csr->cols + 1, error));
     TRY(matrix_alloc(csc, error));

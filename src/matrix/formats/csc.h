@@ -1,4 +1,4 @@
-/* Compressed columns, whose arrays are also those of the transpose in CSR. */
+/* The arrays of compressed columns are also those of the transpose in CSR. */
 #ifndef MATRIX_FORMATS_CSC_H
 #define MATRIX_FORMATS_CSC_H
 
@@ -6,7 +6,7 @@
 
 spb_status csr_to_csc(const spb_matrix *csr, spb_matrix *csc, spb_error *error);
 
-/* The transpose as CSR, sharing the arrays. They may be on the GPU. */
+/* Returns the transpose as CSR, which shares the arrays. They may be on the GPU. */
 spb_matrix csc_as_transpose(const spb_matrix *csc);
 
 spb_status csr_transpose(const spb_matrix *csr, spb_matrix *transpose, spb_error *error);

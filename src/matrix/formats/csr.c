@@ -50,7 +50,7 @@ int64_t lengths_to_offsets(int64_t *array, int64_t count) {
 }
 
 void matrix_set_offsets(spb_matrix *matrix, const int64_t *offsets, int64_t count) {
-#pragma omp parallel for if (count > 65536)
+#pragma omp parallel for if (count > PARALLEL_ENTRIES)
     for (int64_t i = 0; i <= count; i++)
         index_set(matrix->index, matrix->offsets, i, offsets[i]);
 }
@@ -61,9 +61,12 @@ static int compare_indices(const void *left, const void *right, void *index) {
     return (a > b) - (a < b);
 }
 
+void indices_sort(spb_index index, void *indices, int64_t count) {
+    qsort_r(indices, count, index_size(index), compare_indices, &index);
+}
+
 void csr_sort_columns(spb_matrix *csr, int64_t row) {
-    size_t size = index_size(csr->index);
     int64_t start = matrix_offset(csr, row);
-    qsort_r((char *)csr->col_index + start * size, matrix_offset(csr, row + 1) - start, size,
-            compare_indices, &csr->index);
+    indices_sort(csr->index, (char *)csr->col_index + start * index_size(csr->index),
+                 matrix_offset(csr, row + 1) - start);
 }

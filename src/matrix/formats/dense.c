@@ -3,6 +3,7 @@
 #include "base/arithmetic.h"
 #include "base/memory.h"
 #include "base/value.h"
+#include "matrix/matrix.h"
 
 static dense_shape dense_shaped(spb_type type, spb_layout layout, int64_t rows, int64_t cols,
                                 int64_t stored_rows) {
@@ -44,7 +45,7 @@ void *dense_rearranged(dense_shape to, dense_shape from, const void *values, spb
     void *copy = memory_alloc(to.stored_rows * to.cols, type_size(to.type), error);
     if (!copy)
         return NULL;
-#pragma omp parallel for if (to.rows > 65536)
+#pragma omp parallel for if (to.rows > PARALLEL_ENTRIES)
     for (int64_t row = 0; row < to.rows; row++)
         for (int64_t col = 0; col < to.cols; col++)
             value_move(type_size(to.type), copy, dense_at(&to, row, col), values,

@@ -1,4 +1,4 @@
-/* Sliced ELLPACK. Each slice is as wide as its longest row; padding is column -1 and value 0. */
+/* In sliced ELLPACK a slice is as wide as its longest row, padded with column -1 and value 0. */
 #ifndef MATRIX_FORMATS_SELL_H
 #define MATRIX_FORMATS_SELL_H
 
@@ -6,7 +6,7 @@
 
 spb_status csr_to_sell(const spb_matrix *csr, format_spec spec, spb_matrix *sell, spb_error *error);
 
-/* How many values SELL would store. */
+/* Counts how many values SELL would store. */
 int64_t sell_stored(const spb_matrix *csr, int64_t slice);
 
 #endif

@@ -22,19 +22,6 @@ static spb_status require_room(const pattern *shape, spb_type type, spb_error *e
                           "the matrix", error);
 }
 
-static spb_status alloc_for(const pattern *shape, spb_format format, spb_type type, int64_t entries,
-                            spb_matrix *matrix, spb_error *error) {
-    int64_t rows = (int64_t)shape->rows, cols = (int64_t)shape->cols;
-    *matrix = (spb_matrix){.format = format,
-                           .type = type,
-                           .index = index_for(max64(entries, max64(rows, cols))),
-                           .rows = rows,
-                           .cols = cols,
-                           .nnz = entries,
-                           .stored = entries};
-    return matrix_alloc(matrix, error);
-}
-
 static spb_status csr_from_rows(const pattern *shape, spb_type type, spb_matrix *csr,
                                 spb_error *error) {
     spb_status status;
@@ -46,7 +33,9 @@ static spb_status csr_from_rows(const pattern *shape, spb_type type, spb_matrix 
         shape->row(shape, row, &counter);
         offsets[row] = counter.at;
     }
-    TRY(alloc_for(shape, SPB_CSR, type, lengths_to_offsets(offsets, rows), csr, error));
+    *csr = matrix_of_size(SPB_CSR, type, rows, (int64_t)shape->cols,
+                          lengths_to_offsets(offsets, rows));
+    TRY(matrix_alloc(csr, error));
     matrix_set_offsets(csr, offsets, rows);
 #pragma omp parallel for schedule(dynamic, 1024)
     for (int64_t row = 0; row < rows; row++)
@@ -60,8 +49,9 @@ done:
 
 static spb_status csr_from_edges(const pattern *shape, spb_type type, spb_matrix *csr,
                                  spb_error *error) {
-    spb_matrix edges;
-    RETURN_IF_FAILED(alloc_for(shape, SPB_COO, type, (int64_t)shape->entries, &edges, error));
+    spb_matrix edges = matrix_of_size(SPB_COO, type, (int64_t)shape->rows, (int64_t)shape->cols,
+                                      (int64_t)shape->entries);
+    RETURN_IF_FAILED(matrix_alloc(&edges, error));
     memory_fill(edges.values, 0, (size_t)edges.nnz * type_size(type));
 #pragma omp parallel for
     for (int64_t edge = 0; edge < edges.nnz; edge++) {
@@ -95,9 +85,9 @@ done:
 }
 
 spb_status generate(const char *description, uint64_t seed, spb_matrix *coo, spb_error *error) {
-    recipe parsed;
-    RETURN_IF_FAILED(recipe_parse(description, &parsed, error));
-    pattern shape = pattern_of_recipe(&parsed, seed);
+    recipe generator;
+    RETURN_IF_FAILED(recipe_parse(description, &generator, error));
+    pattern shape = pattern_of_recipe(&generator, seed);
     return build(&shape, SPB_F64, random_bits(seed, RANDOM_VALUES), coo, error);
 }
 

@@ -68,7 +68,7 @@ static void copied_row(const pattern *copies, int64_t row, column_sink *sink) {
         emit_run(sink, shift + matrix_col(csr, at), shift + matrix_col(csr, at) + 1);
 }
 
-/* A permutation of 0..2^bits-1 that needs no table: every step of a round can be undone. */
+/* Permutes 0..2^bits-1 with no table, which works because every step of a round can be undone. */
 static int64_t shuffle(uint64_t key, int bits, uint64_t vertex) {
     uint64_t mask = (UINT64_C(1) << bits) - 1;
     for (int round = 0; round < 4; round++) {
@@ -98,30 +98,31 @@ static void uniform_edge(const pattern *uniform, int64_t edge, int64_t *row, int
     *col = random_below(random_bits(uniform->seed, RANDOM_PATTERN), edge, sizes->cols);
 }
 
-pattern pattern_of_recipe(const recipe *from, uint64_t seed) {
-    double n = (double)from->n, degree = (double)from->degree, rows = (double)from->rows;
-    double vertices = ldexp(1, (int)from->scale), width = fmin((double)from->width, n);
-    pattern made = {0};
-    switch (from->kind) {
+pattern pattern_of_recipe(const recipe *generator, uint64_t seed) {
+    double n = (double)generator->n, degree = (double)generator->degree,
+           rows = (double)generator->rows;
+    double vertices = ldexp(1, (int)generator->scale), width = fmin((double)generator->width, n);
+    pattern shape = {0};
+    switch (generator->kind) {
     case RECIPE_GRID:
-        made = grid_pattern(from);
+        shape = grid_pattern(generator);
         break;
     case RECIPE_RMAT:
-        made = (pattern){vertices, vertices, vertices * degree, .edge = rmat_edge};
+        shape = (pattern){vertices, vertices, vertices * degree, .edge = rmat_edge};
         break;
     case RECIPE_UNIFORM:
-        made = (pattern){rows, (double)from->cols, rows * degree, .edge = uniform_edge};
+        shape = (pattern){rows, (double)generator->cols, rows * degree, .edge = uniform_edge};
         break;
     case RECIPE_ARROW:
-        made = (pattern){n, n, width * n + (n - width) * (width + 3), .row = arrow_row};
+        shape = (pattern){n, n, width * n + (n - width) * (width + 3), .row = arrow_row};
         break;
     case RECIPE_DENSE:
-        made = (pattern){n, n, n * n, .row = dense_row};
+        shape = (pattern){n, n, n * n, .row = dense_row};
         break;
     }
-    made.source = from;
-    made.seed = seed;
-    return made;
+    shape.source = generator;
+    shape.seed = seed;
+    return shape;
 }
 
 pattern pattern_of_copies(const spb_matrix *csr, int64_t copies) {

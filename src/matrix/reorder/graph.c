@@ -1,4 +1,5 @@
-#include "matrix/reorder/graph.h"
+/* Finds the undirected graph of a square matrix, which is the pattern of A + A^T. */
+#include "matrix/reorder/reorder.h"
 
 #include "base/arithmetic.h"
 #include "base/error.h"
@@ -10,15 +11,13 @@
 
 #include <stdlib.h>
 
-enum { WORTH_THREADS = 1 << 16 };
-
 /*
- * The hashes of two twins cancel. That reads the matrix once and in order, where looking for each
- * twin would miss the cache. A false yes has a chance of 2^-64, and would only give a worse order.
+ * The hashes of a(i,j) and a(j,i) cancel, so one pass in order replaces a search that would miss
+ * the cache. A false yes has a chance of 2^-64, and would only give a worse order.
  */
-static bool pattern_seems_symmetric(const spb_matrix *csr) {
+bool pattern_seems_symmetric(const spb_matrix *csr) {
     uint64_t balance = 0;
-#pragma omp parallel for schedule(dynamic, 4096) reduction(+ : balance) if (csr->nnz > WORTH_THREADS)
+#pragma omp parallel for schedule(dynamic, 4096) reduction(+ : balance) if (csr->nnz > PARALLEL_ENTRIES)
     for (int64_t row = 0; row < csr->rows; row++)
         for (int64_t at = matrix_offset(csr, row); at < matrix_offset(csr, row + 1); at++) {
             int64_t col = matrix_col(csr, at);
@@ -46,43 +45,28 @@ static int64_t merge_row(const spb_matrix *one, const spb_matrix *other, int64_t
 }
 
 static spb_status alloc_pattern(int64_t rows, int64_t nnz, spb_matrix *pattern, spb_error *error) {
-    *pattern = (spb_matrix){
-        .format = SPB_CSR, .index = index_for(max64(rows, nnz)), .rows = rows, .cols = rows};
+    *pattern = matrix_of_size(SPB_CSR, SPB_F64, rows, rows, nnz);
     pattern->offsets = memory_alloc(rows + 1, index_size(pattern->index), error);
     pattern->col_index = memory_alloc(nnz, index_size(pattern->index), error);
-    pattern->nnz = pattern->stored = nnz;
     return pattern->offsets && pattern->col_index ? SPB_OK : SPB_NO_MEMORY;
 }
 
-static spb_status add_transpose(const spb_matrix *csr, spb_matrix *sum, spb_error *error) {
+spb_status pattern_add_transpose(const spb_matrix *csr, spb_matrix *sum, spb_error *error) {
     spb_status status;
     spb_matrix transpose = {0};
     int64_t *offsets = NULL;
     TRY(csr_transpose(csr, &transpose, error));
     TRY(ALLOC(offsets, csr->rows + 1, error));
-#pragma omp parallel for schedule(dynamic, 4096) if (csr->nnz > WORTH_THREADS)
+#pragma omp parallel for schedule(dynamic, 4096) if (csr->nnz > PARALLEL_ENTRIES)
     for (int64_t row = 0; row < csr->rows; row++)
         offsets[row] = merge_row(csr, &transpose, row, NULL);
     TRY(alloc_pattern(csr->rows, lengths_to_offsets(offsets, csr->rows), sum, error));
     matrix_set_offsets(sum, offsets, csr->rows);
-#pragma omp parallel for schedule(dynamic, 4096) if (csr->nnz > WORTH_THREADS)
+#pragma omp parallel for schedule(dynamic, 4096) if (csr->nnz > PARALLEL_ENTRIES)
     for (int64_t row = 0; row < csr->rows; row++)
         merge_row(csr, &transpose, row, sum);
 done:
     free(offsets);
     matrix_free(&transpose);
     return status;
-}
-
-spb_status graph_of(const spb_matrix *csr, graph *made, spb_error *error) {
-    *made = (graph){.is_borrowed = pattern_seems_symmetric(csr)};
-    if (!made->is_borrowed)
-        return add_transpose(csr, &made->adjacency, error);
-    made->adjacency = *csr;
-    return SPB_OK;
-}
-
-void graph_free(graph *made) {
-    if (!made->is_borrowed)
-        matrix_free(&made->adjacency);
 }

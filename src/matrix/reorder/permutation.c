@@ -9,7 +9,7 @@
 
 #include <stdlib.h>
 
-enum { WORTH_THREADS = 1 << 16, SHORT_ROW = 48, ROWS_AHEAD = 8 };
+enum { SHORT_ROW = 48, ROWS_AHEAD = 8 };
 
 void permutation_free(permutation *order) {
     free(order->old_of_new);
@@ -21,7 +21,7 @@ static spb_status permute_offsets(const spb_matrix *csr, const permutation *orde
                                   spb_matrix *permuted, spb_error *error) {
     int64_t *lengths;
     RETURN_IF_FAILED(ALLOC(lengths, csr->rows + 1, error));
-#pragma omp parallel for if (csr->nnz > WORTH_THREADS)
+#pragma omp parallel for if (csr->nnz > PARALLEL_ENTRIES)
     for (int64_t row = 0; row < csr->rows; row++)
         lengths[order->new_of_old[row]] = matrix_offset(csr, row + 1) - matrix_offset(csr, row);
     lengths_to_offsets(lengths, csr->rows);
@@ -91,8 +91,8 @@ static inline __attribute__((always_inline)) void prefetch_for_later_rows(const 
         __builtin_prefetch((char *)csr->col_index + at * size);
         __builtin_prefetch((char *)csr->values + at * type_size(csr->type));
     }
-    int64_t soon = old_row_ahead(order, row, 1), start = matrix_offset(csr, soon);
-    int64_t end = min64(matrix_offset(csr, soon + 1), start + SHORT_ROW);
+    int64_t later_row = old_row_ahead(order, row, 1), start = matrix_offset(csr, later_row);
+    int64_t end = min64(matrix_offset(csr, later_row + 1), start + SHORT_ROW);
     for (int64_t at = start; sides == PERMUTE_ROWS_AND_COLUMNS && at < end; at++)
         __builtin_prefetch(&order->new_of_old[matrix_col(csr, at)]);
 }
@@ -102,7 +102,7 @@ spb_status csr_permute(const spb_matrix *csr, const permutation *order, permuted
     *permuted = matrix_shaped(csr, (format_spec){.format = SPB_CSR}, csr->nnz);
     RETURN_IF_FAILED(matrix_alloc(permuted, error));
     RETURN_IF_FAILED(permute_offsets(csr, order, permuted, error));
-#pragma omp parallel for schedule(dynamic, 1024) if (csr->nnz > WORTH_THREADS)
+#pragma omp parallel for schedule(dynamic, 1024) if (csr->nnz > PARALLEL_ENTRIES)
     for (int64_t row = 0; row < csr->rows; row++) {
         prefetch_for_later_rows(csr, order, sides, row);
         move_row(csr, order, sides, permuted, row);
@@ -116,7 +116,7 @@ spb_status dense_permute(dense_shape shape, const permutation *order, void **val
     void *permuted = memory_alloc(shape.rows * shape.cols, size, error);
     if (!permuted)
         return SPB_NO_MEMORY;
-#pragma omp parallel for if (shape.rows > WORTH_THREADS)
+#pragma omp parallel for if (shape.rows > PARALLEL_ENTRIES)
     for (int64_t row = 0; row < shape.rows; row++)
         for (int64_t col = 0; col < shape.cols; col++)
             value_move(size, permuted, dense_at(&shape, row, col), *values,

@@ -1,10 +1,10 @@
-/* A new numbering of a square matrix's unknowns, and its application. */
+/* A permutation renumbers the unknowns of a square matrix. */
 #ifndef MATRIX_REORDER_PERMUTATION_H
 #define MATRIX_REORDER_PERMUTATION_H
 
 #include "matrix/formats/dense.h"
 
-/* Each array is the other's inverse. A zeroed one is safe to free. */
+/* Each array is the other's inverse. A zeroed permutation is safe to free. */
 typedef struct {
     int64_t size;
     int64_t *old_of_new, *new_of_old;
@@ -12,7 +12,7 @@ typedef struct {
 
 void permutation_free(permutation *order);
 
-/* It shares the arrays. */
+/* The inverse shares the arrays. */
 static inline permutation permutation_inverse(const permutation *order) {
     return (permutation){
         .size = order->size, .old_of_new = order->new_of_old, .new_of_old = order->old_of_new};
@@ -20,7 +20,7 @@ static inline permutation permutation_inverse(const permutation *order) {
 
 typedef enum { PERMUTE_ROWS, PERMUTE_ROWS_AND_COLUMNS } permuted_sides;
 
-/* P A, or P A P^T, of sorted host CSR. `permuted` is to be freed also after a failure. */
+/* Builds P A, or P A P^T, from sorted host CSR. Free `permuted` after a failure too. */
 spb_status csr_permute(const spb_matrix *csr, const permutation *order, permuted_sides sides,
                        spb_matrix *permuted, spb_error *error);
 

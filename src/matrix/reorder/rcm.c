@@ -3,13 +3,12 @@
  * root should be at the component's rim. As in George and Liu's search for such a node, each sweep
  * starts from the far end of the one before; of those, the one with the narrowest band is kept.
  */
-#include "matrix/reorder/rcm.h"
+#include "matrix/reorder/reorder.h"
 
 #include "base/arithmetic.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "matrix/matrix.h"
-#include "matrix/reorder/graph.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,25 +17,25 @@ enum { MOST_SWEEPS = 4, FEW_NODES = 16, NODES_AHEAD = 16 };
 
 typedef struct {
     const spb_matrix *adjacency;
-    uint64_t *numbered; /* a bit for each node, so that it stays in the cache */
-    int64_t *queue;     /* the nodes of the latest sweep, and room for one more */
-    bool *is_eldest;    /* by place in the queue: the first of those that one node enqueued */
+    uint64_t *numbered;     /* One bit for each node keeps this set in the cache. */
+    int64_t *queue;         /* It holds the latest sweep's nodes, and has room for one more. */
+    bool *is_first_sibling; /* It marks where in the queue each node's children start. */
 } search;
 
 typedef struct {
     int64_t nodes, levels, last_level_start, bandwidth;
 } sweep;
 
-static bool is_numbered(const search *in, int64_t node) {
-    return in->numbered[(uint64_t)node / 64] >> ((uint64_t)node % 64) & 1;
+static bool is_numbered(const search *state, int64_t node) {
+    return state->numbered[(uint64_t)node / 64] >> ((uint64_t)node % 64) & 1;
 }
 
-static void mark(const search *in, int64_t node) {
-    in->numbered[(uint64_t)node / 64] |= UINT64_C(1) << ((uint64_t)node % 64);
+static void mark(const search *state, int64_t node) {
+    state->numbered[(uint64_t)node / 64] |= UINT64_C(1) << ((uint64_t)node % 64);
 }
 
-static void unmark(const search *in, int64_t node) {
-    in->numbered[(uint64_t)node / 64] &= ~(UINT64_C(1) << ((uint64_t)node % 64));
+static void unmark(const search *state, int64_t node) {
+    state->numbered[(uint64_t)node / 64] &= ~(UINT64_C(1) << ((uint64_t)node % 64));
 }
 
 static int64_t degree(const spb_matrix *adjacency, int64_t node) {
@@ -56,97 +55,98 @@ static void sort_by_degree(const spb_matrix *adjacency, int64_t *nodes, int64_t 
         return;
     }
     for (int64_t i = 1; i < count; i++) {
-        int64_t moved = nodes[i], its_degree = degree(adjacency, moved), to = i;
+        int64_t node = nodes[i], its_degree = degree(adjacency, node), to = i;
         for (; to > 0 && degree(adjacency, nodes[to - 1]) > its_degree; to--)
             nodes[to] = nodes[to - 1];
-        nodes[to] = moved;
+        nodes[to] = node;
     }
 }
 
 /* Returns the queue's new length. Whether a neighbour is new is too random for a branch. */
-static int64_t enqueue_neighbours(const search *in, int64_t node, int64_t tail) {
-    const spb_matrix adjacency = *in->adjacency;
+static int64_t enqueue_neighbours(const search *state, int64_t node, int64_t tail) {
+    const spb_matrix adjacency = *state->adjacency;
     int64_t end = matrix_offset(&adjacency, node + 1);
     for (int64_t at = matrix_offset(&adjacency, node); at < end; at++) {
         int64_t neighbour = matrix_col(&adjacency, at);
-        in->queue[tail] = neighbour;
-        tail += !is_numbered(in, neighbour);
-        mark(in, neighbour);
+        state->queue[tail] = neighbour;
+        tail += !is_numbered(state, neighbour);
+        mark(state, neighbour);
     }
     return tail;
 }
 
-/* A pass of its own, in which the degrees can be fetched ahead. */
-static void sort_siblings(const search *in, int64_t start, int64_t end) {
-    const spb_matrix *adjacency = in->adjacency;
+/* Sorts each node's children by degree, in a pass of its own so that degrees can be prefetched. */
+static void sort_siblings(const search *state, int64_t start, int64_t end) {
+    const spb_matrix *adjacency = state->adjacency;
     for (int64_t at = start; at < end; at++) {
-        int64_t soon = in->queue[min64(at + NODES_AHEAD, end - 1)];
-        __builtin_prefetch((char *)adjacency->offsets + soon * index_size(adjacency->index));
-        if (at + 1 == end || in->is_eldest[at + 1]) {
-            sort_by_degree(adjacency, in->queue + start, at + 1 - start);
+        int64_t later_node = state->queue[min64(at + NODES_AHEAD, end - 1)];
+        __builtin_prefetch((char *)adjacency->offsets + later_node * index_size(adjacency->index));
+        if (at + 1 == end || state->is_first_sibling[at + 1]) {
+            sort_by_degree(adjacency, state->queue + start, at + 1 - start);
             start = at + 1;
         }
-        in->is_eldest[at] = false;
+        state->is_first_sibling[at] = false;
     }
 }
 
 /* A node's lowest neighbour is the one that enqueues it, so the bandwidth comes for nothing. */
-static void enqueue_next_level(const search *in, sweep *found) {
-    const spb_matrix *adjacency = in->adjacency;
+static void enqueue_next_level(const search *state, sweep *progress) {
+    const spb_matrix *adjacency = state->adjacency;
     size_t size = index_size(adjacency->index);
-    int64_t end = found->nodes, tail = end;
-    for (int64_t head = found->last_level_start; head < end; head++) {
-        int64_t soon = in->queue[min64(head + NODES_AHEAD, end - 1)];
-        __builtin_prefetch((char *)adjacency->col_index + matrix_offset(adjacency, soon) * size);
+    int64_t end = progress->nodes, tail = end;
+    for (int64_t head = progress->last_level_start; head < end; head++) {
+        int64_t later_node = state->queue[min64(head + NODES_AHEAD, end - 1)];
         __builtin_prefetch((char *)adjacency->col_index +
-                           matrix_offset(adjacency, soon + 1) * size);
+                           matrix_offset(adjacency, later_node) * size);
+        __builtin_prefetch((char *)adjacency->col_index +
+                           matrix_offset(adjacency, later_node + 1) * size);
         int64_t first = tail;
-        tail = enqueue_neighbours(in, in->queue[head], first);
-        in->is_eldest[first] = tail > first;
-        found->bandwidth = max64(found->bandwidth, tail - 1 - head);
+        tail = enqueue_neighbours(state, state->queue[head], first);
+        state->is_first_sibling[first] = tail > first;
+        progress->bandwidth = max64(progress->bandwidth, tail - 1 - head);
     }
-    sort_siblings(in, end, tail);
-    found->nodes = tail;
+    sort_siblings(state, end, tail);
+    progress->nodes = tail;
 }
 
-static sweep sweep_from(const search *in, int64_t root) {
-    sweep found = {.nodes = 1};
-    in->queue[0] = root;
-    mark(in, root);
-    for (int64_t start = 0; start < found.nodes; found.levels++) {
-        found.last_level_start = start;
-        start = found.nodes;
-        enqueue_next_level(in, &found);
+static sweep sweep_from(const search *state, int64_t root) {
+    sweep progress = {.nodes = 1};
+    state->queue[0] = root;
+    mark(state, root);
+    for (int64_t start = 0; start < progress.nodes; progress.levels++) {
+        progress.last_level_start = start;
+        start = progress.nodes;
+        enqueue_next_level(state, &progress);
     }
-    return found;
+    return progress;
 }
 
-static int64_t far_end(const search *in, sweep latest) {
-    int64_t end = in->queue[latest.last_level_start];
-    for (int64_t at = latest.last_level_start + 1; at < latest.nodes; at++)
-        if (degree(in->adjacency, in->queue[at]) < degree(in->adjacency, end))
-            end = in->queue[at];
+static int64_t far_end(const search *state, sweep last_sweep) {
+    int64_t end = state->queue[last_sweep.last_level_start];
+    for (int64_t at = last_sweep.last_level_start + 1; at < last_sweep.nodes; at++)
+        if (degree(state->adjacency, state->queue[at]) < degree(state->adjacency, end))
+            end = state->queue[at];
     return end;
 }
 
 /* Lists the root's component in `order`, and returns its size. */
-static int64_t number_component(const search *in, int64_t root, int64_t *order) {
+static int64_t number_component(const search *state, int64_t root, int64_t *order) {
     sweep best = {.bandwidth = INT64_MAX};
     for (int64_t sweeps = 0, levels = 0; sweeps < MOST_SWEEPS && best.bandwidth > 1; sweeps++) {
-        sweep latest = sweep_from(in, root);
-        for (int64_t at = 0; at < latest.nodes; at++)
-            unmark(in, in->queue[at]);
-        if (latest.bandwidth < best.bandwidth) {
-            best = latest;
-            memcpy(order, in->queue, latest.nodes * sizeof *order);
+        sweep last_sweep = sweep_from(state, root);
+        for (int64_t at = 0; at < last_sweep.nodes; at++)
+            unmark(state, state->queue[at]);
+        if (last_sweep.bandwidth < best.bandwidth) {
+            best = last_sweep;
+            memcpy(order, state->queue, last_sweep.nodes * sizeof *order);
         }
-        if (latest.levels <= levels)
+        if (last_sweep.levels <= levels)
             break;
-        levels = latest.levels;
-        root = far_end(in, latest);
+        levels = last_sweep.levels;
+        root = far_end(state, last_sweep);
     }
     for (int64_t at = 0; at < best.nodes; at++)
-        mark(in, order[at]);
+        mark(state, order[at]);
     return best.nodes;
 }
 
@@ -162,24 +162,25 @@ static void reverse_and_invert(permutation *order) {
 
 spb_status rcm_order(const spb_matrix *csr, permutation *order, spb_error *error) {
     spb_status status;
-    graph undirected = {0};
-    search in = {.adjacency = &undirected.adjacency};
+    spb_matrix undirected = {0};
+    search state = {.adjacency = pattern_seems_symmetric(csr) ? csr : &undirected};
     *order = (permutation){.size = csr->rows};
-    TRY(graph_of(csr, &undirected, error));
+    if (state.adjacency == &undirected)
+        TRY(pattern_add_transpose(csr, &undirected, error));
     TRY(ALLOC(order->old_of_new, csr->rows, error));
     TRY(ALLOC(order->new_of_old, csr->rows + 1, error));
-    TRY(ALLOC_ZEROED(in.numbered, ceil_div(csr->rows, 64), error));
-    TRY(ALLOC_ZEROED(in.is_eldest, csr->rows + 1, error));
-    in.queue = order->new_of_old; /* which is not needed before the end */
+    TRY(ALLOC_ZEROED(state.numbered, ceil_div(csr->rows, 64), error));
+    TRY(ALLOC_ZEROED(state.is_first_sibling, csr->rows + 1, error));
+    state.queue = order->new_of_old; /* The array is free until the end. */
     for (int64_t root = 0, count = 0; count < csr->rows;)
-        if (is_numbered(&in, root))
+        if (is_numbered(&state, root))
             root++;
         else
-            count += number_component(&in, root, order->old_of_new + count);
+            count += number_component(&state, root, order->old_of_new + count);
     reverse_and_invert(order);
 done:
-    free(in.numbered);
-    free(in.is_eldest);
-    graph_free(&undirected);
+    free(state.numbered);
+    free(state.is_first_sibling);
+    matrix_free(&undirected);
     return status;
 }

@@ -4,7 +4,6 @@
 #include "base/machine.h"
 #include "base/text.h"
 #include "matrix/matrix.h"
-#include "matrix/reorder/rcm.h"
 
 const char *const reorder_names[] = {[REORDER_NONE] = "none", [REORDER_RCM] = "rcm", NULL};
 
@@ -15,18 +14,19 @@ spb_status reorder_check(const spb_matrix *csr, reorder_kind kind, spb_error *er
                 reorder_names[kind], text_count(csr->rows).text, text_count(csr->cols).text);
 }
 
-spb_status reorder(const spb_matrix *csr, reorder_kind kind, reordered_matrix *made,
+spb_status reorder(const spb_matrix *csr, reorder_kind kind, reordered_matrix *result,
                    spb_error *error) {
     double start = machine_now_us();
-    *made = (reordered_matrix){0};
+    *result = (reordered_matrix){0};
     RETURN_IF_FAILED(reorder_check(csr, kind, error));
-    RETURN_IF_FAILED(rcm_order(csr, &made->order, error));
-    RETURN_IF_FAILED(csr_permute(csr, &made->order, PERMUTE_ROWS_AND_COLUMNS, &made->csr, error));
-    made->microseconds = machine_now_us() - start;
+    RETURN_IF_FAILED(rcm_order(csr, &result->order, error));
+    RETURN_IF_FAILED(
+        csr_permute(csr, &result->order, PERMUTE_ROWS_AND_COLUMNS, &result->csr, error));
+    result->microseconds = machine_now_us() - start;
     return SPB_OK;
 }
 
-void reordered_free(reordered_matrix *made) {
-    permutation_free(&made->order);
-    matrix_free(&made->csr);
+void reordered_free(reordered_matrix *result) {
+    permutation_free(&result->order);
+    matrix_free(&result->csr);
 }

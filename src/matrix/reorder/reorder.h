@@ -1,4 +1,4 @@
-/* The orders that a square matrix can be put in. */
+/* Puts a square matrix in another order. */
 #ifndef MATRIX_REORDER_REORDER_H
 #define MATRIX_REORDER_REORDER_H
 
@@ -6,22 +6,33 @@
 
 typedef enum { REORDER_NONE, REORDER_RCM } reorder_kind;
 
-/* Ends with NULL. */
+/* The list ends with NULL. */
 extern const char *const reorder_names[];
 
-/* A zeroed one is safe to free. */
+bool pattern_seems_symmetric(const spb_matrix *csr);
+
+/* `sum` gets the pattern of A + A^T, with no values, and must be freed after a failure too. */
+spb_status pattern_add_transpose(const spb_matrix *csr, spb_matrix *sum, spb_error *error);
+
+/*
+ * Finds the reverse Cuthill-McKee order of A + A^T, for square, sorted host CSR. The order does not
+ * depend on the threads, and must be freed after a failure too.
+ */
+spb_status rcm_order(const spb_matrix *csr, permutation *order, spb_error *error);
+
+/* A zeroed result is safe to free. */
 typedef struct {
     permutation order;
-    spb_matrix csr;      /* P A P^T */
-    double microseconds; /* to find the order and apply it */
+    spb_matrix csr;      /* This is P A P^T. */
+    double microseconds; /* Finding and applying the order took so long. */
 } reordered_matrix;
 
-/* SPB_BAD_INPUT if the matrix is not square. */
+/* Fails if an order is asked for and the matrix is not square. */
 spb_status reorder_check(const spb_matrix *csr, reorder_kind kind, spb_error *error);
 
-/* For any kind but REORDER_NONE. `made` is to be freed also after a failure. */
-spb_status reorder(const spb_matrix *csr, reorder_kind kind, reordered_matrix *made,
+/* `kind` must not be REORDER_NONE. Free `result` after a failure too. */
+spb_status reorder(const spb_matrix *csr, reorder_kind kind, reordered_matrix *result,
                    spb_error *error);
-void reordered_free(reordered_matrix *made);
+void reordered_free(reordered_matrix *result);
 
 #endif

@@ -1,4 +1,4 @@
-#include "io/lookalike.h"
+#include "io/file/file.h"
 
 #include "base/arithmetic.h"
 #include "io/edges/list.h"
@@ -47,7 +47,7 @@ const char *lookalike_by_lines(span head) {
         return "this is a zip file; unpack it first";
     span top = span_take_line(&(span){head.start, head.end});
     if (memmem(top.start, (size_t)span_length(top), "MatrixMarket", strlen("MatrixMarket")))
-        return NULL; /* a damaged banner, which is best shown as it is */
+        return NULL; /* A damaged banner is best shown as it is. */
     if (span_contains(top, '\0'))
         return "this is binary data or UTF-16 text, not ASCII or UTF-8";
     if (is_hypre_ij(head))

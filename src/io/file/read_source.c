@@ -1,10 +1,9 @@
-#include "io/read_source.h"
+#include "io/file/file.h"
 
 #include "base/arithmetic.h"
 #include "io/file_format.h"
 #include "io/file_name.h"
-#include "io/lookalike.h"
-#include "matrix/assemble/overflow.h"
+#include "matrix/assemble/coo_to_csr.h"
 
 /* Where nothing tells, the Matrix Market reader says what the file looks like. */
 static const file_format *choose_format(const char *path, const reading *job) {
@@ -22,7 +21,7 @@ static void warn_of_idle_options(const file_format *format, reading *job) {
         const char *name;
         unsigned bit;
         bool is_given;
-    } all[] = {
+    } uses[] = {
         {"reader", HEEDS_READER, options->reader != READER_FAST},
         {"variable", HEEDS_VARIABLE, options->variable != NULL},
         {"base", HEEDS_BASE, options->base != BASE_AUTO},
@@ -34,9 +33,9 @@ static void warn_of_idle_options(const file_format *format, reading *job) {
         {"petsc-scalar", HEEDS_SCALAR, options->scalar != SCALAR_AUTO},
         {"petsc-storage", HEEDS_SCALAR, options->storage != STORAGE_AUTO},
     };
-    for (int i = 0; i < COUNT_OF(all); i++)
-        if (all[i].is_given && !(format->heeds & all[i].bit))
-            reading_warn(job, 0, "--%s has no effect on this format (%s)", all[i].name,
+    for (int i = 0; i < COUNT_OF(uses); i++)
+        if (uses[i].is_given && !(format->heeds & uses[i].bit))
+            reading_warn(job, 0, "--%s has no effect on this format (%s)", uses[i].name,
                          format->title);
 }
 
@@ -56,12 +55,12 @@ spb_status prefer_damage(spb_status status, reading *job) {
 /* A reader that fails on another kind of file cannot know that this is the cause. */
 static void name_other_kind(const file_format *format, reading *job) {
     span head = source_head(job->bytes);
-    const file_format *shown = format_of_signature(head);
-    if (shown && shown != format)
+    const file_format *actual_format = format_of_signature(head);
+    if (actual_format && actual_format != format)
         error_prefix(&job->why.error,
                      "--from=%s was given, but the signature is that of %s (--from=%s)",
-                     format->name, shown->title, shown->name);
-    else if (!shown && format != &mtx_format && lookalike_by_magic(head))
+                     format->name, actual_format->title, actual_format->name);
+    else if (!actual_format && format != &mtx_format && lookalike_by_magic(head))
         (void)REFUSE(&job->why, 0, "%s", lookalike_by_magic(head));
 }
 

@@ -2,34 +2,32 @@
  * An archive may be a pipe, so it is read once. Each member that is a better candidate than all
  * before it is read on the spot, and replaces them. Two best candidates are a refusal.
  */
-#include "io/read_archive.h"
+#include "io/file/file.h"
 
 #include "io/file_format.h"
 #include "io/file_name.h"
-#include "io/read_source.h"
 #include "io/stream/archive.h"
-#include "io/stream/decompress.h"
 #include "matrix/matrix.h"
 
 #include <stdio.h>
 
 typedef enum {
     RANK_NONE,
-    RANK_ANY_FILE,  /* read only to say what is wrong with it, unless --from tells its format */
-    RANK_ANY_TEXT,  /* .txt and the like, under --from */
-    RANK_SIDE_FILE, /* Name/Name_b.mtx */
-    RANK_MATRIX,    /* by signature or ending */
-    RANK_NAMED,     /* Name/Name.rb, or a loose Name.rb in Name.tar */
-    RANK_NAMED_MTX  /* the same in Matrix Market, which comes before other forms of one matrix */
+    RANK_ANY_FILE,  /* Without --from, such a file is read only to say what is wrong. */
+    RANK_ANY_TEXT,  /* Under --from, .txt and the like may be the matrix. */
+    RANK_SIDE_FILE, /* Name/Name_b.mtx is a side file. */
+    RANK_MATRIX,    /* It has a matrix's signature or ending. */
+    RANK_NAMED,     /* It is Name/Name.rb, or a loose Name.rb in Name.tar. */
+    RANK_NAMED_MTX  /* Among files so named, Matrix Market comes first. */
 } member_rank;
 
 enum { LONGEST_MEMBER_NAME = 256 };
 
 typedef struct {
     member_rank rank;
-    char name[LONGEST_MEMBER_NAME], rival[LONGEST_MEMBER_NAME]; /* a second of that rank, or "" */
+    char name[LONGEST_MEMBER_NAME], rival[LONGEST_MEMBER_NAME]; /* A rival has the same rank. */
     spb_status status;
-    reading read;
+    reading attempt;
 } candidate;
 
 static bool is_named_as_in_collection(const file_name *name, const char *archive_path) {
@@ -40,15 +38,16 @@ static bool is_named_as_in_collection(const file_name *name, const char *archive
 
 static member_rank rank_of(const file_name *name, span head, const char *archive_path,
                            const load_options *options) {
-    const file_format *wanted = format_of_options(options);
+    const file_format *requested_format = format_of_options(options);
     const file_format *by_ending = format_of_ending(name->ending);
     const file_format *by_signature = format_of_signature(head);
-    bool is_matrix =
-        wanted ? by_ending == wanted || by_signature == wanted : by_ending || by_signature;
+    bool is_matrix = requested_format
+                         ? by_ending == requested_format || by_signature == requested_format
+                         : by_ending || by_signature;
     if (!is_matrix && name_is_documentation(name))
         return RANK_NONE;
     if (!is_matrix)
-        return wanted && name_is_any_text(name) ? RANK_ANY_TEXT : RANK_ANY_FILE;
+        return requested_format && name_is_any_text(name) ? RANK_ANY_TEXT : RANK_ANY_FILE;
     if (!is_named_as_in_collection(name, archive_path))
         return name_extends_folder(name) ? RANK_SIDE_FILE : RANK_MATRIX;
     bool is_plain_mtx = span_is(name->ending, ".mtx") && span_length(name->compressor) == 0;
@@ -60,22 +59,22 @@ static void consider(archive_reader *archive, const char *member, const char *ar
     file_name name = file_name_of(member);
     if (name_is_hidden(&name))
         return;
-    reading read = {.options = job->options, .watcher = job->watcher, .name = job->name};
-    spb_status status = archive_open_file(archive, &read.bytes, &read.why.error);
+    reading attempt = {.options = job->options, .watcher = job->watcher, .name = job->name};
+    spb_status status = archive_open_file(archive, &attempt.bytes, &attempt.why.error);
     if (status == SPB_OK)
-        status = source_decompress(&read.bytes, &read.why.error);
-    span head = status == SPB_OK ? source_head(read.bytes) : span_of("");
+        status = source_decompress(&attempt.bytes, &attempt.why.error);
+    span head = status == SPB_OK ? source_head(attempt.bytes) : span_of("");
     member_rank rank = rank_of(&name, head, archive_path, job->options);
     if (rank == best->rank && !best->rival[0])
         snprintf(best->rival, sizeof best->rival, "%s", member);
     if (rank > best->rank) {
-        matrix_free(&best->read.loaded.matrix);
+        matrix_free(&best->attempt.loaded.matrix);
         *best = (candidate){.rank = rank,
-                            .status = status == SPB_OK ? read_source(member, &read) : status};
-        best->read = read;
+                            .status = status == SPB_OK ? read_source(member, &attempt) : status};
+        best->attempt = attempt;
         snprintf(best->name, sizeof best->name, "%s", member);
     }
-    source_close(read.bytes);
+    source_close(attempt.bytes);
 }
 
 static spb_status refuse_choice(const candidate *best, reading *job) {
@@ -104,18 +103,18 @@ spb_status read_archive(const char *path, reading *job) {
             break;
         consider(archive, member, path, job, &best);
         if (best.rank >= RANK_NAMED && best.status == SPB_NO_MEMORY)
-            break; /* the rest of an archive that large would take minutes */
+            break; /* The rest of so large an archive would take minutes. */
     }
     if (best.rank == RANK_NONE || best.rival[0])
         TRY(refuse_choice(&best, job));
     status = best.status;
     if (status != SPB_OK && best.rank < RANK_NAMED)
-        error_prefix(&best.read.why.error, "in %s", best.name);
-    best.read.bytes = job->bytes;
-    *job = best.read;
-    best.read.loaded.matrix = (spb_matrix){0};
+        error_prefix(&best.attempt.why.error, "in %s", best.name);
+    best.attempt.bytes = job->bytes;
+    *job = best.attempt;
+    best.attempt.loaded.matrix = (spb_matrix){0};
 done:
-    matrix_free(&best.read.loaded.matrix);
+    matrix_free(&best.attempt.loaded.matrix);
     archive_close(archive);
     return status;
 }

@@ -1,10 +1,7 @@
-#include "io/read_file.h"
+#include "io/file/file.h"
 
 #include "io/file_format.h"
-#include "io/read_archive.h"
-#include "io/read_source.h"
 #include "io/stream/archive.h"
-#include "io/stream/decompress.h"
 #include "matrix/matrix.h"
 
 #include <inttypes.h>
@@ -22,11 +19,11 @@ static spb_status read_path(const char *path, reading *job) {
     return read_source(path, job);
 }
 
-static void place_message(const char *name, int64_t line, const char *text, spb_error *placed) {
+static void place_message(const char *name, int64_t line, const char *text, spb_error *message) {
     if (line > 0)
-        error_format(placed, "%s:%" PRId64 ": %s", name, line, text);
+        error_format(message, "%s:%" PRId64 ": %s", name, line, text);
     else
-        error_format(placed, "%s: %s", name, text);
+        error_format(message, "%s: %s", name, text);
 }
 
 spb_status read_file(const char *path, const load_options *options, const observer *watcher,
@@ -41,9 +38,9 @@ spb_status read_file(const char *path, const load_options *options, const observ
         place_message(job.name, job.why.line, job.why.error.message, error);
     }
     for (int i = 0; status == SPB_OK && i < job.warning_count; i++) {
-        spb_error placed;
-        place_message(job.name, job.warnings[i].line, job.warnings[i].text, &placed);
-        observer_warn(watcher, "%s", placed.message);
+        spb_error message;
+        place_message(job.name, job.warnings[i].line, job.warnings[i].text, &message);
+        observer_warn(watcher, "%s", message.message);
     }
     *loaded = job.loaded;
     return status;

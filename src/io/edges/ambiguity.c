@@ -1,4 +1,5 @@
-#include "io/edges/doubts.h"
+/* Refuses an edge list whose numbers show that it may mean something else than it was read as. */
+#include "io/edges/list.h"
 
 #include "base/arithmetic.h"
 #include "io/edges/columns.h"
@@ -13,22 +14,27 @@ static double weight_at(const spb_matrix *coo, int64_t at) {
     return ((const double *)coo->values)[at];
 }
 
-/* Sizes bound the vertices of all other lines, and count those lines. */
-static bool starts_with_sizes(const preamble *file, const spb_matrix *coo) {
-    const declaration *sizes = &file->doubtful_sizes;
-    bool has_entry_count = file->layout.most_cells == 3;
-    int64_t others = coo->nnz - 1, least = INT64_MAX, excess = INT64_MIN;
-    bool counts_others = sizes->edges == others || 2 * sizes->edges == others;
-    if (others == 0 || !(counts_others || (has_entry_count && sizes->edges > others)))
-        return false;
+/* Returns whether the lines after the first fit a matrix of this size, counted from 0 or from 1. */
+static bool bounds_other_lines(const preamble *file, const spb_matrix *coo, int64_t rows,
+                               int64_t cols, bool may_count_from_0) {
+    int64_t least = INT64_MAX, excess = INT64_MIN;
     for (int64_t at = 1; at < coo->nnz && excess <= 0; at++) {
         int64_t row = matrix_row(coo, at) + file->layout.base,
                 col = matrix_col(coo, at) + file->layout.base;
         least = min64(least, min64(row, col));
-        excess = max64(excess, max64(row - sizes->rows, col - sizes->cols));
+        excess = max64(excess, max64(row - rows, col - cols));
     }
-    /* Matrix Market counts from 1, and may have lost its end as well as its banner. */
-    return least > 0 ? excess <= 0 : excess < 0 && counts_others;
+    return least > 0 ? excess <= 0 : excess < 0 && may_count_from_0;
+}
+
+/* Matrix Market counts from 1, and may have lost its last entries as well as its banner. */
+static bool starts_with_sizes(const preamble *file, const spb_matrix *coo) {
+    const declaration *sizes = &file->doubtful_sizes;
+    int64_t others = coo->nnz - 1;
+    bool counts_others = sizes->edges == others || 2 * sizes->edges == others;
+    bool may_be_cut = file->layout.most_cells == 3 && sizes->edges > others;
+    return others > 0 && (counts_others || may_be_cut) &&
+           bounds_other_lines(file, coo, sizes->rows, sizes->cols, counts_others);
 }
 
 /* "EDGES VERTICES" and "VERTICES EDGES FLAG" also bound and count the other lines. */
@@ -36,13 +42,9 @@ static bool starts_with_other_counts(const preamble *file, const spb_matrix *coo
     const declaration *numbers = &file->doubtful_sizes;
     bool has_flag = file->layout.most_cells == 3;
     int64_t vertices = has_flag ? numbers->rows : numbers->edges;
-    if (coo->nnz <= LEAST_NUMBERED_LINES ||
-        (has_flag ? numbers->cols : numbers->rows) != coo->nnz - 1)
-        return false;
-    for (int64_t at = 1; at < coo->nnz; at++)
-        if (max64(matrix_row(coo, at), matrix_col(coo, at)) + file->layout.base > vertices)
-            return false;
-    return true;
+    int64_t edges = has_flag ? numbers->cols : numbers->rows;
+    return edges >= LEAST_NUMBERED_LINES && edges == coo->nnz - 1 &&
+           bounds_other_lines(file, coo, vertices, vertices, true);
 }
 
 /*
