@@ -54,32 +54,20 @@ set_option() {
     [[ $name == --retries ]] || uses_index=true
 }
 
-# Every ss: word outside the comments, so also the operand in --b=ss:Group/Name.
-names_in_set() {
-    [[ -f $1 && -r $1 ]] || die 2 "$1: cannot read this set file"
-    set_lines "$1" | awk '{
-        rest = $0
-        while (match(rest, /([^ \t\r"\047\\]|\\.|"([^"\\]|\\.)*"|\047[^\047]*\047)+/)) {
-            word = substr(rest, RSTART, RLENGTH)
-            rest = substr(rest, RSTART + RLENGTH)
-            if (word ~ /^#/) break
-            gsub(/["\047]/, "", word)
-            if (sub(/^(--b=)?ss:/, "", word)) print word
-        }
-    }'
-}
-
 named_matrices() {
     for input in "${inputs[@]}"; do
         case $input in
-        *.[sS][eE][tT]) names_in_set "$input" ;;
+        *.[sS][eE][tT])
+            find_spbench
+            "$SPBENCH" list -- "$input" | sed -n 's/^ss://p' || exit
+            ;;
         gen:*) ;;
         *) printf '%s\n' "${input#ss:}" ;;
         esac
     done
 }
 
-# Nothing that could lead out of the cache.
+# A name must not lead out of the cache.
 check_names() {
     local part='[A-Za-z0-9_+-][A-Za-z0-9_+.-]*' matrix
     for matrix in "${matrices[@]}"; do
@@ -103,16 +91,16 @@ is_archive_of() {
     [[ ${banner,,} == %%matrixmarket ]]
 }
 
-# A draft is in the cache, so that moving it into place is one step. Its name says what it is of
-# and which process has it. One that no process has is taken over, which only one fetch can do.
+# A draft is in the cache, so that moving it into place is one step. Its name holds its target
+# and its process. A draft that no process has is taken over by a rename, which only one fetch wins.
 claim_draft() {
-    local of=${1#"$cache"/} old owner
-    paused=$cache/.fetch-${of//\//%}@
+    local target=${1#"$cache"/} orphan owner
+    paused=$cache/.fetch-${target//\//%}@
     draft=$paused$HOSTNAME-$$
-    for old in "$paused" "$paused$HOSTNAME"-*; do
-        owner=${old#"$paused$HOSTNAME"-}
-        [[ $old == "$paused" || ($owner =~ ^[0-9]+$ && ! -d /proc/$owner) ]] || continue
-        mv -T "$old" "$draft" 2>/dev/null || true
+    for orphan in "$paused" "$paused$HOSTNAME"-*; do
+        owner=${orphan#"$paused$HOSTNAME"-}
+        [[ $orphan == "$paused" || ($owner =~ ^[0-9]+$ && ! -d /proc/$owner) ]] || continue
+        mv -T "$orphan" "$draft" 2>/dev/null || true
     done
 }
 
@@ -132,7 +120,7 @@ transfer() {
         --speed-limit 1 --speed-time 60 --continue-at - --write-out '%{http_code}' \
         --dump-header - --output "$draft" "$1") || result=$?
     code=${headers: -3}
-    # curl's 33: the server takes no ranges. HTTP's 416: it has no more bytes than the draft.
+    # curl gives 33 if the server takes no ranges. HTTP's 416 means that the draft lacks no bytes.
     [[ $result == 0 || $result == 33 || $code == 416 ]] || return 1
     "${@:2}" "$draft" && return
     rm -f "$draft"
@@ -145,7 +133,7 @@ transfer() {
     fi
 }
 
-# pause_before TRY: a second for each try so far, or as long as the server's Retry-After asks.
+# pause_before TRY: waits a second for each try so far, or as long as the server's Retry-After asks.
 pause_before() {
     local seconds=$1 longest=900 request date
     request=$(sed -n 's/\r$//; s/^retry-after: *//Ip' <<<"$headers" | tail -n 1)
@@ -162,6 +150,9 @@ pause_before() {
 # download URL TARGET CHECK...: the target appears whole and checked, or not at all.
 download() {
     local url=$1 target=$2 code headers try
+    command -v curl >/dev/null || die 4 "downloads need curl"
+    mkdir -p "$cache" || die 4 "$cache: cannot make this folder"
+    [[ -w $cache ]] || die 4 "$cache: cannot write to this folder"
     claim_draft "$target"
     for ((try = 0; try <= option[--retries]; try++)); do
         ((try == 0)) || pause_before "$try"
@@ -174,20 +165,11 @@ download() {
     return 1
 }
 
-prepare_downloads() {
-    command -v curl >/dev/null || die 4 "downloads need curl"
-    mkdir -p "$cache" || die 4 "$cache: cannot make this folder"
-    [[ -w $cache ]] || die 4 "$cache: cannot write to this folder"
-}
-
-# Lines of the index: group,name,rows,cols,nnz,isReal,isBinary,isND,posdef,psym,nsym,kind,entries.
+# The index has group,name,rows,cols,nnz,isReal,isBinary,isND,posdef,psym,nsym,kind,entries.
 apply_filters() {
     local index=$cache/ssstats.csv chosen
-    if [[ ! -f $index ]]; then
-        prepare_downloads
-        download "$base_url/files/ssstats.csv" "$index" is_index ||
-            die 1 "could not download the collection's index"
-    fi
+    [[ -f $index ]] || download "$base_url/files/ssstats.csv" "$index" is_index ||
+        die 1 "could not download the collection's index"
     is_index "$index" || die 2 "$index is damaged: remove it"
     chosen=$(printf '%s\n' "${matrices[@]}" | KIND=${option[--kind]} INDEX=$index awk -F, \
         -v least="${option[--min-nnz]}" -v most="${option[--max-nnz]}" \
@@ -221,7 +203,6 @@ fetch_absent() {
     say "${#matrices[@]} chosen, ${#absent[@]} to download into $cache"
     ! $dry_run || return 0
     for matrix in "${absent[@]}"; do
-        prepare_downloads
         say "[$((++count))/${#absent[@]}] $matrix"
         download "$base_url/MM/$matrix.tar.gz" "$cache/$matrix.tar.gz" is_archive_of "$matrix" ||
             failed+=("$matrix")

@@ -24,17 +24,10 @@ folder=$1 lowest=${SLURM_ARRAY_TASK_MIN:?} highest=${SLURM_ARRAY_TASK_MAX:?}
 # Slurm describes only this submission, so the folder keeps the first one's range. It is the target
 # of a link, which is made in one step whichever task comes first.
 if [[ ! -L $folder/.array ]]; then
-    earlier=("$folder"/shard-*-of-*.jsonl)
-    if [[ ${earlier[0]} =~ -of-([1-9][0-9]*)\.jsonl$ ]]; then # shards that have lost their link
-        first=$((SLURM_ARRAY_TASK_COUNT == BASH_REMATCH[1] || lowest == 0 ? lowest : 1))
-        last=$((first + BASH_REMATCH[1] - 1))
-    else
-        first=$lowest last=$highest
-        ((last - first + 1 == SLURM_ARRAY_TASK_COUNT && (last > first || first <= 1))) ||
-            refuse "a new folder needs the whole array, with no gaps, such as --array=1-8"
-    fi
+    ((highest - lowest + 1 == SLURM_ARRAY_TASK_COUNT && (highest > lowest || lowest <= 1))) ||
+        refuse "a folder without .array needs the whole array, with no gaps, such as --array=1-8"
     mkdir -p "$folder"
-    ln -sT "$first-$last" "$folder/.array" 2>/dev/null || [[ -L $folder/.array ]] ||
+    ln -sT "$lowest-$highest" "$folder/.array" 2>/dev/null || [[ -L $folder/.array ]] ||
         refuse "cannot write to the folder"
 fi
 [[ $(readlink "$folder/.array") =~ ^([0-9]+)-([0-9]+)$ ]] || refuse "the folder's .array is damaged"

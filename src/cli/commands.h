@@ -6,7 +6,7 @@
 #include "kernels/registry/list.h"
 #include "options/options.h"
 
-/* The whole program, with the kernels that it is to know. */
+/* This is the whole program. Tests call it with kernels of their own. */
 exit_code cli_main(int argc, char **argv, const kernel_list *kernels);
 
 exit_code command_run(const invocation *call, const kernel_list *kernels);
@@ -17,5 +17,9 @@ spb_status command_info(const invocation *call, spb_error *error);
 spb_status command_convert(const invocation *call, spb_error *error);
 spb_status command_list(const invocation *call, const kernel_list *kernels, spb_error *error);
 void command_help(void);
+
+/* Makes a crash or exit() name the plug-in at work. Until it is disarmed, exit() gives code 1. */
+void exit_guard_arm(void);
+void exit_guard_disarm(void);
 
 #endif

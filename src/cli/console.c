@@ -31,14 +31,8 @@ void console_say(const char *format, ...) {
     fprintf(stderr, "spbench: %s\n", message);
 }
 
-static void warn(void *context, const char *message) {
-    (void)context;
-    console_say("warning: %s", message);
-}
-
-static void note(void *context, const char *message) {
-    (void)context;
-    console_say("%s", message);
+static void say_with_prefix(void *prefix, const char *message) {
+    console_say("%s%s", (const char *)prefix, message);
 }
 
 /* A step of unknown length shows at once, because there is no later call in which to show it. */
@@ -58,7 +52,9 @@ static void show_progress(const char *activity, double fraction) {
     progress_shown = true;
 }
 
-const observer console = {.warn = warn, .progress = show_progress}, console_notes = {.warn = note};
+const observer console = {
+    .warn = say_with_prefix, .progress = show_progress, .context = "warning: "};
+const observer console_notes = {.warn = say_with_prefix, .context = ""};
 
 exit_code exit_code_for(spb_status status) {
     return status == SPB_OK          ? EXIT_VERIFIED

@@ -1,4 +1,4 @@
-/* Errors, warnings and progress, all on standard error. */
+/* Errors, warnings and progress all go to standard error. */
 #ifndef CLI_CONSOLE_H
 #define CLI_CONSOLE_H
 
@@ -16,7 +16,7 @@ typedef enum {
 /* Progress shows only on a terminal, and only once the work has proved long. */
 extern const observer console;
 
-/* Says things without calling them warnings. */
+/* This observer prints its messages without calling them warnings. */
 extern const observer console_notes;
 
 void console_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
@@ -29,10 +29,10 @@ exit_code exit_code_for(spb_status status);
 /* Prints the error, if the status is one, and returns its exit code. */
 exit_code console_report(spb_status status, const spb_error *error);
 
-/* SPB_CANNOT_WRITE if anything printed so far could not be written. */
+/* Returns SPB_CANNOT_WRITE if anything printed so far could not be written. */
 spb_status flush_output(spb_error *error);
 
-/* Where several apply, the order is 1, 2, 4. */
+/* Returns the code that wins where both apply: 1 comes before 2, and 2 before 4. */
 exit_code graver_exit(exit_code a, exit_code b);
 
 #endif

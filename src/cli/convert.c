@@ -35,16 +35,16 @@ static spb_status write_in_order(const invocation *call, const spb_matrix *csr, 
     reorder_kind kind = call->wanted.reorders.items[0];
     if (kind == REORDER_NONE)
         return write_matrix(path, csr, error);
-    reordered_matrix made;
-    spb_status status = reorder(csr, kind, &made, error);
+    reordered_matrix reordered;
+    spb_status status = reorder(csr, kind, &reordered, error);
     if (status != SPB_OK)
         error_prefix(error, "%s", call->operands[0]);
     else if (call->save_permutation)
-        status =
-            write_reordered(path, &made.csr, call->save_permutation, made.order.old_of_new, error);
+        status = write_reordered(path, &reordered.csr, call->save_permutation,
+                                 reordered.order.old_of_new, error);
     else
-        status = write_matrix(path, &made.csr, error);
-    reordered_free(&made);
+        status = write_matrix(path, &reordered.csr, error);
+    reordered_free(&reordered);
     return status;
 }
 

@@ -7,7 +7,7 @@
 
 enum { COMMAND_COLUMN = 32, OPTION_COLUMN = 23, CODE_COLUMN = 5 };
 
-/* Ends at `column`, on a new line if the term is too long. */
+/* Leaves the cursor at `column`, on a new line if the term is too long. */
 static void print_term(const char *term, int column) {
     if ((int)strlen(term) + 2 < column)
         printf("  %-*s", column - 2, term);

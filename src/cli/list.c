@@ -1,11 +1,11 @@
-/* spbench list */
+/* spbench list [SET...] */
 #include "base/error.h"
 #include "base/machine.h"
 #include "base/text.h"
 #include "base/value.h"
 #include "cli/commands.h"
-#include "device/cusparse/load.h"
-#include "device/runtime/gpu.h"
+#include "cli/set_file.h"
+#include "io/text/fields.h"
 #include "matrix/matrix.h"
 #include "report/paragraph.h"
 
@@ -31,20 +31,20 @@ static void print_kernel(const spb_kernel *kernel) {
 }
 
 static void print_gpus(void) {
-    spb_error why;
+    spb_error cause;
     int count;
-    if (gpu_count(&count, &why) != SPB_OK) {
-        printf("GPU       none: %s\n", why.message);
+    if (gpu_count(&count, &cause) != SPB_OK) {
+        printf("GPU       none: %s\n", cause.message);
         return;
     }
     for (int device = 0; device < count; device++) {
         gpu_facts gpu;
-        if (gpu_describe(device, &gpu, &why) == SPB_OK)
+        if (gpu_describe(device, &gpu, &cause) == SPB_OK)
             printf("GPU %-5d %s, sm_%d, %s, %s of L2, driver %s\n", device, gpu.name,
                    gpu.capability, text_bytes((double)gpu.memory_bytes).text,
                    text_bytes((double)gpu.cache_bytes).text, gpu.driver);
         else
-            printf("GPU %-5d %s\n", device, why.message);
+            printf("GPU %-5d %s\n", device, cause.message);
     }
 }
 
@@ -60,15 +60,32 @@ static spb_status print_cusparse(const char *path, spb_error *error) {
     return path ? status : SPB_OK;
 }
 
+static spb_status print_line_matrices(void *context, const char *matrix, word_list options,
+                                      spb_error *error) {
+    (void)context;
+    puts(matrix);
+    for (char *word = NULL; (word = next_word(options, word));)
+        if (strncmp(word, "--b=", strlen("--b=")) == 0)
+            puts(word + strlen("--b="));
+        else if (strcmp(word, "--b") == 0 && next_word(options, word))
+            puts(next_word(options, word));
+    return flush_output(error);
+}
+
 spb_status command_list(const invocation *call, const kernel_list *kernels, spb_error *error) {
-    if (call->operand_count != 0)
-        return FAIL(error, SPB_BAD_INPUT, "usage: spbench list");
-    kernel_list all = *kernels;
-    RETURN_IF_FAILED(platform_find_kernels(&call->wanted, &all, error));
+    for (int i = 0; i < call->operand_count; i++) {
+        if (!span_ends_with(span_of(call->operands[i]), ".set"))
+            return FAIL(error, SPB_BAD_INPUT, "usage: spbench list [FILE.set...]");
+        RETURN_IF_FAILED(set_file_read(call->operands[i], print_line_matrices, NULL, error));
+    }
+    if (call->operand_count > 0)
+        return SPB_OK;
+    kernel_list all_kernels = *kernels;
+    RETURN_IF_FAILED(platform_find_kernels(&call->wanted, &all_kernels, error));
     printf(ROW_FORMAT, "backend", "op", "format", "alg", "default", "deterministic", "transpose",
            "index", "types");
-    for (int i = 0; i < all.count; i++)
-        print_kernel(all.items[i]);
+    for (int i = 0; i < all_kernels.count; i++)
+        print_kernel(all_kernels.items[i]);
 
     char cpu[128];
     machine_cpu_name(cpu, sizeof cpu);

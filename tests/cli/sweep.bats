@@ -269,7 +269,7 @@ count_is() {
     refused "no matrix given" --results=out
     refused "typo.set:2: unknown option '--blok'" --results=out typo.set
     refused "quote.set:1: a quote" --results=out quote.set
-    refused "absent.set: No such file" --results=out absent.set
+    refused "absent.set: cannot open: No such file" --results=out absent.set
     refused "empty: it holds no" --results=out empty
     refused "from 1 to N" --results=out --shard=0/2 gen:dense,n=2
     refused "options follow --" --results=out --loops=2 gen:dense,n=2
@@ -349,12 +349,22 @@ array_task() {
     [[ $output == *"begun with --array=0-2"* && $(cat shards/* | wc -l) == 5 ]]
 }
 
-@test "the Slurm script learns the array from shards that an earlier release wrote" {
+@test "the Slurm script resumes a folder that has lost its link only with the whole array" {
     dense_set 5
-    mkdir shards
-    touch shards/shard-1-of-4.jsonl
-    array_task 3 3 3
-    [[ $(cat shards/* | fields rows) == 3 && -s shards/shard-3-of-4.jsonl ]]
+    array_task 3 1 4
+    rm shards/.array
+    run -2 array_task 3 3 3
+    run -0 array_task 3 1 4
+    [[ $output == *"1 were skipped"* && $(cat shards/* | fields rows) == 3 ]]
+}
+
+@test "list prints the matrices that sets name, and refuses other files" {
+    printf '%s\n' '# none' '"a b.mtx" --op=spgemm --b ss:G/b # c' '' 'c\ d --b=e' >a.set
+    [[ $("$SPBENCH" list a.set | paste -sd ,) == "a b.mtx,ss:G/b,c d,e" ]]
+    echo "'open" >>a.set
+    run -2 "$SPBENCH" list a.set
+    [[ $output == *"a.set:5: a quote is not closed" ]]
+    run -2 "$SPBENCH" list "$data/three.mtx"
 }
 
 @test "a file that changes but keeps its size and date runs again; one that is only touched does not" {

@@ -1,5 +1,5 @@
 #include "base/random.h"
-#include "io/binary/crc.h"
+#include "io/binary/decode.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,21 +1,32 @@
-/* One run of a job, from starting its process to its last record in the results. */
+/* An attempt is one run of a job. It adds the job's records to the journal as they come. */
 #ifndef CLI_SWEEP_ATTEMPT_H
 #define CLI_SWEEP_ATTEMPT_H
 
 #include "cli/console.h"
 #include "cli/sweep/journal.h"
-#include "cli/sweep/worker.h"
 
+/* The caller sets the first three members, and releases `job_fields` and `last_record`. */
 typedef struct {
+    const sweep_job *job;
+    journal *log;
+    json_t *job_fields;    /* Each record gets these fields. */
+    json_t *last_record;   /* It is held back, because the job's last record gets the exit code. */
+    bool holds_new_record; /* The journal does not have the case of `last_record` yet. */
+    int64_t verified_count, bad_count;
     exit_code code;
-    int64_t verified, bad; /* cases */
-} attempt_summary;
+} attempt;
 
-/*
- * `revision` counts how often the job's records were outdated. Sets `setup`'s receiver itself.
- * Fails only if the sweep should stop.
- */
-spb_status attempt_job(worker setup, const sweep_job *job, int64_t revision, journal *log,
-                       attempt_summary *summary, spb_error *error);
+/* This is how the matrix went, whatever its cases did. */
+typedef struct {
+    spb_status status;
+    spb_error cause;
+    bool timed_out;
+} job_ending;
+
+/* Takes over the record of a case. */
+spb_status attempt_add_case(attempt *run, json_t *stored, spb_error *error);
+
+/* Reports and records the ending if it is a failure, and writes the last record. */
+spb_status attempt_end(attempt *run, job_ending *ending, spb_error *error);
 
 #endif

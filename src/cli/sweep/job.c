@@ -6,7 +6,6 @@
 #include "ops/dense_input.h"
 #include "options/values.h"
 
-#include <argz.h>
 #include <inttypes.h>
 #include <libgen.h>
 #include <limits.h>
@@ -20,26 +19,26 @@ spb_status words_add(word_list *words, const char *word, spb_error *error) {
     return SPB_OK;
 }
 
-spb_status parse_words(word_list options, invocation *parsed, spb_error *error) {
+spb_status parse_job_options(word_list options, invocation *call, spb_error *error) {
     spb_status status;
     char **argv;
     int argc = 1 + (int)argz_count(options.bytes, options.size);
     RETURN_IF_FAILED(ALLOC(argv, argc + 1, error));
     argv[0] = "spbench";
     argz_extract(options.bytes, options.size, argv + 1);
-    TRY(parse_arguments(argc, argv, parsed, error));
-    if (parsed->operand_count > 0 || parsed->command != COMMAND_RUN)
+    TRY(parse_arguments(argc, argv, call, error));
+    if (call->operand_count > 0 || call->command != COMMAND_RUN)
         TRY(FAIL(error, SPB_BAD_INPUT, "expected only options, but found '%s'",
-                 parsed->operand_count > 0 ? parsed->operands[0] : "a command"));
-    if (parsed->help || parsed->version || parsed->output == OUTPUT_CSV)
+                 call->operand_count > 0 ? call->operands[0] : "a command"));
+    if (call->help || call->version || call->output == OUTPUT_CSV)
         TRY(FAIL(error, SPB_BAD_INPUT, "a sweep writes nothing but JSON Lines"));
 done:
-    parsed->operands = NULL;
+    call->operands = NULL;
     free(argv);
     return status;
 }
 
-/* NULL if the word is not that option, and "" if it is that flag. The words are known to parse. */
+/* Returns NULL if the word is another option, and "" for a flag. The value may be the next word. */
 static const char *value_in(const char *word, const option_row *option) {
     size_t length = strlen(option->name);
     if (strncmp(word, "--", 2) != 0 || strncmp(word + 2, option->name, length) != 0)
@@ -62,11 +61,11 @@ static spb_status add_option(const option_row *option, const char *value, word_l
     return words_add(options, word, error);
 }
 
-/* One spelling for each meaning, so that the order of options does not make a job another. */
-static spb_status add_normalised(word_list given, word_list *options, spb_error *error) {
+/* Gives each meaning one spelling, so that the order of the options does not change the hash. */
+static spb_status add_normalised(word_list words, word_list *options, spb_error *error) {
     for (const option_row *option = option_table; option->name; option++) {
         const char *last = NULL;
-        for (char *word = NULL; (word = argz_next(given.bytes, given.size, word));) {
+        for (char *word = NULL; (word = next_word(words, word));) {
             const char *value = value_in(word, option);
             if (value && option->parse == parse_paths)
                 RETURN_IF_FAILED(add_option(option, last, options, error));
@@ -83,11 +82,15 @@ static uint64_t hash_bytes(uint64_t hash, const char *bytes, size_t size) {
     return hash;
 }
 
+short_text hash_text(uint64_t hash) {
+    return text_printf("%016" PRIx64, hash);
+}
+
 bool is_path(const char *matrix) {
     return strncmp(matrix, "gen:", 4) != 0 && strncmp(matrix, "ss:", 3) != 0;
 }
 
-/* A file is the same by whichever path its folder is reached. */
+/* A file has the same hash by whichever path its folder is reached. */
 static uint64_t hash_matrix(const char *matrix) {
     char copy[PATH_MAX], folder[PATH_MAX] = "";
     const char *slash = strrchr(matrix, '/');
@@ -112,12 +115,11 @@ spb_status job_make(const char *matrix, word_list options, sweep_job *job, spb_e
         return FAIL(error, SPB_NO_MEMORY, "no memory for the list of matrices");
     RETURN_IF_FAILED(add_normalised(options, &job->options, error));
     job->hash = hash_matrix(matrix);
-    for (char *word = NULL; (word = argz_next(job->options.bytes, job->options.size, word));) {
+    for (char *word = NULL; (word = next_word(job->options, word));) {
         const char *operand = operand_in(word);
         job->hash = operand ? hash_bytes(job->hash ^ hash_matrix(operand), word, operand - word)
                             : hash_bytes(job->hash, word, strlen(word) + 1);
     }
-    job->id = text_printf("%016" PRIx64, job->hash);
     return SPB_OK;
 }
 

@@ -1,6 +1,5 @@
 #include "cli/sweep/journal.h"
 
-#include "base/error.h"
 #include "record/fields.h"
 #include "record/retries.h"
 
@@ -30,67 +29,62 @@ static spb_status check(const journal *log, bool succeeded, const char *action, 
     return FAIL(error, SPB_CANNOT_WRITE, "%s: cannot %s: %s", log->path, action, strerror(errno));
 }
 
-/* What the journal holds of the record's job. A job whose files have changed starts afresh. */
-static spb_status find_job(const journal *log, const json_t *stored, json_t **job,
-                           spb_error *error) {
+/* Returns the cases of the record's job. A job whose files have changed starts afresh. */
+static json_t *cases_of_job(const journal *log, const json_t *stored) {
     char *key = retries_version_key(stored);
-    if (key && !json_object_get(log->jobs, key))
-        json_object_set_new(log->jobs, key, json_pack("{s:{}}", "cases"));
-    *job = key ? json_object_get(log->jobs, key) : NULL;
+    if (key && !json_object_get(log->cases, key))
+        json_object_set_new(log->cases, key, json_object());
+    json_t *cases = json_object_get(log->cases, key);
     free(key);
-    return *job ? SPB_OK : FAIL(error, SPB_NO_MEMORY, "no memory for the records");
+    return cases;
 }
 
-spb_status journal_reserve(journal *log, const json_t *stored, bool *is_new, spb_error *error) {
-    char *key = NULL;
-    json_t *job;
-    RETURN_IF_FAILED(find_job(log, stored, &job, error));
+spb_status journal_note(journal *log, const json_t *stored, record_standing *standing,
+                        spb_error *error) {
+    static const char bad_case_mark[] = "has a bad case"; /* No case has this key. */
+    char *key;
+    json_t *cases = cases_of_job(log, stored);
     RETURN_IF_FAILED(stored_case_key(stored, &key, error));
-    json_t *cases = json_object_get(job, "cases");
     const json_t *was_final = json_object_get(cases, key);
-    bool is_final = !retries_is_provisional(stored);
-    *is_new =
-        stored_is_about_matrix(stored) || !was_final || (is_final && json_is_false(was_final));
-    bool failed = *is_new && json_object_set_new(cases, key, json_boolean(is_final)) != 0;
+    bool is_case = !stored_is_about_matrix(stored), is_final = !retries_is_provisional(stored);
+    bool has_memory = cases != NULL;
+    standing->is_new = !is_case || !was_final || (is_final && json_is_false(was_final));
+    if (is_case && standing->is_new)
+        has_memory &= json_object_set_new(cases, key, json_boolean(is_final)) == 0;
+    if (is_case && stored_is_bad(stored))
+        has_memory &= json_object_set_new(cases, bad_case_mark, json_true()) == 0;
+    standing->job_has_bad_case = json_object_get(cases, bad_case_mark) != NULL;
     free(key);
-    return failed ? FAIL(error, SPB_NO_MEMORY, "no memory for the records") : SPB_OK;
+    return stored_enough_memory(has_memory, error);
 }
 
-/* A record that names no case does not know the GPU and the library of its attempt. */
+/* A record that names no case lacks its attempt's GPU and library, so it inherits them. */
 static void keep_as_latest(const journal *log, json_t *stored) {
     const char *job = stored_text(stored, "job");
-    const json_t *before = json_object_get(log->latest, job);
-    if (before && stored_is_about_matrix(stored) &&
-        retries_revision(before) == retries_revision(stored)) {
-        json_object_set(stored, "gpu", json_object_get(before, "gpu"));
-        json_object_set(stored, "cusparse", json_object_get(before, "cusparse"));
+    const json_t *previous = json_object_get(log->latest, job);
+    if (previous && stored_is_about_matrix(stored) &&
+        retries_revision(previous) == retries_revision(stored)) {
+        json_object_set(stored, "gpu", json_object_get(previous, "gpu"));
+        json_object_set(stored, "cusparse", json_object_get(previous, "cusparse"));
     }
     json_object_set_new(stored, "line", json_integer(log->lines_read));
     json_object_set(log->latest, job, stored);
 }
 
 static spb_status take_line(journal *log, const char *line, size_t length, spb_error *error) {
-    spb_status status = SPB_OK;
-    json_t *stored = NULL, *job;
-    bool is_new;
-    if (strspn(line, " \t\r\n") < length)
-        TRY(stored_parse(line, length, &stored, error));
+    json_t *stored;
     log->bytes_read += (int64_t)length;
     log->lines_read++;
-    if (stored)
-        keep_as_latest(log, stored);
-    if (!stored || stored_is_about_matrix(stored))
-        goto done;
-    TRY(find_job(log, stored, &job, error));
-    if (stored_is_bad(stored))
-        json_object_set_new(job, "has_bad_case", json_true());
-    TRY(journal_reserve(log, stored, &is_new, error));
-done:
+    if (strspn(line, " \t\r\n") == length)
+        return SPB_OK;
+    RETURN_IF_FAILED(stored_parse(line, length, &stored, error));
+    keep_as_latest(log, stored);
+    spb_status status = journal_note(log, stored, &(record_standing){0}, error);
     json_decref(stored);
     return status;
 }
 
-/* Whether the line is a record cut short by a kill or a power cut, and not some other data. */
+/* A kill leaves the start of a record, and a power cut may leave NULs. Other data is not torn. */
 static bool is_torn_record(const char *line, size_t length) {
     static const char start[] = "{\"schema\":";
     json_t *whole = json_loadb(line, length, 0, NULL);
@@ -101,96 +95,80 @@ static bool is_torn_record(const char *line, size_t length) {
            (line[0] || memcmp(line, line + 1, length - 1) == 0);
 }
 
+/* Cuts a torn record off the file, and gives a whole one the line end that it lacks. */
 static spb_status take_or_mend(journal *log, const char *line, size_t length, spb_error *error) {
     if (is_torn_record(line, length))
         return check(log, ftruncate(log->descriptor, log->bytes_read) == 0, "write", error);
     spb_status status = take_line(log, line, length, error);
     if (status != SPB_OK)
-        error_prefix(error, "%s:%" PRId64, log->path, log->lines_read + 1);
+        error_prefix(error, "%s:%" PRId64, log->path, log->lines_read);
     if (status != SPB_OK || line[length - 1] == '\n')
         return status;
     log->bytes_read++;
     return check(log, write(log->descriptor, "\n", 1) == 1, "write", error);
 }
 
-/* Needs the file's lock. Closing any descriptor of the file would drop every lock on it. */
+/* Reads the lines that are new. The caller must hold the file's lock. */
 static spb_status catch_up(journal *log, spb_error *error) {
     spb_status status = SPB_OK;
     char *line = NULL;
-    size_t room = 0;
+    size_t capacity = 0;
     ssize_t length;
     TRY(check(log, fseeko(log->reader, log->bytes_read, SEEK_SET) == 0, "read", error));
-    while ((length = getline(&line, &room, log->reader)) > 0)
+    while ((length = getline(&line, &capacity, log->reader)) > 0)
         TRY(take_or_mend(log, line, length, error));
     TRY(check(log, feof(log->reader), "read", error));
 done:
-    fflush(log->reader); /* forgets what it buffered, which may have been cut off since */
+    fflush(log->reader); /* This drops buffered bytes, which may be cut off the file later. */
     free(line);
     return status;
 }
 
-static spb_status write_line(const journal *log, const json_t *stored, spb_error *error) {
-    char *text;
-    RETURN_IF_FAILED(json_to_text(stored, &text, error));
-    spb_status status = check(log, dprintf(log->descriptor, "%s\n", text) > 0, "write", error);
-    free(text);
-    return status;
-}
-
-/* Reads what is new, then adds `stored` if there is one. */
-static spb_status synchronise(journal *log, const json_t *stored, spb_error *error) {
+spb_status journal_append(journal *log, const json_t *stored, spb_error *error) {
     spb_status status;
+    char *text = NULL;
     RETURN_IF_FAILED(check(log, lock(log, F_SETLKW, F_WRLCK, FILE_BYTE), "lock", error));
     TRY(catch_up(log, error));
     if (!stored)
         goto done;
-    status = write_line(log, stored, error);
-    /* After a failure, this takes back the part that was written. */
-    spb_status read_back = catch_up(log, status == SPB_OK ? error : &(spb_error){""});
-    status = status == SPB_OK ? read_back : status;
+    TRY(json_to_text(stored, &text, error));
+    status = check(log, dprintf(log->descriptor, "%s\n", text) > 0, "write", error);
+    if (status == SPB_OK)
+        status = catch_up(log, error);
+    else
+        catch_up(log, &(spb_error){""}); /* This cuts off the part that was written. */
 done:
     lock(log, F_SETLK, F_UNLCK, FILE_BYTE);
+    free(text);
     return status;
 }
 
 spb_status journal_open(journal *log, const char *path, spb_error *error) {
     struct stat facts;
-    *log = (journal){.path = path, .jobs = json_object(), .latest = json_object()};
+    *log = (journal){.path = path, .cases = json_object(), .latest = json_object()};
     log->descriptor = open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, READ_WRITE_FOR_ALL);
     RETURN_IF_FAILED(check(log, log->descriptor >= 0, "write", error));
     log->reader = fdopen(log->descriptor, "r");
     RETURN_IF_FAILED(check(log, log->reader && fstat(log->descriptor, &facts) == 0, "read", error));
     if (!S_ISREG(facts.st_mode))
         return FAIL(error, SPB_CANNOT_WRITE, "%s: the results need an ordinary file", path);
-    return synchronise(log, NULL, error);
+    return journal_append(log, NULL, error);
 }
 
 void journal_close(journal *log) {
     if (log->reader)
         fclose(log->reader);
-    json_decref(log->jobs);
+    json_decref(log->cases);
     json_decref(log->latest);
 }
 
-spb_status journal_claim(journal *log, const sweep_job *job, bool wait, bool *claimed,
+spb_status journal_claim(journal *log, const sweep_job *job, bool waits, bool *is_claimed,
                          spb_error *error) {
-    *claimed = lock(log, wait ? F_SETLKW : F_SETLK, F_WRLCK, job_byte(job));
-    RETURN_IF_FAILED(check(log, *claimed || errno == EAGAIN || errno == EACCES, "lock", error));
-    return synchronise(log, NULL, error);
+    *is_claimed = lock(log, waits ? F_SETLKW : F_SETLK, F_WRLCK, job_byte(job));
+    RETURN_IF_FAILED(check(log, *is_claimed || errno == EAGAIN || errno == EACCES, "lock", error));
+    return journal_append(log, NULL, error);
 }
 
 void journal_release(const journal *log, const sweep_job *job) {
     lock(log, F_SETLK, F_UNLCK, job_byte(job));
-}
-
-spb_status journal_append(journal *log, const json_t *stored, spb_error *error) {
-    return synchronise(log, stored, error);
-}
-
-spb_status journal_has_bad_case(const journal *log, const json_t *stored, bool *has_one,
-                                spb_error *error) {
-    json_t *job;
-    RETURN_IF_FAILED(find_job(log, stored, &job, error));
-    *has_one = json_object_get(job, "has_bad_case") != NULL;
-    return SPB_OK;
 }

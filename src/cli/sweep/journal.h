@@ -1,7 +1,7 @@
 /*
- * A sweep's results file, which is also all that it remembers. Lines are only ever added, and a
- * job's last record has `job_exit`. Several sweeps can share one file: locks on it keep their
- * lines and their jobs apart, and die with their owner.
+ * The journal is a sweep's results file, which is also all that the sweep remembers. Lines are only
+ * ever added, and a job's last record has `job_exit`. Several sweeps can share one file: locks on
+ * it keep their lines and their jobs apart, and die with their owner.
  */
 #ifndef CLI_SWEEP_JOURNAL_H
 #define CLI_SWEEP_JOURNAL_H
@@ -9,34 +9,34 @@
 #include "cli/sweep/job.h"
 #include "record/stored.h"
 
-#include <stdio.h>
-
 typedef struct {
     const char *path;
     int descriptor;
-    FILE *reader; /* on the same descriptor */
+    FILE *reader; /* It shares the descriptor, since closing a second one would drop the locks. */
     int64_t bytes_read, lines_read;
-    /* By retries_version_key: `cases`, each true unless provisional, and perhaps `has_bad_case`. */
-    json_t *jobs;
-    json_t *latest; /* for each job, its last record and that record's `line` */
+    json_t *cases;  /* For each version of each job, this maps a case to whether it is final. */
+    json_t *latest; /* This maps each job to its last record, with that record's `line` added. */
 } journal;
+
+typedef struct {
+    bool is_new;           /* The journal lacked the case, or had only a provisional record. */
+    bool job_has_bad_case; /* A case of the job is wrong or failed, in this attempt or another. */
+} record_standing;
 
 /* Creates the file or reads it. Close `log` even after a failure. */
 spb_status journal_open(journal *log, const char *path, spb_error *error);
 void journal_close(journal *log);
 
 /* Takes the job unless another sweep has it, and reads what the others have written since. */
-spb_status journal_claim(journal *log, const sweep_job *job, bool wait, bool *claimed,
+spb_status journal_claim(journal *log, const sweep_job *job, bool waits, bool *is_claimed,
                          spb_error *error);
 void journal_release(const journal *log, const sweep_job *job);
 
-/* Notes that the record's job has its case, and says whether the record adds to what it had. */
-spb_status journal_reserve(journal *log, const json_t *stored, bool *is_new, spb_error *error);
+/* Notes in memory that the record's job has its case. */
+spb_status journal_note(journal *log, const json_t *stored, record_standing *standing,
+                        spb_error *error);
 
+/* Reads what other sweeps have written, and then adds `stored` unless it is NULL. */
 spb_status journal_append(journal *log, const json_t *stored, spb_error *error);
-
-/* Whether the file has a wrong or failed case of the record's job. */
-spb_status journal_has_bad_case(const journal *log, const json_t *stored, bool *has_one,
-                                spb_error *error);
 
 #endif

@@ -1,42 +1,121 @@
 #include "cli/sweep/outdated.h"
 
-#include "cli/sweep/job_files.h"
+#include "base/random.h"
+#include "io/collection.h"
+#include "record/fields.h"
 
 #include <string.h>
+#include <sys/stat.h>
+#include <zlib.h>
 
-static bool differs(const json_t *stored, const char *field, const char *now) {
-    return strcmp(stored_text(stored, field), now) != 0;
+/* A fingerprint covers several files together. */
+typedef struct {
+    bool reads_contents;
+    int64_t bytes;   /* It is -1 if a file is absent. */
+    uint64_t stamp;  /* This hash covers the times at which the files last changed. */
+    uint64_t digest; /* This hash covers their contents, if those are read. A pipe is not read. */
+} fingerprint;
+
+static uint64_t checksum(const char *path) {
+    unsigned char block[1 << 16];
+    uLong sum = 0;
+    FILE *file = fopen(path, "re");
+    if (!file) /* The job will say why. */
+        return 0;
+    while (!feof(file) && !ferror(file))
+        sum = crc32_z(sum, block, fread(block, 1, sizeof block, file));
+    fclose(file);
+    return sum;
+}
+
+static uint64_t hash_time(uint64_t hash, struct timespec time) {
+    return random_bits(random_bits(hash, time.tv_sec), time.tv_nsec);
+}
+
+/* The time of the last change of status moves even if the time of modification is set back. */
+static void add_file(fingerprint *files, const char *path) {
+    struct stat facts;
+    if (stat(path, &facts) != 0 || files->bytes < 0) {
+        files->bytes = -1;
+        return;
+    }
+    files->bytes += facts.st_size;
+    files->stamp = hash_time(hash_time(files->stamp, facts.st_mtim), facts.st_ctim);
+    if (files->reads_contents && S_ISREG(facts.st_mode))
+        files->digest = random_bits(files->digest, checksum(path));
+}
+
+static void add_matrix(fingerprint *files, const char *matrix) {
+    char path[PATH_MAX];
+    if (is_path(matrix))
+        add_file(files, matrix);
+    else if (strncmp(matrix, "ss:", 3) == 0)
+        add_file(files, collection_find(matrix + 3, path, &(spb_error){""}) == SPB_OK ? path : "");
+}
+
+/* Covers the job's matrix, --b, --x and --y. */
+static fingerprint operand_fingerprint(const sweep_job *job, bool reads_contents) {
+    fingerprint files = {.reads_contents = reads_contents};
+    add_matrix(&files, job->matrix);
+    for (char *word = NULL; (word = next_word(job->options, word));)
+        if (operand_in(word))
+            add_matrix(&files, operand_in(word));
+    return files;
+}
+
+/* Returns "" for a job without plug-ins. */
+static short_text plugin_digest(const sweep_job *job) {
+    static const char option[] = "--plugin=";
+    fingerprint files = {.reads_contents = true};
+    for (char *word = NULL; (word = next_word(job->options, word));)
+        if (strncmp(word, option, strlen(option)) == 0)
+            add_file(&files, word + strlen(option));
+    return files.bytes ? hash_text(files.digest) : (short_text){""};
+}
+
+json_t *job_fields(const sweep_job *job, double timeout, int64_t revision) {
+    json_t *options = json_array();
+    for (char *word = NULL; (word = next_word(job->options, word));)
+        json_array_append_new(options, text_value(word));
+    fingerprint files = operand_fingerprint(job, true);
+    return json_pack("{s:s, s:o, s:I, s:f, s:s, s:s, s:o, s:o, s:n}", "job",
+                     hash_text(job->hash).text, "job_options", options, "job_bytes",
+                     (json_int_t)files.bytes, "job_timeout", timeout, "job_stamp",
+                     hash_text(files.stamp).text, "job_digest", hash_text(files.digest).text,
+                     "job_plugins", text_value(plugin_digest(job).text), "job_revision",
+                     revision > 0 ? json_integer(revision) : json_null(), "job_exit");
+}
+
+static bool differs(const json_t *stored, const char *field, short_text present) {
+    return strcmp(stored_text(stored, field), present.text) != 0;
 }
 
 /* A machine that cannot load cuSPARSE, such as a login node, outdates nothing. */
-static bool has_other_cusparse(const outdated_check *check, const sweep_job *job,
+static bool has_other_cusparse(const worker_setup *setup, const sweep_job *job,
                                const json_t *latest) {
     invocation call;
-    if (parse_words(job->options, &call, &(spb_error){""}) != SPB_OK)
+    if (parse_job_options(job->options, &call, &(spb_error){""}) != SPB_OK)
         return false;
     bool had_gpu = stored_text(latest, "gpu")[0];
     if (!stored_text(latest, "cusparse")[0] && !(had_gpu && call.wanted.backends.count == 0))
         return false;
-    const char *named = call.wanted.cusparse ? call.wanted.cusparse : "";
-    if (!json_object_get(check->libraries, named))
-        json_object_set_new_nocheck(
-            check->libraries, named,
-            json_string(worker_find_cusparse(check->kernels, &call.wanted, had_gpu).text));
-    const char *version = stored_text(check->libraries, named);
-    return version[0] && differs(latest, "cusparse", version);
+    short_text version = worker_cusparse_version(setup, &call.wanted, had_gpu);
+    return version.text[0] && differs(latest, "cusparse", version);
 }
 
-const char *what_outdates(const outdated_check *check, const sweep_job *job, const json_t *latest) {
-    file_facts files = job_file_facts(job);
+const char *what_outdates(const worker_setup *setup, const sweep_job *job, const json_t *latest) {
+    fingerprint files = operand_fingerprint(job, false);
     if (stored_number(latest, "job_bytes") != (double)files.bytes)
         return "a file";
-    if (!stored_text(latest, "job_digest")[0]) /* release 0.1.0 kept only the size */
+    if (!stored_text(latest,
+                     "job_digest")[0]) /* The records of release 0.1.0 have only the size. */
         return NULL;
-    if (differs(latest, "job_plugins", job_plugin_digest(job).text))
+    if (differs(latest, "job_plugins", plugin_digest(job)))
         return "a plug-in";
-    if (has_other_cusparse(check, job, latest))
+    if (has_other_cusparse(setup, job, latest))
         return "cuSPARSE";
-    bool was_touched = differs(latest, "job_stamp", files.stamp.text);
-    return was_touched && differs(latest, "job_digest", job_file_digest(job).text) ? "a file"
-                                                                                   : NULL;
+    if (!differs(latest, "job_stamp", hash_text(files.stamp)))
+        return NULL;
+    files = operand_fingerprint(job, true);
+    return differs(latest, "job_digest", hash_text(files.digest)) ? "a file" : NULL;
 }

@@ -1,15 +1,13 @@
-/* Whether a job's records still describe what the job would run now. */
+/* A job's records note its files and plug-ins, so that a later sweep can tell if they changed. */
 #ifndef CLI_SWEEP_OUTDATED_H
 #define CLI_SWEEP_OUTDATED_H
 
 #include "cli/sweep/worker.h"
 
-typedef struct {
-    const kernel_list *kernels;
-    json_t *libraries; /* for each --cusparse, or "" for none, the version that a job would load */
-} outdated_check;
+/* Makes the job_* fields. `revision` counts how often the job's records were outdated. */
+json_t *job_fields(const sweep_job *job, double timeout, int64_t revision);
 
-/* What has changed since the job's `latest` record, for a message; or NULL if nothing has. */
-const char *what_outdates(const outdated_check *check, const sweep_job *job, const json_t *latest);
+/* Names what has changed since the job's latest record, or returns NULL if nothing has. */
+const char *what_outdates(const worker_setup *setup, const sweep_job *job, const json_t *latest);
 
 #endif

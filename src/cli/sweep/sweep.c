@@ -1,74 +1,56 @@
 /* spbench sweep --results=FILE INPUT... [-- options] */
-#include "base/error.h"
 #include "base/machine.h"
-#include "base/memory.h"
 #include "cli/commands.h"
-#include "cli/sweep/attempt.h"
-#include "cli/sweep/inputs.h"
 #include "cli/sweep/outdated.h"
 #include "record/retries.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 
 typedef struct {
     const invocation *call;
-    const kernel_list *kernels;
+    worker_setup workers;
     job_list jobs;
-    bool *pending; /* for each job */
     journal log;
-    outdated_check check;
     int64_t lines_at_start;
-    int64_t total, skipped, finished, failed, run_here; /* jobs of this shard */
-    int64_t skipped_unfinished;                         /* those that --retry would run */
+    int64_t total, skipped, finished, failed; /* These count the jobs of this shard. */
+    int64_t retryable;                        /* --retry would run these skipped jobs. */
     double start_us;
     exit_code code;
 } sweep;
 
-static const json_t *latest_of(const sweep *run, int64_t at) {
-    return json_object_get(run->log.latest, run->jobs.items[at].id.text);
+static const json_t *latest_record(const sweep *state, const sweep_job *job) {
+    return json_object_get(state->log.latest, hash_text(job->hash).text);
 }
 
-static bool is_since_start(const sweep *run, const json_t *stored) {
-    return stored_number(stored, "line") > (double)run->lines_at_start;
+static bool is_since_start(const sweep *state, const json_t *stored) {
+    return stored_number(stored, "line") > (double)state->lines_at_start;
 }
 
-/* What has changed since the job's latest record, if it has one; otherwise NULL. */
-static const char *find_change(const sweep *run, int64_t at) {
-    const json_t *latest = latest_of(run, at);
-    return latest ? what_outdates(&run->check, &run->jobs.items[at], latest) : NULL;
+static void count_finished(sweep *state, sweep_job *job, exit_code code) {
+    job->is_pending = false;
+    state->finished++;
+    state->failed += code != EXIT_VERIFIED;
+    state->code = graver_exit(state->code, code);
 }
 
-/* The job's last record, or NULL if the job is yet to end, or is to be tried again. */
-static const json_t *ending_of(const sweep *run, int64_t at) {
-    const json_t *last = latest_of(run, at);
-    if (!json_is_integer(json_object_get(last, "job_exit")))
-        return NULL;
-    if (!stored_is_about_matrix(last) || is_since_start(run, last))
-        return last;
-    double timeout = run->call->sweep.timeout;
-    bool has_more_time = stored_status(last) == CASE_TIMEOUT &&
-                         (timeout == 0 || timeout > stored_number(last, "job_timeout"));
-    return run->call->sweep.retry || has_more_time ? NULL : last;
-}
-
-static void count_finished(sweep *run, int64_t at, exit_code code) {
-    run->pending[at] = false;
-    run->finished++;
-    run->failed += code != EXIT_VERIFIED;
-    run->code = graver_exit(run->code, code);
-}
-
-static bool count_if_finished(sweep *run, int64_t at) {
-    const json_t *last = ending_of(run, at);
-    if (!last || find_change(run, at))
+/* A job is finished if its records have an end, are not outdated, and are not to be retried. */
+static bool count_if_finished(sweep *state, sweep_job *job) {
+    const json_t *latest = latest_record(state, job);
+    if (!json_is_integer(json_object_get(latest, "job_exit")))
         return false;
-    count_finished(run, at, (exit_code)stored_number(last, "job_exit"));
-    run->skipped_unfinished += stored_is_about_matrix(last) && !is_since_start(run, last);
+    double timeout = state->workers.timeout;
+    bool is_retryable = stored_is_about_matrix(latest) && !is_since_start(state, latest);
+    bool has_more_time = stored_status(latest) == CASE_TIMEOUT &&
+                         (timeout == 0 || timeout > stored_number(latest, "job_timeout"));
+    if ((is_retryable && (state->call->sweep.retry || has_more_time)) ||
+        what_outdates(&state->workers, job, latest))
+        return false;
+    count_finished(state, job, (exit_code)stored_number(latest, "job_exit"));
+    state->retryable += is_retryable;
     return true;
 }
 
@@ -81,108 +63,116 @@ static short_text text_time(double microseconds) {
     return text_printf("%.1f h", (double)seconds / 3600);
 }
 
-static void report_progress(sweep *run, const sweep_job *job, attempt_summary summary) {
-    for (int64_t at = 0; at < run->jobs.count; at++) /* other sweeps' work sets the pace too */
-        if (run->pending[at] && is_since_start(run, latest_of(run, at)))
-            count_if_finished(run, at);
-    double each_us = (machine_now_us() - run->start_us) / (double)(run->finished - run->skipped);
-    short_text bad = text_printf(", %" PRId64 " wrong or failed", summary.bad);
+/* The jobs that other sweeps have finished meanwhile count towards the pace too. */
+static void report_progress(sweep *state, const attempt *run) {
+    for (sweep_job *job = state->jobs.items; job < state->jobs.items + state->jobs.count; job++)
+        if (job->is_pending && is_since_start(state, latest_record(state, job)))
+            count_if_finished(state, job);
+    double us_per_job =
+        (machine_now_us() - state->start_us) / (double)(state->finished - state->skipped);
     console_say("[%" PRId64 "/%" PRId64 "] %s: %" PRId64 " verified%s; about %s left",
-                run->finished, run->total, job->matrix, summary.verified,
-                summary.bad ? bad.text : "",
-                text_time(each_us * (double)(run->total - run->finished)).text);
+                state->finished, state->total, run->job->matrix, run->verified_count,
+                run->bad_count ? text_printf(", %" PRId64 " wrong or failed", run->bad_count).text
+                               : "",
+                text_time(us_per_job * (double)(state->total - state->finished)).text);
 }
 
-static spb_status run_if_free(sweep *run, int64_t at, bool wait, spb_error *error) {
-    const sweep_job *job = &run->jobs.items[at];
-    bool claimed;
-    RETURN_IF_FAILED(journal_claim(&run->log, job, wait, &claimed, error));
-    if (claimed && !count_if_finished(run, at)) {
-        attempt_summary summary;
-        worker setup = {.kernels = run->kernels,
-                        .timeout = run->call->sweep.timeout,
-                        .says_absent = run->run_here == 0};
-        const char *change = find_change(run, at);
-        if (change)
-            console_say("%s: %s has changed, so it runs again", job->matrix, change);
-        int64_t revision = retries_revision(latest_of(run, at)) + (change != NULL);
-        RETURN_IF_FAILED(attempt_job(setup, job, revision, &run->log, &summary, error));
-        run->run_here++;
-        count_finished(run, at, summary.code);
-        report_progress(run, job, summary);
-    }
-    journal_release(&run->log, job);
+static spb_status attempt_job(sweep *state, sweep_job *job, spb_error *error) {
+    const json_t *latest = latest_record(state, job);
+    const char *change = latest ? what_outdates(&state->workers, job, latest) : NULL;
+    if (change)
+        console_say("%s: %s has changed, so it runs again", job->matrix, change);
+    int64_t revision = retries_revision(latest) + (change != NULL);
+    attempt run = {.job = job,
+                   .log = &state->log,
+                   .job_fields = job_fields(job, state->workers.timeout, revision)};
+    spb_status status = worker_run(&state->workers, &run, error);
+    json_decref(run.job_fields);
+    json_decref(run.last_record);
+    RETURN_IF_FAILED(status);
+    count_finished(state, job, run.code);
+    report_progress(state, &run);
     return SPB_OK;
 }
 
-/* Such records still count as done, but their times may not be comparable with new ones. */
-static void note_other_origin(const sweep *run, const char *field, const char *noun,
+static spb_status run_pending_jobs(sweep *state, bool waits_for_others, spb_error *error) {
+    for (sweep_job *job = state->jobs.items; job < state->jobs.items + state->jobs.count; job++) {
+        bool is_claimed;
+        if (!job->is_pending)
+            continue;
+        RETURN_IF_FAILED(journal_claim(&state->log, job, waits_for_others, &is_claimed, error));
+        if (is_claimed && !count_if_finished(state, job))
+            RETURN_IF_FAILED(attempt_job(state, job, error));
+        journal_release(&state->log, job);
+    }
+    return SPB_OK;
+}
+
+/* Records from another version or CPU count as done, but may not be comparable with new ones. */
+static void note_other_origin(const sweep *state, const char *field, const char *noun,
                               const char *present) {
     const char *job;
     json_t *latest;
-    json_object_foreach(run->log.latest, job, latest) {
+    json_object_foreach(state->log.latest, job, latest) {
         const char *earlier = stored_text(latest, field);
         if (earlier[0] && strcmp(earlier, present) != 0) {
             console_say("%s: it has records from another %s (%s, not %s), which count as done; to "
                         "measure again, use another --results",
-                        run->log.path, noun, earlier, present);
+                        state->log.path, noun, earlier, present);
             return;
         }
     }
 }
 
-static spb_status prepare(sweep *run, spb_error *error) {
+static spb_status prepare(sweep *state, spb_error *error) {
     int64_t shard, shards;
     char cpu[128];
-    if (!run->call->sweep.results)
+    if (!state->call->sweep.results)
         return FAIL(error, SPB_BAD_INPUT,
                     "usage: spbench sweep --results=FILE INPUT... [-- options]");
-    if (text_to_part(run->call->sweep.shard, &shard, &shards, error) != SPB_OK) {
+    if (text_to_part(state->call->sweep.shard, &shard, &shards, error) != SPB_OK) {
         error_prefix(error, "--shard");
         return SPB_BAD_INPUT;
     }
-    RETURN_IF_FAILED(jobs_collect(run->call, run->kernels, &run->jobs, error));
-    RETURN_IF_FAILED(ALLOC_ZEROED(run->pending, run->jobs.count, error));
-    RETURN_IF_FAILED(journal_open(&run->log, run->call->sweep.results, error));
-    run->lines_at_start = run->log.lines_read;
+    RETURN_IF_FAILED(jobs_collect(state->call, state->workers.kernels, &state->jobs, error));
+    RETURN_IF_FAILED(journal_open(&state->log, state->call->sweep.results, error));
+    state->lines_at_start = state->log.lines_read;
     machine_cpu_name(cpu, sizeof cpu);
-    note_other_origin(run, "version", "version of spbench", SPB_VERSION);
-    note_other_origin(run, "cpu", "CPU", cpu);
-    for (int64_t at = shard - 1; at < run->jobs.count; at += shards) {
-        run->pending[at] = true;
-        run->total++;
-        run->skipped += count_if_finished(run, at);
+    note_other_origin(state, "version", "version of spbench", SPB_VERSION);
+    note_other_origin(state, "cpu", "CPU", cpu);
+    for (int64_t at = shard - 1; at < state->jobs.count; at += shards) {
+        state->jobs.items[at].is_pending = true;
+        state->total++;
+        state->skipped += count_if_finished(state, &state->jobs.items[at]);
     }
-    run->start_us = machine_now_us();
+    state->start_us = machine_now_us();
     return SPB_OK;
 }
 
 exit_code command_sweep(const invocation *call, const kernel_list *kernels) {
     spb_status status;
     spb_error error;
-    sweep run = {.call = call,
-                 .kernels = kernels,
-                 .check = {.kernels = kernels, .libraries = json_object()}};
+    sweep state = {.call = call,
+                   .workers = {.kernels = kernels,
+                               .timeout = call->sweep.timeout,
+                               .cusparse_versions = json_object()}};
     if (call->sweep.dies_with_parent)
         prctl(PR_SET_PDEATHSIG, SIGKILL);
-    signal(SIGCHLD, SIG_DFL); /* if the caller ignored it, how a child ended would be lost */
-    TRY(prepare(&run, &error));
+    signal(SIGCHLD, SIG_DFL); /* While SIGCHLD is ignored, a child's exit status is lost. */
+    TRY(prepare(&state, &error));
+    TRY(run_pending_jobs(&state, false, &error));
     /* The second pass waits for the jobs that other sweeps have, in case one of those dies. */
-    for (int pass = 0; pass < 2; pass++)
-        for (int64_t at = 0; at < run.jobs.count; at++)
-            if (run.pending[at])
-                TRY(run_if_free(&run, at, pass == 1, &error));
+    TRY(run_pending_jobs(&state, true, &error));
     console_say("%s: %" PRId64 " finished, of which %" PRId64 " were skipped as done and %" PRId64
                 " had a failure",
-                call->sweep.results, run.total, run.skipped, run.failed);
-    if (run.skipped_unfinished > 0)
+                call->sweep.results, state.total, state.skipped, state.failed);
+    if (state.retryable > 0)
         console_say("%" PRId64 " of those skipped broke, crashed or timed out before; --retry "
                     "tries them again",
-                    run.skipped_unfinished);
+                    state.retryable);
 done:
-    json_decref(run.check.libraries);
-    journal_close(&run.log);
-    jobs_free(&run.jobs);
-    free(run.pending);
-    return graver_exit(run.code, console_report(status, &error));
+    json_decref(state.workers.cusparse_versions);
+    journal_close(&state.log);
+    jobs_free(&state.jobs);
+    return graver_exit(state.code, console_report(status, &error));
 }

@@ -7,14 +7,14 @@
 #include <math.h>
 #include <string.h>
 
-size_t decode_target_size(decode_target to) {
-    return to.holds_indices ? index_size(to.index) : sizeof(double);
+size_t decode_target_size(decode_target target) {
+    return target.holds_indices ? index_size(target.index) : sizeof(double);
 }
 
-bool decode_is_copy(number_type from, decode_target to) {
-    return from.is_big_endian == HOST_IS_BIG_ENDIAN &&
-           (size_t)from.size == decode_target_size(to) &&
-           from.kind == (to.holds_indices ? NUMBER_SIGNED : NUMBER_FLOAT);
+bool decode_is_copy(number_type type, decode_target target) {
+    return type.is_big_endian == HOST_IS_BIG_ENDIAN &&
+           (size_t)type.size == decode_target_size(target) &&
+           type.kind == (target.holds_indices ? NUMBER_SIGNED : NUMBER_FLOAT);
 }
 
 static inline uint64_t bits_at(number_type type, const unsigned char *bytes) {
@@ -53,7 +53,7 @@ static double quadruple_at(bool is_big_endian, const unsigned char *bytes) {
     uint64_t high = bits_at(half, bytes + (is_big_endian ? 0 : half.size));
     uint64_t low = bits_at(half, bytes + (is_big_endian ? half.size : 0));
     int exponent = (int)(high >> 48 & NOT_FINITE);
-    /* The fraction's first 63 bits, of which the last also stands for those that follow. */
+    /* This keeps the fraction's first 63 bits. The last also stands for those that follow. */
     uint64_t fraction = high << 16 >> 1 | low >> 49 | (low << 15 != 0);
     double magnitude = exponent == NOT_FINITE && fraction
                            ? NAN
@@ -77,21 +77,21 @@ static inline double double_at(number_type type, const unsigned char *bytes) {
     return value;
 }
 
-spb_status decode(number_type from, const void *bytes, int64_t count, decode_target to,
+spb_status decode(number_type type, const void *bytes, int64_t count, decode_target target,
                   int64_t first, spb_error *error) {
     const unsigned char *next = bytes;
-    for (int64_t at = first; at < first + count; at++, next += from.size) {
-        if (!to.holds_indices) {
-            ((double *)to.array)[at] = double_at(from, next);
+    for (int64_t at = first; at < first + count; at++, next += type.size) {
+        if (!target.holds_indices) {
+            ((double *)target.array)[at] = double_at(type, next);
             continue;
         }
-        uint64_t bits = bits_at(from, next);
-        int64_t index = from.kind == NUMBER_SIGNED ? sign_extended(from, bits) : (int64_t)bits;
-        if ((to.index == SPB_I32 && index != (int32_t)index) ||
-            (from.kind == NUMBER_UNSIGNED && index < 0))
+        uint64_t bits = bits_at(type, next);
+        int64_t index = type.kind == NUMBER_SIGNED ? sign_extended(type, bits) : (int64_t)bits;
+        if ((target.index == SPB_I32 && index != (int32_t)index) ||
+            (type.kind == NUMBER_UNSIGNED && index < 0))
             return FAIL(error, SPB_BAD_INPUT, "the index %.0f is out of range",
-                        double_at(from, next));
-        index_set(to.index, to.array, at, index);
+                        double_at(type, next));
+        index_set(target.index, target.array, at, index);
     }
     return SPB_OK;
 }

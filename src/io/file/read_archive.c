@@ -13,19 +13,20 @@
 
 typedef enum {
     RANK_NONE,
-    RANK_ANY_FILE,  /* Without --from, such a file is read only to say what is wrong. */
-    RANK_ANY_TEXT,  /* Under --from, .txt and the like may be the matrix. */
-    RANK_SIDE_FILE, /* Name/Name_b.mtx is a side file. */
+    RANK_ANY_FILE,  /* Without --from, it is read only to say what is wrong with it. */
+    RANK_ANY_TEXT,  /* Under --from, it ends in .txt or the like. */
+    RANK_SIDE_FILE, /* It is named like Name/Name_b.mtx. */
     RANK_MATRIX,    /* It has a matrix's signature or ending. */
-    RANK_NAMED,     /* It is Name/Name.rb, or a loose Name.rb in Name.tar. */
-    RANK_NAMED_MTX  /* Among files so named, Matrix Market comes first. */
+    RANK_NAMED,     /* It is named like Name/Name.rb, or like a loose Name.rb in Name.tar. */
+    RANK_NAMED_MTX  /* It is so named and in Matrix Market, which outranks other formats. */
 } member_rank;
 
 enum { LONGEST_MEMBER_NAME = 256 };
 
 typedef struct {
     member_rank rank;
-    char name[LONGEST_MEMBER_NAME], rival[LONGEST_MEMBER_NAME]; /* A rival has the same rank. */
+    char name[LONGEST_MEMBER_NAME];
+    char rival[LONGEST_MEMBER_NAME]; /* This names a second member of the same rank, or is "". */
     spb_status status;
     reading attempt;
 } candidate;
@@ -54,8 +55,8 @@ static member_rank rank_of(const file_name *name, span head, const char *archive
     return is_plain_mtx ? RANK_NAMED_MTX : RANK_NAMED;
 }
 
-static void consider(archive_reader *archive, const char *member, const char *archive_path,
-                     const reading *job, candidate *best) {
+static void consider_member(archive_reader *archive, const char *member, const char *archive_path,
+                            const reading *job, candidate *best) {
     file_name name = file_name_of(member);
     if (name_is_hidden(&name))
         return;
@@ -101,9 +102,9 @@ spb_status read_archive(const char *path, reading *job) {
         TRY(archive_next_file(archive, &member, &job->why.error));
         if (!member)
             break;
-        consider(archive, member, path, job, &best);
+        consider_member(archive, member, path, job, &best);
         if (best.rank >= RANK_NAMED && best.status == SPB_NO_MEMORY)
-            break; /* The rest of so large an archive would take minutes. */
+            break; /* The rest of an archive that large would take minutes. */
     }
     if (best.rank == RANK_NONE || best.rival[0])
         TRY(refuse_choice(&best, job));

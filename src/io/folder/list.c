@@ -1,7 +1,5 @@
-#include "io/folder/list.h"
-
 #include "base/error.h"
-#include "io/folder/sift.h"
+#include "io/folder/folder.h"
 
 #include <errno.h>
 #include <fts.h>
@@ -11,7 +9,7 @@ static int by_name(const FTSENT **a, const FTSENT **b) {
 }
 
 spb_status folder_each_matrix(const char *folder, const load_options *options,
-                              const observer *notes, path_taker *take, void *context,
+                              const observer *notes, path_visitor *visit, void *context,
                               spb_error *error) {
     spb_status status = SPB_OK;
     bool has_candidate = false;
@@ -33,7 +31,7 @@ spb_status folder_each_matrix(const char *folder, const load_options *options,
             if (reason)
                 observer_warn(notes, "%s: left out: %s", path, reason);
             else
-                TRY(take(context, path, error));
+                TRY(visit(context, path, error));
         }
     }
     if (!has_candidate)

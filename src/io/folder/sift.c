@@ -1,9 +1,8 @@
-#include "io/folder/sift.h"
-
 #include "base/arithmetic.h"
 #include "base/error.h"
 #include "io/file/file.h"
 #include "io/file_name.h"
+#include "io/folder/folder.h"
 #include "io/npz/npz.h"
 #include "io/stream/archive.h"
 
@@ -13,15 +12,14 @@
 #include <unistd.h>
 
 #define NO_MATRIX "it holds no matrix"
-#define PACKED_COPY "its unpacked copy is there too"
 
-/* The two arguments that print a span with "%.*s". */
+/* This gives the two arguments that print a span with "%.*s". */
 #define SPAN_ARGUMENTS(text) (int)span_length(text), (text).start
 
 typedef struct {
     span folder_path; /* This is the path up to the file's own name, with the last slash. */
     file_name name;
-    byte_source *bytes; /* They are decompressed. */
+    byte_source *bytes; /* These are the bytes after decompression. */
     const load_options *options;
 } folder_file;
 
@@ -116,21 +114,21 @@ static FILE *open_beside(const folder_file *file, span subfolder, span name) {
     return strstr(path + span_length(file->folder_path), "/.") ? NULL : fopen(path, "re");
 }
 
-/* Closes `copy`, which may be NULL. */
+/* Gives a reason if `copy` has the same bytes. It closes `copy`, which may be NULL. */
 static const char *reason_if_copy(byte_source *bytes, FILE *copy) {
     if (!copy)
         return NULL;
     bool is_same = has_same_bytes(bytes, copy);
     fclose(copy);
-    return is_same ? PACKED_COPY : NULL;
+    return is_same ? "its unpacked copy is there too" : NULL;
 }
 
-/* It may have been unpacked in place, into a folder of the archive's name, or without folders. */
+/* A member may be unpacked in place, into a folder of the archive's name, or without folders. */
 static FILE *open_unpacked(const folder_file *archive, const char *member) {
-    span whole = span_of(member + (strncmp(member, "./", 2) == 0 ? 2 : 0));
-    FILE *copy = open_beside(archive, span_of(""), whole);
+    span path = span_of(member + (strncmp(member, "./", 2) == 0 ? 2 : 0));
+    FILE *copy = open_beside(archive, span_of(""), path);
     if (!copy)
-        copy = open_beside(archive, archive->name.stem, whole);
+        copy = open_beside(archive, archive->name.stem, path);
     return copy ? copy
                 : open_beside(archive, span_of(""), span_of(file_name_of(member).stem.start));
 }
@@ -162,7 +160,7 @@ static const char *reason_to_leave_archive(const folder_file *file) {
     return status == SPB_OK ? reason : NULL;
 }
 
-static const char *sift(const folder_file *file) {
+static const char *reason_for_open_file(const folder_file *file) {
     const file_name *name = &file->name;
     if (name_is_archive(name))
         return reason_to_leave_archive(file);
@@ -182,7 +180,7 @@ const char *reason_to_leave_out(const char *path, const load_options *options) {
     file.folder_path = (span){path, file.name.stem.start};
     bool is_open = source_open(path, &file.bytes, &damage) == SPB_OK &&
                    source_decompress(&file.bytes, &damage) == SPB_OK;
-    const char *reason = is_open ? sift(&file) : NULL;
+    const char *reason = is_open ? reason_for_open_file(&file) : NULL;
     source_close(file.bytes);
     return reason;
 }

@@ -1,5 +1,4 @@
 /* Finds the matrix among a file's variables, the fields of its structs and its cells. */
-#include "io/mat/library.h"
 #include "io/mat/mat.h"
 
 #ifdef SPB_HAVE_MATIO
@@ -17,7 +16,7 @@ typedef struct {
     variable_rank best_rank;
     int best_count, candidate_count;
     double largest_dense_area;
-    /* The first array of the best rank, and the variable of the file that holds it. */
+    /* `matrix` is the first array of the best rank, and `root` is the variable that holds it. */
     const matvar_t *matrix, *zeros;
     char path[LONGEST_PATH];
     matvar_t *root;
@@ -50,6 +49,7 @@ static double area_of(const matvar_t *matrix) {
     return (double)matrix->dims[0] * (double)matrix->dims[1];
 }
 
+/* Lists a candidate, and makes it the choice if it outranks those before it. */
 static void offer(matrix_search *search, matvar_t *root, const char *path, const matvar_t *matrix,
                   const matvar_t *zeros, bool may_be_default) {
     variable_rank rank = may_be_default ? rank_of(matrix) : RANK_NONE;

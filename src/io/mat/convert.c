@@ -1,6 +1,4 @@
-/* From libmatio's arrays, which are CSC or column-major with the two parts of a value apart, to
- * COO. */
-#include "io/mat/library.h"
+/* Makes COO from libmatio's arrays, which are CSC or column-major, with complex parts apart. */
 #include "io/mat/mat.h"
 
 #ifdef SPB_HAVE_MATIO
@@ -26,8 +24,8 @@ static const number_type number_types[] = {
     [MAT_T_DOUBLE] = {.kind = NUMBER_FLOAT, .size = 8},
 };
 
-/* Its size is 0 if the type is no number. */
-static number_type native(enum matio_types type) {
+/* The result has a size of 0 if the type is no number. */
+static number_type native_number(enum matio_types type) {
     number_type number =
         (unsigned)type < COUNT_OF(number_types) ? number_types[type] : (number_type){0};
     number.is_big_endian = HOST_IS_BIG_ENDIAN;
@@ -48,7 +46,7 @@ spb_status mat_require_memory(const matvar_t *variable, spb_error *error) {
 
 typedef struct {
     number_type type;
-    const char *re, *im; /* `im` is NULL for a real matrix */
+    const char *re, *im; /* `im` is NULL for a real matrix. */
 } split_values;
 
 static spb_status refuse_incomplete(spb_error *error) {
@@ -59,7 +57,7 @@ static spb_status refuse_incomplete(spb_error *error) {
 static spb_status find_values(const matvar_t *variable, const void *data, int64_t count,
                               split_values *values, spb_error *error) {
     const mat_complex_split_t *parts = variable->isComplex ? data : NULL;
-    *values = (split_values){.type = native(variable->data_type),
+    *values = (split_values){.type = native_number(variable->data_type),
                              .re = parts ? parts->Re : data,
                              .im = parts ? parts->Im : NULL};
     bool is_complete = values->type.size && values->re && (values->im || !parts);
@@ -94,9 +92,9 @@ static spb_status convert_sparse(const matvar_t *variable, reading *job) {
     RETURN_IF_FAILED(find_values(variable, sparse->data, entries, &values, error));
     RETURN_IF_FAILED(set_shape(variable, SPB_CSC, entries, job));
     RETURN_IF_FAILED(matrix_alloc(csc, error));
-    RETURN_IF_FAILED(decode(native(MAT_T_UINT32), sparse->jc, sparse->njc,
+    RETURN_IF_FAILED(decode(native_number(MAT_T_UINT32), sparse->jc, sparse->njc,
                             to_indices(csc->index, csc->offsets), 0, error));
-    RETURN_IF_FAILED(decode(native(MAT_T_UINT32), sparse->ir, entries,
+    RETURN_IF_FAILED(decode(native_number(MAT_T_UINT32), sparse->ir, entries,
                             to_indices(csc->index, csc->row_index), 0, error));
     for (int64_t at = 0; at < entries; at++)
         value_set(csc->type, csc->values, at, value_at(&values, at, error));
@@ -124,19 +122,19 @@ static spb_status convert_dense(const matvar_t *variable, reading *job) {
 static spb_status add_zeros(const matvar_t *zeros, reading *job) {
     spb_status status;
     spb_matrix *coo = &job->loaded.matrix;
-    reading other = {0};
-    const spb_matrix *places = &other.loaded.matrix;
-    TRY(convert_sparse(zeros, &other));
+    reading zeros_job = {0};
+    const spb_matrix *places = &zeros_job.loaded.matrix;
+    TRY(convert_sparse(zeros, &zeros_job));
     if (places->rows != coo->rows || places->cols != coo->cols)
-        TRY(FAIL(&other.why.error, SPB_BAD_INPUT, "it does not have the size of A"));
+        TRY(FAIL(&zeros_job.why.error, SPB_BAD_INPUT, "it does not have the size of A"));
     int64_t total = coo->nnz + places->nnz;
     for (int64_t at = 0; at < places->nnz; at++)
         TRY(coo_append(coo, matrix_row(places, at), matrix_col(places, at), (spb_scalar){0}, total,
-                       &other.why.error));
+                       &zeros_job.why.error));
 done:
     if (status != SPB_OK)
-        error_format(&job->why.error, "Problem.Zeros: %s", other.why.error.message);
-    matrix_free(&other.loaded.matrix);
+        error_format(&job->why.error, "Problem.Zeros: %s", zeros_job.why.error.message);
+    matrix_free(&zeros_job.loaded.matrix);
     return status;
 }
 

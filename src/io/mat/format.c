@@ -3,7 +3,7 @@
 
 /* The header ends with a version of 0x0100 or 0x0200, and "MI", both in the file's byte order. */
 typedef struct {
-    int version; /* 1 up to MATLAB 7, 2 for 7.3, which is HDF5; 0 if there is no such header */
+    int version; /* It is 1 up to MATLAB 7, 2 for 7.3, which is HDF5, and 0 without a header. */
     bool is_big_endian;
 } mat_header;
 
@@ -34,6 +34,7 @@ static spb_status read_mat(reading *job) {
         return REFUSE(&job->why, 0,
                       "it has no header of MATLAB 5 or later. If it is of MATLAB version 4, load "
                       "it and save it again with save -v7; otherwise name its format with --from");
+#ifdef SPB_HAVE_MATIO
     RETURN_IF_FAILED(mat_require(&job->why.error));
     spb_status status;
     seekable_file file;
@@ -47,6 +48,11 @@ static spb_status read_mat(reading *job) {
 done:
     seekable_close(&file);
     return status;
+#else
+    return FAIL(&job->why.error, SPB_UNAVAILABLE,
+                "this is a MATLAB file, and this build has no libmatio: write the matrix as .npz "
+                "or .mtx, or install libmatio-dev and run make");
+#endif
 }
 
 const file_format mat_format = {

@@ -2,7 +2,6 @@
  * Version 7.3 is HDF5, in which function handles and some objects are groups. libmatio cannot get
  * past such a group, so it is given a copy of the file in which each is an empty struct.
  */
-#include "io/mat/library.h"
 #include "io/mat/mat.h"
 
 #ifdef SPB_HAVE_MATIO

@@ -1,9 +1,8 @@
-#include "io/npz/arrays.h"
+#include "io/npz/npz.h"
 
 #include "base/arithmetic.h"
 #include "base/error.h"
-#include "io/binary/crc.h"
-#include "io/binary/decode_file.h"
+#include "io/binary/decode.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -48,7 +47,7 @@ static spb_status open_zip(const npz_file *file, struct archive **zip, spb_error
         check(*zip, *zip && archive_read_support_format_zip_seekable(*zip) == ARCHIVE_OK, error));
     if (archive_read_open_filename(*zip, file->zip->path, FILE_BLOCK_BYTES) == ARCHIVE_OK)
         return SPB_OK;
-    if (archive_errno(*zip) != EILSEQ) /* libarchive's code for an unknown format */
+    if (archive_errno(*zip) != EILSEQ) /* libarchive gives EILSEQ for an unknown format. */
         return check(*zip, false, error);
     return FAIL(error, SPB_BAD_INPUT,
                 "it does not end with a zip directory, as an .npz file does: " FETCH_AGAIN);
@@ -63,10 +62,10 @@ static spb_status next_member(struct archive *zip, struct archive_entry **member
     return check(zip, result == ARCHIVE_OK || result == ARCHIVE_WARN || !*member, error);
 }
 
-static spb_status read_exactly(struct archive *zip, void *to, int64_t size, spb_error *error) {
-    la_ssize_t got = size > 0 ? archive_read_data(zip, to, (size_t)size) : 0;
-    RETURN_IF_FAILED(check(zip, got >= 0, error));
-    return got == size ? SPB_OK : FAIL(error, SPB_BAD_INPUT, "it ends early: " FETCH_AGAIN);
+static spb_status read_exactly(struct archive *zip, void *bytes, int64_t size, spb_error *error) {
+    la_ssize_t read_size = size > 0 ? archive_read_data(zip, bytes, (size_t)size) : 0;
+    RETURN_IF_FAILED(check(zip, read_size >= 0, error));
+    return read_size == size ? SPB_OK : FAIL(error, SPB_BAD_INPUT, "it ends early: " FETCH_AGAIN);
 }
 
 /* libarchive keeps a member's check sum to itself. It is in the directory at the file's end. */
@@ -117,7 +116,7 @@ static spb_status read_header(const npz_file *file, struct archive *zip,
     return SPB_OK;
 }
 
-static spb_status name_array(spb_status status, npz_name name, spb_error *error) {
+static spb_status blame_array(spb_status status, npz_name name, spb_error *error) {
     if (status != SPB_OK)
         error_prefix(error, "the array '%s'", npz_names[name]);
     return status;
@@ -141,7 +140,7 @@ static spb_status take_member(npz_file *file, struct archive *zip, struct archiv
             return FAIL(error, SPB_BAD_INPUT, "it holds two arrays called '%s'", npz_names[i]);
         file->arrays[i].member = place;
         file->is_adjacency |= prefix > 0;
-        return name_array(read_header(file, zip, member, &file->arrays[i], error), i, error);
+        return blame_array(read_header(file, zip, member, &file->arrays[i], error), i, error);
     }
     return SPB_OK;
 }
@@ -163,20 +162,21 @@ done:
     return status;
 }
 
-static spb_status read_numbers(struct archive *zip, const npy_header *header, decode_target to,
+static spb_status read_numbers(struct archive *zip, const npy_header *header, decode_target target,
                                spb_error *error) {
     char block[DECODE_BYTES];
     int size = header->number.size;
     RETURN_IF_FAILED(read_exactly(zip, block, header->header_bytes, error));
-    bool is_copy = decode_is_copy(header->number, to);
+    bool is_copy = decode_is_copy(header->number, target);
     for (int64_t first = 0, count; first < header->numbers; first += count) {
         count = min64(header->numbers - first, (is_copy ? FILE_BLOCK_BYTES : DECODE_BYTES) / size);
-        RETURN_IF_FAILED(read_exactly(zip, is_copy ? (char *)to.array + first * size : block,
+        RETURN_IF_FAILED(read_exactly(zip, is_copy ? (char *)target.array + first * size : block,
                                       count * size, error));
         if (!is_copy)
-            RETURN_IF_FAILED(decode(header->number, block, count, to, first, error));
+            RETURN_IF_FAILED(decode(header->number, block, count, target, first, error));
     }
-    la_ssize_t excess = archive_read_data(zip, block, 1); /* its end is where the sum is checked */
+    /* libarchive checks the sum only when it reaches the member's end. */
+    la_ssize_t excess = archive_read_data(zip, block, 1);
     RETURN_IF_FAILED(check(zip, excess >= 0, error));
     return excess ? FAIL(error, SPB_BAD_INPUT, "it expands past its declared size") : SPB_OK;
 }
@@ -189,13 +189,13 @@ static spb_status load_through_libarchive(const npz_file *file, npz_load load, s
     TRY(open_zip(file, &zip, error));
     for (int64_t place = 1; place <= array->member; place++)
         TRY(next_member(zip, &member, error));
-    TRY(read_numbers(zip, &array->header, load.to, error));
+    TRY(read_numbers(zip, &array->header, load.target, error));
 done:
     archive_read_free(zip);
-    return name_array(status, load.name, error);
+    return blame_array(status, load.name, error);
 }
 
-/* Straight from the file into the target. */
+/* Reads an uncompressed array straight from the file into the target. */
 static spb_status load_stored(const npz_file *file, npz_load load, spb_error *error) {
     const npz_array *array = &file->arrays[load.name];
     const npy_header *header = &array->header;
@@ -204,8 +204,8 @@ static spb_status load_stored(const npz_file *file, npz_load load, spb_error *er
     RETURN_IF_FAILED(
         descriptor_read_at(descriptor, array->offset, start, header->header_bytes, error));
     uint32_t crc = crc_update(0, start, header->header_bytes);
-    RETURN_IF_FAILED(decode_file_with_crc(descriptor, array->offset + header->header_bytes,
-                                          header->number, header->numbers, load.to, &crc, error));
+    RETURN_IF_FAILED(decode_file(descriptor, array->offset + header->header_bytes, header->number,
+                                 header->numbers, load.target, &crc, error));
     return crc == array->crc
                ? SPB_OK
                : FAIL(error, SPB_BAD_INPUT, "its check sum (CRC) is wrong: " FETCH_AGAIN);
@@ -220,13 +220,13 @@ spb_status npz_load_all(const npz_file *file, const npz_load *loads, int count, 
     for (int i = 0; i < count; i++) {
         const npz_array *array = &file->arrays[loads[i].name];
         if (array->offset) {
-            RETURN_IF_FAILED(name_array(load_stored(file, loads[i], error), loads[i].name, error));
+            RETURN_IF_FAILED(blame_array(load_stored(file, loads[i], error), loads[i].name, error));
         } else {
             packed[packed_count++] = loads[i];
             packed_numbers += array->header.numbers;
         }
     }
-    /* One thread inflates each. Their memory is touched only as their bytes arrive. */
+    /* One thread inflates each array, whose memory is touched only as its bytes arrive. */
 #pragma omp parallel for schedule(dynamic) if (packed_numbers > WORTH_THREADS)
     for (int i = 0; i < packed_count; i++)
         statuses[i] = load_through_libarchive(file, packed[i], &errors[i]);

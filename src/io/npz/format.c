@@ -1,7 +1,7 @@
 #include "io/npz/npz.h"
 #include "io/stream/archive.h"
 
-/* In a zip member's header: the two bytes of its name's length, and the name. */
+/* A zip member's header has two bytes for its name's length, and the name, at these offsets. */
 enum { NAME_LENGTH_AT = 26, NAME_AT = 30 };
 
 static bool starts_with_npy_member(span head) {

@@ -14,7 +14,7 @@ static spb_status refuse_header(spb_error *error) {
     return FAIL(error, SPB_BAD_INPUT, "its NumPy header is damaged");
 }
 
-/* Where the value of `key` starts, or "" if there is none. */
+/* Returns the start of the value of `key`, or "" if there is none. */
 static const char *value_of(const char *dictionary, const char *key) {
     const char *at = strstr(dictionary, key);
     return at ? at + strlen(key) + strspn(at + strlen(key), "'\": ") : "";
@@ -32,14 +32,14 @@ static spb_status parse_descr(const char *descr, npy_header *header, spb_error *
         char letter;
         npy_content content;
         number_kind kind;
-        int size; /* of a character; 0 for a number */
+        int character_size; /* It is 0 for a number, whose size the descr gives. */
     } types[] = {
         {'b', NPY_BOOL, NUMBER_UNSIGNED, 0},    {'i', NPY_INTEGER, NUMBER_SIGNED, 0},
         {'u', NPY_INTEGER, NUMBER_UNSIGNED, 0}, {'f', NPY_REAL, NUMBER_FLOAT, 0},
         {'c', NPY_COMPLEX, NUMBER_FLOAT, 0},    {'S', NPY_TEXT, NUMBER_UNSIGNED, 1},
         {'U', NPY_TEXT, NUMBER_UNSIGNED, 4},
     };
-    span whole = {descr, descr + strcspn(descr, "'\"")};
+    span descr_text = {descr, descr + strcspn(descr, "'\"")};
     const char *letter = descr + (*descr && strchr("<>|=", *descr));
     if (*letter == 'O')
         return FAIL(error, SPB_BAD_INPUT,
@@ -49,18 +49,19 @@ static spb_status parse_descr(const char *descr, npy_header *header, spb_error *
             continue;
         char *end;
         int64_t size = strtoll(letter + 1, &end, 10);
-        if (end != whole.end || size < 1 || size > INT16_MAX)
+        if (end != descr_text.end || size < 1 || size > INT16_MAX)
             break;
         header->content = types[i].content;
-        header->numbers = types[i].size ? size : header->content == NPY_COMPLEX ? 2 : 1;
+        header->numbers = types[i].character_size ? size : header->content == NPY_COMPLEX ? 2 : 1;
         header->number =
             (number_type){.kind = types[i].kind,
-                          .size = types[i].size ? types[i].size : (int)(size / header->numbers),
+                          .size = types[i].character_size ? types[i].character_size
+                                                          : (int)(size / header->numbers),
                           .is_big_endian = *descr == '>' || (*descr != '<' && HOST_IS_BIG_ENDIAN)};
         if (is_number_size(header->number))
             return SPB_OK;
     }
-    return FAIL(error, SPB_BAD_INPUT, "its type %s is not a number", span_quoted(whole).text);
+    return FAIL(error, SPB_BAD_INPUT, "its type %s is not a number", span_quoted(descr_text).text);
 }
 
 static spb_status parse_shape(const char *at, npy_header *header, spb_error *error) {

@@ -1,4 +1,4 @@
-/* The header of a NumPy array file, which is a Python dictionary as text. */
+/* The header of a NumPy array file is a Python dictionary as text. */
 #ifndef IO_NPZ_NPY_H
 #define IO_NPZ_NPY_H
 
@@ -13,12 +13,12 @@ typedef enum { NPY_INTEGER, NPY_BOOL, NPY_REAL, NPY_COMPLEX, NPY_TEXT } npy_cont
 
 typedef struct {
     npy_content content;
-    number_type number; /* an item is one number, two if it is complex, or one a character */
-    int64_t numbers;    /* in the whole array; below SIZE_LIMIT */
+    number_type number; /* A complex item is two such numbers, and text has one a character. */
+    int64_t numbers;    /* This count covers the whole array, and is below SIZE_LIMIT. */
     int dimensions;
     int64_t shape[NPY_MOST_DIMENSIONS];
     bool is_fortran_order;
-    int64_t header_bytes; /* all that comes before the numbers */
+    int64_t header_bytes; /* The numbers start at this offset. */
 } npy_header;
 
 /* `start` is the file's first NPY_LONGEST_HEADER bytes, or all of it. */

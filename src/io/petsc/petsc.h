@@ -1,5 +1,5 @@
 /*
- * What PETSc's MatView writes to a binary viewer, all big-endian: a class id, the rows, columns and
+ * PETSc's MatView writes these to a binary viewer, big-endian: a class id, the rows, columns and
  * entries, each row's length, the columns and the values. Other objects may follow. The width of an
  * integer shows in the class id. The file records neither the type of its values nor whether it
  * holds only the upper triangle of a symmetric matrix.
@@ -33,15 +33,15 @@ typedef struct {
 } petsc_scalar;
 
 /* Returns -1 if the file ends before the integer. */
-int64_t petsc_integer_at(const petsc_file *from, int64_t offset);
+int64_t petsc_integer_at(const petsc_file *input, int64_t offset);
 
 /* Follows --petsc-scalar. Without that option, it refuses values that fit several types. */
-spb_status petsc_choose_scalar(const petsc_file *file, reading *job, petsc_scalar *scalar);
+spb_status petsc_choose_scalar(const petsc_file *input, reading *job, petsc_scalar *scalar);
 
 /* Checks the CSR arrays, and follows --petsc-storage. Without it, an upper triangle is refused. */
 spb_status petsc_apply_storage(spb_matrix *matrix, storage_choice storage, spb_error *error);
 
 /* Writes doubles and the narrowest integers, which is what PETSc's default build reads. */
-spb_status petsc_write(output *to, const spb_matrix *csr, spb_error *error);
+spb_status petsc_write(output *file, const spb_matrix *csr, spb_error *error);
 
 #endif

@@ -1,5 +1,4 @@
 #include "base/arithmetic.h"
-#include "io/binary/decode_file.h"
 #include "io/petsc/petsc.h"
 #include "matrix/matrix.h"
 
@@ -11,12 +10,12 @@ static number_type integer_of(int size) {
     return (number_type){.kind = NUMBER_SIGNED, .size = size, .is_big_endian = true};
 }
 
-/* 4 or 8 bytes, or 0 if the file starts with neither a matrix nor a vector. */
+/* Returns 4 or 8 bytes, or 0 if the file starts with neither a matrix nor a vector. */
 static int integer_size(span head) {
     for (int size = 4; size <= 8 && size <= span_length(head); size *= 2) {
         int64_t id;
-        spb_error never;
-        decode(integer_of(size), head.start, 1, to_indices(SPB_I64, &id), 0, &never);
+        spb_error unused;
+        decode(integer_of(size), head.start, 1, to_indices(SPB_I64, &id), 0, &unused);
         if (id == MATRIX_CLASS || id == VECTOR_CLASS)
             return size;
     }
@@ -27,45 +26,46 @@ static bool has_class_id(span head) {
     return integer_size(head) != 0;
 }
 
-int64_t petsc_integer_at(const petsc_file *from, int64_t offset) {
-    int64_t value;
-    spb_error past_end;
-    decode_target to = to_indices(SPB_I64, &value);
-    return decode_file(from->file.descriptor, offset, from->integer, 1, to, &past_end) == SPB_OK
-               ? value
-               : -1;
+static spb_status read_integers(const petsc_file *input, int64_t offset, int64_t count,
+                                decode_target target, spb_error *error) {
+    return decode_file(input->file.descriptor, offset, input->integer, count, target, NULL, error);
 }
 
-static spb_status read_header(petsc_file *from, reading *job) {
+int64_t petsc_integer_at(const petsc_file *input, int64_t offset) {
+    int64_t value;
+    spb_error past_end;
+    spb_status status = read_integers(input, offset, 1, to_indices(SPB_I64, &value), &past_end);
+    return status == SPB_OK ? value : -1;
+}
+
+static spb_status read_header(petsc_file *input, reading *job) {
     spb_error *error = &job->why.error;
-    int64_t *header = from->header, size = from->integer.size;
-    if (petsc_integer_at(from, 0) == VECTOR_CLASS)
+    int64_t *header = input->header, size = input->integer.size;
+    if (petsc_integer_at(input, 0) == VECTOR_CLASS)
         return FAIL(error, SPB_BAD_INPUT, "it starts with a PETSc vector: write the matrix first");
-    if (from->file.size < HEADER_INTEGERS * size)
+    if (input->file.size < HEADER_INTEGERS * size)
         return FAIL(error, SPB_BAD_INPUT, "it ends inside its header: " FETCH_AGAIN);
-    RETURN_IF_FAILED(decode_file(from->file.descriptor, 0, from->integer, HEADER_INTEGERS,
-                                 to_indices(SPB_I64, header), error));
+    RETURN_IF_FAILED(read_integers(input, 0, HEADER_INTEGERS, to_indices(SPB_I64, header), error));
     if (header[ENTRIES] == DENSE_ENTRIES)
         return FAIL(error, SPB_BAD_INPUT,
                     "it holds a dense matrix in PETSc's native format: write it without "
                     "PETSC_VIEWER_NATIVE");
     RETURN_IF_FAILED(
         reading_set_shape(job, SPB_CSR, false, header[ROWS], header[COLS], header[ENTRIES]));
-    from->values_at = (HEADER_INTEGERS + header[ROWS] + header[ENTRIES]) * size;
-    if (from->values_at + header[ENTRIES] * (int64_t)sizeof(float) > from->file.size)
+    input->values_at = (HEADER_INTEGERS + header[ROWS] + header[ENTRIES]) * size;
+    if (input->values_at + header[ENTRIES] * (int64_t)sizeof(float) > input->file.size)
         return FAIL(
             error, SPB_BAD_INPUT,
             "it declares %s rows and %s entries, more than a file of %s can hold: " FETCH_AGAIN,
             text_count(header[ROWS]).text, text_count(header[ENTRIES]).text,
-            text_bytes((double)from->file.size).text);
+            text_bytes((double)input->file.size).text);
     return SPB_OK;
 }
 
-static spb_status read_offsets(const petsc_file *from, spb_matrix *csr, spb_error *error) {
+static spb_status read_offsets(const petsc_file *input, spb_matrix *csr, spb_error *error) {
     char *lengths = (char *)csr->offsets + index_size(csr->index);
-    RETURN_IF_FAILED(decode_file(from->file.descriptor,
-                                 (int64_t)HEADER_INTEGERS * from->integer.size, from->integer,
-                                 csr->rows, to_indices(csr->index, lengths), error));
+    RETURN_IF_FAILED(read_integers(input, (int64_t)HEADER_INTEGERS * input->integer.size, csr->rows,
+                                   to_indices(csr->index, lengths), error));
     int64_t total = 0;
     index_set(csr->index, csr->offsets, 0, 0);
     for (int64_t row = 0; row < csr->rows; row++) {
@@ -85,43 +85,42 @@ static spb_status read_offsets(const petsc_file *from, spb_matrix *csr, spb_erro
     return SPB_OK;
 }
 
-static bool has_second_matrix(const petsc_file *from, int value_bytes) {
-    int64_t at = from->values_at + from->header[ENTRIES] * value_bytes;
-    int64_t size = from->integer.size, length;
-    while (petsc_integer_at(from, at) == VECTOR_CLASS &&
-           (length = petsc_integer_at(from, at + size)) >= 0 && length < from->file.size)
+static bool has_second_matrix(const petsc_file *input, int value_bytes) {
+    int64_t at = input->values_at + input->header[ENTRIES] * value_bytes;
+    int64_t size = input->integer.size, length;
+    while (petsc_integer_at(input, at) == VECTOR_CLASS &&
+           (length = petsc_integer_at(input, at + size)) >= 0 && length < input->file.size)
         at += 2 * size + length * value_bytes;
-    return petsc_integer_at(from, at) == MATRIX_CLASS;
+    return petsc_integer_at(input, at) == MATRIX_CLASS;
 }
 
-static spb_status read_matrix(petsc_file *from, reading *job) {
+static spb_status read_matrix(petsc_file *input, reading *job) {
     spb_error *error = &job->why.error;
     spb_matrix *csr = &job->loaded.matrix;
     petsc_scalar scalar;
-    RETURN_IF_FAILED(read_header(from, job));
-    RETURN_IF_FAILED(petsc_choose_scalar(from, job, &scalar));
+    RETURN_IF_FAILED(read_header(input, job));
+    RETURN_IF_FAILED(petsc_choose_scalar(input, job, &scalar));
     csr->type = scalar.parts == 2 ? SPB_C128 : SPB_F64;
     RETURN_IF_FAILED(matrix_alloc(csr, error));
-    RETURN_IF_FAILED(read_offsets(from, csr, error));
-    RETURN_IF_FAILED(decode_file(from->file.descriptor,
-                                 from->values_at - csr->nnz * from->integer.size, from->integer,
-                                 csr->nnz, to_indices(csr->index, csr->col_index), error));
-    RETURN_IF_FAILED(decode_file(from->file.descriptor, from->values_at, scalar.part,
-                                 csr->nnz * scalar.parts, to_doubles(csr->values), error));
-    if (has_second_matrix(from, scalar.parts * scalar.part.size))
+    RETURN_IF_FAILED(read_offsets(input, csr, error));
+    RETURN_IF_FAILED(read_integers(input, input->values_at - csr->nnz * input->integer.size,
+                                   csr->nnz, to_indices(csr->index, csr->col_index), error));
+    RETURN_IF_FAILED(decode_file(input->file.descriptor, input->values_at, scalar.part,
+                                 csr->nnz * scalar.parts, to_doubles(csr->values), NULL, error));
+    if (has_second_matrix(input, scalar.parts * scalar.part.size))
         reading_warn(job, 0, "it holds several matrices, and only the first is read");
     return petsc_apply_storage(csr, job->options->storage, error);
 }
 
 static spb_status read_petsc(reading *job) {
-    petsc_file from = {.integer = integer_of(integer_size(source_head(job->bytes)))};
-    if (from.integer.size == 0)
+    petsc_file input = {.integer = integer_of(integer_size(source_head(job->bytes)))};
+    if (input.integer.size == 0)
         return REFUSE(&job->why, 0, "it does not start with the class id of a PETSc matrix, %d",
                       MATRIX_CLASS);
-    spb_status status = seekable_open(job->bytes, false, &from.file, &job->why.error);
+    spb_status status = seekable_open(job->bytes, false, &input.file, &job->why.error);
     if (status == SPB_OK)
-        status = read_matrix(&from, job);
-    seekable_close(&from.file);
+        status = read_matrix(&input, job);
+    seekable_close(&input.file);
     return status;
 }
 

@@ -8,7 +8,6 @@
  * fraction, and so is zero or has a random exponent.
  */
 #include "base/arithmetic.h"
-#include "io/binary/decode_file.h"
 #include "io/petsc/petsc.h"
 
 #include <math.h>
@@ -23,27 +22,27 @@ static int value_bytes(scalar_choice type) {
     return scalars[type].parts * scalars[type].part.size;
 }
 
-static int64_t values_end(const petsc_file *file, scalar_choice type) {
-    return file->values_at + file->header[ENTRIES] * value_bytes(type);
+static int64_t values_end(const petsc_file *input, scalar_choice type) {
+    return input->values_at + input->header[ENTRIES] * value_bytes(type);
 }
 
 /* The values end where another object starts, or else with the file. */
-static scalar_choice usual_type(const petsc_file *file) {
+static scalar_choice usual_type(const petsc_file *input) {
     static const scalar_choice types[] = {SCALAR_F64, SCALAR_F32, SCALAR_C128};
     for (int i = 0; i < COUNT_OF(types); i++) {
-        int64_t class_id = petsc_integer_at(file, values_end(file, types[i]));
+        int64_t class_id = petsc_integer_at(input, values_end(input, types[i]));
         if (class_id >= FIRST_CLASS && class_id <= LAST_CLASS)
             return types[i];
     }
     for (int i = 0; i < COUNT_OF(types); i++)
-        if (values_end(file, types[i]) == file->file.size)
+        if (values_end(input, types[i]) == input->file.size)
             return types[i];
     return SCALAR_AUTO;
 }
 
 enum { SAMPLE_RUNS = 32, RUN_PAIRS = 64 };
 
-/* What a sample of the pairs shows. Zeros are not counted. */
+/* A census describes the first and second floats of sampled pairs. Zeros are not counted. */
 typedef struct {
     int firsts;
     double smallest_first, largest_first;
@@ -53,16 +52,17 @@ typedef struct {
 } pair_census;
 
 /* Reads the bytes up to `end` as pairs of `type`, which is f32 or f64. */
-static pair_census count_pairs(const petsc_file *file, scalar_choice type, int64_t end) {
+static pair_census count_pairs(const petsc_file *input, scalar_choice type, int64_t end) {
     double sample[SAMPLE_RUNS * RUN_PAIRS][2] = {0};
     int64_t pair_bytes = 2 * (int64_t)value_bytes(type),
-            pairs = (end - file->values_at) / pair_bytes;
+            pairs = (end - input->values_at) / pair_bytes;
     for (int64_t run = 0; run < SAMPLE_RUNS; run++) {
         int64_t start = part_start(pairs, run, SAMPLE_RUNS);
         int64_t length = min64(part_start(pairs, run + 1, SAMPLE_RUNS) - start, RUN_PAIRS);
         /* A failure to read is reported when all the values are read. */
-        decode_file(file->file.descriptor, file->values_at + start * pair_bytes, scalars[type].part,
-                    2 * length, to_doubles(sample + run * RUN_PAIRS), &(spb_error){""});
+        decode_file(input->file.descriptor, input->values_at + start * pair_bytes,
+                    scalars[type].part, 2 * length, to_doubles(sample + run * RUN_PAIRS), NULL,
+                    &(spb_error){""});
     }
     pair_census census = {.smallest_first = INFINITY};
     for (int i = 0; i < COUNT_OF(sample); i++) {
@@ -88,22 +88,22 @@ static pair_census count_pairs(const petsc_file *file, scalar_choice type, int64
     return census;
 }
 
-/* Whether the floats of `type` could be the first half of a file of values twice as wide. */
-static bool could_be_cut(const petsc_file *file, scalar_choice type) {
-    if (values_end(file, type) != file->file.size)
+/* Tells whether the floats of `type` could be the first half of a file of values twice as wide. */
+static bool could_be_cut(const petsc_file *input, scalar_choice type) {
+    if (values_end(input, type) != input->file.size)
         return false;
-    pair_census census = count_pairs(file, type, file->file.size);
+    pair_census census = count_pairs(input, type, input->file.size);
     return type == SCALAR_F32 ? census.firsts > 0 && 2 * census.like_seconds <= census.firsts
                               : 3 * census.like_seconds < census.firsts;
 }
 
-static bool could_be_c64(const petsc_file *file) {
-    pair_census census = count_pairs(file, SCALAR_F32, values_end(file, SCALAR_C64));
+static bool could_be_c64(const petsc_file *input) {
+    pair_census census = count_pairs(input, SCALAR_F32, values_end(input, SCALAR_C64));
     return census.like_seconds - census.twos > 3 * census.unlike_seconds;
 }
 
-static bool could_be_f128(const petsc_file *file) {
-    pair_census census = count_pairs(file, SCALAR_F64, values_end(file, SCALAR_F128));
+static bool could_be_f128(const petsc_file *input) {
+    pair_census census = count_pairs(input, SCALAR_F64, values_end(input, SCALAR_F128));
     if (census.unlike_seconds > 0 || census.like_seconds > census.twos)
         return census.unlike_seconds >= census.like_seconds - census.twos;
     /*
@@ -118,44 +118,44 @@ static bool could_be_f128(const petsc_file *file) {
     return !are_round && !fill_doubles && !are_extreme && !are_far_apart;
 }
 
-static spb_status rule_out_rivals(const petsc_file *file, scalar_choice type, spb_error *error) {
-    if (type != SCALAR_C128 && could_be_cut(file, type))
+static spb_status rule_out_rivals(const petsc_file *input, scalar_choice type, spb_error *error) {
+    if (type != SCALAR_C128 && could_be_cut(input, type))
         return FAIL(error, SPB_BAD_INPUT,
                     "either it holds %s values and was cut short in the middle of them (fetch it "
                     "again), or its values are %s (add --petsc-scalar=%s)",
                     type == SCALAR_F32 ? "f64" : "c128 or f128", scalar_names[type],
                     scalar_names[type]);
-    if (type == SCALAR_F64 && could_be_c64(file))
+    if (type == SCALAR_F64 && could_be_c64(input))
         return FAIL(error, SPB_BAD_INPUT,
                     "its values of 8 bytes may be doubles or single-precision complex: add "
                     "--petsc-scalar=f64 or --petsc-scalar=c64");
-    if (type == SCALAR_C128 && could_be_f128(file))
+    if (type == SCALAR_C128 && could_be_f128(input))
         return FAIL(error, SPB_BAD_INPUT,
                     "its values of 16 bytes may be double-precision complex or quadruple precision "
                     "(__float128): add --petsc-scalar=c128 or --petsc-scalar=f128");
     return SPB_OK;
 }
 
-spb_status petsc_choose_scalar(const petsc_file *file, reading *job, petsc_scalar *scalar) {
+spb_status petsc_choose_scalar(const petsc_file *input, reading *job, petsc_scalar *scalar) {
     spb_error *error = &job->why.error;
-    scalar_choice option = job->options->scalar, usual = usual_type(file);
+    scalar_choice option = job->options->scalar, usual = usual_type(input);
     scalar_choice type = option ? option : usual;
     *scalar = scalars[type];
-    if (!usual && (!option || values_end(file, type) > file->file.size))
+    if (!usual && (!option || values_end(input, type) > input->file.size))
         return FAIL(error, SPB_BAD_INPUT,
                     "the %s bytes after the columns are not %s values of 4, 8 or 16 bytes, alone "
                     "or before another PETSc object: " FETCH_AGAIN,
-                    text_count(file->file.size - file->values_at).text,
-                    text_count(file->header[ENTRIES]).text);
-    if (usual && values_end(file, type) != values_end(file, usual))
+                    text_count(input->file.size - input->values_at).text,
+                    text_count(input->header[ENTRIES]).text);
+    if (usual && values_end(input, type) != values_end(input, usual))
         return FAIL(error, SPB_BAD_INPUT,
                     "--petsc-scalar=%s has %d bytes, but each of the file's values has %d%s",
                     scalar_names[type], value_bytes(type), value_bytes(usual),
-                    values_end(file, type) > file->file.size ? ", or it is truncated" : "");
+                    values_end(input, type) > input->file.size ? ", or it is truncated" : "");
     if (option)
         return SPB_OK;
     reading_assume(job, "values of %d bytes are %s%s", value_bytes(type), scalar_names[type],
                    type == SCALAR_F64 ? "; for single-precision complex, add --petsc-scalar=c64"
                                       : "");
-    return rule_out_rivals(file, type, error);
+    return rule_out_rivals(input, type, error);
 }

@@ -5,9 +5,9 @@
 
 #include <endian.h>
 
-/* Collects big-endian numbers, and keeps the first failure to write them. */
+/* A sink collects big-endian numbers, and keeps the first failure to write them. */
 typedef struct {
-    output *to;
+    output *file;
     spb_status status;
     spb_error *error;
     size_t used;
@@ -16,7 +16,7 @@ typedef struct {
 
 static void flush(number_sink *sink) {
     if (sink->status == SPB_OK)
-        sink->status = output_write(sink->to, sink->block, sink->used, sink->error);
+        sink->status = output_write(sink->file, sink->block, sink->used, sink->error);
     sink->used = 0;
 }
 
@@ -34,8 +34,8 @@ static void put_double(number_sink *sink, double value) {
     put_bits(sink, bits, sizeof bits);
 }
 
-spb_status petsc_write(output *to, const spb_matrix *csr, spb_error *error) {
-    number_sink sink = {.to = to, .error = error};
+spb_status petsc_write(output *file, const spb_matrix *csr, spb_error *error) {
+    number_sink sink = {.file = file, .error = error};
     size_t size = index_size(index_for(csr_largest_index(csr)));
     const int64_t header[] = {
         [CLASS] = MATRIX_CLASS, [ROWS] = csr->rows, [COLS] = csr->cols, [ENTRIES] = csr->nnz};

@@ -11,9 +11,9 @@
 struct archive_reader {
     struct archive *archive;
     byte_source *below;
-    const char *task;   /* Messages say that this task failed. */
-    int64_t bytes_left; /* The present member may yield so many more bytes. */
-    spb_status status;  /* After a failure, every call fails alike. */
+    const char *task;   /* Messages say "cannot TASK". */
+    int64_t bytes_left; /* The present member declares this many more bytes. */
+    spb_status status;  /* After a failure, each later call gives the same one. */
     spb_error failure;
 };
 
@@ -63,12 +63,12 @@ static spb_status check(archive_reader *reader, bool succeeded, spb_error *error
     return succeeded ? SPB_OK : fail(reader, archive_error_string(reader->archive), error);
 }
 
-static spb_status create(byte_source *below, const char *task, archive_reader **result,
+static spb_status create(byte_source *below, const char *task, archive_reader **reader,
                          spb_error *error) {
-    RETURN_IF_FAILED(ALLOC(*result, 1, error));
-    **result = (archive_reader){
+    RETURN_IF_FAILED(ALLOC(*reader, 1, error));
+    **reader = (archive_reader){
         .archive = archive_read_new(), .below = below, .task = task, .bytes_left = INT64_MAX};
-    return (*result)->archive ? SPB_OK : FAIL(error, SPB_NO_MEMORY, "no memory to %s", task);
+    return (*reader)->archive ? SPB_OK : FAIL(error, SPB_NO_MEMORY, "no memory to %s", task);
 }
 
 static spb_status start(archive_reader *reader, spb_error *error) {
@@ -76,13 +76,13 @@ static spb_status start(archive_reader *reader, spb_error *error) {
     return check(reader, result == ARCHIVE_OK, error);
 }
 
-spb_status archive_open(byte_source *source, archive_reader **result, spb_error *error) {
-    RETURN_IF_FAILED(create(source, "unpack the archive", result, error));
+spb_status archive_open(byte_source *source, archive_reader **reader, spb_error *error) {
+    RETURN_IF_FAILED(create(source, "unpack the archive", reader, error));
     if (is_zip(source_head(source)))
-        archive_read_support_format_zip_streamable((*result)->archive);
+        archive_read_support_format_zip_streamable((*reader)->archive);
     else
-        archive_read_support_format_tar((*result)->archive);
-    return start(*result, error);
+        archive_read_support_format_tar((*reader)->archive);
+    return start(*reader, error);
 }
 
 spb_status archive_next_file(archive_reader *archive, const char **name, spb_error *error) {
@@ -137,7 +137,7 @@ static void close_decompressor(void *state) {
 spb_status archive_push_decompressor(byte_source **stack, spb_error *error) {
     spb_status status;
     archive_reader *reader = NULL;
-    struct archive_entry *whole;
+    struct archive_entry *entry;
     TRY(create(*stack, "decompress", &reader, error));
     archive_read_support_filter_bzip2(reader->archive);
     archive_read_support_filter_xz(reader->archive);
@@ -145,7 +145,7 @@ spb_status archive_push_decompressor(byte_source **stack, spb_error *error) {
     archive_read_support_format_empty(reader->archive);
     archive_read_support_format_raw(reader->archive);
     TRY(start(reader, error));
-    int result = archive_read_next_header(reader->archive, &whole);
+    int result = archive_read_next_header(reader->archive, &entry);
     if (result == ARCHIVE_EOF)
         TRY(FAIL(error, SPB_BAD_INPUT, "the file is empty"));
     TRY(check(reader, result == ARCHIVE_OK, error));

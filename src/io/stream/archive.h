@@ -1,4 +1,4 @@
-/* Reads tar and zip archives from front to back, and the compressors that libarchive has. */
+/* Reads tar and zip archives once from front to back, and applies libarchive's decompressors. */
 #ifndef IO_STREAM_ARCHIVE_H
 #define IO_STREAM_ARCHIVE_H
 
@@ -11,13 +11,13 @@ typedef struct archive_reader archive_reader;
 bool is_tar(span head);
 bool is_zip(span head);
 
-/* Borrows `source`. Close `*result` even after a failure. */
-spb_status archive_open(byte_source *source, archive_reader **result, spb_error *error);
+/* Borrows `source`. Close `*reader` even after a failure. */
+spb_status archive_open(byte_source *source, archive_reader **reader, spb_error *error);
 
 /* Moves to the next regular file. Its `*name` lasts until the next call, and is NULL at the end. */
 spb_status archive_next_file(archive_reader *archive, const char **name, spb_error *error);
 
-/* Opens the present member's bytes. Close `*member` before moving on, even after a failure. */
+/* Opens the bytes of the present file. Close `*member` before moving on, even after a failure. */
 spb_status archive_open_file(archive_reader *archive, byte_source **member, spb_error *error);
 
 void archive_close(archive_reader *archive);

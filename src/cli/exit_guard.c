@@ -1,8 +1,7 @@
-#include "cli/last_words.h"
-
+/* A plug-in runs in spbench's process, and must not end it in silence or with exit code 0. */
 #include "base/arithmetic.h"
 #include "base/threads.h"
-#include "cli/console.h"
+#include "cli/commands.h"
 #include "kernels/registry/activity.h"
 
 #include <signal.h>
@@ -11,37 +10,24 @@
 #include <string.h>
 #include <unistd.h>
 
-static const struct {
-    int number;
-    const char *name;
-} crashes[] = {{SIGSEGV, "SIGSEGV"},
-               {SIGBUS, "SIGBUS"},
-               {SIGFPE, "SIGFPE"},
-               {SIGILL, "SIGILL"},
-               {SIGABRT, "SIGABRT"}};
+static const char *const crash_names[] = {[SIGSEGV] = "SIGSEGV",
+                                          [SIGBUS] = "SIGBUS",
+                                          [SIGFPE] = "SIGFPE",
+                                          [SIGILL] = "SIGILL",
+                                          [SIGABRT] = "SIGABRT"};
 
-static struct sigaction earlier_actions[COUNT_OF(crashes)];
+static struct sigaction earlier_actions[COUNT_OF(crash_names)];
 static stack_t earlier_stack;
 static pid_t armed_process;
 
-static void say(const char *text) {
-    if (write(STDERR_FILENO, text, strlen(text)) < 0)
-        return; /* there is nowhere else to say it */
-}
-
 /* The signal then takes its course, so that a debugger or a core file still shows the place. */
 static void on_crash(int number) {
-    int at = 0;
-    while (crashes[at].number != number)
-        at++;
-    if (plugin_activity()[0]) {
-        say("spbench: a plug-in crashed with ");
-        say(crashes[at].name);
-        say(" in ");
-        say(plugin_activity());
-        say("\n");
-    }
-    sigaction(number, &earlier_actions[at], NULL);
+    const char *parts[] = {"spbench: a plug-in crashed with ", crash_names[number], " in ",
+                           plugin_activity(), "\n"};
+    for (int i = 0; plugin_activity()[0] && i < COUNT_OF(parts); i++)
+        if (write(STDERR_FILENO, parts[i], strlen(parts[i])) < 0)
+            break;
+    sigaction(number, &earlier_actions[number], NULL);
     raise(number);
 }
 
@@ -61,20 +47,19 @@ static void on_exit_call(void) {
     _exit(EXIT_WRONG);
 }
 
-void last_words_arm(void) {
-    static char spare_stack[1 << 16]; /* for a kernel that has overflowed the thread's own */
+void exit_guard_arm(void) {
+    static char spare_stack[1 << 16]; /* A kernel may have overflowed the thread's own stack. */
     sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, &earlier_stack);
     struct sigaction action = {.sa_handler = on_crash, .sa_flags = SA_ONSTACK};
-    for (int i = 0; i < COUNT_OF(crashes); i++)
-        sigaction(crashes[i].number, &action, &earlier_actions[i]);
+    for (int number = 0; number < COUNT_OF(crash_names); number++)
+        if (crash_names[number])
+            sigaction(number, &action, &earlier_actions[number]);
     armed_process = getpid();
     atexit(on_exit_call);
     at_quick_exit(on_exit_call);
 }
 
-void last_words_disarm(void) {
+void exit_guard_disarm(void) {
     armed_process = 0;
-    for (int i = 0; i < COUNT_OF(crashes); i++)
-        sigaction(crashes[i].number, &earlier_actions[i], NULL);
     sigaltstack(&earlier_stack, NULL);
 }
