@@ -1,9 +1,7 @@
 /* How the cpu kernels divide and lay out a matrix. The conformance suite checks their results. */
-#include "kernels/cpu/common/isa.h"
+#include "kernels/cpu/common/loads.h"
 #include "kernels/cpu/spmv/chunks.h"
 #include "kernels/cpu/spmv/family.h"
-#include "kernels/cpu/spmv/threads/partition.h"
-#include "kernels/cpu/spmv/threads/prefetch_list.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -14,7 +12,7 @@
 
 static spb_error error;
 
-/* Ones in `length` columns of each row, `step` apart, starting at `shift` times the row. */
+/* Each row has ones in `length` columns, `step` apart, which start at `shift` times the row. */
 static spb_matrix strided(int64_t rows, int64_t length, int64_t step, int64_t shift) {
     spb_matrix a = {.rows = rows, .cols = rows * shift + length * step + CHUNK_LANES};
     a.nnz = a.stored = rows * length;
@@ -35,17 +33,17 @@ static void partitions_cover_the_matrix_evenly(void **state) {
     for (int i = 0; i < COUNT_OF(row_counts); i++) {
         spb_matrix a = strided(row_counts[i], ENTRIES / row_counts[i], 1, 0);
         int64_t row = 0, entry = 0;
-        for (int number = 0; number < THREADS; number++) {
-            partition work = partition_of(&a, number, THREADS);
-            assert_int_equal(work.owned.first_row, row);
-            assert_int_equal(work.owned.first_entry, entry);
-            row += work.owned.rows;
-            entry += work.owned.entries;
-            assert_int_equal(work.carry.first_row, row);
-            assert_int_equal(work.carry.first_entry, entry);
-            assert_int_equal(work.carry.rows, work.carry.entries > 0);
-            entry += work.carry.entries;
-            assert_in_range(work.owned.entries + work.carry.entries, 99000, 101000);
+        for (int part = 0; part < THREADS; part++) {
+            partition share = partition_of(&a, part, THREADS);
+            assert_int_equal(share.owned.first_row, row);
+            assert_int_equal(share.owned.first_entry, entry);
+            row += share.owned.rows;
+            entry += share.owned.entries;
+            assert_int_equal(share.carry.first_row, row);
+            assert_int_equal(share.carry.first_entry, entry);
+            assert_int_equal(share.carry.rows, share.carry.entries > 0);
+            entry += share.carry.entries;
+            assert_in_range(share.owned.entries + share.carry.entries, 99000, 101000);
         }
         assert_int_equal(row, a.rows);
         assert_int_equal(entry, a.nnz);
@@ -54,11 +52,11 @@ static void partitions_cover_the_matrix_evenly(void **state) {
 }
 
 static int64_t index_bits_per_entry(spb_matrix a) {
-    submatrix whole = partition_of(&a, 0, 1).owned;
-    assert_int_equal(chunks_build(&whole, &error), SPB_OK);
-    submatrix_free(&whole);
+    submatrix sub = partition_of(&a, 0, 1).owned;
+    assert_int_equal(chunks_build(&sub, a.values, &error), SPB_OK);
+    submatrix_free(&sub);
     matrix_free(&a);
-    return 8 * whole.bytes / a.nnz - 64;
+    return 8 * sub.bytes / a.nnz - 64;
 }
 
 static void chunks_take_the_shortest_coding(void **state) {
@@ -75,9 +73,9 @@ static void prefetch_list_names_each_line_of_x_once(void **state) {
     enum { ROWS = 4096, ROWS_PER_LINE = LINE_BYTES / sizeof(double) };
     (void)state;
     spb_matrix a = strided(ROWS, 1, 1, 1);
-    submatrix whole = partition_of(&a, 0, 1).owned;
-    assert_int_equal(prefetch_list_build(&whole, &error), SPB_OK);
-    const uint32_t *next = whole.prefetch_list;
+    submatrix sub = partition_of(&a, 0, 1).owned;
+    assert_int_equal(prefetch_list_build(&sub, NULL, &error), SPB_OK);
+    const uint32_t *next = sub.prefetch_list;
     uint32_t line = next[1];
     for (uint32_t top = 0; top < ROWS; top += BATCH_ROWS)
         for (uint32_t count = *next++; count > 0; count--, line++) {
@@ -85,8 +83,8 @@ static void prefetch_list_names_each_line_of_x_once(void **state) {
             assert_true(line * ROWS_PER_LINE >= top + WINDOW_ROWS);
         }
     assert_int_equal(line, ROWS / ROWS_PER_LINE);
-    assert_ptr_equal(next, (char *)whole.prefetch_list + whole.bytes);
-    submatrix_free(&whole);
+    assert_ptr_equal(next, (char *)sub.prefetch_list + sub.bytes);
+    submatrix_free(&sub);
     matrix_free(&a);
 }
 
@@ -142,6 +140,25 @@ static void idle_lanes_leave_an_infinity_alone(void **state) {
     matrix_free(&a);
 }
 
+static void reordered_values_are_read_back_in_their_own_order(void **state) {
+    enum { ROWS = 40, LENGTH = 3 };
+    double values[ROWS * LENGTH];
+    (void)state;
+    spb_matrix a = strided(ROWS, LENGTH, 2, 1);
+    for (int at = 0; at < ROWS * LENGTH; at++)
+        ((double *)a.values)[at] = at;
+    const spb_kernel *kernel = cpu_kernels();
+    while (kernel->format != SPB_TUNED || kernel->parameter != ISA_PORTABLE)
+        kernel++;
+    spb_problem problem = {.a = &a, .threads = 2};
+    spb_plan plan = {0};
+    assert_int_equal(kernel->prepare(kernel, &problem, &plan, &error), SPB_OK);
+    assert_int_equal(kernel->read_values(&problem, plan.state, values, &error), SPB_OK);
+    assert_memory_equal(values, a.values, sizeof values);
+    kernel->release(plan.state);
+    matrix_free(&a);
+}
+
 /* --alg=all leaves out only the first default, so that must be the one that runs. */
 static void first_default_is_the_widest_isa(void **state) {
     (void)state;
@@ -158,6 +175,7 @@ int main(void) {
         cmocka_unit_test(prefetch_list_names_each_line_of_x_once),
         cmocka_unit_test(blocks_may_be_taller_than_a_strip),
         cmocka_unit_test(idle_lanes_leave_an_infinity_alone),
+        cmocka_unit_test(reordered_values_are_read_back_in_their_own_order),
         cmocka_unit_test(first_default_is_the_widest_isa),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

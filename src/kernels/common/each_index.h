@@ -1,17 +1,13 @@
-/* The inner loop of each_type.h. */
+/* each_type.h includes this file for each value type, to cover both index widths. */
 #define INDEX int32_t
-#define INDEX_BITS 32
+#define INSTANCE 32
 #include TEMPLATE
 #undef INDEX
-#undef INDEX_BITS
+#undef INSTANCE
 
 #define INDEX int64_t
-#define INDEX_BITS 64
+#define INSTANCE 64
 #include TEMPLATE
 #undef INDEX
-#undef INDEX_BITS
-
-#undef TYPE_NAME
-#undef VALUE
-#undef SUM
-#undef WIDEN
+#undef INSTANCE
+#undef TYPE

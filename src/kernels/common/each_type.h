@@ -15,10 +15,24 @@
 #ifndef TYPED
 #define TYPED_PASTE(name, type, bits) name##_##type##_##bits
 #define TYPED_EXPAND(name, type, bits) TYPED_PASTE(name, type, bits)
-#define TYPED(name) TYPED_EXPAND(name, TYPE_NAME, INDEX_BITS)
+#define TYPED(name) TYPED_EXPAND(name, OF_TYPE(NAME_COLUMN, TYPE), INSTANCE)
+/* TYPE is a row of four columns: its name, VALUE, SUM, and the function or cast that widens. */
+#define OF_TYPE(column, row) column(row)
+#define NAME_COLUMN(name, value, sum, widen) name
+#define VALUE_COLUMN(name, value, sum, widen) value
+#define SUM_COLUMN(name, value, sum, widen) sum
+#define WIDEN_COLUMN(name, value, sum, widen) widen
+#define VALUE OF_TYPE(VALUE_COLUMN, TYPE)
+#define SUM OF_TYPE(SUM_COLUMN, TYPE)
+#define WIDEN(value) OF_TYPE(WIDEN_COLUMN, TYPE)(value)
 #define SCALAR(s)                                                                                  \
     ((SUM) _Generic((SUM)0, float : (s).re, double : (s).re, default : (s).re + (s).im * I))
 #define CONJUGATE(sum) ((SUM) _Generic((sum), float : (sum), double : (sum), default : conj(sum)))
+/* These fields describe a default, repeatable host kernel that is built from such a template. */
+#define HOST_KERNEL(its_backend, its_alg, its_op, its_format, more_flags)                          \
+    .backend = (its_backend), .alg = (its_alg), .op = (its_op), .format = (its_format),            \
+    .place = SPB_HOST, .types = SPB_ALL_TYPES, .indices = SPB_ALL_INDICES,                         \
+    .flags = SPB_KERNEL_DEFAULT | SPB_KERNEL_DETERMINISTIC | (more_flags)
 /* clang-format off */
 #define TYPED_TABLE(name) { \
     [SPB_F64] = {name##_f64_32, name##_f64_64},  [SPB_F32] = {name##_f32_32, name##_f32_64}, \
@@ -27,40 +41,16 @@
 /* clang-format on */
 #endif
 
-#define TYPE_NAME f64
-#define VALUE double
-#define SUM double
-#define WIDEN(value) (value)
+#define TYPE f64, double, double, (double)
 #include "kernels/common/each_index.h"
-
-#define TYPE_NAME f32
-#define VALUE float
-#define SUM float
-#define WIDEN(value) (value)
+#define TYPE f32, float, float, (float)
 #include "kernels/common/each_index.h"
-
-#define TYPE_NAME f16
-#define VALUE uint16_t
-#define SUM float
-#define WIDEN(value) f16_to_float(value)
+#define TYPE f16, uint16_t, float, f16_to_float
 #include "kernels/common/each_index.h"
-
-#define TYPE_NAME bf16
-#define VALUE uint16_t
-#define SUM float
-#define WIDEN(value) bf16_to_float(value)
+#define TYPE bf16, uint16_t, float, bf16_to_float
 #include "kernels/common/each_index.h"
-
-#define TYPE_NAME c64
-#define VALUE float complex
-#define SUM float complex
-#define WIDEN(value) (value)
+#define TYPE c64, float complex, float complex, (float complex)
 #include "kernels/common/each_index.h"
-
-#define TYPE_NAME c128
-#define VALUE double complex
-#define SUM double complex
-#define WIDEN(value) (value)
+#define TYPE c128, double complex, double complex, (double complex)
 #include "kernels/common/each_index.h"
-
 #undef TEMPLATE

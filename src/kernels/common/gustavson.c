@@ -30,33 +30,34 @@ spb_status gustavson_prepare(const gustavson_method *method, int threads,
     plan->workspace = threads * (sum_bytes + 2 * words * 8) + (c->rows + 1) * 8;
     RETURN_IF_FAILED(memory_require((double)plan->workspace, "the workspace", error));
     RETURN_IF_FAILED(ALLOC_ZEROED(state->scratch, threads, error));
-    *state = (gustavson){
-        .method = method, .threads = threads, .scratch = state->scratch, .lengths = NULL, .c = *c};
-    for (row_scratch *own = state->scratch; own < state->scratch + threads; own++) {
-        own->sums = memory_zeroed(sum_bytes, 1, error);
-        if (!own->sums)
+    state->method = method;
+    state->threads = threads;
+    state->c = *c;
+    for (row_scratch *scratch = state->scratch; scratch < state->scratch + threads; scratch++) {
+        scratch->sums = memory_zeroed(sum_bytes, 1, error);
+        if (!scratch->sums)
             return SPB_NO_MEMORY;
-        RETURN_IF_FAILED(ALLOC_ZEROED(own->marks, words, error));
-        RETURN_IF_FAILED(ALLOC(own->list, words + 1, error));
+        RETURN_IF_FAILED(ALLOC_ZEROED(scratch->marks, words, error));
+        RETURN_IF_FAILED(ALLOC(scratch->list, words + 1, error));
     }
     return ALLOC(state->lengths, c->rows + 1, error);
 }
 
-/* One pass over the rows. Rows differ widely in cost, so each thread takes the next free chunk. */
+/* Rows differ widely in cost, so in each pass a thread takes the next free chunk of them. */
 typedef struct {
     const spb_problem *problem;
     const gustavson *state;
     bool fills; /* The first pass only counts. */
-    _Atomic int64_t *next_row;
+    _Atomic int64_t next_row;
 } row_pass;
 
 static void take_chunks(const void *context, int part, int parts) {
-    const row_pass *pass = context;
+    row_pass *pass = (row_pass *)context;
     const gustavson *state = pass->state;
     const spb_matrix *a = pass->problem->a;
     const row_scratch *scratch = &state->scratch[part];
     int64_t chunk = min64(1 + a->rows / parts / CHUNKS_PER_THREAD, LONGEST_CHUNK);
-    for (int64_t top; (top = atomic_fetch_add(pass->next_row, chunk)) < a->rows;)
+    for (int64_t top; (top = atomic_fetch_add(&pass->next_row, chunk)) < a->rows;)
         for (int64_t row = top; row < min64(top + chunk, a->rows); row++)
             if (pass->fills)
                 state->method->fill[a->type][a->index](pass->problem, row, scratch);
@@ -67,14 +68,12 @@ static void take_chunks(const void *context, int part, int parts) {
 
 spb_status gustavson_run(const spb_problem *problem, void *opaque, spb_error *error) {
     gustavson *state = opaque;
-    _Atomic int64_t next_row = 0;
-    row_pass pass = {.problem = problem, .state = state, .next_row = &next_row};
-    threads_run(state->threads, take_chunks, &pass);
+    threads_run(state->threads, take_chunks,
+                &(row_pass){.problem = problem, .state = state, .fills = false});
     RETURN_IF_FAILED(product_make_room(&state->c, state->lengths, error));
     *problem->c = state->c;
-    next_row = 0;
-    pass.fills = true;
-    threads_run(state->threads, take_chunks, &pass);
+    threads_run(state->threads, take_chunks,
+                &(row_pass){.problem = problem, .state = state, .fills = true});
     return SPB_OK;
 }
 

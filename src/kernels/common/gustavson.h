@@ -7,11 +7,21 @@
 
 #include "base/value.h"
 
-/* One thread's arrays. All are zero before and after each row, but for `list`. */
+/* Runs the next statement for each product in `row` of C: A's entry `a_at` times B's `b_at`. */
+#define FOR_EACH_PRODUCT(problem, row)                                                             \
+    for (const INDEX *a_offsets = (problem)->a->offsets, *a_columns = (problem)->a->col_index,     \
+                     *b_offsets = (problem)->b->offsets;                                           \
+         a_offsets; a_offsets = NULL)                                                              \
+        for (int64_t a_at = a_offsets[row], a_end = a_offsets[(row) + 1]; a_at < a_end; a_at++)    \
+            for (int64_t b_at = b_offsets[a_columns[a_at]],                                        \
+                         b_end = b_offsets[a_columns[a_at] + 1];                                   \
+                 b_at < b_end; b_at++)
+
+/* Each thread has these arrays. `sums` and `marks` are zero before and after each row. */
 typedef struct {
-    void *sums;      /* one for each column of C */
-    uint64_t *marks; /* a bit for each column */
-    int64_t *list;   /* room for a number for each word of `marks` */
+    void *sums;      /* Each column of C has a sum. */
+    uint64_t *marks; /* Each column of C has a bit. */
+    int64_t *list;   /* The list has room to name every word of `marks`. */
 } row_scratch;
 
 typedef struct {

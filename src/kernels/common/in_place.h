@@ -3,7 +3,7 @@
 
 #include "spbench.h"
 
-/* The `update` of a kernel that takes the values from its problem in every run. */
+/* This is the `update` of a kernel that takes the values from its problem in every run. */
 static inline spb_status update_nothing(const spb_problem *problem, void *state, spb_error *error) {
     (void)problem, (void)state, (void)error;
     return SPB_OK;

@@ -8,8 +8,8 @@
 #include "matrix/matrix.h"
 
 /*
- * The bytes that a SELL kernel reads. It skips the value where the column marks padding, and skips
- * the rows of the last slice that lie past the end of the matrix.
+ * Counts the bytes that a SELL kernel reads. It skips the value where the column marks padding, and
+ * skips the rows of the last slice that lie past the end of the matrix.
  */
 static inline spb_status sell_bytes_read(const spb_matrix *sell, int64_t *bytes, spb_error *error) {
     int64_t slices = ceil_div(sell->rows, sell->block), last_offset = 0;

@@ -1,14 +1,13 @@
-/* Gustavson's algorithm as a textbook has it, on one thread, with qsort for each row's columns. */
-#include "kernels/common/each_product.h"
+/* This is Gustavson's algorithm as a textbook has it, on one thread, with qsort for each row. */
 #include "kernels/common/gustavson.h"
 #include "matrix/formats/csr.h"
 #include "matrix/matrix.h"
 
 /* Returns what the column's mark was. */
 static bool exchange_mark(uint64_t *marks, int64_t col, bool mark) {
-    uint64_t bit = UINT64_C(1) << (col & 63), old = marks[col >> 6];
-    marks[col >> 6] = mark ? old | bit : old & ~bit;
-    return old & bit;
+    uint64_t bit = UINT64_C(1) << (col & 63), old_marks = marks[col >> 6];
+    marks[col >> 6] = mark ? old_marks | bit : old_marks & ~bit;
+    return old_marks & bit;
 }
 
 #define TEMPLATE "kernels/ref/spgemm_loop.h"
@@ -22,16 +21,7 @@ static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, 
 }
 
 const spb_kernel ref_spgemm_kernels[] = {
-    {.backend = "ref",
-     .alg = "loop",
-     .format = SPB_CSR,
-     .place = SPB_HOST,
-     .types = SPB_ALL_TYPES,
-     .indices = SPB_ALL_INDICES,
-     .flags = SPB_KERNEL_DEFAULT | SPB_KERNEL_DETERMINISTIC,
-     .prepare = prepare,
-     .run = gustavson_run,
-     .release = gustavson_release,
-     .op = SPB_SPGEMM},
+    {HOST_KERNEL("ref", "loop", SPB_SPGEMM, SPB_CSR, 0), .prepare = prepare, .run = gustavson_run,
+     .release = gustavson_release},
     {0},
 };

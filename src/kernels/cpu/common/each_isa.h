@@ -15,12 +15,13 @@
 #undef LANES
 
 #ifdef __x86_64__
-#define ISA avx2
+#define INDEX int32_t
+#define INSTANCE avx2
 #define TARGET __attribute__((target("avx2")))
 #define F64_LANES 4
 #include "kernels/cpu/common/each_real.h"
 
-#define ISA avx512
+#define INSTANCE avx512
 #define TARGET __attribute__((target("avx512f,avx512vl,avx512dq")))
 #define F64_LANES 8
 #include "kernels/cpu/common/each_real.h"

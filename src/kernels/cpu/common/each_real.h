@@ -1,26 +1,16 @@
-/* Includes LOOP for one vector instruction set of each_isa.h: f64 and f32, with 32-bit indices. */
-#undef TYPED
-#define TYPED(name) TYPED_EXPAND(name, TYPE_NAME, ISA)
-#define INDEX int32_t
-#define SUM VALUE
-#define WIDEN(value) (value)
-
-#define TYPE_NAME f64
-#define VALUE double
+/* Includes LOOP for one vector instruction set of each_isa.h, in f64 and in f32. */
+#define TYPE f64, double, double, (double)
 #define LANES F64_LANES
 #include LOOP
-#undef TYPE_NAME
-#undef VALUE
+#undef TYPE
 #undef LANES
 
-#define TYPE_NAME f32
-#define VALUE float
-#define LANES 8 /* few rows or blocks would fill 16 */
+#define TYPE f32, float, float, (float)
+#define LANES 8 /* Few rows or blocks would fill 16 lanes. */
 #include LOOP
-#undef TYPE_NAME
-#undef VALUE
+#undef TYPE
 #undef LANES
 
-#undef ISA
+#undef INSTANCE
 #undef TARGET
 #undef F64_LANES

@@ -1,17 +1,22 @@
-/* The instruction sets that the loops are compiled for. */
+/* The loops are compiled for each of these instruction sets (ISAs). */
 #ifndef KERNELS_CPU_COMMON_ISA_H
 #define KERNELS_CPU_COMMON_ISA_H
 
 #include <stdbool.h>
 
-/* From the widest vectors to the narrowest. */
+/* The order is from the widest vectors to the narrowest. */
 typedef enum { ISA_AVX512, ISA_AVX2, ISA_PORTABLE, ISA_COUNT } cpu_isa;
 
-extern const char *const isa_names[ISA_COUNT];
-
-/* Whether this processor and its operating system can run the instruction set. */
-bool isa_available(cpu_isa isa);
-
-cpu_isa isa_widest(void);
+/* Says whether this processor and its operating system can run the instruction set. */
+static inline bool isa_available(cpu_isa isa) {
+#ifdef __x86_64__
+    if (isa == ISA_AVX512)
+        return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
+               __builtin_cpu_supports("avx512dq");
+    if (isa == ISA_AVX2)
+        return __builtin_cpu_supports("avx2");
+#endif
+    return isa == ISA_PORTABLE;
+}
 
 #endif

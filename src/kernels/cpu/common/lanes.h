@@ -1,5 +1,5 @@
 /*
- * A VECTOR of LANES sums, for each instance of a loop. The portable instance has one lane. The
+ * Each instance of a loop gets a VECTOR of LANES sums. The portable instance has one lane. The
  * others use the compiler's vector types, so one source serves every instruction set.
  */
 #define VECTOR TYPED(vector)
@@ -9,12 +9,12 @@
 typedef SUM VECTOR __attribute__((vector_size(LANES * sizeof(SUM))));
 
 INLINE VECTOR TYPED(load)(const VALUE *values) {
-    VECTOR loaded;
-    memcpy(&loaded, values, sizeof loaded);
-    return loaded;
+    VECTOR lanes;
+    memcpy(&lanes, values, sizeof lanes);
+    return lanes;
 }
 
-/* x at LANES columns, by scalar loads: the gather instruction took twice as long on Zen 5. */
+/* Reads x at LANES columns by scalar loads: the gather instruction took twice as long on Zen 5. */
 INLINE VECTOR TYPED(gather)(const VALUE *x, const void *columns, size_t column_size) {
 #define X(lane) x[paired_unsigned_at(columns, column_size, lane)]
 #if LANES == 8
@@ -26,20 +26,21 @@ INLINE VECTOR TYPED(gather)(const VALUE *x, const void *columns, size_t column_s
 }
 
 /* Keeps the first `count` lanes and zeroes the rest, even those that hold NaN. */
-INLINE VECTOR TYPED(first_lanes)(VECTOR all, int64_t count) {
-    int64_t mask __attribute__((vector_size(sizeof all)));
+INLINE VECTOR TYPED(first_lanes)(VECTOR terms, int64_t count) {
+    int64_t mask __attribute__((vector_size(sizeof terms)));
     memcpy(&mask, mask_of_first(count * (int64_t)sizeof(SUM)), sizeof mask);
-    return (VECTOR)((__typeof__(mask))all & mask);
+    return (VECTOR)((__typeof__(mask))terms & mask);
 }
 
-INLINE SUM TYPED(total)(VECTOR all) {
-    SUM four __attribute__((vector_size(4 * sizeof(SUM)))) = {all[0], all[1], all[2], all[3]};
+INLINE SUM TYPED(total)(VECTOR terms) {
+    SUM four_sums
+        __attribute__((vector_size(4 * sizeof(SUM)))) = {terms[0], terms[1], terms[2], terms[3]};
 #if LANES == 8
-    four += (__typeof__(four)){all[4], all[5], all[6], all[7]};
+    four_sums += (__typeof__(four_sums)){terms[4], terms[5], terms[6], terms[7]};
 #endif
-    SUM two __attribute__((vector_size(2 * sizeof(SUM)))) = {four[0], four[1]};
-    two += (__typeof__(two)){four[2], four[3]};
-    return two[0] + two[1];
+    SUM two_sums __attribute__((vector_size(2 * sizeof(SUM)))) = {four_sums[0], four_sums[1]};
+    two_sums += (__typeof__(two_sums)){four_sums[2], four_sums[3]};
+    return two_sums[0] + two_sums[1];
 }
 
 INLINE VECTOR TYPED(add_pairs)(VECTOR a, VECTOR b) {
@@ -51,12 +52,12 @@ INLINE VECTOR TYPED(add_pairs)(VECTOR a, VECTOR b) {
 #endif
 }
 
-/* Lane i of the result is the sum of all[i]'s lanes. It overwrites `all`, to add them as a tree. */
-INLINE VECTOR TYPED(totals)(VECTOR *all) {
+/* Lane i of the result is the sum of terms[i]'s lanes. The tree of sums overwrites `terms`. */
+INLINE VECTOR TYPED(totals)(VECTOR *terms) {
     UNROLLED
     for (size_t i = 0; i < LANES - 1; i++)
-        all[i] = TYPED(add_pairs)(all[2 * i % LANES], all[(2 * i + 1) % LANES]);
-    return all[LANES - 2];
+        terms[i] = TYPED(add_pairs)(terms[2 * i % LANES], terms[(2 * i + 1) % LANES]);
+    return terms[LANES - 2];
 }
 #else
 typedef SUM VECTOR;
@@ -69,12 +70,12 @@ INLINE VECTOR TYPED(gather)(const VALUE *x, const void *columns, size_t column_s
     return WIDEN(x[unsigned_at(columns, column_size, 0)]);
 }
 
-INLINE VECTOR TYPED(first_lanes)(VECTOR all, int64_t count) {
-    return count > 0 ? all : 0;
+INLINE VECTOR TYPED(first_lanes)(VECTOR terms, int64_t count) {
+    return count > 0 ? terms : 0;
 }
 
-INLINE SUM TYPED(total)(VECTOR all) {
-    return all;
+INLINE SUM TYPED(total)(VECTOR terms) {
+    return terms;
 }
 #endif
 
@@ -83,10 +84,10 @@ INLINE void TYPED(update)(SUM *y, SUM sum, SUM alpha, SUM beta) {
 }
 
 INLINE void TYPED(update_lanes)(SUM *y, VECTOR sums, SUM alpha, SUM beta) {
-    VECTOR result = alpha * sums, old;
+    VECTOR result = alpha * sums, old_y;
     if (beta != 0) {
-        memcpy(&old, y, sizeof old);
-        result += beta * old;
+        memcpy(&old_y, y, sizeof old_y);
+        result += beta * old_y;
     }
     memcpy(y, &result, sizeof result);
 }

@@ -1,4 +1,4 @@
-/* Ways to read memory that the loops of all types share. */
+/* The loops of all types share these ways to read memory. */
 #ifndef KERNELS_CPU_COMMON_LOADS_H
 #define KERNELS_CPU_COMMON_LOADS_H
 
@@ -11,7 +11,7 @@
 #else
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #endif
-#define NEVER_INLINE static __attribute__((noinline)) /* keeps the registers for its own loop */
+#define NEVER_INLINE static __attribute__((noinline)) /* Such a loop has all the registers. */
 #define UNROLLED _Pragma("GCC unroll 16")
 
 enum { LINE_BYTES = 64 };
@@ -28,7 +28,16 @@ ALWAYS_INLINE void prefetch_all_ahead(const void *stream, size_t bytes) {
         prefetch_ahead((const char *)stream + at);
 }
 
-/* Item `at` of unaligned unsigned integers of `size` bytes. */
+/* Prefetches the lines of x that a list names for one batch. Returns the rest of the list. */
+ALWAYS_INLINE const uint32_t *prefetch_batch(const uint32_t *prefetch_list, const void *x) {
+    uint32_t count = *prefetch_list++;
+    prefetch_ahead(prefetch_list);
+    for (uint32_t i = 0; i < count; i++)
+        __builtin_prefetch((const char *)x + (size_t)prefetch_list[i] * LINE_BYTES);
+    return prefetch_list + count;
+}
+
+/* Returns item `at` of unaligned unsigned integers of `size` bytes. */
 ALWAYS_INLINE size_t unsigned_at(const void *array, size_t size, int64_t at) {
     union {
         uint8_t u8;
@@ -40,13 +49,13 @@ ALWAYS_INLINE size_t unsigned_at(const void *array, size_t size, int64_t at) {
     return size == 1 ? item.u8 : size == 2 ? item.u16 : size == 4 ? item.u32 : item.u64;
 }
 
-/* unsigned_at for little-endian items of up to 4 bytes, two per load: loads limit a gather. */
+/* Reads little-endian items of up to 4 bytes two at a time, because loads limit a gather. */
 ALWAYS_INLINE size_t paired_unsigned_at(const void *array, size_t size, int64_t at) {
     size_t pair = unsigned_at(array, 2 * size, at / 2), bits = 8 * size;
     return at % 2 ? pair >> bits : pair & (((size_t)1 << bits) - 1);
 }
 
-/* A mask whose first `bytes` are set, for `bytes` within a cache line of 0. */
+/* Returns a mask whose first `bytes` are set, for `bytes` within a cache line of 0. */
 ALWAYS_INLINE const void *mask_of_first(int64_t bytes) {
     _Alignas(LINE_BYTES) static const int64_t edge[24] = {-1, -1, -1, -1, -1, -1, -1, -1};
     return (const char *)edge + LINE_BYTES - bytes;

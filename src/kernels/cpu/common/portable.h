@@ -1,4 +1,4 @@
-/* For the kernels that read a format's arrays in place, with one loop for all processors. */
+/* These serve the kernels that read a format's arrays in place, with one loop for all CPUs. */
 #ifndef KERNELS_CPU_COMMON_PORTABLE_H
 #define KERNELS_CPU_COMMON_PORTABLE_H
 
@@ -9,12 +9,9 @@
 #include "matrix/formats/dense.h"
 #include "matrix/matrix.h"
 
-/* The fields that the rows of these kernels have in common. */
-#define PORTABLE_KERNEL                                                                            \
-    .backend = "cpu", .alg = "portable", .place = SPB_HOST, .types = SPB_ALL_TYPES,                \
-    .indices = SPB_ALL_INDICES, .parameter = ISA_PORTABLE
-
-enum { PORTABLE_FLAGS = SPB_KERNEL_DEFAULT | SPB_KERNEL_DETERMINISTIC | SPB_KERNEL_THREADED };
+#define PORTABLE_KERNEL(op, format, flags)                                                         \
+    HOST_KERNEL("cpu", "portable", op, format, SPB_KERNEL_THREADED | (flags)),                     \
+        .parameter = ISA_PORTABLE
 
 /*
  * Splits the `groups` rows, columns or slices that a's offsets delimit into `parts` ranges of about
@@ -26,5 +23,8 @@ static inline int64_t balanced_start(const spb_matrix *a, int64_t groups, int pa
     return index_search(a->index, a->offsets, 0, groups,
                         part_start(matrix_offset(a, groups), part, parts));
 }
+
+/* Runs SpMV or SpMM for CSR, COO and row-major BSR, and for CSC if the problem transposes it. */
+spb_status rows_run(const spb_problem *problem, void *state, spb_error *error);
 
 #endif

@@ -1,26 +1,27 @@
 /*
- * C = alpha A B by Gustavson's algorithm, on all threads. A bitmap marks the columns of a row of C,
- * so only its nonzero words need sorting, and neighbouring columns fall into one word.
+ * Gustavson's algorithm sums a row of C in a dense array, and then sorts the row's columns. Here a
+ * bitmap marks those columns, so only its nonzero words need sorting, and neighbouring columns fall
+ * into one word.
+ * Prior art: dense accumulators in Patwary et al., doi:10.1007/978-3-319-20119-1_4.
  */
-#include "kernels/common/each_product.h"
 #include "kernels/common/gustavson.h"
 #include "kernels/cpu/common/portable.h"
 
 /* Sets a column's bit and, without a branch, lists its word if new. Returns the list's length. */
-ALWAYS_INLINE int64_t mark(uint64_t *marks, int64_t *list, int64_t listed, int64_t col) {
-    uint64_t old = marks[col >> 6];
-    marks[col >> 6] = old | UINT64_C(1) << (col & 63);
-    list[listed] = col >> 6;
-    return listed + (old == 0);
+ALWAYS_INLINE int64_t mark(uint64_t *marks, int64_t *list, int64_t word_count, int64_t col) {
+    uint64_t old_marks = marks[col >> 6];
+    marks[col >> 6] = old_marks | UINT64_C(1) << (col & 63);
+    list[word_count] = col >> 6;
+    return word_count + (old_marks == 0);
 }
 
 static void shell_sort(int64_t *items, int64_t count) {
     for (int64_t gap = count / 8 | 1;; gap = gap / 3 | 1) {
         for (int64_t i = gap; i < count; i++) {
-            int64_t item = items[i], to = i;
-            for (; to >= gap && items[to - gap] > item; to -= gap)
-                items[to] = items[to - gap];
-            items[to] = item;
+            int64_t item = items[i], hole = i;
+            for (; hole >= gap && items[hole - gap] > item; hole -= gap)
+                items[hole] = items[hole - gap];
+            items[hole] = item;
         }
         if (gap == 1)
             return;
@@ -28,20 +29,20 @@ static void shell_sort(int64_t *items, int64_t count) {
 }
 
 /* Sorts the list of nonzero words. Where they lie close together, scanning the bitmap is faster. */
-static void sort_words(const row_scratch *own, int64_t listed) {
+static void sort_words(const row_scratch *scratch, int64_t word_count) {
     enum { WORDS_PER_SORTED_ITEM = 32 };
     int64_t first = INT64_MAX, last = 0;
-    for (int64_t i = 0; i < listed; i++) {
-        first = min64(first, own->list[i]);
-        last = max64(last, own->list[i]);
+    for (int64_t i = 0; i < word_count; i++) {
+        first = min64(first, scratch->list[i]);
+        last = max64(last, scratch->list[i]);
     }
-    if (listed < 16 || last - first > listed * WORDS_PER_SORTED_ITEM) {
-        shell_sort(own->list, listed);
+    if (word_count < 16 || last - first > word_count * WORDS_PER_SORTED_ITEM) {
+        shell_sort(scratch->list, word_count);
         return;
     }
-    for (int64_t word = first, found = 0; word <= last; word++) {
-        own->list[found] = word;
-        found += own->marks[word] != 0;
+    for (int64_t word = first, count = 0; word <= last; word++) {
+        scratch->list[count] = word;
+        count += scratch->marks[word] != 0;
     }
 }
 
@@ -56,7 +57,7 @@ static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, 
 }
 
 const spb_kernel cpu_spgemm_kernels[] = {
-    {PORTABLE_KERNEL, .op = SPB_SPGEMM, .format = SPB_CSR, .flags = PORTABLE_FLAGS,
-     .prepare = prepare, .run = gustavson_run, .release = gustavson_release},
+    {PORTABLE_KERNEL(SPB_SPGEMM, SPB_CSR, 0), .prepare = prepare, .run = gustavson_run,
+     .release = gustavson_release},
     {0},
 };

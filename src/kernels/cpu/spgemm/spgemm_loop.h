@@ -1,41 +1,41 @@
-/* A template for kernels/common/each_type.h. */
-static int64_t TYPED(count)(const spb_problem *problem, int64_t row, const row_scratch *own) {
+/* kernels/common/each_type.h includes this template for each type. */
+static int64_t TYPED(count)(const spb_problem *problem, int64_t row, const row_scratch *scratch) {
     const INDEX *b_columns = problem->b->col_index;
-    int64_t listed = 0, length = 0;
+    int64_t word_count = 0, length = 0;
     FOR_EACH_PRODUCT (problem, row)
-        listed = mark(own->marks, own->list, listed, b_columns[from]);
-    for (int64_t i = 0; i < listed; i++) {
-        length += __builtin_popcountll(own->marks[own->list[i]]);
-        own->marks[own->list[i]] = 0;
+        word_count = mark(scratch->marks, scratch->list, word_count, b_columns[b_at]);
+    for (int64_t i = 0; i < word_count; i++) {
+        length += __builtin_popcountll(scratch->marks[scratch->list[i]]);
+        scratch->marks[scratch->list[i]] = 0;
     }
     return length;
 }
 
-static void TYPED(write_row)(const spb_problem *problem, int64_t to, const row_scratch *own,
-                             int64_t listed) {
+static void TYPED(write_row)(const spb_problem *problem, int64_t c_at, const row_scratch *scratch,
+                             int64_t word_count) {
     INDEX *columns = problem->c->col_index;
-    SUM *values = problem->c->values, *sums = own->sums, alpha = SCALAR(problem->alpha);
-    for (int64_t i = 0; i < listed; i++) {
-        int64_t word = own->list[i];
-        for (uint64_t bits = own->marks[word]; bits; bits &= bits - 1, to++) {
+    SUM *values = problem->c->values, *sums = scratch->sums, alpha = SCALAR(problem->alpha);
+    for (int64_t i = 0; i < word_count; i++) {
+        int64_t word = scratch->list[i];
+        for (uint64_t bits = scratch->marks[word]; bits; bits &= bits - 1, c_at++) {
             int64_t col = word * 64 + __builtin_ctzll(bits);
-            columns[to] = (INDEX)col;
-            values[to] = alpha * sums[col];
+            columns[c_at] = (INDEX)col;
+            values[c_at] = alpha * sums[col];
             sums[col] = 0;
         }
-        own->marks[word] = 0;
+        scratch->marks[word] = 0;
     }
 }
 
-static void TYPED(fill)(const spb_problem *problem, int64_t row, const row_scratch *own) {
+static void TYPED(fill)(const spb_problem *problem, int64_t row, const row_scratch *scratch) {
     const INDEX *b_columns = problem->b->col_index;
     const VALUE *a_values = problem->a->values, *b_values = problem->b->values;
-    SUM *sums = own->sums;
-    int64_t listed = 0;
+    SUM *sums = scratch->sums;
+    int64_t word_count = 0;
     FOR_EACH_PRODUCT (problem, row) {
-        listed = mark(own->marks, own->list, listed, b_columns[from]);
-        sums[b_columns[from]] += WIDEN(a_values[at]) * WIDEN(b_values[from]);
+        word_count = mark(scratch->marks, scratch->list, word_count, b_columns[b_at]);
+        sums[b_columns[b_at]] += WIDEN(a_values[a_at]) * WIDEN(b_values[b_at]);
     }
-    sort_words(own, listed);
-    TYPED(write_row)(problem, matrix_offset(problem->c, row), own, listed);
+    sort_words(scratch, word_count);
+    TYPED(write_row)(problem, matrix_offset(problem->c, row), scratch, word_count);
 }

@@ -1,48 +1,44 @@
 /*
- * SpMM in CSC, and SpMV as its one-column case. Each thread scatters its columns into sums of its
- * own, which span only the rows that those columns reach, and the sums are then added in a fixed
- * order. The transposed product reads the same arrays as CSR, in rows.c.
+ * The simple CSC loop adds each column into y, which threads cannot do without atomics. Here each
+ * thread scatters its columns into sums of its own, which span only the rows that those columns
+ * reach, and the sums are then added in a fixed order. The transposed product reads the same arrays
+ * as CSR, in rows.c. SpMV is the case of one column.
  */
 #include "base/error.h"
 #include "base/memory.h"
 #include "kernels/common/in_place.h"
 #include "kernels/cpu/common/portable.h"
-#include "kernels/cpu/spmm/rows.h"
 
 #include <stdlib.h>
 
-/* One thread's columns of A, and their contribution to y. */
+/* A partial result is what one thread's columns of A add to y. Its sums are row-major. */
 typedef struct {
     int64_t first_col, end_col, first_row, end_row;
-    void *sums; /* row-major */
+    void *sums;
 } partial_result;
 
 typedef struct {
+    const spb_problem *problem; /* This is the problem of the current run. */
     int count;
-    partial_result *items;
-} partial_list;
-
-typedef struct {
-    const spb_problem *problem;
-    const partial_list *partials;
-} product;
+    partial_result partials[];
+} csc_state;
 
 #define TEMPLATE "kernels/cpu/spmm/csc_loop.h"
 #include "kernels/common/each_type.h"
 
 static partial_result partial_of(const spb_matrix *csc, int part, int parts) {
-    partial_result found = {.first_col = balanced_start(csc, csc->cols, part, parts),
-                            .end_col = balanced_start(csc, csc->cols, part + 1, parts),
-                            .first_row = csc->rows};
-    for (int64_t col = found.first_col; col < found.end_col; col++) {
+    partial_result partial = {.first_col = balanced_start(csc, csc->cols, part, parts),
+                              .end_col = balanced_start(csc, csc->cols, part + 1, parts),
+                              .first_row = csc->rows};
+    for (int64_t col = partial.first_col; col < partial.end_col; col++) {
         int64_t start = matrix_offset(csc, col), end = matrix_offset(csc, col + 1);
         if (start < end) {
-            found.first_row = min64(found.first_row, matrix_row(csc, start));
-            found.end_row = max64(found.end_row, matrix_row(csc, end - 1) + 1);
+            partial.first_row = min64(partial.first_row, matrix_row(csc, start));
+            partial.end_row = max64(partial.end_row, matrix_row(csc, end - 1) + 1);
         }
     }
-    found.first_row = min64(found.first_row, found.end_row);
-    return found;
+    partial.first_row = min64(partial.first_row, partial.end_row);
+    return partial;
 }
 
 static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, spb_plan *plan,
@@ -51,47 +47,48 @@ static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, 
     if (problem->trans != SPB_N)
         return SPB_OK;
     dense_shape y = dense_y(problem);
-    partial_list *partials;
-    RETURN_IF_FAILED(ALLOC_ZEROED(partials, 1, error));
-    plan->state = partials;
-    RETURN_IF_FAILED(ALLOC(partials->items, problem->threads, error));
-    while (partials->count < problem->threads) {
-        partial_result *own = &partials->items[partials->count];
-        *own = partial_of(problem->a, partials->count++, problem->threads);
-        int64_t bytes = (own->end_row - own->first_row) * y.cols * (int64_t)type_size(y.type);
-        own->sums = memory_zeroed(bytes, 1, error);
-        if (!own->sums)
+    csc_state *state =
+        memory_zeroed(1, sizeof *state + problem->threads * sizeof *state->partials, error);
+    if (!state)
+        return SPB_NO_MEMORY;
+    plan->state = state;
+    state->count = problem->threads;
+    for (int part = 0; part < state->count; part++) {
+        partial_result *partial = &state->partials[part];
+        *partial = partial_of(problem->a, part, state->count);
+        int64_t bytes =
+            (partial->end_row - partial->first_row) * y.cols * (int64_t)type_size(y.type);
+        partial->sums = memory_zeroed(bytes, 1, error);
+        if (!partial->sums)
             return SPB_NO_MEMORY;
         plan->workspace += bytes;
     }
     return SPB_OK;
 }
 
-static spb_status run(const spb_problem *problem, void *state, spb_error *error) {
+static spb_status run(const spb_problem *problem, void *opaque, spb_error *error) {
     static part_task *const scatter[TYPE_COUNT][2] = TYPED_TABLE(scatter_part);
     static part_task *const add_partials[TYPE_COUNT][2] = TYPED_TABLE(add_partials);
+    csc_state *state = opaque;
     if (problem->trans != SPB_N)
         return rows_run(problem, NULL, error);
-    product call = {.problem = problem, .partials = state};
-    threads_run(call.partials->count, scatter[problem->a->type][problem->a->index], &call);
-    threads_run(call.partials->count, add_partials[problem->a->type][problem->a->index], &call);
+    state->problem = problem;
+    threads_run(state->count, scatter[problem->a->type][problem->a->index], state);
+    threads_run(state->count, add_partials[problem->a->type][problem->a->index], state);
     return SPB_OK;
 }
 
-static void release(void *state) {
-    partial_list *partials = state;
-    for (int i = 0; i < partials->count; i++)
-        free(partials->items[i].sums);
-    free(partials->items);
-    free(partials);
+static void release(void *opaque) {
+    csc_state *state = opaque;
+    for (int part = 0; part < state->count; part++)
+        free(state->partials[part].sums);
+    free(state);
 }
 
 const spb_kernel cpu_csc_kernels[] = {
-    {PORTABLE_KERNEL, .op = SPB_SPMV, .format = SPB_CSC,
-     .flags = PORTABLE_FLAGS | SPB_KERNEL_TRANSPOSES, .prepare = prepare, .run = run,
+    {PORTABLE_KERNEL(SPB_SPMV, SPB_CSC, SPB_KERNEL_TRANSPOSES), .prepare = prepare, .run = run,
      .release = release, .update = update_nothing},
-    {PORTABLE_KERNEL, .op = SPB_SPMM, .format = SPB_CSC,
-     .flags = PORTABLE_FLAGS | SPB_KERNEL_TRANSPOSES | SPB_KERNEL_ANY_COLUMNS, .prepare = prepare,
-     .run = run, .release = release, .update = update_nothing},
+    {PORTABLE_KERNEL(SPB_SPMM, SPB_CSC, SPB_KERNEL_TRANSPOSES | SPB_KERNEL_ANY_COLUMNS),
+     .prepare = prepare, .run = run, .release = release, .update = update_nothing},
     {0},
 };

@@ -1,14 +1,13 @@
 /*
- * SpMM by rows, and SpMV in COO as its one-column case. Threads take whole rows. A row of A is
- * multiplied by several columns of x at a time, whose sums stay in registers; in the row-major
- * layout those columns are neighbours, and are loaded as vectors.
+ * The simple SpMM reads a row of A again for each column of x. Here a row of A is multiplied by
+ * several columns of x at a time, whose sums stay in registers; in the row-major layout those
+ * columns are neighbours, and are loaded as vectors. Threads take whole rows. SpMV in COO is the
+ * case of one column.
  */
-#include "kernels/cpu/spmm/rows.h"
-
 #include "kernels/cpu/common/portable.h"
 #include "matrix/formats/csc.h"
 
-/* Columns of x per pass over a row. */
+/* One pass over a row serves this many columns of x. */
 enum { WIDE = 8, NARROW = 4 };
 
 typedef struct {
@@ -18,14 +17,17 @@ typedef struct {
     const spb_problem *problem;
 } row_operands;
 
-/* A row's entries, or in BSR a block row's blocks. */
+/* A range holds a row's entries, or in BSR a block row's blocks. */
 typedef struct {
     int64_t first, end;
 } entry_range;
 
-static int64_t first_coo_row(const spb_matrix *coo, int part, int parts) {
-    int64_t at = part_start(coo->nnz, part, parts);
-    return part == 0 ? 0 : at == coo->nnz ? coo->rows : matrix_row(coo, at);
+/* Returns a thread's first row, or in BSR its first block row. Threads get about equal entries. */
+NEVER_INLINE int64_t first_group(const spb_matrix *a, int64_t side, int part, int parts) {
+    if (a->format != SPB_COO)
+        return balanced_start(a, ceil_div(a->rows, side), part, parts);
+    int64_t at = part_start(a->nnz, part, parts);
+    return part == 0 ? 0 : at == a->nnz ? a->rows : matrix_row(a, at);
 }
 
 #define TEMPLATE "kernels/cpu/spmm/rows_loop.h"
@@ -44,12 +46,10 @@ spb_status rows_run(const spb_problem *problem, void *state, spb_error *error) {
     return SPB_OK;
 }
 
-enum { SPMM_FLAGS = PORTABLE_FLAGS | SPB_KERNEL_ANY_COLUMNS };
-
 const spb_kernel cpu_row_kernels[] = {
-    {PORTABLE_KERNEL, .op = SPB_SPMV, .format = SPB_COO, .flags = PORTABLE_FLAGS, .run = rows_run},
-    {PORTABLE_KERNEL, .op = SPB_SPMM, .format = SPB_CSR, .flags = SPMM_FLAGS, .run = rows_run},
-    {PORTABLE_KERNEL, .op = SPB_SPMM, .format = SPB_COO, .flags = SPMM_FLAGS, .run = rows_run},
-    {PORTABLE_KERNEL, .op = SPB_SPMM, .format = SPB_BSR, .flags = SPMM_FLAGS, .run = rows_run},
+    {PORTABLE_KERNEL(SPB_SPMV, SPB_COO, 0), .run = rows_run},
+    {PORTABLE_KERNEL(SPB_SPMM, SPB_CSR, SPB_KERNEL_ANY_COLUMNS), .run = rows_run},
+    {PORTABLE_KERNEL(SPB_SPMM, SPB_COO, SPB_KERNEL_ANY_COLUMNS), .run = rows_run},
+    {PORTABLE_KERNEL(SPB_SPMM, SPB_BSR, SPB_KERNEL_ANY_COLUMNS), .run = rows_run},
     {0},
 };

@@ -1,6 +1,6 @@
-/* A template for kernels/common/each_type.h. */
+/* kernels/common/each_type.h includes this template for each type. */
 
-/* `width` values of a row of y, from column `rhs` on. `side` is 1 unless A is in blocks. */
+/* Computes `width` values of a row of y, from column `rhs` on. `side` is 1 except in BSR. */
 ALWAYS_INLINE void TYPED(row_segment)(const row_operands *operands, entry_range entries,
                                       int64_t side, int64_t row, int64_t rhs, int width,
                                       int64_t x_step) {
@@ -24,8 +24,9 @@ ALWAYS_INLINE void TYPED(row_segment)(const row_operands *operands, entry_range 
     }
 }
 
-ALWAYS_INLINE void TYPED(row)(const row_operands *operands, entry_range entries, int64_t side,
-                              int64_t row) {
+/* Computes a row of y, in the widest segments that fit. */
+ALWAYS_INLINE void TYPED(multiply_row)(const row_operands *operands, entry_range entries,
+                                       int64_t side, int64_t row) {
     int64_t rhs = 0, x_step = operands->x.col_step;
     for (; x_step == 1 && rhs + WIDE <= operands->x.cols; rhs += WIDE)
         TYPED(row_segment)(operands, entries, side, row, rhs, WIDE, 1);
@@ -35,35 +36,30 @@ ALWAYS_INLINE void TYPED(row)(const row_operands *operands, entry_range entries,
         TYPED(row_segment)(operands, entries, side, row, rhs, 1, x_step);
 }
 
-static void TYPED(multiply_coo)(const row_operands *operands, int part, int parts) {
+/* Multiplies one thread's rows, or in BSR its block rows. */
+ALWAYS_INLINE void TYPED(multiply_part)(const row_operands *operands, int part, int parts,
+                                        int64_t side) {
     const spb_matrix *a = &operands->a;
-    const INDEX *rows = a->row_index;
-    int64_t row = first_coo_row(a, part, parts), end = first_coo_row(a, part + 1, parts);
-    entry_range entries = {.end = index_search(a->index, rows, 0, a->nnz, row)};
-    for (; row < end; row++) {
-        for (entries.first = entries.end; entries.end < a->nnz && rows[entries.end] == row;)
-            entries.end++;
-        TYPED(row)(operands, entries, 1, row);
-    }
-}
-
-ALWAYS_INLINE void TYPED(multiply_compressed)(const row_operands *operands, int part, int parts,
-                                              int64_t side) {
-    const INDEX *offsets = operands->a.offsets;
-    int64_t groups = ceil_div(operands->a.rows, side),
-            end = balanced_start(&operands->a, groups, part + 1, parts);
-    for (int64_t group = balanced_start(&operands->a, groups, part, parts); group < end; group++)
+    const INDEX *offsets = a->offsets, *rows = a->row_index;
+    bool is_coo = side == 1 && a->format == SPB_COO;
+    int64_t group = first_group(a, side, part, parts), end = first_group(a, side, part + 1, parts);
+    int64_t at = is_coo ? index_search(a->index, rows, 0, a->nnz, group) : offsets[group];
+    for (; group < end; group++) {
+        int64_t first = at;
+        if (is_coo)
+            while (at < a->nnz && rows[at] == group)
+                at++;
+        else
+            at = offsets[group + 1];
         for (int64_t row = group * side; row < (group + 1) * side; row++)
-            TYPED(row)
-    (operands, (entry_range){.first = offsets[group], .end = offsets[group + 1]}, side, row);
+            TYPED(multiply_row)(operands, (entry_range){first, at}, side, row);
+    }
 }
 
 static void TYPED(multiply)(const void *context, int part, int parts) {
     const row_operands *operands = context;
-    if (operands->a.format == SPB_COO)
-        TYPED(multiply_coo)(operands, part, parts);
-    else if (operands->a.format == SPB_BSR)
-        TYPED(multiply_compressed)(operands, part, parts, operands->a.block);
+    if (operands->a.format == SPB_BSR && operands->a.block > 1)
+        TYPED(multiply_part)(operands, part, parts, operands->a.block);
     else
-        TYPED(multiply_compressed)(operands, part, parts, 1);
+        TYPED(multiply_part)(operands, part, parts, 1);
 }

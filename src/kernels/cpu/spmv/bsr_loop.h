@@ -1,7 +1,7 @@
-/* A template for kernels/cpu/common/each_isa.h. */
+/* kernels/cpu/common/each_isa.h includes this template for each type and instruction set. */
 #include "kernels/cpu/common/lanes.h"
 
-/* Lanes past the block's last row take the values that follow, and are never used. */
+/* Adds one block's products to a strip's sums. Lanes past the last row are never used. */
 INLINE void TYPED(add_block)(VECTOR *sums, const VALUE *strip, const VALUE *x, int64_t side,
                              int64_t height) {
 #pragma GCC unroll 4

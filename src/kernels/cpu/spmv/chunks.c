@@ -1,36 +1,37 @@
+/* Builds the stream of chunks that chunks.h describes. */
 #include "kernels/cpu/spmv/chunks.h"
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "base/value.h"
 
 #include <string.h>
 
 enum {
-    MIN_RUN_ROW_LENGTH = 24, /* a shorter row does not repay a chunk of its own */
-    MIN_RUN_FILL = 4,        /* entries in a step of runs, on average */
-    SORTED_LENGTHS = 256     /* the sort treats rows of this length or more as equal */
+    MIN_RUN_ROW_LENGTH = 24, /* A shorter row does not repay a chunk of its own. */
+    MIN_RUN_FILL = 4,        /* A row's runs must have this many entries on average. */
+    SORTED_LENGTHS = 256     /* The sort treats rows of this length or more as equal. */
 };
 
 typedef struct {
     int64_t start, length;
-    int number; /* in its window */
+    int position; /* Rows count from the top of their window. */
 } row_span;
 
-/* Appends to a submatrix's arrays, or only counts their bytes if they are not yet allocated. */
+/* A writer appends to a submatrix's arrays, or only counts their bytes before they exist. */
 typedef struct {
     const spb_matrix *a;
     submatrix *sub;
+    const void *matrix_values;
     int64_t bytes, values;
 } writer;
 
-/* The entries of one step, by lane. */
+/* A step has one entry of the matrix in each of its first `count` lanes. */
 typedef struct {
     int count;
     int64_t entries[CHUNK_LANES];
 } step;
 
-/* One row along the lanes, or a row for each lane with the longest first. */
+/* A chunk is one row along the lanes, or a row for each lane with the longest first. */
 typedef struct {
     const row_span *rows;
     int row_count;
@@ -38,17 +39,14 @@ typedef struct {
     int64_t base;
 } chunk;
 
-static void put(writer *out, const void *data, size_t bytes) {
-    if (out->sub->columns)
-        memcpy((char *)out->sub->columns + out->bytes, data, bytes);
-    out->bytes += (int64_t)bytes;
+static void put(writer *stream, const void *data, size_t bytes) {
+    if (stream->sub->columns)
+        memcpy((char *)stream->sub->columns + stream->bytes, data, bytes);
+    stream->bytes += (int64_t)bytes;
 }
 
-static void put_index(writer *out, int64_t index) {
-    if (out->a->index == SPB_I32)
-        put(out, &(int32_t){(int32_t)index}, sizeof(int32_t));
-    else
-        put(out, &index, sizeof index);
+static void put_index(writer *stream, int64_t index) {
+    put(stream, &index, index_size(stream->a->index)); /* The host is little-endian. */
 }
 
 static int64_t step_bytes(const spb_matrix *a, column_coding coding) {
@@ -57,36 +55,38 @@ static int64_t step_bytes(const spb_matrix *a, column_coding coding) {
 }
 
 /* Idle lanes repeat the first column, which is sure to be in x and in the cache. */
-static void put_step(writer *out, const chunk *of, const step *next) {
-    const spb_matrix *a = out->a;
+static void put_step(writer *stream, const chunk *group, const step *lanes) {
+    const spb_matrix *a = stream->a;
     int64_t columns[CHUNK_LANES];
-    uint16_t near[CHUNK_LANES];
+    uint16_t near_columns[CHUNK_LANES];
     for (int lane = 0; lane < CHUNK_LANES; lane++) {
-        columns[lane] = matrix_col(a, next->entries[lane < next->count ? lane : 0]);
-        near[lane] = (uint16_t)(columns[lane] - of->base);
+        columns[lane] = matrix_col(a, lanes->entries[lane < lanes->count ? lane : 0]);
+        near_columns[lane] = (uint16_t)(columns[lane] - group->base);
     }
-    put(out, &(uint8_t){(uint8_t)next->count}, 1);
-    if (of->header.coding == COLUMNS_NEAR)
-        put(out, near, sizeof near);
+    put(stream, &(uint8_t){(uint8_t)lanes->count}, 1);
+    if (group->header.coding == COLUMNS_NEAR)
+        put(stream, near_columns, sizeof near_columns);
     else
-        for (int lane = 0; lane < (of->header.coding == COLUMNS_RUN ? 1 : CHUNK_LANES); lane++)
-            put_index(out, columns[lane]);
+        for (int lane = 0; lane < (group->header.coding == COLUMNS_RUN ? 1 : CHUNK_LANES); lane++)
+            put_index(stream, columns[lane]);
     size_t size = type_size(a->type);
-    for (int lane = 0; lane < next->count; lane++)
-        if (out->sub->origins)
-            out->sub->origins[out->values + lane] =
-                (uint32_t)(next->entries[lane] - out->sub->first_entry);
+    for (int lane = 0; lane < lanes->count; lane++)
+        if (stream->sub->origins)
+            stream->sub->origins[stream->values + lane] =
+                (uint32_t)(lanes->entries[lane] - stream->sub->first_entry);
         else
-            value_move(size, out->sub->values, out->values + lane, a->values, next->entries[lane]);
-    out->values += next->count;
+            value_move(size, stream->sub->values, stream->values + lane, stream->matrix_values,
+                       lanes->entries[lane]);
+    stream->values += lanes->count;
 }
 
-static void put_steps_across(writer *out, const chunk *of) {
-    for (int64_t number = 0; number < of->header.steps; number++) {
-        step next = {0};
-        for (; next.count < of->row_count && number < of->rows[next.count].length; next.count++)
-            next.entries[next.count] = of->rows[next.count].start + number;
-        put_step(out, of, &next);
+static void put_rows_side_by_side(writer *stream, const chunk *group) {
+    for (int64_t position = 0; position < group->header.steps; position++) {
+        step lanes = {0};
+        for (; lanes.count < group->row_count && position < group->rows[lanes.count].length;
+             lanes.count++)
+            lanes.entries[lanes.count] = group->rows[lanes.count].start + position;
+        put_step(stream, group, &lanes);
     }
 }
 
@@ -97,27 +97,28 @@ static int run_length(const spb_matrix *a, int64_t at, int64_t end) {
     return length;
 }
 
-static void put_steps_along(writer *out, const chunk *of) {
-    int64_t end = of->rows->start + of->rows->length;
-    for (int64_t at = of->rows->start; at < end;) {
-        step next = {.count = of->header.coding == COLUMNS_RUN ? run_length(out->a, at, end)
-                                                               : (int)min64(CHUNK_LANES, end - at)};
-        for (int lane = 0; lane < next.count; lane++)
-            next.entries[lane] = at++;
-        put_step(out, of, &next);
+static void put_row_along_lanes(writer *stream, const chunk *group) {
+    int64_t end = group->rows->start + group->rows->length;
+    for (int64_t at = group->rows->start; at < end;) {
+        step lanes = {.count = group->header.coding == COLUMNS_RUN
+                                   ? run_length(stream->a, at, end)
+                                   : (int)min64(CHUNK_LANES, end - at)};
+        for (int lane = 0; lane < lanes.count; lane++)
+            lanes.entries[lane] = at++;
+        put_step(stream, group, &lanes);
     }
 }
 
-static void put_chunk(writer *out, const chunk *of) {
-    put(out, &of->header, sizeof of->header);
-    if (of->header.coding == COLUMNS_NEAR)
-        put_index(out, of->base);
-    if (!out->sub->columns)
-        out->bytes += of->header.steps * step_bytes(out->a, of->header.coding);
-    else if (of->header.one_row)
-        put_steps_along(out, of);
+static void put_chunk(writer *stream, const chunk *group) {
+    put(stream, &group->header, sizeof group->header);
+    if (group->header.coding == COLUMNS_NEAR)
+        put_index(stream, group->base);
+    if (!stream->sub->columns)
+        stream->bytes += group->header.steps * step_bytes(stream->a, group->header.coding);
+    else if (group->header.one_row)
+        put_row_along_lanes(stream, group);
     else
-        put_steps_across(out, of);
+        put_rows_side_by_side(stream, group);
 }
 
 static int64_t last_column(const spb_matrix *a, const row_span *row) {
@@ -129,7 +130,7 @@ static bool runs_stay_in_x(const spb_matrix *a, const row_span *row) {
     return row->length > 0 && last_column(a, row) + CHUNK_LANES <= a->cols;
 }
 
-/* The steps that the row takes as runs, or 0 if its runs are too few or too short. */
+/* Returns the steps that the row takes as runs, or 0 if its runs are too few or too short. */
 static int64_t steps_as_runs(const spb_matrix *a, const row_span *row) {
     if (row->length < MIN_RUN_ROW_LENGTH || !runs_stay_in_x(a, row))
         return 0;
@@ -139,25 +140,26 @@ static int64_t steps_as_runs(const spb_matrix *a, const row_span *row) {
     return steps * MIN_RUN_FILL <= row->length ? steps : 0;
 }
 
-/* Whether each row is the one before, moved a column to the right, as in a stencil. */
-static bool is_diagonal(const spb_matrix *a, const chunk *of) {
-    const row_span *rows = of->rows;
-    for (int lane = 1; lane < of->row_count; lane++)
+/* Says whether each row is the one before, moved a column to the right, as in a stencil. */
+static bool is_diagonal(const spb_matrix *a, const chunk *group) {
+    const row_span *rows = group->rows;
+    for (int lane = 1; lane < group->row_count; lane++)
         for (int64_t i = 0; i < rows[lane].length; i++)
             if (matrix_col(a, rows[lane].start + i) != matrix_col(a, rows->start + i) + lane)
                 return false;
     return runs_stay_in_x(a, rows);
 }
 
-static void choose_near_or_far(const spb_matrix *a, chunk *of) {
-    int64_t highest = 0;
-    of->base = a->cols;
-    for (const row_span *row = of->rows; row < of->rows + of->row_count && row->length; row++) {
-        of->base = min64(of->base, matrix_col(a, row->start));
-        highest = max64(highest, last_column(a, row));
+static void choose_near_or_far(const spb_matrix *a, chunk *group) {
+    int64_t last_col = 0;
+    group->base = a->cols;
+    for (const row_span *row = group->rows; row < group->rows + group->row_count && row->length;
+         row++) {
+        group->base = min64(group->base, matrix_col(a, row->start));
+        last_col = max64(last_col, last_column(a, row));
     }
-    bool near = of->header.steps > 0 && highest - of->base <= UINT16_MAX;
-    of->header.coding = near ? COLUMNS_NEAR : COLUMNS_FAR;
+    bool is_near = group->header.steps > 0 && last_col - group->base <= UINT16_MAX;
+    group->header.coding = is_near ? COLUMNS_NEAR : COLUMNS_FAR;
 }
 
 /* Rows go side by side unless the longest would leave too many lanes idle. */
@@ -170,85 +172,111 @@ static bool go_side_by_side(const row_span *rows, int count) {
 }
 
 static chunk next_chunk(const spb_matrix *a, const row_span *rows, int rows_left) {
-    chunk next = {.rows = rows,
-                  .row_count = (int)min64(rows_left, CHUNK_LANES),
-                  .header.steps = (uint32_t)rows->length};
-    if (!go_side_by_side(rows, next.row_count))
-        next = (chunk){.rows = rows,
-                       .row_count = 1,
-                       .header.steps = (uint32_t)ceil_div(rows->length, CHUNK_LANES),
-                       .header.one_row = true};
-    if (!next.header.one_row && is_diagonal(a, &next))
-        next.header.coding = COLUMNS_RUN;
+    chunk group = {.rows = rows,
+                   .row_count = (int)min64(rows_left, CHUNK_LANES),
+                   .header.steps = (uint32_t)rows->length};
+    if (!go_side_by_side(rows, group.row_count))
+        group = (chunk){.rows = rows,
+                        .row_count = 1,
+                        .header.steps = (uint32_t)ceil_div(rows->length, CHUNK_LANES),
+                        .header.one_row = true};
+    if (!group.header.one_row && is_diagonal(a, &group))
+        group.header.coding = COLUMNS_RUN;
     else
-        choose_near_or_far(a, &next);
-    return next;
+        choose_near_or_far(a, &group);
+    return group;
 }
 
-/* A counting sort. It is stable, so that neighbours of one length stay together. */
-static void sort_longest_first(const row_span *rows, int count, row_span *sorted) {
-    int next[SORTED_LENGTHS + 1] = {0};
+/* This counting sort is stable, so that neighbours of one length stay together. */
+static void sort_longest_first(const row_span *rows, int count, row_span *sorted_rows) {
+    int starts[SORTED_LENGTHS + 1] = {0};
     for (int i = 0; i < count; i++)
-        next[min64(rows[i].length, SORTED_LENGTHS)]++;
+        starts[min64(rows[i].length, SORTED_LENGTHS)]++;
     for (int length = SORTED_LENGTHS, place = 0; length >= 0; length--) {
-        place += next[length];
-        next[length] = place - next[length];
+        place += starts[length];
+        starts[length] = place - starts[length];
     }
     for (int i = 0; i < count; i++)
-        sorted[next[min64(rows[i].length, SORTED_LENGTHS)]++] = rows[i];
+        sorted_rows[starts[min64(rows[i].length, SORTED_LENGTHS)]++] = rows[i];
 }
 
-static void put_window(writer *out, int64_t top, int rows) {
-    row_span others[WINDOW_ROWS], sorted[WINDOW_ROWS];
+/* Rows that are made of runs get a chunk each. The other rows are sorted and cut into chunks. */
+static void put_window(writer *stream, int64_t top, int rows) {
+    row_span unsorted_rows[WINDOW_ROWS], sorted_rows[WINDOW_ROWS];
     uint8_t places[WINDOW_ROWS];
-    int placed = 0, count = 0;
+    int place_count = 0, count = 0;
     for (int i = 0; i < rows; i++) {
-        int64_t start = submatrix_row_start(out->sub, top + i);
+        int64_t start = submatrix_row_start(stream->sub, top + i);
         row_span row = {.start = start,
-                        .length = submatrix_row_start(out->sub, top + i + 1) - start,
-                        .number = i};
-        uint32_t steps = (uint32_t)steps_as_runs(out->a, &row);
+                        .length = submatrix_row_start(stream->sub, top + i + 1) - start,
+                        .position = i};
+        uint32_t steps = (uint32_t)steps_as_runs(stream->a, &row);
         if (steps == 0) {
-            others[count++] = row;
+            unsorted_rows[count++] = row;
             continue;
         }
-        put_chunk(out,
+        put_chunk(stream,
                   &(chunk){.rows = &row,
                            .row_count = 1,
                            .header = {.steps = steps, .coding = COLUMNS_RUN, .one_row = true}});
-        places[i] = (uint8_t)placed++;
+        places[i] = (uint8_t)place_count++;
     }
-    sort_longest_first(others, count, sorted);
+    sort_longest_first(unsorted_rows, count, sorted_rows);
     for (int i = 0; i < count;) {
-        chunk next = next_chunk(out->a, sorted + i, count - i);
-        put_chunk(out, &next);
-        for (int lane = 0; lane < next.row_count; lane++)
-            places[sorted[i++].number] = (uint8_t)placed++;
+        chunk group = next_chunk(stream->a, sorted_rows + i, count - i);
+        put_chunk(stream, &group);
+        for (int lane = 0; lane < group.row_count; lane++)
+            places[sorted_rows[i++].position] = (uint8_t)place_count++;
     }
-    put(out, places, rows);
+    put(stream, places, rows);
 }
 
-static int64_t put_submatrix(submatrix *sub) {
-    writer out = {.a = sub->a, .sub = sub};
+/* Returns the bytes of the stream of columns. Once `origins` exists, it fills that instead. */
+static int64_t put_submatrix(submatrix *sub, const void *values) {
+    writer stream = {.a = sub->a, .sub = sub, .matrix_values = values};
     for (int64_t top = 0; top < sub->rows; top += WINDOW_ROWS)
-        put_window(&out, top, (int)min64(WINDOW_ROWS, sub->rows - top));
-    return out.bytes;
+        put_window(&stream, top, (int)min64(WINDOW_ROWS, sub->rows - top));
+    return stream.bytes;
 }
 
-spb_status chunks_build(submatrix *sub, spb_error *error) {
+spb_status chunks_build(submatrix *sub, void *values, spb_error *error) {
     if (min64(sub->entries, sub->a->cols) > UINT32_MAX)
         return FAIL(error, SPB_UNSUPPORTED, "a row could have too many entries for a chunk");
     int64_t value_bytes = sub->entries * (int64_t)type_size(sub->a->type);
-    RETURN_IF_FAILED(submatrix_alloc(sub, &sub->columns, put_submatrix(sub), error));
+    RETURN_IF_FAILED(submatrix_alloc(sub, &sub->columns, put_submatrix(sub, values), error));
     RETURN_IF_FAILED(submatrix_alloc(sub, &sub->values, value_bytes, error));
-    put_submatrix(sub);
+    put_submatrix(sub, values);
     return SPB_OK;
 }
 
-spb_status chunks_find_origins(submatrix *sub, spb_error *error) {
+/* A plan that is never updated pays nothing for origins, which count from `first_entry`. */
+static spb_status require_origins(submatrix *sub, spb_error *error) {
+    if (sub->origins)
+        return SPB_OK;
     if (sub->entries > UINT32_MAX)
         return FAIL(error, SPB_UNSUPPORTED, "a thread has too many entries to number in 32 bits");
     RETURN_IF_FAILED(ALLOC(sub->origins, sub->entries, error));
-    put_submatrix(sub);
+    put_submatrix(sub, NULL);
+    return SPB_OK;
+}
+
+spb_status chunks_take_values(submatrix *sub, void *values, spb_error *error) {
+    enum { READ_AHEAD_BYTES = 1 << 15 }; /* The hardware does not foresee reads out of order. */
+    RETURN_IF_FAILED(require_origins(sub, error));
+    const submatrix copy = *sub; /* The compiler knows that no store changes a local copy. */
+    size_t size = type_size(sub->a->type);
+    for (int64_t at = 0; at < copy.entries; at++) {
+        const char *first = (const char *)values + copy.first_entry * size;
+        __builtin_prefetch(first + at * size + READ_AHEAD_BYTES);
+        value_move(size, copy.values, at, first, copy.origins[at]);
+    }
+    return SPB_OK;
+}
+
+spb_status chunks_give_values(submatrix *sub, void *values, spb_error *error) {
+    RETURN_IF_FAILED(require_origins(sub, error));
+    size_t size = type_size(sub->a->type);
+    for (int64_t at = 0; at < sub->entries; at++)
+        value_move(size, values, sub->first_entry + sub->origins[at], sub->values, at);
     return SPB_OK;
 }

@@ -11,25 +11,22 @@
 #ifndef KERNELS_CPU_SPMV_CHUNKS_H
 #define KERNELS_CPU_SPMV_CHUNKS_H
 
-#include "kernels/cpu/spmv/threads/submatrix.h"
+#include "kernels/cpu/spmv/family.h"
 
 enum { WINDOW_ROWS = 256, CHUNK_LANES = 8 };
 
 typedef enum {
-    COLUMNS_NEAR, /* for each lane, 16 bits counted from the chunk's base */
-    COLUMNS_FAR,  /* for each lane, a whole index */
-    COLUMNS_RUN   /* one whole index, from which the lanes count up */
+    COLUMNS_NEAR, /* Each lane has 16 bits, counted from the chunk's base. */
+    COLUMNS_FAR,  /* Each lane has a whole index. */
+    COLUMNS_RUN   /* The lanes count up from one whole index. */
 } column_coding;
 
 typedef struct __attribute__((packed)) {
     uint32_t steps;
     uint8_t coding;
-    bool one_row; /* the lanes lie along one row, instead of having a row each */
-} chunk_header;   /* with COLUMNS_NEAR, the base follows as a whole index */
+    bool one_row; /* The lanes lie along one row, instead of having a row each. */
+} chunk_header;   /* With COLUMNS_NEAR, the base follows as a whole index. */
 
-spb_status chunks_build(submatrix *sub, spb_error *error);
-
-/* Goes through the building again, and notes each value's entry instead of copying it. */
-spb_status chunks_find_origins(submatrix *sub, spb_error *error);
+submatrix_step chunks_build, chunks_take_values, chunks_give_values;
 
 #endif

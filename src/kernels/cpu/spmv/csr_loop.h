@@ -1,4 +1,4 @@
-/* A template for kernels/cpu/common/each_isa.h. */
+/* kernels/cpu/common/each_isa.h includes this template for each type and instruction set. */
 #include "kernels/cpu/common/lanes.h"
 
 INLINE void TYPED(prefetch_entry)(const submatrix *sub, int64_t at) {
@@ -30,13 +30,14 @@ INLINE VECTOR TYPED(add_up_row)(const SUM *products, int64_t at, int64_t end) {
     return sums + TYPED(first_lanes)(TYPED(load)(products + at), end - at);
 }
 
+/* Multiplies a batch's entries in one pass, and then adds up each row's products. */
 TARGET NEVER_INLINE void TYPED(multiply_short_rows)(submatrix sub, const VALUE *x,
                                                     const INDEX *offsets, VECTOR *row_sums) {
-    VECTOR products[BATCH_ENTRIES / LANES + 1], *next = products;
+    VECTOR products[BATCH_ENTRIES / LANES + 1], *product = products;
     int64_t first = offsets[0], end = offsets[BATCH_ROWS];
     for (int64_t at = first; at <= end; at += LANES) {
         TYPED(prefetch_entry)(&sub, at);
-        *next++ = TYPED(products)(&sub, x, at);
+        *product++ = TYPED(products)(&sub, x, at);
     }
     for (int group = 0; group < BATCH_ROWS / LANES; group++, offsets += LANES) {
         VECTOR sums[LANES];
@@ -50,13 +51,13 @@ TARGET NEVER_INLINE void TYPED(multiply_short_rows)(submatrix sub, const VALUE *
 #else
 /* Two sums halve the chain of dependent additions. */
 INLINE VECTOR TYPED(multiply_row)(const submatrix *sub, const VALUE *x, int64_t at, int64_t end) {
-    SUM even = 0, odd = 0;
+    SUM even_sum = 0, odd_sum = 0;
     for (; at + 1 < end; at += 2) {
         TYPED(prefetch_entry)(sub, at);
-        even += TYPED(products)(sub, x, at);
-        odd += TYPED(products)(sub, x, at + 1);
+        even_sum += TYPED(products)(sub, x, at);
+        odd_sum += TYPED(products)(sub, x, at + 1);
     }
-    return at < end ? even + odd + TYPED(products)(sub, x, at) : even + odd;
+    return at < end ? even_sum + odd_sum + TYPED(products)(sub, x, at) : even_sum + odd_sum;
 }
 #endif
 

@@ -1,35 +1,180 @@
+/*
+ * The simple way gives each thread an equal number of the caller's rows. Here each thread gets an
+ * equal share of the work, so that none waits for another, and writes its own copy of that share,
+ * which Linux places in the thread's memory node.
+ */
 #include "kernels/cpu/spmv/family.h"
 
-#include "kernels/cpu/spmv/threads/driver.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/threads.h"
+
+#include <stdlib.h>
 
 extern const spmv_method cpu_csr_method, cpu_bsr_method, cpu_tuned_method;
 
 static const spmv_method *const methods[FORMAT_COUNT] = {
     [SPB_CSR] = &cpu_csr_method, [SPB_BSR] = &cpu_bsr_method, [SPB_TUNED] = &cpu_tuned_method};
 
+typedef struct {
+    const spmv_method *method;
+    submatrix_loop *loop;
+    int partition_count;
+    partition *partitions;
+} spmv_state;
+
+typedef struct {
+    const spmv_state *state;
+    submatrix_step *step;
+    void *values;
+    spb_status status;
+    spb_error *error;
+} step_call;
+
+static void step_partition(const void *context, int part, int parts) {
+    step_call *call = (step_call *)context;
+    partition *share = &call->state->partitions[part];
+    submatrix *halves[] = {&share->owned, &share->carry};
+    spb_status status = SPB_OK;
+    spb_error error;
+    (void)parts;
+    for (int i = 0; i < COUNT_OF(halves) && status == SPB_OK; i++)
+        if (halves[i]->rows > 0)
+            status = call->step(halves[i], call->values, &error);
+    if (status != SPB_OK) {
+#pragma omp critical
+        call->status = FAIL(call->error, status, "%s", error.message);
+    }
+}
+
+/* Runs the step for each submatrix that has rows, on the thread that will multiply it. */
+static spb_status for_each_submatrix(const spmv_state *state, submatrix_step *step, void *values,
+                                     spb_error *error) {
+    step_call call = {.state = state, .step = step, .values = values, .error = error};
+    threads_run(state->partition_count, step_partition, &call);
+    return call.status;
+}
+
+/* In BSR a row of a submatrix is a block row, which has several values of y. */
+static size_t y_bytes_per_row(const spb_matrix *a) {
+    return block_side(a) * type_size(type_of_result(a->type));
+}
+
 static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, spb_plan *plan,
                           spb_error *error) {
-    return driver_prepare(methods[kernel->format], kernel->parameter, problem, plan, error);
+    const spb_matrix *a = problem->a;
+    cpu_isa isa = kernel->parameter;
+    if (!isa_available(isa))
+        return FAIL(error, SPB_UNSUPPORTED, "this processor lacks %s", kernel->alg);
+    RETURN_IF_FAILED(memory_require(matrix_bytes(a), "the threads' copy of the matrix", error));
+    spmv_state *state;
+    RETURN_IF_FAILED(ALLOC_ZEROED(state, 1, error));
+    plan->state = state;
+    RETURN_IF_FAILED(ALLOC_ZEROED(state->partitions, problem->threads, error));
+    state->partition_count = problem->threads;
+    state->method = methods[kernel->format];
+    state->loop = state->method->loops[isa][a->type][a->index];
+    for (int part = 0; part < problem->threads; part++) {
+        state->partitions[part] = partition_of(a, part, problem->threads);
+        state->partitions[part].carry_y = memory_alloc(1, y_bytes_per_row(a), error);
+        if (!state->partitions[part].carry_y)
+            return SPB_NO_MEMORY;
+    }
+    RETURN_IF_FAILED(for_each_submatrix(state, state->method->build, a->values, error));
+    if (state->method->prefetches_x)
+        RETURN_IF_FAILED(for_each_submatrix(state, prefetch_list_build, NULL, error));
+    plan->holds_values = true;
+    plan->bytes = 0;
+    for (int part = 0; part < problem->threads; part++)
+        plan->bytes += state->partitions[part].owned.bytes + state->partitions[part].carry.bytes;
+    return SPB_OK;
+}
+
+typedef struct {
+    const spmv_state *state;
+    const spb_problem *problem;
+} product_call;
+
+static void multiply_partition(const void *context, int part, int parts) {
+    static const double empty_x; /* Idle lanes read column 0, even if x has no such column. */
+    const product_call *call = context;
+    const partition *share = &call->state->partitions[part];
+    spb_problem problem = *call->problem;
+    (void)parts;
+    if (problem.a->cols == 0)
+        problem.x = &empty_x;
+    problem.y = (char *)problem.y + share->owned.first_row * y_bytes_per_row(problem.a);
+    if (share->owned.rows > 0)
+        call->state->loop(&share->owned, &problem);
+    problem.y = share->carry_y;
+    problem.beta = (spb_scalar){0, 0};
+    if (share->carry.rows > 0)
+        call->state->loop(&share->carry, &problem);
+}
+
+static void add_carry(const partition *share, const spb_problem *problem) {
+    spb_type type = type_of_result(problem->a->type);
+    int64_t side = block_side(problem->a), top = share->carry.first_row * side;
+    for (int64_t i = 0; i < share->carry.rows * side; i++) {
+        spb_scalar y = value_get(type, problem->y, top + i);
+        spb_scalar carry = value_get(type, share->carry_y, i);
+        value_set(type, problem->y, top + i, (spb_scalar){y.re + carry.re, y.im + carry.im});
+    }
+}
+
+static spb_status run(const spb_problem *problem, void *opaque, spb_error *error) {
+    const spmv_state *state = opaque;
+    (void)error;
+    threads_run(state->partition_count, multiply_partition,
+                &(product_call){.state = state, .problem = problem});
+    for (int part = 0; part < state->partition_count - 1; part++)
+        add_carry(&state->partitions[part], problem);
+    return SPB_OK;
+}
+
+static spb_status update(const spb_problem *problem, void *opaque, spb_error *error) {
+    const spmv_state *state = opaque;
+    return for_each_submatrix(state, state->method->take_values, problem->a->values, error);
+}
+
+static spb_status read_values(const spb_problem *problem, void *opaque, void *values,
+                              spb_error *error) {
+    const spmv_state *state = opaque;
+    (void)problem;
+    return for_each_submatrix(state, state->method->give_values, values, error);
+}
+
+static void release(void *opaque) {
+    spmv_state *state = opaque;
+    for (int part = 0; part < state->partition_count; part++) {
+        submatrix_free(&state->partitions[part].owned);
+        submatrix_free(&state->partitions[part].carry);
+        free(state->partitions[part].carry_y);
+    }
+    free(state->partitions);
+    free(state);
 }
 
 /* The default is the processor's widest instruction set, or portable for types that it lacks. */
 static spb_kernel kernel_for(spb_format format, cpu_isa isa) {
-    bool portable = isa == ISA_PORTABLE;
+    static const char *const isa_names[ISA_COUNT] = {"avx512", "avx2", "portable"};
+    bool is_portable = isa == ISA_PORTABLE;
+    bool is_widest = isa_available(isa) && (isa == ISA_AVX512 || !isa_available(isa - 1));
     return (spb_kernel){.backend = "cpu",
                         .alg = isa_names[isa],
                         .format = format,
                         .place = SPB_HOST,
-                        .types = portable ? SPB_ALL_TYPES : SPB_BIT(SPB_F64) | SPB_BIT(SPB_F32),
-                        .indices = portable ? SPB_ALL_INDICES : SPB_BIT(SPB_I32),
+                        .types = is_portable ? SPB_ALL_TYPES : SPB_BIT(SPB_F64) | SPB_BIT(SPB_F32),
+                        .indices = is_portable ? SPB_ALL_INDICES : SPB_BIT(SPB_I32),
                         .flags = SPB_KERNEL_DETERMINISTIC | SPB_KERNEL_THREADED |
-                                 (portable || isa == isa_widest() ? SPB_KERNEL_DEFAULT : 0) |
+                                 (is_portable || is_widest ? SPB_KERNEL_DEFAULT : 0) |
                                  (format == SPB_BSR ? SPB_KERNEL_COLUMN_BLOCKS : 0),
                         .parameter = isa,
                         .prepare = prepare,
-                        .run = driver_run,
-                        .release = driver_release,
-                        .update = driver_update,
-                        .read_values = driver_read_values};
+                        .run = run,
+                        .release = release,
+                        .update = update,
+                        .read_values = read_values};
 }
 
 const spb_kernel *cpu_kernels(void) {

@@ -1,4 +1,8 @@
-/* SELL in the order of its arrays: a strip of a slice's rows, a column at a time. */
+/*
+ * The simple SELL loop follows one row, and so strides through its slice. This one keeps the sums
+ * of a strip of rows and takes a column of the strip at a time, which reads the arrays in order.
+ * Prior art: Kreutzer et al., SELL-C-sigma, arXiv:1307.6209.
+ */
 #include "kernels/common/in_place.h"
 #include "kernels/common/sell_bytes.h"
 #include "kernels/cpu/common/portable.h"
@@ -22,7 +26,7 @@ static spb_status run(const spb_problem *problem, void *state, spb_error *error)
 }
 
 const spb_kernel cpu_sell_kernels[] = {
-    {PORTABLE_KERNEL, .op = SPB_SPMV, .format = SPB_SELL, .flags = PORTABLE_FLAGS,
-     .prepare = prepare, .run = run, .update = update_nothing},
+    {PORTABLE_KERNEL(SPB_SPMV, SPB_SELL, 0), .prepare = prepare, .run = run,
+     .update = update_nothing},
     {0},
 };

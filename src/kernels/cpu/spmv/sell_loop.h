@@ -1,4 +1,4 @@
-/* A template for kernels/common/each_type.h. */
+/* kernels/common/each_type.h includes this template for each type. */
 static void TYPED(multiply_strip)(const spb_problem *problem, int64_t slice, int64_t top,
                                   int64_t height) {
     const spb_matrix *a = problem->a;

@@ -1,13 +1,14 @@
-/* A template for kernels/cpu/common/each_isa.h. */
+/* kernels/cpu/common/each_isa.h includes this template for each type and instruction set. */
 #include "kernels/cpu/common/lanes.h"
 
-INLINE void TYPED(add_steps)(VECTOR *sums, cursor *at, const VALUE *x, uint32_t steps,
+/* Adds the products of a chunk's steps to its lanes' sums, and moves the cursor past them. */
+INLINE void TYPED(add_steps)(VECTOR *sums, chunk_cursor *cursor, const VALUE *x, uint32_t steps,
                              column_coding coding) {
     size_t size = coding == COLUMNS_NEAR ? sizeof(uint16_t) : sizeof(INDEX);
     for (; steps > 0; steps--) {
-        const VALUE *values = at->values;
-        const uint8_t *columns = at->columns + 1;
-        int64_t count = *at->columns;
+        const VALUE *values = cursor->values;
+        const uint8_t *columns = cursor->columns + 1;
+        int64_t count = *cursor->columns;
         prefetch_all_ahead(values, CHUNK_LANES * sizeof *values);
         prefetch_ahead(columns);
         UNROLLED
@@ -18,26 +19,26 @@ INLINE void TYPED(add_steps)(VECTOR *sums, cursor *at, const VALUE *x, uint32_t 
             sums[lane / LANES] +=
                 TYPED(first_lanes)(TYPED(load)(values + lane) * factors, count - lane);
         }
-        at->values = values + count;
-        at->columns = columns + (coding == COLUMNS_RUN ? 1 : CHUNK_LANES) * size;
+        cursor->values = values + count;
+        cursor->columns = columns + (coding == COLUMNS_RUN ? 1 : CHUNK_LANES) * size;
     }
 }
 
 /* Multiplies the chunk at the cursor, and returns how many row sums it wrote. */
-INLINE int TYPED(multiply_chunk)(cursor *at, const VALUE *x, SUM *row_sums) {
+INLINE int TYPED(multiply_chunk)(chunk_cursor *cursor, const VALUE *x, SUM *row_sums) {
     chunk_header header;
-    memcpy(&header, at->columns, sizeof header);
-    at->columns += sizeof header;
+    memcpy(&header, cursor->columns, sizeof header);
+    cursor->columns += sizeof header;
     VECTOR sums[CHUNK_LANES / LANES] = {0};
     if (header.coding == COLUMNS_NEAR) {
-        const VALUE *near_x = x + unsigned_at(at->columns, sizeof(INDEX), 0);
-        __asm__("" : "+r"(near_x)); /* or GCC adds the base to each column in turn */
-        at->columns += sizeof(INDEX);
-        TYPED(add_steps)(sums, at, near_x, header.steps, COLUMNS_NEAR);
+        const VALUE *near_x = x + unsigned_at(cursor->columns, sizeof(INDEX), 0);
+        __asm__("" : "+r"(near_x)); /* Otherwise GCC adds the base to each column. */
+        cursor->columns += sizeof(INDEX);
+        TYPED(add_steps)(sums, cursor, near_x, header.steps, COLUMNS_NEAR);
     } else if (header.coding == COLUMNS_RUN) {
-        TYPED(add_steps)(sums, at, x, header.steps, COLUMNS_RUN);
+        TYPED(add_steps)(sums, cursor, x, header.steps, COLUMNS_RUN);
     } else {
-        TYPED(add_steps)(sums, at, x, header.steps, COLUMNS_FAR);
+        TYPED(add_steps)(sums, cursor, x, header.steps, COLUMNS_FAR);
     }
     UNROLLED
     for (int64_t i = 0; i < CHUNK_LANES / LANES; i++)
@@ -51,6 +52,7 @@ INLINE int TYPED(multiply_chunk)(cursor *at, const VALUE *x, SUM *row_sums) {
     return 1;
 }
 
+/* Writes a window's sums, which are in the chunks' order, to their rows of y. */
 INLINE void TYPED(finish_window)(SUM *y, int64_t rows, const SUM *sums, const uint8_t *places,
                                  SUM alpha, SUM beta) {
     int64_t row = 0;
@@ -66,18 +68,18 @@ TARGET static void TYPED(multiply)(const submatrix *sub, const spb_problem *prob
     const VALUE *x = problem->x;
     SUM *y = problem->y, alpha = SCALAR(problem->alpha), beta = SCALAR(problem->beta);
     const uint32_t *prefetch_list = sub->prefetch_list;
-    cursor at = {.columns = sub->columns, .values = sub->values};
+    chunk_cursor cursor = {.columns = sub->columns, .values = sub->values};
     SUM sums[WINDOW_ROWS + CHUNK_LANES];
     for (int64_t top = 0; top < sub->rows; top += WINDOW_ROWS) {
         int64_t rows = min64(WINDOW_ROWS, sub->rows - top);
-        for (int64_t batch = 0, done = 0; batch < rows; batch += BATCH_ROWS) {
+        for (int64_t batch = 0, sum_count = 0; batch < rows; batch += BATCH_ROWS) {
             prefetch_list = prefetch_batch(prefetch_list, x);
             prefetch_all_ahead(y + top + batch, BATCH_ROWS * sizeof *y);
-            while (done < min64(batch + BATCH_ROWS, rows))
-                done += TYPED(multiply_chunk)(&at, x, sums + done);
+            while (sum_count < min64(batch + BATCH_ROWS, rows))
+                sum_count += TYPED(multiply_chunk)(&cursor, x, sums + sum_count);
         }
-        prefetch_all_ahead(at.columns, WINDOW_ROWS);
-        TYPED(finish_window)(y + top, rows, sums, at.columns, alpha, beta);
-        at.columns += rows;
+        prefetch_all_ahead(cursor.columns, WINDOW_ROWS);
+        TYPED(finish_window)(y + top, rows, sums, cursor.columns, alpha, beta);
+        cursor.columns += rows;
     }
 }

@@ -1,15 +1,16 @@
-#include "kernels/cpu/spmv/threads/prefetch_list.h"
-
+/*
+ * A prefetch list names the cache lines of x that later rows will miss. No hardware prefetcher
+ * foresees them, and a core that waits for one stops streaming the matrix. For each batch of rows
+ * the list holds a count, then that many line numbers. prefetch_batch reads it.
+ */
 #include "base/error.h"
-#include "base/memory.h"
-#include "base/value.h"
-
-#include <stdlib.h>
+#include "kernels/cpu/common/loads.h"
+#include "kernels/cpu/spmv/family.h"
 
 enum {
-    LOOKAHEAD_ROWS = 384,   /* more than the tuned layout may move a row forward */
-    CACHED_LINES = 1 << 13, /* of x, in the direct-mapped cache that is simulated */
-    MAX_LINES = 128         /* per batch: with more misses, the loads themselves overlap */
+    LOOKAHEAD_ROWS = 384,   /* The tuned layout moves no row this far forward. */
+    CACHED_LINES = 1 << 13, /* The simulated direct-mapped cache holds this many lines of x. */
+    MAX_LINES = 128         /* With more misses in a batch, the loads themselves overlap. */
 };
 
 /* Without the skew, lines a power of two apart, as in a grid, would keep evicting each other. */
@@ -35,9 +36,10 @@ static uint32_t find_misses(const submatrix *sub, int64_t top, uint32_t *cache, 
 }
 
 /* Returns the list's size in bytes, and writes the list if its array is allocated. */
-static int64_t put_list(submatrix *sub, uint32_t *cache) {
+static int64_t put_list(submatrix *sub) {
     int64_t length = 0;
-    memset(cache, 0xff, CACHED_LINES * sizeof *cache);
+    uint32_t cache[CACHED_LINES];
+    memset(cache, 0xff, sizeof cache);
     for (int64_t top = 0; top < sub->rows; top += BATCH_ROWS) {
         uint32_t batch[1 + MAX_LINES];
         batch[0] = find_misses(sub, top + LOOKAHEAD_ROWS, cache, batch + 1);
@@ -48,13 +50,9 @@ static int64_t put_list(submatrix *sub, uint32_t *cache) {
     return length * (int64_t)sizeof(uint32_t);
 }
 
-spb_status prefetch_list_build(submatrix *sub, spb_error *error) {
-    spb_status status;
-    uint32_t *cache = NULL;
-    TRY(ALLOC(cache, CACHED_LINES, error));
-    TRY(submatrix_alloc(sub, &sub->prefetch_list, put_list(sub, cache), error));
-    put_list(sub, cache);
-done:
-    free(cache);
-    return status;
+spb_status prefetch_list_build(submatrix *sub, void *values, spb_error *error) {
+    (void)values;
+    RETURN_IF_FAILED(submatrix_alloc(sub, &sub->prefetch_list, put_list(sub), error));
+    put_list(sub);
+    return SPB_OK;
 }
