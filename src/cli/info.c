@@ -12,12 +12,10 @@
 
 static spb_status examine(const spb_matrix *csr, const settings *wanted, matrix_info *info,
                           spb_error *error) {
-    command_start start = {
-        .program = program_invocation_name, .matrix = info->name, .loading = &wanted->load};
     observer_progress(&console, -1, "examining %s", info->name);
-    RETURN_IF_FAILED(format_sizes_list(csr, wanted, &info->sizes, error));
-    RETURN_IF_FAILED(diagnose(csr, &info->found, error));
-    return advise(&info->found, start, &info->advice, error);
+    RETURN_IF_FAILED(list_format_sizes(info, csr, wanted, error));
+    RETURN_IF_FAILED(diagnose(csr, &info->findings, error));
+    return advise(info, program_invocation_name, &wanted->load, error);
 }
 
 spb_status command_info(const invocation *call, spb_error *error) {
@@ -37,8 +35,8 @@ spb_status command_info(const invocation *call, spb_error *error) {
         status = print_info_json(stdout, &info, error);
     else
         print_info_text(stdout, &info);
-    advice_free(&info.advice);
-    free(info.sizes.items);
+    free(info.command);
+    free(info.sizes);
     matrix_free(&loaded.matrix);
     return status;
 }

@@ -1,23 +1,21 @@
-#include "report/answer.h"
-
-#include "base/text.h"
 #include "kernels/registry/list.h"
 #include "matrix/reorder/reorder.h"
-#include "report/labels.h"
-#include "report/paragraph.h"
-#include "report/winner_options.h"
+#include "report/shell.h"
+#include "report/table.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 static double setup_cost(const record *result) {
     return result->convert_us + result->setup_us;
 }
 
-/* The fastest other case that stays with CSR on the device that `best` runs on, or NULL. */
-static const record *plain_csr(const group *of, const record *best) {
+/* Returns the fastest other case that stays with CSR on the device of `best`, or NULL. */
+static const record *plain_csr(const record_group *group, const record *best) {
     const record *fastest = NULL;
     for (const char *const *backend = builtin_backends; *backend; backend++) {
-        const record *csr = csr_like(of, *backend, best);
+        const record *csr = group_csr(group, *backend, best);
         if (csr && csr != best && csr->device == best->device &&
             (!fastest || csr->time_us < fastest->time_us))
             fastest = csr;
@@ -25,7 +23,7 @@ static const record *plain_csr(const group *of, const record *best) {
     return fastest;
 }
 
-/* When `faster` has made up for costing `extra_us` more to set up. */
+/* Says when the faster case has made up for costing `extra_us` more to set up. */
 static short_text break_even(double extra_us, const record *faster, const record *slower) {
     double loops = ceil(extra_us / (slower->time_us - faster->time_us));
     if (!(loops > 1))
@@ -34,29 +32,28 @@ static short_text break_even(double extra_us, const record *faster, const record
 }
 
 /* The whole set-up counts, so the figure follows from printed numbers and is never too small. */
-static void print_break_even(FILE *out, const record *best, const record *plain) {
+static void print_break_even(FILE *out, const record *best, const record *csr) {
     double cost = setup_cost(best);
     fprintf(out, "Setting it up from CSR takes %s",
             cost < 1 ? "under 1 us" : text_duration(cost).text);
-    if (cost >= 1 && plain && plain->time_us > best->time_us)
-        fprintf(out, "; it beats %s %s", csr_name(plain->backend),
-                break_even(cost, best, plain).text);
+    if (cost >= 1 && csr && csr->time_us > best->time_us)
+        fprintf(out, "; it beats %s %s", csr_label(csr->backend), break_even(cost, best, csr).text);
     fputs(".\n", out);
 }
 
-/* Sets the fastest case of each order against the other's, and returns the faster. */
-static const record *print_reordering(FILE *out, const group *of) {
-    const record *best = of->fastest;
-    record unordered = *best;
-    unordered.reorder = reorder_names[REORDER_NONE];
-    const record *rival = group_of(of->all, of->end, &unordered).fastest;
+/* Compares a reordered group's fastest case with that of the file's order. Returns the faster. */
+static const record *print_reordering(FILE *out, const record_group *group) {
+    const record *best = group->fastest;
+    record example = *best;
+    example.reorder = reorder_names[REORDER_NONE];
+    const record *rival = group_of(group->all, group->end, &example).fastest;
     short_text cost = text_duration(best->reorder_us);
     if (!rival) {
         fprintf(out, "Reordering takes %s; --reorder=none,%s shows whether that pays off.\n",
                 cost.text, best->reorder);
         return best;
     }
-    const char *doubt = is_doubtful(best) || is_doubtful(rival) ? " (uncertain)" : "";
+    const char *doubt = is_time_uncertain(best) || is_time_uncertain(rival) ? " (uncertain)" : "";
     double extra_us = best->reorder_us + setup_cost(best) - setup_cost(rival);
     if (best->time_us < rival->time_us)
         print_wrapped(out, 0, 0,
@@ -70,23 +67,73 @@ static const record *print_reordering(FILE *out, const group *of) {
     return best->time_us < rival->time_us ? best : rival;
 }
 
-void print_answer(FILE *out, const group *of, const settings *wanted) {
-    const record *best = of->fastest;
+/* Returns NULL for a default value, so that its option is not printed. */
+static const char *unless(const char *value, const char *default_value) {
+    return value && strcmp(value, default_value) != 0 ? value : NULL;
+}
+
+static void print_count_option(FILE *out, const char *name, int64_t count) {
+    if (count != NO_COUNT)
+        fprintf(out, " --%s=%" PRId64, name, count);
+}
+
+static void print_plan_options(FILE *out, const record *winner, const char *alg,
+                               const settings *options) {
+    bool is_builtin = backend_is_builtin(winner->backend);
+    fputs("Its options:", out);
+    for (int i = 0; !is_builtin && i < options->plugins.count; i++)
+        print_shell_option(out, "plugin", options->plugins.items[i]);
+    print_shell_option(out, "backend", winner->backend);
+    print_shell_option(out, "format", winner->format);
+    print_count_option(out, "block", winner->block);
+    print_count_option(out, "slice", winner->slice);
+    print_shell_option(out, "alg", alg);
+    print_count_option(out, "threads",
+                       unless(winner->backend, "ref") ? winner->threads_used : NO_COUNT);
+    print_shell_option(out, "type", unless(winner->type, "f64"));
+    print_count_option(out, "index", winner->index == 64 ? 64 : NO_COUNT);
+    print_shell_option(out, "trans", unless(winner->trans, "n"));
+    print_shell_option(out, "transpose", winner->transpose);
+    if (!unless(winner->backend, "cusparse"))
+        print_shell_option(out, "cusparse", options->cusparse);
+    fputs(options->deterministic ? " --deterministic\n" : "\n", out);
+}
+
+/* The options that a plan takes too come first, and any others on a line of their own. */
+static void print_winner_options(FILE *out, const record *winner, const settings *options) {
+    const char *op = unless(winner->op, op_names[0]), *reorder = unless(winner->reorder, "none");
+    const char *timing = unless(winner->timing, "warm"), *alg = unless(winner->alg, "default");
+    /* A plan takes SpMV's algorithms, and runs the default of any other operation. */
+    print_plan_options(out, winner, op ? NULL : alg, options);
+    if (!op && !reorder && !timing && !options->real_part)
+        return;
+    fputs("In the benchmark, but not in a plan, also:", out);
+    print_shell_option(out, "reorder", reorder);
+    print_shell_option(out, "op", op);
+    print_shell_option(out, "alg", op ? alg : NULL);
+    print_count_option(out, "nrhs", winner->layout ? winner->nrhs : NO_COUNT);
+    print_shell_option(out, "layout", winner->layout);
+    print_shell_option(out, "timing", timing);
+    fputs(options->real_part ? " --real\n" : "\n", out);
+}
+
+void print_answer(FILE *out, const record_group *group, const settings *options) {
+    const record *best = group->fastest;
     if (!best) {
         fputs("No case was verified.\n", out);
         return;
     }
-    const record *baseline = csr_like(of, of->baseline_backend, best);
+    const record *baseline = group_csr(group, group->baseline_backend, best);
     fprintf(out, "Fastest: %s %s (%s), %s", backend_label(best).text, format_label(best).text,
             variant_label(best).text, text_duration(best->time_us).text);
     if (baseline && baseline->time_us > best->time_us)
-        fprintf(out, ", %.2fx %s", baseline->time_us / best->time_us, csr_name(baseline->backend));
-    if (is_doubtful(best) || (baseline && is_doubtful(baseline)))
+        fprintf(out, ", %.2fx %s", baseline->time_us / best->time_us, csr_label(baseline->backend));
+    if (is_time_uncertain(best) || (baseline && is_time_uncertain(baseline)))
         fputs(" (uncertain)", out);
     fputs(".\n", out);
-    print_break_even(out, best, plain_csr(of, best));
+    print_break_even(out, best, plain_csr(group, best));
     if (best->c_nnz != NO_COUNT)
         fprintf(out, "Its workspace is %s.\n", text_bytes((double)best->workspace).text);
-    const record *winner = isnan(best->reorder_us) ? best : print_reordering(out, of);
-    print_winner_options(out, winner, wanted);
+    const record *winner = isnan(best->reorder_us) ? best : print_reordering(out, group);
+    print_winner_options(out, winner, options);
 }

@@ -1,27 +1,25 @@
-/* The records of one setting, which can be compared. */
+/* A group is those of a matrix's records that share one setting, and so can be compared. */
 #ifndef REPORT_GROUP_H
 #define REPORT_GROUP_H
 
 #include "record/record.h"
 
 typedef struct {
-    const record *all, *end;      /* the matrix's records, of which the group has some */
-    const record *first;          /* NULL if it has none */
-    const char *baseline_backend; /* cuSPARSE, else the ref loop; NULL if neither ran */
-    const record *fastest;        /* of those verified, or NULL */
-} group;
+    const record *all, *end;      /* These bound all records of the matrix. */
+    const record *first;          /* This is NULL if the group is empty. */
+    const record *fastest;        /* This is NULL if no record is verified. */
+    const char *baseline_backend; /* This is cuSPARSE if it ran, else the ref loop, else NULL. */
+} record_group;
 
-/* Those among `all` that have the setting of `like`. */
-group group_of(const record *all, const record *end, const record *like);
+/* Returns the group that has the setting of `example`. */
+record_group group_of(const record *all, const record *end, const record *example);
 
-static inline bool in_group(const group *of, const record *result) {
-    return of->first && records_agree(of->first, result, MARK_SETTING);
-}
+/* Returns the group's record after `result`, or NULL. */
+const record *group_next(const record_group *group, const record *result);
 
-/* A back end's fastest default CSR that, as `like`, was or was not given the transpose. Or NULL. */
-const record *csr_like(const group *of, const char *backend, const record *like);
-const char *csr_name(const char *backend);
+/* Returns a back end's fastest default CSR that transposes in the way `example` does, or NULL. */
+const record *group_csr(const record_group *group, const char *backend, const record *example);
 
-bool is_doubtful(const record *result);
+bool is_transposed_first(const record *result);
 
 #endif

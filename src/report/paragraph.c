@@ -1,8 +1,7 @@
 #include "report/paragraph.h"
 
-#include "base/text.h"
-
 #include <limits.h>
+#include <math.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -17,7 +16,7 @@ void print_wrapped(FILE *out, int column, int indent, const char *format, ...) {
     const char *rest = text;
     for (size_t room = PAGE_WIDTH - column; strlen(rest) > room; room = PAGE_WIDTH - indent) {
         const char *space = memrchr(rest, ' ', room + 1);
-        if (!space) /* a long path stays whole, so that it can be copied */
+        if (!space) /* A long path stays whole, so that it can be copied. */
             space = strchr(rest, ' ');
         if (!space)
             break;
@@ -25,4 +24,8 @@ void print_wrapped(FILE *out, int column, int indent, const char *format, ...) {
         rest = space + 1;
     }
     fprintf(out, "%s\n", rest);
+}
+
+short_text figure(double value, const char *format) {
+    return isnan(value) ? text_printf("-") : text_printf(format, value);
 }

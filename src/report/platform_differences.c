@@ -6,7 +6,7 @@
 /* A healthy GPU's clock moves by a few steps of 15 MHz with its temperature. */
 static const double SAMPLED_ALLOWANCE = 0.03;
 
-/* A set is an object whose keys are its values as text. Each of these is false without memory. */
+/* A set is an object keyed by its values as text. What adds to one returns false without memory. */
 static bool add_value(json_t *set, json_t *value) {
     short_text digits;
     const char *text = stored_value_text(value, &digits);
@@ -39,7 +39,8 @@ static bool keep_lowest(json_t *set, json_t *value) {
     return add_value(set, value);
 }
 
-static bool gather(results side, const platform_field *field, json_t *set) {
+/* Fills the set with the values that the field has in one side's records. */
+static bool collect_field(results side, const platform_field *field, json_t *set) {
     bool has_room = set != NULL;
     for (size_t i = 0; has_room && i < side.count; i++) {
         if (i > 0 && side.runs[i].platform == side.runs[i - 1].platform)
@@ -53,7 +54,7 @@ static bool gather(results side, const platform_field *field, json_t *set) {
     return has_room;
 }
 
-static bool differ(const platform_field *field, json_t *old, json_t *new) {
+static bool sets_differ(const platform_field *field, json_t *old, json_t *new) {
     if (field->may_be_unknown && (json_object_size(old) == 0 || json_object_size(new) == 0))
         return false;
     if (field->is_sampled)
@@ -76,15 +77,15 @@ spb_status platform_differences(results old, results new, json_t **differences, 
     *differences = json_object();
     bool has_room = *differences != NULL;
     for (const platform_field *field = platform_fields; has_room && field->name; field++) {
-        json_t *before = json_object(), *after = json_object();
-        has_room = gather(old, field, before) && gather(new, field, after);
-        if (has_room && differ(field, before, after)) {
+        json_t *old_set = json_object(), *new_set = json_object();
+        has_room = collect_field(old, field, old_set) && collect_field(new, field, new_set);
+        if (has_room && sets_differ(field, old_set, new_set)) {
             json_t *difference = json_object();
             has_room = json_object_set_new(*differences, field->name, difference) == 0 &&
-                       add_side(difference, "old", before) && add_side(difference, "new", after);
+                       add_side(difference, "old", old_set) && add_side(difference, "new", new_set);
         }
-        json_decref(before);
-        json_decref(after);
+        json_decref(old_set);
+        json_decref(new_set);
     }
     return stored_enough_memory(has_room, error);
 }

@@ -4,10 +4,10 @@
 
 #include <stdio.h>
 
-/* As one word: as it is, in quotes, or as $'...' with escapes if it is not printable ASCII. */
+/* Prints the word bare, in quotes, or as $'...' with escapes if it is not printable ASCII. */
 void print_shell_word(FILE *out, const char *word);
 
-/* " --name=value". Nothing if the value is NULL. */
+/* Prints " --name=value", or nothing if the value is NULL. */
 void print_shell_option(FILE *out, const char *name, const char *value);
 
 #endif

@@ -1,123 +1,128 @@
 #include "report/table.h"
 
-#include "base/text.h"
-#include "report/answer.h"
-#include "report/labels.h"
-#include "report/paragraph.h"
+#include "record/doubt.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
-enum { NARROWEST_VARIANT = 12 };
+enum { LABEL_WIDTH = 4 }; /* A reason is indented by this much below its row. */
 
-/* What differs from group to group. A column appears if some row has a figure for it. */
-typedef struct {
-    int variant_width;
-    bool has_energy, has_storage_err;
-} column_set;
+/* clang-format off */
+enum { BACKEND, FORMAT, VARIANT, TIME, GFLOPS, GBPS, PEAK, SPEED_UP, GFLOP_PER_JOULE, MAX_REL_ERR,
+       STORAGE_ERR, VERDICT, COLUMN_COUNT };
+static const short_text TITLES[COLUMN_COUNT] = {
+    {"backend"}, {"format"}, {"variant"}, {"time (us) "}, {"GFlop/s"}, {"GB/s"}, {"peak"},
+    {"speed-up"}, {"GFlop/J"}, {"max rel err"}, {"storage err"}, {"verdict"}};
+/* clang-format on */
 
-typedef struct {
-    short_text backend, format, variant, time, gflops, gbps, peak, speed_up, gflop_per_joule;
-    short_text max_rel_err, storage_err;
-    char doubt;
-    const char *verdict;
-} row_cells;
-
-static column_set columns_of(const group *of) {
-    column_set found = {.variant_width = NARROWEST_VARIANT};
-    for (const record *result = of->first; result < of->end; result++) {
-        if (!in_group(of, result))
-            continue;
-        if ((int)strlen(variant_label(result).text) > found.variant_width)
-            found.variant_width = (int)strlen(variant_label(result).text);
-        found.has_energy |= !isnan(result->joules);
-        found.has_storage_err |= !isnan(result->storage_err);
-    }
-    return found;
+short_text format_label(const record *result) {
+    int64_t size = result->block != NO_COUNT ? result->block : result->slice;
+    const char *mark = is_transposed_first(result) ? "*" : result->transpose ? "'" : "";
+    return size == NO_COUNT ? text_printf("%s%s", result->format, mark)
+                            : text_printf("%s %" PRId64 "%s", result->format, size, mark);
 }
 
-static void print_cells(FILE *out, const row_cells *row, column_set columns) {
-    fprintf(out, "%-8s %-9s %-*s %10s%c%9s %7s %5s %9s", row->backend.text, row->format.text,
-            columns.variant_width, row->variant.text, row->time.text, row->doubt, row->gflops.text,
-            row->gbps.text, row->peak.text, row->speed_up.text);
-    if (columns.has_energy)
-        fprintf(out, " %8s", row->gflop_per_joule.text);
-    fprintf(out, " %11s", row->max_rel_err.text);
-    if (columns.has_storage_err)
-        fprintf(out, " %11s", row->storage_err.text);
-    fprintf(out, " %s\n", row->verdict);
+short_text backend_label(const record *result) {
+    return result->threads_used > 1
+               ? text_printf("%s x%" PRId64, result->backend, result->threads_used)
+               : text_printf("%s", result->backend);
 }
 
-static const row_cells TITLES = {.backend = {"backend"},
-                                 .format = {"format"},
-                                 .variant = {"variant"},
-                                 .time = {"time (us)"},
-                                 .doubt = ' ',
-                                 .gflops = {"GFlop/s"},
-                                 .gbps = {"GB/s"},
-                                 .peak = {"peak"},
-                                 .speed_up = {"speed-up"},
-                                 .gflop_per_joule = {"GFlop/J"},
-                                 .max_rel_err = {"max rel err"},
-                                 .storage_err = {"storage err"},
-                                 .verdict = "verdict"};
-
-/* A case that outruns the probe cannot have read everything from memory, whatever its size. */
-static short_text peak_label(const record *result) {
-    double share = result->gbps / result->peak_gbps;
-    return figure(result->cached == 1 || share > 1 ? NAN : 100 * share, "%.0f%%");
+short_text variant_label(const record *result) {
+    short_text label = text_printf("%s", result->variant[0] ? result->variant : result->alg);
+    text_mask_controls(label.text);
+    return label;
 }
 
-static void print_row(FILE *out, const record *result, const group *of, column_set columns) {
-    const record *baseline = csr_like(of, of->baseline_backend, result);
-    bool comparable = baseline && result->status != CASE_WRONG;
+const char *csr_label(const char *backend) {
+    return strcmp(backend, "ref") == 0    ? "the ref loop"
+           : strcmp(backend, "cpu") == 0  ? "cpu csr"
+           : strcmp(backend, "cuda") == 0 ? "cuda csr"
+                                          : "cuSPARSE CSR";
+}
+
+bool is_time_uncertain(const record *result) {
+    return !isnan(result->time_us) && (is_noisy(result->noise) || is_cpu_busy(result->cpu_wait));
+}
+
+/* As in printf, a negative width aligns to the left. A width of 0 hides the column. */
+static void print_cells(FILE *out, const short_text *cells, const int *widths) {
+    for (int column = 0; column < VERDICT; column++)
+        if (widths[column] != 0)
+            fprintf(out, "%*s ", widths[column], cells[column].text);
+    fprintf(out, "%s\n", cells[VERDICT].text);
+}
+
+static void print_row(FILE *out, const record_group *group, const record *result,
+                      const int *widths) {
+    const record *baseline = group_csr(group, group->baseline_backend, result);
+    bool is_comparable = baseline && result->status != CASE_WRONG;
     double time = result->time_us, gflops = result->gflops;
-    row_cells row = {.backend = backend_label(result),
-                     .format = format_label(result),
-                     .variant = variant_label(result),
-                     .time = figure(time, time < 1e4 ? "%.2f" : "%.0f"),
-                     .doubt = is_doubtful(result) ? '?' : ' ',
-                     .gflops = figure(gflops, gflops < 100 ? "%.2f" : "%.1f"),
-                     .gbps = figure(result->gbps, "%.1f"),
-                     .peak = peak_label(result),
-                     .speed_up = figure(comparable ? baseline->time_us / time : NAN, "%.2fx"),
-                     .gflop_per_joule = figure(gflops * time * 1e-6 / result->joules, "%#.3g"),
-                     .max_rel_err = figure(result->max_rel_err, "%.1e"),
-                     .storage_err = figure(result->storage_err, "%.1e"),
-                     .verdict = case_status_names[result->status]};
-    print_cells(out, &row, columns);
-    if (result->reason[0]) {
-        fputs("    ", out);
-        print_wrapped(out, 4, 4, "%s", result->reason);
-    }
+    /* A case that outruns the bandwidth probe cannot have read everything from memory. */
+    double peak_share = result->gbps / result->peak_gbps;
+    bool is_cached = result->cached == 1 || peak_share > 1;
+    short_text cells[COLUMN_COUNT] = {
+        [BACKEND] = backend_label(result),
+        [FORMAT] = format_label(result),
+        [VARIANT] = variant_label(result),
+        [TIME] = text_printf("%s%c", figure(time, time < 1e4 ? "%.2f" : "%.0f").text,
+                             is_time_uncertain(result) ? '?' : ' '),
+        [GFLOPS] = figure(gflops, gflops < 100 ? "%.2f" : "%.1f"),
+        [GBPS] = figure(result->gbps, "%.1f"),
+        [PEAK] = figure(is_cached ? NAN : 100 * peak_share, "%.0f%%"),
+        [SPEED_UP] = figure(is_comparable ? baseline->time_us / time : NAN, "%.2fx"),
+        [GFLOP_PER_JOULE] = figure(gflops * time * 1e-6 / result->joules, "%#.3g"),
+        [MAX_REL_ERR] = figure(result->max_rel_err, "%.1e"),
+        [STORAGE_ERR] = figure(result->storage_err, "%.1e"),
+        [VERDICT] = text_printf("%s", case_status_names[result->status])};
+    print_cells(out, cells, widths);
+    if (result->reason[0])
+        PRINT_LABELLED(out, "", "%s", result->reason);
 }
 
-static void print_group(FILE *out, const group *of, const settings *wanted) {
-    column_set columns = columns_of(of);
-    fprintf(out, "\n%s, %" PRId64 "-bit indices, %s timing", of->first->type, of->first->index,
-            of->first->timing);
-    if (of->first->layout)
-        fprintf(out, ", %" PRId64 " column%s by %s", of->first->nrhs,
-                of->first->nrhs == 1 ? "" : "s", of->first->layout);
-    if (!isnan(of->first->reorder_us))
-        fprintf(out, ", %s order", of->first->reorder);
-    if (of->baseline_backend)
-        fprintf(out, "; speed-up is over %s", csr_name(of->baseline_backend));
+/* Energy and the storage error get a column only if some row has a figure for it. */
+static void print_rows(FILE *out, const record_group *group) {
+    int widths[COLUMN_COUNT] = {
+        [BACKEND] = -8, [FORMAT] = -9, [VARIANT] = -12, [TIME] = 11,       [GFLOPS] = 8,
+        [GBPS] = 7,     [PEAK] = 5,    [SPEED_UP] = 9,  [MAX_REL_ERR] = 11};
+    for (const record *result = group->first; result; result = group_next(group, result)) {
+        if ((int)strlen(variant_label(result).text) > -widths[VARIANT])
+            widths[VARIANT] = -(int)strlen(variant_label(result).text);
+        if (!isnan(result->joules))
+            widths[GFLOP_PER_JOULE] = 8;
+        if (!isnan(result->storage_err))
+            widths[STORAGE_ERR] = 11;
+    }
+    print_cells(out, TITLES, widths);
+    for (const record *result = group->first; result; result = group_next(group, result))
+        print_row(out, group, result, widths);
+}
+
+static void print_setting(FILE *out, const record *result, const char *baseline_backend) {
+    fprintf(out, "\n%s, %" PRId64 "-bit indices, %s timing", result->type, result->index,
+            result->timing);
+    if (result->layout)
+        fprintf(out, ", %" PRId64 " column%s by %s", result->nrhs, result->nrhs == 1 ? "" : "s",
+                result->layout);
+    if (!isnan(result->reorder_us))
+        fprintf(out, ", %s order", result->reorder);
+    if (baseline_backend)
+        fprintf(out, "; speed-up is over %s", csr_label(baseline_backend));
     fputc('\n', out);
-    print_cells(out, &TITLES, columns);
-    bool any_explicit = false, any_native = false, any_doubtful = false;
-    const record *by_values = NULL;
-    for (const record *result = of->first; result < of->end; result++)
-        if (in_group(of, result)) {
-            print_row(out, result, of, columns);
-            any_explicit |= is_transposed_first(result);
-            any_native |= result->transpose && !is_transposed_first(result);
-            any_doubtful |= is_doubtful(result);
-            if (result->depends_on_values == 1)
-                by_values = result;
-        }
-    if (any_doubtful)
+}
+
+static void print_footnotes(FILE *out, const record_group *group) {
+    bool any_explicit = false, any_native = false, any_uncertain = false;
+    const char *value_dependent_format = NULL;
+    for (const record *result = group->first; result; result = group_next(group, result)) {
+        any_explicit |= is_transposed_first(result);
+        any_native |= result->transpose && !is_transposed_first(result);
+        any_uncertain |= is_time_uncertain(result);
+        if (result->depends_on_values == 1)
+            value_dependent_format = result->format;
+    }
+    if (any_uncertain)
         fputs("? an uncertain time: its samples spread by over 5%, or the CPU was busy\n", out);
     if (any_explicit)
         fputs("* multiplies by an explicit transpose, whose cost counts as conversion\n", out);
@@ -125,20 +130,23 @@ static void print_group(FILE *out, const group *of, const settings *wanted) {
         fputs("' transposes natively, from A as it is; a speed-up is over the baseline with the "
               "same mark\n",
               out);
-    if (by_values)
+    if (value_dependent_format)
         fprintf(out,
                 "%s depends on this matrix's values: with others on the same pattern it may be "
                 "slower\n",
-                by_values->format);
+                value_dependent_format);
     fputc('\n', out);
-    print_answer(out, of, wanted);
 }
 
-void print_table(FILE *out, const record *results, int count, const settings *wanted) {
+void print_table(FILE *out, const record *results, int count, const settings *options) {
     print_heading(out, results, count);
     for (const record *result = results; result < results + count; result++) {
-        group found = group_of(results, results + count, result);
-        if (found.first == result)
-            print_group(out, &found, wanted);
+        record_group group = group_of(results, results + count, result);
+        if (group.first != result)
+            continue;
+        print_setting(out, result, group.baseline_backend);
+        print_rows(out, &group);
+        print_footnotes(out, &group);
+        print_answer(out, &group, options);
     }
 }

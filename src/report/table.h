@@ -1,10 +1,24 @@
+/* The table shows one matrix's records to people: a heading, then each group with its answer. */
 #ifndef REPORT_TABLE_H
 #define REPORT_TABLE_H
 
 #include "bench/settings.h"
-#include "report/heading.h"
+#include "report/group.h"
+#include "report/paragraph.h"
 
-/* The records of one matrix, for people. */
-void print_table(FILE *out, const record *results, int count, const settings *wanted);
+void print_table(FILE *out, const record *results, int count, const settings *options);
+
+/* The heading names the matrix, the machine, and what may distort the times. */
+void print_heading(FILE *out, const record *results, int count);
+
+/* The answer names a group's fastest case, what that costs, and the options that select it. */
+void print_answer(FILE *out, const record_group *group, const settings *options);
+
+/* These put the parts of a record into the table's words, such as "cpu x16" and "bsr 8*". */
+short_text backend_label(const record *result);
+short_text format_label(const record *result);
+short_text variant_label(const record *result);
+const char *csr_label(const char *backend);
+bool is_time_uncertain(const record *result);
 
 #endif

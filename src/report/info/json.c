@@ -1,4 +1,4 @@
-/* Jansson takes NULL, which stands for no memory, from one call through to the last. */
+/* A NULL value means no memory. Jansson hands it on, so only the last call needs a check. */
 #include "base/arithmetic.h"
 #include "base/error.h"
 #include "matrix/matrix.h"
@@ -16,34 +16,34 @@ static json_t *share_value(int64_t part, int64_t whole) {
     return figure_value(whole ? (double)part / (double)whole : 1);
 }
 
-/* Takes over both. */
-static json_t *appended(json_t *array, json_t *item) {
+/* Takes over the references to the array and the item. */
+static json_t *append(json_t *array, json_t *item) {
     if (json_array_append_new(array, item) == 0)
         return array;
     json_decref(array);
     return NULL;
 }
 
-static json_t *rows_value(const diagnosis *found) {
-    structure shape = found->shape;
+static json_t *rows_value(const diagnosis *findings) {
+    structure shape = findings->shape;
     return json_pack("{sI sI so so sI so ss}", "shortest", (json_int_t)shape.shortest_row,
                      "longest", (json_int_t)shape.longest_row, "mean", figure_value(shape.mean_row),
                      "deviation", figure_value(shape.row_deviation), "empty",
                      (json_int_t)shape.empty_rows, "imbalance",
                      figure_value((double)shape.longest_row / shape.mean_row), "verdict",
-                     row_balance_names[found->balance]);
+                     row_balance_names[findings->balance]);
 }
 
-static json_t *symmetry_value(const diagnosis *found) {
-    twin_counts twins = found->twins;
-    if (found->csr->rows != found->csr->cols)
+static json_t *symmetry_value(const diagnosis *findings) {
+    twin_counts symmetry = findings->twins;
+    if (findings->csr->rows != findings->csr->cols)
         return json_null();
-    const char *kind = twin_kind_names[twins.kind];
-    return json_pack("{sb so ss sb ss so}", "pattern", twins.paired == twins.off_diagonal,
-                     "pattern_share", share_value(twins.paired, twins.off_diagonal), "values",
-                     twins.is_exact_to_rounding ? kind : "general", "exact", twins.is_exact,
+    const char *kind = twin_kind_names[symmetry.kind];
+    return json_pack("{sb so ss sb ss so}", "pattern", symmetry.paired == symmetry.off_diagonal,
+                     "pattern_share", share_value(symmetry.paired, symmetry.off_diagonal), "values",
+                     symmetry.is_exact_to_rounding ? kind : "general", "exact", symmetry.is_exact,
                      "nearest", kind, "value_share",
-                     share_value(twins.matching, twins.off_diagonal));
+                     share_value(symmetry.matching, symmetry.off_diagonal));
 }
 
 static json_t *blocks_value(block_structure blocks) {
@@ -51,61 +51,61 @@ static json_t *blocks_value(block_structure blocks) {
                      "fill", figure_value(blocks.fill));
 }
 
-static json_t *locality_value(const diagnosis *found) {
-    return json_pack("{so so ss}", "misses", figure_value(found->x_misses), "misses_after_rcm",
-                     figure_value(found->x_misses_after_rcm), "verdict",
-                     read_locality_names[found->locality]);
+static json_t *locality_value(const diagnosis *findings) {
+    return json_pack("{so so ss}", "misses", figure_value(findings->x_misses), "misses_after_rcm",
+                     figure_value(findings->x_misses_after_rcm), "verdict",
+                     read_locality_names[findings->locality]);
 }
 
-static json_t *values_value(const diagnosis *found) {
-    value_range range = found->range;
+static json_t *values_value(const diagnosis *findings) {
+    value_range range = findings->range;
     return json_pack(
         "{so so so sI sI}", "distinct",
-        count_or_null(found->distinct_values, found->distinct_values <= MOST_DISTINCT_VALUES),
+        count_or_null(findings->distinct_values, findings->distinct_values <= MOST_DISTINCT_VALUES),
         "smallest", figure_value(range.smallest), "largest", figure_value(range.largest), "zeros",
         (json_int_t)range.zeros, "not_finite", (json_int_t)range.not_finite);
 }
 
-static json_t *types_value(const diagnosis *found) {
+static json_t *types_value(const diagnosis *findings) {
     json_t *types = json_array();
     for (int type = 0; type < TYPE_COUNT; type++) {
-        type_fit fit = found->fits[type];
-        if (type_is_narrower(type, found->csr->type))
-            types = appended(types, json_pack("{ss sI sI sI sI}", "type", type_names[type],
-                                              "rounded", (json_int_t)fit.rounded, "overflowing",
-                                              (json_int_t)fit.overflowing, "vanishing",
-                                              (json_int_t)fit.vanishing, "subnormal",
-                                              (json_int_t)fit.subnormal));
+        type_fit fit = findings->fits[type];
+        if (type_is_narrower(type, findings->csr->type))
+            types = append(types, json_pack("{ss sI sI sI sI}", "type", type_names[type], "rounded",
+                                            (json_int_t)fit.rounded, "overflowing",
+                                            (json_int_t)fit.overflowing, "vanishing",
+                                            (json_int_t)fit.vanishing, "subnormal",
+                                            (json_int_t)fit.subnormal));
     }
     return types;
 }
 
-static json_t *sizes_value(format_sizes sizes) {
+static json_t *sizes_value(const matrix_info *info) {
     json_t *formats = json_array();
-    for (const format_size *size = sizes.items; size < sizes.items + sizes.count; size++) {
+    for (const format_size *size = info->sizes; size < info->sizes + info->size_count; size++) {
         json_t *bytes =
             size->bytes < 0x1p63 ? json_integer((json_int_t)size->bytes) : json_real(size->bytes);
-        formats = appended(formats,
-                           json_pack("{ss ss so so so so}", "type", type_names[size->type],
-                                     "format", format_names[size->format], "block",
-                                     count_or_null(size->block, size->format == SPB_BSR), "slice",
-                                     count_or_null(size->block, size->format == SPB_SELL), "bytes",
-                                     bytes, "fill", figure_value(size->fill)));
+        formats =
+            append(formats, json_pack("{ss ss so so so so}", "type", type_names[size->type],
+                                      "format", format_names[size->format], "block",
+                                      count_or_null(size->block, size->format == SPB_BSR), "slice",
+                                      count_or_null(size->block, size->format == SPB_SELL), "bytes",
+                                      bytes, "fill", figure_value(size->fill)));
     }
     return formats;
 }
 
-static json_t *advice_value(const advice_list *advice) {
+static json_t *advice_value(const matrix_info *info) {
     json_t *list = json_array();
-    for (int i = 0; i < advice->count; i++)
-        list = appended(list, json_pack("{ss ss}", "why", advice->items[i].why, "command",
-                                        advice->items[i].command));
+    for (int i = 0; i < info->advice_count; i++)
+        list = append(list, json_pack("{ss ss++}", "why", info->advice[i].reason, "command",
+                                      info->command, " ", info->advice[i].options.text));
     return list;
 }
 
 spb_status print_info_json(FILE *out, const matrix_info *info, spb_error *error) {
-    const diagnosis *found = &info->found;
-    const spb_matrix *csr = found->csr;
+    const diagnosis *findings = &info->findings;
+    const spb_matrix *csr = findings->csr;
     const struct {
         const char *name;
         json_t *value;
@@ -117,16 +117,16 @@ spb_status print_info_json(FILE *out, const matrix_info *info, spb_error *error)
         {"nnz", json_integer(csr->nnz)},
         {"complex", json_boolean(type_is_complex(csr->type))},
         {"fingerprint", json_sprintf("%016" PRIx64, structure_fingerprint(csr))},
-        {"lower_bandwidth", json_integer(found->shape.lower_bandwidth)},
-        {"upper_bandwidth", json_integer(found->shape.upper_bandwidth)},
-        {"row_lengths", rows_value(found)},
-        {"symmetry", symmetry_value(found)},
-        {"blocks", blocks_value(found->blocks)},
-        {"x_reads", locality_value(found)},
-        {"values", values_value(found)},
-        {"types", types_value(found)},
-        {"formats", sizes_value(info->sizes)},
-        {"advice", advice_value(&info->advice)},
+        {"lower_bandwidth", json_integer(findings->shape.lower_bandwidth)},
+        {"upper_bandwidth", json_integer(findings->shape.upper_bandwidth)},
+        {"row_lengths", rows_value(findings)},
+        {"symmetry", symmetry_value(findings)},
+        {"blocks", blocks_value(findings->blocks)},
+        {"x_reads", locality_value(findings)},
+        {"values", values_value(findings)},
+        {"types", types_value(findings)},
+        {"formats", sizes_value(info)},
+        {"advice", advice_value(info)},
     };
     json_t *object = json_object();
     bool is_whole = true;

@@ -1,20 +1,12 @@
-#include "base/text.h"
 #include "matrix/matrix.h"
 #include "report/info/info.h"
-#include "report/info/pattern.h"
-#include "report/labels.h"
-#include "report/paragraph.h"
 
 #include <inttypes.h>
 #include <math.h>
 
 enum { LABEL_WIDTH = 13 };
 
-#define PRINT_LINE(out, label, ...)                                                                \
-    (fprintf(out, "%-*s", LABEL_WIDTH, label),                                                     \
-     print_wrapped(out, LABEL_WIDTH, LABEL_WIDTH, __VA_ARGS__))
-
-/* Only none is 0%, and only all is 100%. */
+/* Rounding never makes a share 0% or 100%. */
 static short_text percent(double share) {
     if (share > 0 && share < 0.001)
         return text_printf("under 0.1%%");
@@ -24,76 +16,78 @@ static short_text percent(double share) {
 }
 
 static void print_structure(FILE *out, const matrix_info *info) {
-    const spb_matrix *csr = info->found.csr;
-    structure shape = info->found.shape;
-    PRINT_LINE(out, "Matrix", "%s", info->name);
+    const spb_matrix *csr = info->findings.csr;
+    structure shape = info->findings.shape;
+    PRINT_LABELLED(out, "Matrix", "%s", info->name);
     if (info->assumed[0])
-        PRINT_LINE(out, "Assumed", "%s", info->assumed);
-    PRINT_LINE(out, "Size", "%s x %s, %s", text_count(csr->rows).text, text_count(csr->cols).text,
-               type_is_complex(csr->type) ? "complex" : "real");
-    PRINT_LINE(out, "Entries", "%s", text_count(csr->nnz).text);
-    PRINT_LINE(out, "Row lengths", "%s to %s, mean %.1f, standard deviation %.1f; %s empty",
-               text_count(shape.shortest_row).text, text_count(shape.longest_row).text,
-               shape.mean_row, shape.row_deviation, text_count(shape.empty_rows).text);
-    PRINT_LINE(out, "Bandwidth", "%s below the diagonal, %s above",
-               text_count(shape.lower_bandwidth).text, text_count(shape.upper_bandwidth).text);
-    PRINT_LINE(out, "Fingerprint", "%016" PRIx64, structure_fingerprint(csr));
+        PRINT_LABELLED(out, "Assumed", "%s", info->assumed);
+    PRINT_LABELLED(out, "Size", "%s x %s, %s", text_count(csr->rows).text,
+                   text_count(csr->cols).text, type_is_complex(csr->type) ? "complex" : "real");
+    PRINT_LABELLED(out, "Entries", "%s", text_count(csr->nnz).text);
+    PRINT_LABELLED(out, "Row lengths", "%s to %s, mean %.1f, standard deviation %.1f; %s empty",
+                   text_count(shape.shortest_row).text, text_count(shape.longest_row).text,
+                   shape.mean_row, shape.row_deviation, text_count(shape.empty_rows).text);
+    PRINT_LABELLED(out, "Bandwidth", "%s below the diagonal, %s above",
+                   text_count(shape.lower_bandwidth).text, text_count(shape.upper_bandwidth).text);
+    PRINT_LABELLED(out, "Fingerprint", "%016" PRIx64, structure_fingerprint(csr));
 }
 
-static void print_symmetry(FILE *out, const diagnosis *found) {
-    twin_counts twins = found->twins;
-    const char *kind = twin_kind_names[twins.kind];
-    double off_diagonal = (double)twins.off_diagonal;
-    if (found->csr->rows != found->csr->cols)
-        PRINT_LINE(out, "Symmetry", "none: the matrix is not square");
-    else if (twins.is_exact_to_rounding)
-        PRINT_LINE(out, "Symmetry", "the values are %s%s, %s", kind,
-                   twins.is_exact ? "" : " to rounding",
-                   twins.paired == twins.off_diagonal ? "on a symmetric pattern"
-                   : twins.is_exact                   ? "but some stored zeros have no twin"
-                                                      : "but some negligible entries have no twin");
-    else if (twins.paired < twins.off_diagonal)
-        PRINT_LINE(out, "Symmetry",
-                   "none: %s of the entries off the diagonal have a twin across it",
-                   percent((double)twins.paired / off_diagonal).text);
-    else if (twins.matching == twins.off_diagonal)
-        PRINT_LINE(out, "Symmetry",
-                   "the pattern is symmetric, and the values are %s but for the diagonal", kind);
+static void print_symmetry(FILE *out, const diagnosis *findings) {
+    twin_counts symmetry = findings->twins;
+    const char *kind = twin_kind_names[symmetry.kind];
+    double off_diagonal = (double)symmetry.off_diagonal;
+    if (findings->csr->rows != findings->csr->cols)
+        PRINT_LABELLED(out, "Symmetry", "none: the matrix is not square");
+    else if (symmetry.is_exact_to_rounding)
+        PRINT_LABELLED(out, "Symmetry", "the values are %s%s, %s", kind,
+                       symmetry.is_exact ? "" : " to rounding",
+                       symmetry.paired == symmetry.off_diagonal ? "on a symmetric pattern"
+                       : symmetry.is_exact ? "but some stored zeros have no twin"
+                                           : "but some negligible entries have no twin");
+    else if (symmetry.paired < symmetry.off_diagonal)
+        PRINT_LABELLED(out, "Symmetry",
+                       "none: %s of the entries off the diagonal have a twin across it",
+                       percent((double)symmetry.paired / off_diagonal).text);
+    else if (symmetry.matching == symmetry.off_diagonal)
+        PRINT_LABELLED(out, "Symmetry",
+                       "the pattern is symmetric, and the values are %s but for the diagonal",
+                       kind);
     else
-        PRINT_LINE(out, "Symmetry",
-                   "the pattern is symmetric, but %s of the values off the diagonal are not %s",
-                   percent(1 - (double)twins.matching / off_diagonal).text, kind);
+        PRINT_LABELLED(out, "Symmetry",
+                       "the pattern is symmetric, but %s of the values off the diagonal are not %s",
+                       percent(1 - (double)symmetry.matching / off_diagonal).text, kind);
 }
 
 static void print_blocks(FILE *out, block_structure blocks) {
     if (blocks.size == 1)
-        PRINT_LINE(out, "Blocks", "none");
+        PRINT_LABELLED(out, "Blocks", "none");
     else if (blocks.are_aligned)
-        PRINT_LINE(out, "Blocks", "%" PRId64 " x %" PRId64 ", aligned: BSR's fill is %.2f",
-                   blocks.size, blocks.size, blocks.fill);
+        PRINT_LABELLED(out, "Blocks", "%" PRId64 " x %" PRId64 ", aligned: BSR's fill is %.2f",
+                       blocks.size, blocks.size, blocks.fill);
     else
-        PRINT_LINE(out, "Blocks",
-                   "runs of %" PRId64
-                   " rows share their columns, but are not aligned: BSR's fill is %.2f",
-                   blocks.size, blocks.fill);
+        PRINT_LABELLED(out, "Blocks",
+                       "runs of %" PRId64
+                       " rows share their columns, but are not aligned: BSR's fill is %.2f",
+                       blocks.size, blocks.fill);
 }
 
-static void print_locality(FILE *out, const diagnosis *found) {
-    short_text after = {""};
-    if (found->locality == READS_CACHED)
-        after = text_printf(", but x is small enough to stay there");
-    if (!isnan(found->x_misses_after_rcm))
-        after = text_printf("; after reordering, %s%s", rcm_helps(found) ? "only " : "still ",
-                            percent(found->x_misses_after_rcm).text);
-    PRINT_LINE(out, "Reads of x", "%s: %s bring a new line into the cache%s",
-               read_locality_names[found->locality], percent(found->x_misses).text, after.text);
+static void print_locality(FILE *out, const diagnosis *findings) {
+    short_text remark = {""};
+    if (findings->locality == READS_CACHED)
+        remark = text_printf(", but x is small enough to stay there");
+    if (!isnan(findings->x_misses_after_rcm))
+        remark = text_printf("; after reordering, %s%s", rcm_helps(findings) ? "only " : "still ",
+                             percent(findings->x_misses_after_rcm).text);
+    PRINT_LABELLED(out, "Reads of x", "%s: %s bring a new line into the cache%s",
+                   read_locality_names[findings->locality], percent(findings->x_misses).text,
+                   remark.text);
 }
 
-static short_text counted(int64_t count, const char *what) {
-    return count ? text_printf(", %s %s", text_count(count).text, what) : (short_text){""};
+static short_text count_clause(int64_t count, const char *predicate) {
+    return count ? text_printf(", %s %s", text_count(count).text, predicate) : (short_text){""};
 }
 
-static short_text magnitudes(value_range range) {
+static short_text magnitude_clause(value_range range) {
     if (isnan(range.largest))
         return (short_text){""};
     if (range.smallest == range.largest)
@@ -101,44 +95,45 @@ static short_text magnitudes(value_range range) {
     return text_printf(", of magnitudes from %.3g to %.3g", range.smallest, range.largest);
 }
 
-static void print_values(FILE *out, const diagnosis *found) {
-    bool are_many = found->distinct_values > MOST_DISTINCT_VALUES;
-    PRINT_LINE(out, "Values", "%s%s distinct%s%s%s", are_many ? "over " : "",
-               text_count(found->distinct_values - are_many).text, magnitudes(found->range).text,
-               counted(found->range.zeros, "stored as 0").text,
-               counted(found->range.not_finite, "not finite").text);
+static void print_values(FILE *out, const diagnosis *findings) {
+    bool are_many = findings->distinct_values > MOST_DISTINCT_VALUES;
+    PRINT_LABELLED(out, "Values", "%s%s distinct%s%s%s", are_many ? "over " : "",
+                   text_count(findings->distinct_values - are_many).text,
+                   magnitude_clause(findings->range).text,
+                   count_clause(findings->range.zeros, "stored as 0").text,
+                   count_clause(findings->range.not_finite, "not finite").text);
 }
 
 static void print_fit(FILE *out, spb_type type, type_fit fit) {
     short_text label = text_printf("In %s", type_names[type]);
     if (fit.rounded == 0)
-        PRINT_LINE(out, label.text, "all are exact");
+        PRINT_LABELLED(out, label.text, "all are exact");
     else
-        PRINT_LINE(out, label.text, "%s rounded%s%s%s%s", text_count(fit.rounded).text,
-                   is_in_range(fit) ? ", all within range" : "",
-                   counted(fit.overflowing, "too large").text,
-                   counted(fit.vanishing, "lost to 0").text,
-                   counted(fit.subnormal, "subnormal").text);
+        PRINT_LABELLED(out, label.text, "%s rounded%s%s%s%s", text_count(fit.rounded).text,
+                       is_in_range(fit) ? ", all within range" : "",
+                       count_clause(fit.overflowing, "too large").text,
+                       count_clause(fit.vanishing, "lost to 0").text,
+                       count_clause(fit.subnormal, "subnormal").text);
 }
 
-static void print_findings(FILE *out, const diagnosis *found) {
+static void print_findings(FILE *out, const diagnosis *findings) {
     fputc('\n', out);
-    print_symmetry(out, found);
-    print_blocks(out, found->blocks);
-    PRINT_LINE(out, "Balance", "%s: the longest row is %.1f times the mean",
-               row_balance_names[found->balance],
-               (double)found->shape.longest_row / found->shape.mean_row);
-    print_locality(out, found);
-    print_values(out, found);
+    print_symmetry(out, findings);
+    print_blocks(out, findings->blocks);
+    PRINT_LABELLED(out, "Balance", "%s: the longest row is %.1f times the mean",
+                   row_balance_names[findings->balance],
+                   (double)findings->shape.longest_row / findings->shape.mean_row);
+    print_locality(out, findings);
+    print_values(out, findings);
     for (int type = 0; type < TYPE_COUNT; type++)
-        if (type_is_narrower(type, found->csr->type))
-            print_fit(out, type, found->fits[type]);
+        if (type_is_narrower(type, findings->csr->type))
+            print_fit(out, type, findings->fits[type]);
 }
 
-static void print_sizes(FILE *out, format_sizes sizes) {
-    for (const format_size *size = sizes.items; size < sizes.items + sizes.count; size++) {
+static void print_sizes(FILE *out, const matrix_info *info) {
+    for (const format_size *size = info->sizes; size < info->sizes + info->size_count; size++) {
         const char *format = format_names[size->format];
-        if (size == sizes.items || size->type != size[-1].type)
+        if (size == info->sizes || size->type != size[-1].type)
             fprintf(out, "\n%-10s %17s %10s %8s\n", "format",
                     text_printf("bytes in %s", type_names[size->type]).text, "size", "fill");
         fprintf(out, "%-10s %17.0f %10s %8s%s\n",
@@ -148,19 +143,20 @@ static void print_sizes(FILE *out, format_sizes sizes) {
     }
 }
 
-/* The reasons are comments, so that all of it can be pasted at once. */
-static void print_advice(FILE *out, const advice_list *advice) {
-    if (advice->count > 0)
+/* The reasons are comments, so that all the advice can be pasted at once. */
+static void print_advice(FILE *out, const matrix_info *info) {
+    if (info->advice_count > 0)
         fputs("\nTry next:\n", out);
-    for (int i = 0; i < advice->count; i++)
-        fprintf(out, "  # %s\n  %s\n", advice->items[i].why, advice->items[i].command);
+    for (int i = 0; i < info->advice_count; i++)
+        fprintf(out, "  # %s\n  %s %s\n", info->advice[i].reason, info->command,
+                info->advice[i].options.text);
 }
 
 void print_info_text(FILE *out, const matrix_info *info) {
     print_structure(out, info);
-    print_pattern(out, info->found.csr);
-    print_sizes(out, info->sizes);
-    if (info->found.csr->nnz > 0)
-        print_findings(out, &info->found);
-    print_advice(out, &info->advice);
+    print_pattern(out, info->findings.csr);
+    print_sizes(out, info);
+    if (info->findings.csr->nnz > 0)
+        print_findings(out, &info->findings);
+    print_advice(out, info);
 }
