@@ -28,6 +28,10 @@ CCACHE_CUDA := $(if $(CCACHE),env CCACHE_DEPEND=1 $(CCACHE))
 # Checkouts share their objects. The price: run a debugger from the checkout's root.
 override CPPFLAGS += $(if $(CCACHE),$(call quote,-fdebug-prefix-map=$(CURDIR)=.))
 
+# Tracking each variable through the CPU's unrolled loops costs a quarter of their time to compile,
+# so they get only line numbers, unless the command line sets CFLAGS.
+$(BUILD)/src/kernels/cpu/%.o: private CFLAGS := $(patsubst -g,-g1,$(CFLAGS))
+
 # $(call show,TOOL,FILE)COMMAND prints "TOOL FILE" in place of the command, unless V=1 or make -s.
 SILENT := $(findstring s,$(firstword -$(MAKEFLAGS)))
 show = $(if $(filter 1,$(V)),,@$(if $(SILENT),,printf '  %-7s %s\n' $(1) $(2); ))
