@@ -112,15 +112,13 @@ $(TESTS)/update_benchmark: benchmarks/update.c $(BUILD)/libspbench.so
 	@mkdir -p $(@D)
 	$(call show,cc,$@)$(COMPILE_C) $(LDFLAGS) $< -o $@ $(SHARED_LIBRARY) $(CUDART) -lm
 
-# These two include the released spbench.h that lies beside them, and never today's.
-COMPILE_RELEASED = $(filter-out -Isrc,$(COMPILE_C)) $(LDFLAGS)
-$(TESTS)/released_plugin.so: tests/released/plugin.c tests/released/spbench.h $(BUILD)/c.flags
+$(TESTS)/released_plugin.so: tests/released/plugin.c src/spbench.h $(BUILD)/c.flags
 	@mkdir -p $(@D)
-	$(call show,cc,$@)$(COMPILE_RELEASED) -shared $< -o $@
+	$(call show,cc,$@)$(COMPILE_C) $(LDFLAGS) -shared $< -o $@
 
-$(TESTS)/released_program: tests/released/program.c tests/released/spbench.h $(BUILD)/libspbench.so
+$(TESTS)/released_program: tests/released/program.c $(BUILD)/libspbench.so
 	@mkdir -p $(@D)
-	$(call show,cc,$@)$(COMPILE_RELEASED) $< -o $@ $(SHARED_LIBRARY)
+	$(call show,cc,$@)$(COMPILE_C) $(LDFLAGS) $< -o $@ $(SHARED_LIBRARY)
 
 $(TESTS)/cg_gpu: examples/cg_gpu.cu examples/poisson.h $(BUILD)/libspbench.so
 	@mkdir -p $(@D)

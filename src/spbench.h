@@ -173,8 +173,8 @@ typedef struct spb_kernel {
 } spb_kernel;
 
 /*
- * The structs above grow only at their ends, and a plug-in says how large it knows them to be. This
- * number rises when spb_kernel grows, or sizes cannot tell a change. Earlier ones go on loading.
+ * The structs above grow only at their ends, and SPB_PLUGIN records their sizes. This number rises
+ * with any other change. A plug-in with another number, or another spb_kernel, must be rebuilt.
  */
 #define SPB_PLUGIN_INTERFACE 3
 
@@ -182,7 +182,6 @@ typedef struct {
     int interface_version;
     int count;
     const spb_kernel *kernels;
-    /* From interface 2 on, `sizeof` each struct. 0 stands for its first size in that one. */
     uint32_t kernel_size, problem_size, plan_size, matrix_size;
 } spb_plugin;
 

@@ -54,46 +54,41 @@ absent.so|No such file
 text.so|cannot load it as a plug-in
 pipe.so|not a file
 $SPBENCH_TESTS/../libspbench.so|no spbench plug-in
-$SPBENCH_TESTS/plugin_future.so|interface 4, and this spbench has 3
-$SPBENCH_TESTS/plugin_larger.so|structs are larger
 END
 }
 
-@test "a plug-in whose kernels are smaller than spbench's is stepped through by its own size" {
-    run -4 --separate-stderr records gen:dense,n=4 --plugin="$SPBENCH_TESTS/plugin_smaller.so" \
-        --backend=smaller --alg=first,second
-    [[ $(fields op alg reason <<<"$output") == "spmv/first/position 0 spmv/second/position 1" ]]
-}
-
-@test "a source written for interface 1, with positional initialisers, builds as C and C++" {
-    needs c++ --version
-    cat >old.c <<'END'
+# Builds other.so as if with another spbench.h. The argument overrides members of its description.
+build_described() {
+    cat >other.c <<END
 #include "spbench.h"
-static spb_status prepare(const spb_kernel *k, const spb_problem *p, spb_plan *plan, spb_error *e) {
-    spb_plan whole = {0, "mine", 8, 1, true, 0};
-    *plan = whole;
-    return SPB_OK;
-}
-static spb_status run(const spb_problem *p, void *state, spb_error *e) {
-    *(double *)p->y = *(double *)p->a->values * *(const double *)p->x;
-    return SPB_OK;
-}
-static const spb_kernel kernels[] = {
-    {"old", "one", SPB_CSR, SPB_HOST, 1, 1, 0, 0, prepare, run, 0, SPB_SPMV},
-    {"old", "two", SPB_TUNED, SPB_HOST, 1, 1, 0, 0, prepare, run, 0, SPB_SPMV}};
-#ifdef WITH_MACRO
-SPB_PLUGIN(kernels);
-#else
-SPB_C_LINKAGE const spb_plugin spbench_plugin = {SPB_PLUGIN_INTERFACE, 2, kernels};
-#endif
+static spb_status run(const spb_problem *problem, void *state, spb_error *error) { return SPB_OK; }
+static const spb_kernel kernel = {.backend = "other", .alg = "idle", .types = 1, .indices = 1, .run = run};
+const spb_plugin spbench_plugin = {.interface_version = SPB_PLUGIN_INTERFACE, .count = 1,
+                                   .kernels = &kernel, .kernel_size = sizeof kernel, $1};
 END
-    for language in c c++; do
-        for way in WITH_MACRO WRITTEN_OUT; do
-            cc -x $language -D$way -Wall -Werror -I"$BATS_TEST_DIRNAME/../../src" -fPIC -shared old.c -o old.so
-            records gen:dense,n=1 --plugin=old.so --backend=old >out
-            [[ $(fields format variant status <out) == "csr/mine/ok tuned/mine/ok" ]]
-        done
-    done
+    cc -I"$BATS_TEST_DIRNAME/../../src" -fPIC -shared other.c -o other.so
+}
+
+@test "a plug-in that was compiled for another interface must be rebuilt" {
+    while IFS='|' read -r members cause; do
+        build_described "$members"
+        run -2 "$SPBENCH" list --plugin=other.so
+        [[ $output == "spbench: other.so: "*"$cause"*": rebuild it"* ]]
+    done <<END
+.interface_version = 1|built for plug-in interface 1,
+.interface_version = 2|built for plug-in interface 2,
+.interface_version = 99|built for plug-in interface 99,
+.kernel_size = sizeof kernel - 8|other sizes
+.kernel_size = sizeof kernel + 8|other sizes
+.problem_size = sizeof(spb_problem) + 8|other sizes
+.plan_size = sizeof(spb_plan) + 8|other sizes
+.matrix_size = sizeof(spb_matrix) + 8|other sizes
+END
+}
+
+@test "a plug-in that knows only the start of a problem and of a plan loads" {
+    build_described ".problem_size = sizeof(spb_problem) - 8, .plan_size = sizeof(spb_plan) - 8"
+    "$SPBENCH" list --plugin=other.so | grep '^other'
 }
 
 @test "a kernel that is wrongly described is refused with the cause" {

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2154  # common.bash sets $data
-# What users built against release 0.1.0, and the results that it wrote. The header and the .jsonl
-# files in tests/released/ are that release's own, so they never change.
+# Programs that follow an earlier release's manual, and the results that earlier releases wrote.
+# run.jsonl and sweep.jsonl are 0.1.0's own, and those with its number are 0.2.0's. None may change.
 load common
 
 released=$BATS_TEST_DIRNAME/../released
@@ -22,6 +22,28 @@ y: 22 19 13, named
 y: 22 19 13, named
 record: ref csr loop ok [] whole
 record: released csr stateless ok [] whole
+cpu bsr: 42 84 60 120, transposed: 2 16 20 160
+copier tuned: 42 84 60 120, transposed: 2 16 20 160
+END
+}
+
+@test "a released Python program gets the same answers" {
+    [[ -z $SPBENCH_SANITIZED ]] || skip "Python cannot load a library built with ASan"
+    needs python3 -c "import scipy"
+    SPBENCH_LIBRARY=$SPBENCH_TESTS/../libspbench.so PYTHONPATH=$released/../../python \
+        python3 -B "$released/program.py" "$data/three.mtx" "$plugin" >out
+    diff - out <<'END'
+cpu 2 True ok
+cpu 4 True ok
+array
+[3. 3.] (2, 3) float64 2 True
+[1. 6. 2.] [1. 3. 2.] [1. 6. 2.] (3, 2)
+True [[3.0, 3.0], [3.0, 3.0]] [1. 0.] [0. 3.]
+[ 3.  3. 15.]
+[1. 1.] [16.  4.]
+[1. 1.] [16.  4.]
+4
+True True
 END
 }
 
@@ -53,7 +75,7 @@ END
     [[ $(plugin_records --op=spgemm | fields variant status) == exhaustive-0/ok ]]
 }
 
-# The commands that wrote run.jsonl.
+# The commands that wrote both runs.
 repeat_run() {
     cp "$data/four.mtx" .
     records four.mtx --threads=2 --backend=ref,cpu --format=csr,csc,coo,sell,bsr,tuned --alg=portable,loop
@@ -67,34 +89,42 @@ sweep() {
 }
 
 @test "compare reads every case of a released run, and matches each with today's" {
-    run -0 "$SPBENCH" compare "$released/run.jsonl" "$released/run.jsonl"
-    [[ $output == *"0 wrong, 0 missing, 0 slower, 0 faster, 10 same, 0 new" ]]
     repeat_run >today
-    run "$SPBENCH" compare "$released/run.jsonl" today
-    [[ $output == *"over 10 cases"*"0 wrong, 0 missing, "* ]]
+    for release in "" -0.2.0; do
+        run -0 "$SPBENCH" compare "$released/run$release.jsonl" "$released/run$release.jsonl"
+        [[ $output == *"0 wrong, 0 missing, 0 slower, 0 faster, 10 same, 0 new" ]]
+        run "$SPBENCH" compare "$released/run$release.jsonl" today
+        [[ $output == *"over 10 cases"*"0 wrong, 0 missing, "* ]]
+    done
 }
 
 @test "compare reads every case of a released sweep, and matches each with today's" {
     run -4 sweep today
-    run "$SPBENCH" compare "$released/sweep.jsonl" today
-    [[ $output == *"over 4 cases"*"0 wrong, 0 missing, "*" 0 new" ]]
+    for release in "" -0.2.0; do
+        run "$SPBENCH" compare "$released/sweep$release.jsonl" today
+        [[ $output == *"over 4 cases"*"0 wrong, 0 missing, "*" 0 new" ]]
+    done
 }
 
 @test "a released sweep resumes: finished jobs are kept, and only the rest runs" {
-    cp "$released/sweep.jsonl" whole
-    run -4 sweep whole
-    [[ $output == *"4 were skipped"* ]]
-    cmp whole "$released/sweep.jsonl"
+    for release in "" -0.2.0; do
+        cp "$released/sweep$release.jsonl" whole
+        run -4 sweep whole
+        [[ $output == *"4 were skipped"* ]]
+        cmp whole "$released/sweep$release.jsonl"
 
-    head -n 3 "$released/sweep.jsonl" >interrupted
-    run -4 sweep interrupted
-    [[ $output == *"2 were skipped"* ]]
-    cmp <(head -n 3 interrupted) <(head -n 3 "$released/sweep.jsonl")
-    [[ $(fields op status <interrupted) == $(fields op status <"$released/sweep.jsonl") ]]
+        head -n 3 "$released/sweep$release.jsonl" >interrupted
+        run -4 sweep interrupted
+        [[ $output == *"2 were skipped"* ]]
+        cmp <(head -n 3 interrupted) <(head -n 3 "$released/sweep$release.jsonl")
+        [[ $(fields op status <interrupted) == $(fields op status <"$released/sweep$release.jsonl") ]]
+    done
 }
 
 @test "the report shows every record of a released run and sweep" {
     needs python3 -c "import matplotlib"
-    script report.py "$released"/{run,sweep}.jsonl --out=report.html
-    grep -q "Show 16 records" report.html
+    for release in "" -0.2.0; do
+        script report.py "$released"/{run,sweep}"$release".jsonl --out=report.html
+        grep -q "Show 16 records" report.html
+    done
 }

@@ -24,7 +24,6 @@ PIN(SPB_KERNEL_DEFAULT == 1 && SPB_KERNEL_DETERMINISTIC == 2 && SPB_KERNEL_COLUM
 /* Callers allocate these, so they cannot grow. */
 PIN(sizeof(spb_error) == 2048 && sizeof(spb_scalar) == 16 && sizeof(spb_csr_view) == 64 &&
     sizeof(spb_listener) == 24);
-PIN(SPB_PLUGIN_INTERFACE > 1 || sizeof(spb_kernel) == 72);
 
 AT(spb_matrix, format, 0);
 AT(spb_matrix, place, 4);

@@ -1,11 +1,9 @@
-/*
- * A plug-in as a user of release 0.1.0 built it: "spbench.h" is that release's, beside this file.
- * It has several kernels, so a host that steps through them by a later sizeof reads nonsense.
- */
+/* This plug-in follows the manual of release 0.2.0. It must go on compiling as it is. */
 #include "spbench.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { FORWARD, BACKWARD };
 
@@ -105,6 +103,37 @@ static spb_status multiply_sparse(const spb_problem *problem, void *opaque, spb_
     return SPB_OK;
 }
 
+/* This kernel has two candidates, and multiplies by a copy of the values, which it can update. */
+static spb_status copy_values(const spb_problem *problem, void *values, spb_error *error) {
+    (void)error;
+    memcpy(values, problem->a->values, problem->a->nnz * sizeof(double));
+    return SPB_OK;
+}
+
+static spb_status read_values(const spb_problem *problem, void *copy, void *values,
+                              spb_error *error) {
+    (void)error;
+    memcpy(values, copy, problem->a->nnz * sizeof(double));
+    return SPB_OK;
+}
+
+static spb_status prepare_copy(const spb_kernel *kernel, const spb_problem *problem, spb_plan *plan,
+                               spb_error *error) {
+    (void)kernel;
+    plan->state = calloc(problem->a->nnz + 1, sizeof(double));
+    plan->holds_values = true;
+    plan->candidates = 2;
+    return plan->state ? copy_values(problem, plan->state, error) : SPB_NO_MEMORY;
+}
+
+static spb_status multiply_copy(const spb_problem *problem, void *values, spb_error *error) {
+    spb_matrix a = *problem->a;
+    spb_problem with_copy = *problem;
+    a.values = values;
+    with_copy.a = &a;
+    return multiply_dense(&with_copy, NULL, error);
+}
+
 #define COMMON                                                                                     \
     .backend = "released", .format = SPB_CSR, .place = SPB_HOST, .types = SPB_BIT(SPB_F64),        \
     .indices = SPB_BIT(SPB_I32)
@@ -118,6 +147,18 @@ static const spb_kernel kernels[] = {
      .prepare = prepare, .run = multiply_dense, .release = release},
     {COMMON, .op = SPB_SPGEMM, .alg = "exhaustive", .flags = SPB_KERNEL_DEFAULT, .prepare = prepare,
      .run = multiply_sparse, .release = release},
+    {.backend = "copier",
+     .alg = "copy",
+     .format = SPB_TUNED,
+     .place = SPB_HOST,
+     .types = SPB_BIT(SPB_F64),
+     .indices = SPB_BIT(SPB_I32),
+     .flags = SPB_KERNEL_DEFAULT,
+     .prepare = prepare_copy,
+     .run = multiply_copy,
+     .release = free,
+     .update = copy_values,
+     .read_values = read_values},
 };
 
 SPB_PLUGIN(kernels);
