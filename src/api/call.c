@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/threads.h"
 #include "device/runtime/streams.h"
 
 #include <omp.h>
@@ -9,15 +10,16 @@
 
 static void pass_on_warning(void *context, const char *message) {
     const api_call *call = context;
-    spb_error masked;
-    snprintf(masked.message, sizeof masked.message, "%s", message);
-    text_mask_controls(masked.message);
-    call->listener->on_warning(call->listener->context, masked.message);
+    spb_error warning;
+    snprintf(warning.message, sizeof warning.message, "%s", message);
+    text_mask_controls(warning.message);
+    call->listener->on_warning(call->listener->context, warning.message);
 }
 
 void call_begin(api_call *call, const spb_listener *listener) {
     call->error.message[0] = '\0';
     call->listener = listener;
+    call->plan_mutex = NULL;
     call->watcher = listener && listener->on_warning
                         ? (observer){.warn = pass_on_warning, .context = call}
                         : (observer){0};
@@ -26,6 +28,8 @@ void call_begin(api_call *call, const spb_listener *listener) {
 }
 
 spb_status call_end(api_call *call, spb_status status, spb_error *error) {
+    if (call->plan_mutex)
+        pthread_mutex_unlock(call->plan_mutex);
     omp_set_num_threads(call->callers_threads);
     freelocale(uselocale(call->callers_locale));
     if (status != SPB_OK && error) {
@@ -35,8 +39,18 @@ spb_status call_end(api_call *call, spb_status status, spb_error *error) {
     return status;
 }
 
-spb_status call_check_not_capturing(void *stream, const char *advice, spb_error *error) {
-    bool captures;
-    RETURN_IF_FAILED(gpu_is_capturing(stream, &captures, error));
+spb_status call_parse_options(const char *const *words, command_kind kind, settings *options,
+                              spb_error *error) {
+    invocation arguments;
+    RETURN_IF_FAILED(parse_options(words, kind, &arguments, error));
+    *options = arguments.wanted;
+    settings_limit_threads(options);
+    return threads_require(error);
+}
+
+spb_status refuse_capture(spb_place place, void *stream, const char *advice, spb_error *error) {
+    bool captures = false;
+    if (place == SPB_DEVICE)
+        RETURN_IF_FAILED(gpu_is_capturing(stream, &captures, error));
     return captures ? FAIL(error, SPB_BAD_INPUT, "a stream is being captured: %s", advice) : SPB_OK;
 }

@@ -3,16 +3,18 @@
 #define API_CALL_H
 
 #include "base/observer.h"
-#include "spbench.h"
+#include "options/options.h"
 
 #include <locale.h>
+#include <pthread.h>
 
 typedef struct {
     spb_error error;
-    observer watcher; /* points into the call, which must not move */
+    observer watcher; /* It points into the call, which therefore must not move. */
     const spb_listener *listener;
     locale_t callers_locale;
     int callers_threads;
+    pthread_mutex_t *plan_mutex; /* If the call holds one, call_end unlocks it. */
 } api_call;
 
 /* Numbers get a decimal point until the call ends. `listener` may be NULL. */
@@ -21,7 +23,11 @@ void call_begin(api_call *call, const spb_listener *listener);
 /* Returns `status`, and hands over the message if the caller wants it. */
 spb_status call_end(api_call *call, spb_status status, spb_error *error);
 
-/* Allocating or waiting would ruin a capture. `advice` says what to do instead. */
-spb_status call_check_not_capturing(void *stream, const char *advice, spb_error *error);
+/* Parses the options, and gives the call the threads that they ask for. */
+spb_status call_parse_options(const char *const *words, command_kind kind, settings *options,
+                              spb_error *error);
+
+/* Refuses work that would allocate or wait, if it is for a GPU stream that is being captured. */
+spb_status refuse_capture(spb_place place, void *stream, const char *advice, spb_error *error);
 
 #endif

@@ -9,36 +9,36 @@ enum { TRANS_COUNT = SPB_H + 1 };
 /* A zeroed one is safe to free. Maps and buffers are made by the first update that needs them. */
 typedef struct {
     const spb_csr *a;
-    spb_matrix csr[TRANS_COUNT];   /* op(A), with no offsets until it is wanted */
-    spb_matrix owned[TRANS_COUNT]; /* those of the arrays that are not borrowed */
+    spb_matrix csr[TRANS_COUNT];   /* Each op(A) has no offsets until it is needed. */
+    spb_matrix owned[TRANS_COUNT]; /* These are the arrays that are not borrowed. */
     value_map assembly, to_transpose;
-    void *unassembled; /* values that came from the other place */
-    void *overflow;    /* where the GPU names a sum that overflows */
+    void *unassembled; /* It receives unsorted values from the other place. */
+    void *overflow;    /* The GPU names a sum that overflows here. */
 } held_matrix;
 
 typedef struct {
     const void *values;
     spb_place place;
-    bool are_assembled; /* in the order of sorted CSR, and not in that of the program's array */
+    bool are_assembled; /* They are in sorted CSR's order, not in the program's. */
     void *stream;
 } new_values;
 
-spb_status held_begin(held_matrix *held, const spb_csr *a, spb_place place, spb_error *error);
-void held_free(held_matrix *held);
+spb_status held_begin(held_matrix *matrix, const spb_csr *a, spb_place place, spb_error *error);
+void held_free(held_matrix *matrix);
 
 /* Makes csr[trans] from csr[SPB_N], if it is not there yet. */
-spb_status held_provide(held_matrix *held, spb_trans trans, spb_error *error);
+spb_status held_provide(held_matrix *matrix, spb_trans trans, spb_error *error);
 
-/* SPB_BAD_INPUT unless `other` has the type, the size and the pattern of the held matrix. */
-spb_status held_check_pattern(const held_matrix *held, const spb_matrix *other, spb_error *error);
+/* Refuses another matrix that lacks this one's type, size or pattern. */
+spb_status held_check_pattern(const held_matrix *matrix, const spb_matrix *other, spb_error *error);
 
-/* SPB_BAD_INPUT if duplicates overflow. That takes a wait, which a captured stream is spared. */
-spb_status held_check_sums(held_matrix *held, const new_values *update, spb_error *error);
+/* Refuses duplicates whose sum overflows. That takes a wait, which a captured stream is spared. */
+spb_status held_check_sums(held_matrix *matrix, const new_values *update, spb_error *error);
 
 /* Gives every op(A) the new values. Where it can, csr[SPB_N] only borrows them. */
-spb_status held_receive(held_matrix *held, const new_values *update, spb_error *error);
+spb_status held_receive(held_matrix *matrix, const new_values *update, spb_error *error);
 
 /* Gives csr[SPB_N] an array of its own for its values, and copies any that it had borrowed. */
-spb_status held_own_values(held_matrix *held, void *stream, spb_error *error);
+spb_status held_own_values(held_matrix *matrix, void *stream, spb_error *error);
 
 #endif

@@ -4,24 +4,24 @@
 
 static pthread_mutex_t platform_mutex = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 static pthread_mutex_t list_mutex = PTHREAD_MUTEX_INITIALIZER;
-static plan_lock *plan_locks;
+static LIST_HEAD(, plan_lock) plan_locks;
 
 /* A fork waits for the calls in progress, so that the child has no plan that is half updated. */
 static void before_fork(void) {
     pthread_mutex_lock(&list_mutex);
-    for (plan_lock *lock = plan_locks; lock; lock = lock->next)
+    for (plan_lock *lock = LIST_FIRST(&plan_locks); lock; lock = LIST_NEXT(lock, links))
         pthread_mutex_lock(&lock->mutex);
 }
 
 static void in_parent(void) {
-    for (plan_lock *lock = plan_locks; lock; lock = lock->next)
+    for (plan_lock *lock = LIST_FIRST(&plan_locks); lock; lock = LIST_NEXT(lock, links))
         pthread_mutex_unlock(&lock->mutex);
     pthread_mutex_unlock(&list_mutex);
 }
 
 /* The child's thread has a new identity, so it cannot unlock a mutex that knows its owner. */
 static void in_child(void) {
-    for (plan_lock *lock = plan_locks; lock; lock = lock->next)
+    for (plan_lock *lock = LIST_FIRST(&plan_locks); lock; lock = LIST_NEXT(lock, links))
         lock->mutex = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     platform_mutex = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
     pthread_mutex_unlock(&list_mutex);
@@ -33,18 +33,14 @@ __attribute__((constructor)) static void watch_for_forks(void) {
 
 void plan_lock_init(plan_lock *lock) {
     pthread_mutex_lock(&list_mutex);
-    *lock = (plan_lock){PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP, plan_locks, &plan_locks};
-    if (lock->next)
-        lock->next->link = &lock->next;
-    plan_locks = lock;
+    lock->mutex = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    LIST_INSERT_HEAD(&plan_locks, lock, links);
     pthread_mutex_unlock(&list_mutex);
 }
 
 void plan_lock_destroy(plan_lock *lock) {
     pthread_mutex_lock(&list_mutex);
-    *lock->link = lock->next;
-    if (lock->next)
-        lock->next->link = lock->link;
+    LIST_REMOVE(lock, links);
     pthread_mutex_unlock(&list_mutex);
 }
 

@@ -5,19 +5,20 @@
 #include "spbench.h"
 
 #include <pthread.h>
+#include <sys/queue.h>
 
-/* A thread may take it again while it holds it. It is linked into a list, so it must not move. */
+/* A plan's lock is recursive. It is linked into a list, so it must not move. */
 typedef struct plan_lock {
     pthread_mutex_t mutex;
-    struct plan_lock *next, **link; /* `link` is the pointer that points to this lock */
+    LIST_ENTRY(plan_lock) links;
 } plan_lock;
 
 void plan_lock_init(plan_lock *lock);
 void plan_lock_destroy(plan_lock *lock);
 
 /*
- * Held while cuSPARSE or a plug-in is loaded, and during a benchmark: a process has one cuSPARSE at
- * a time, and two runs at once would spoil each other's times.
+ * This lock is held while cuSPARSE or a plug-in is loaded, and during a benchmark: a process has
+ * one cuSPARSE at a time, and two runs at once would spoil each other's times.
  */
 spb_status lock_platform(spb_error *error);
 void unlock_platform(void);

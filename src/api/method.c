@@ -12,23 +12,25 @@
 #include <stdio.h>
 #include <string.h>
 
-static spb_status check_agreement(const settings *wanted, const spb_matrix *a, spb_error *error) {
-    if (wanted->types.count > 1 || (wanted->types.count == 1 && wanted->types.items[0] != a->type))
+static spb_status check_type_and_index(const settings *options, const spb_matrix *a,
+                                       spb_error *error) {
+    if (options->types.count > 1 ||
+        (options->types.count == 1 && options->types.items[0] != a->type))
         return FAIL(error, SPB_BAD_INPUT, "--type: a plan has its matrix's type, which is %s",
                     type_names[a->type]);
-    if (wanted->indices.count > 1 ||
-        (wanted->indices.items[0] != INDEX_AUTO && wanted->indices.items[0] != a->index))
+    if (options->indices.count > 1 ||
+        (options->indices.items[0] != INDEX_AUTO && options->indices.items[0] != a->index))
         return FAIL(error, SPB_BAD_INPUT, "--index: a plan has its matrix's indices, of %d bits",
                     index_bits(a->index));
     return SPB_OK;
 }
 
-static spb_status find_kernels(const settings *wanted, kernel_list *kernels, spb_error *error) {
+static spb_status find_kernels(const settings *options, kernel_list *kernels, spb_error *error) {
     *kernels = kernels_builtin();
-    if (wanted->plugins.count == 0)
-        return platform_find_kernels(wanted, kernels, error);
+    if (options->plugins.count == 0)
+        return platform_find_kernels(options, kernels, error);
     RETURN_IF_FAILED(lock_platform(error));
-    spb_status status = platform_find_kernels(wanted, kernels, error);
+    spb_status status = platform_find_kernels(options, kernels, error);
     unlock_platform();
     return status;
 }
@@ -41,21 +43,21 @@ static spb_place place_of(const kernel_list *kernels, const char *backend) {
     return SPB_DEVICE;
 }
 
-static spb_status find_place(const settings *wanted, const spb_matrix *a, method *chosen,
+static spb_status find_place(const settings *options, const spb_matrix *a, plan_method *method,
                              spb_error *error) {
-    const name_list *backends = &wanted->backends;
+    const name_list *backends = &options->backends;
     int gpus;
-    chosen->place = backends->count ? place_of(&chosen->kernels, backends->items[0]) : a->place;
+    method->place = backends->count ? place_of(&method->kernels, backends->items[0]) : a->place;
     for (int i = 1; i < backends->count; i++)
-        if (place_of(&chosen->kernels, backends->items[i]) != chosen->place)
+        if (place_of(&method->kernels, backends->items[i]) != method->place)
             return FAIL(error, SPB_BAD_INPUT,
                         "--backend: a plan's x and y are on the host or on the GPU, so it cannot "
                         "choose between %s and %s",
                         backends->items[0], backends->items[i]);
-    if (chosen->place == SPB_HOST)
+    if (method->place == SPB_HOST)
         return SPB_OK;
     if (gpu_count(&gpus, error) == SPB_OK)
-        return call_check_not_capturing(NULL, "make the plan before the capture", error);
+        return refuse_capture(SPB_DEVICE, NULL, "make the plan before the capture", error);
     error_prefix(error, "no GPU");
     return SPB_UNAVAILABLE;
 }
@@ -68,24 +70,24 @@ static spb_status keep_cusparse(const char *path, spb_error *error) {
 }
 
 /* cuSPARSE is left out if it is missing, unless --cusparse names it. */
-static void name_backends_of_place(settings *wanted, const method *chosen) {
-    name_list *backends = &wanted->backends;
-    for (int i = 0; i < chosen->kernels.count && backends->count < MOST_NAMES; i++) {
-        const spb_kernel *kernel = chosen->kernels.items[i];
-        if (kernel->place != chosen->place || !kernels_starts_backend(&chosen->kernels, i))
+static void name_backends_of_place(settings *options, const plan_method *method) {
+    name_list *backends = &options->backends;
+    for (int i = 0; i < method->kernels.count && backends->count < MOST_NAMES; i++) {
+        const spb_kernel *kernel = method->kernels.items[i];
+        if (kernel->place != method->place || !kernels_starts_backend(&method->kernels, i))
             continue;
-        if (strcmp(kernel->backend, "cusparse") != 0 || wanted->cusparse ||
+        if (strcmp(kernel->backend, "cusparse") != 0 || options->cusparse ||
             keep_cusparse(NULL, &(spb_error){""}) == SPB_OK)
             snprintf(backends->items[backends->count++], LONGEST_NAME, "%s", kernel->backend);
     }
 }
 
-/* `tuned` if the back end has that, and else the format of its first kernel. */
-static spb_format usual_format(const method *chosen) {
+/* Returns `tuned` if the back end has that, and else the format of its first kernel. */
+static spb_format default_format(const plan_method *method) {
     spb_format format = SPB_TUNED;
-    for (int i = chosen->kernels.count - 1; i >= 0; i--) {
-        const spb_kernel *kernel = chosen->kernels.items[i];
-        if (strcmp(kernel->backend, chosen->backend) != 0)
+    for (int i = method->kernels.count - 1; i >= 0; i--) {
+        const spb_kernel *kernel = method->kernels.items[i];
+        if (strcmp(kernel->backend, method->backend) != 0)
             continue;
         format = kernel->format;
         if (format == SPB_TUNED)
@@ -95,48 +97,48 @@ static spb_format usual_format(const method *chosen) {
 }
 
 static spb_status find_best_block(const spb_matrix *a, int64_t *block, spb_error *error) {
-    if (a->place == SPB_HOST)
-        return bsr_best_block(a, block, error);
-    spb_matrix downloaded;
-    RETURN_IF_FAILED(matrix_transfer(a, &downloaded, error));
-    spb_status status = bsr_best_block(&downloaded, block, error);
-    matrix_release(&downloaded);
+    spb_matrix download;
+    RETURN_IF_FAILED(matrix_on_host(&a, &download, error));
+    spb_status status = bsr_best_block(a, block, error);
+    matrix_free(&download);
     return status;
 }
 
-static spb_status take_one_case(const settings *wanted, const spb_matrix *a, method *chosen,
+/* Fills in the method from options that name a single case. */
+static spb_status take_one_case(const settings *options, const spb_matrix *a, plan_method *method,
                                 spb_error *error) {
-    if (wanted->backends.count > 1 || wanted->formats.count > 1 || wanted->threads.count > 1 ||
-        wanted->blocks.count > 1 || wanted->slices.count > 1 || wanted->algs.count > 1 ||
-        name_list_has(&wanted->algs, "all"))
+    if (options->backends.count > 1 || options->formats.count > 1 || options->threads.count > 1 ||
+        options->blocks.count > 1 || options->slices.count > 1 || options->algs.count > 1 ||
+        name_list_has(&options->algs, "all"))
         return FAIL(error, SPB_BAD_INPUT,
                     "a plan takes one value for each option, except with --format=fastest");
-    snprintf(chosen->backend, sizeof chosen->backend, "%s",
-             wanted->backends.count        ? wanted->backends.items[0]
-             : chosen->place == SPB_DEVICE ? "cuda"
+    snprintf(method->backend, sizeof method->backend, "%s",
+             options->backends.count       ? options->backends.items[0]
+             : method->place == SPB_DEVICE ? "cuda"
                                            : "cpu");
-    memcpy(chosen->alg, wanted->algs.items[0], sizeof chosen->alg);
-    chosen->format = wanted->formats.count ? wanted->formats.items[0] : usual_format(chosen);
-    chosen->threads = wanted->threads.count ? (int)wanted->threads.items[0] : 0;
-    chosen->deterministic = wanted->deterministic;
-    chosen->transposes_natively = wanted->transpose == TRANSPOSE_NATIVE;
-    chosen->block = chosen->format == SPB_BSR    ? wanted->blocks.items[0]
-                    : chosen->format == SPB_SELL ? wanted->slices.items[0]
+    memcpy(method->alg, options->algs.items[0], sizeof method->alg);
+    method->format = options->formats.count ? options->formats.items[0] : default_format(method);
+    method->threads = options->threads.count ? (int)options->threads.items[0] : 0;
+    method->deterministic = options->deterministic;
+    method->transposes_natively = options->transpose == TRANSPOSE_NATIVE;
+    method->block = method->format == SPB_BSR    ? options->blocks.items[0]
+                    : method->format == SPB_SELL ? options->slices.items[0]
                                                  : 0;
-    if (chosen->format == SPB_BSR && chosen->block == BLOCK_AUTO)
-        return find_best_block(a, &chosen->block, error);
+    if (method->format == SPB_BSR && method->block == BLOCK_AUTO)
+        return find_best_block(a, &method->block, error);
     return SPB_OK;
 }
 
-spb_status method_choose(settings *wanted, const spb_matrix *a, method *chosen, spb_error *error) {
-    RETURN_IF_FAILED(check_agreement(wanted, a, error));
-    RETURN_IF_FAILED(find_kernels(wanted, &chosen->kernels, error));
-    RETURN_IF_FAILED(find_place(wanted, a, chosen, error));
-    if (wanted->wants_fastest && wanted->backends.count == 0)
-        name_backends_of_place(wanted, chosen);
-    if (name_list_has(&wanted->backends, "cusparse"))
-        RETURN_IF_FAILED(keep_cusparse(wanted->cusparse, error));
-    if (wanted->wants_fastest)
-        RETURN_IF_FAILED(narrow_to_fastest(wanted, a, chosen->place, error));
-    return take_one_case(wanted, a, chosen, error);
+spb_status method_choose(settings *options, const spb_matrix *a, plan_method *method,
+                         spb_error *error) {
+    RETURN_IF_FAILED(check_type_and_index(options, a, error));
+    RETURN_IF_FAILED(find_kernels(options, &method->kernels, error));
+    RETURN_IF_FAILED(find_place(options, a, method, error));
+    if (options->wants_fastest && options->backends.count == 0)
+        name_backends_of_place(options, method);
+    if (name_list_has(&options->backends, "cusparse"))
+        RETURN_IF_FAILED(keep_cusparse(options->cusparse, error));
+    if (options->wants_fastest)
+        RETURN_IF_FAILED(narrow_to_fastest(options, a, method->place, error));
+    return take_one_case(options, a, method, error);
 }

@@ -9,63 +9,47 @@
 #include "device/runtime/streams.h"
 #include "plan/multiplier.h"
 
-/* Most kernels take one of these for each layout, and some one for each number of columns too. */
+/* Most kernels need one SpMM for each layout, and some one for each number of columns too. */
 enum { MOST_SPMM_SHAPES = 4 };
 
-typedef struct {
-    multiplier kernel;
-    int64_t last_used;
-} spmm_shape;
-
 struct spb_spmv_plan {
-    struct plan_family *family; /* NULL until it is built */
+    struct plan_family *family; /* It is NULL until the plan is built. */
     spb_spmv_info info;
-    multiplier spmv;
-    spmm_shape spmm[MOST_SPMM_SHAPES];
-    int64_t spmm_calls;
-    int64_t declined_nrhs[2]; /* by layout, the latest that no SpMM took: SpMV takes each column */
-    void *host_operands;      /* the GPU's copy of an x and a y on the host */
+    multiplier spmv, spmm[MOST_SPMM_SHAPES];
+    int64_t spmm_calls, spmm_last_calls[MOST_SPMM_SHAPES];
+    int64_t declined_nrhs[2]; /* In each layout, no SpMM took this width: SpMV takes each column. */
+    void *host_operands;      /* An x and a y on the host are copied to this array on the GPU. */
     size_t host_operand_bytes;
 };
 
-/* The plans for A and its transposes, which share a method and their values. */
+/* The plans for A and its transposes share a method and their values. */
 typedef struct plan_family {
-    method how;
-    int device; /* if it runs on a GPU */
+    plan_method method;
+    int device;
     held_matrix matrix;
-    /* Set while matrix.csr[SPB_N] has no values, because this kernel has the only copy. */
-    const multiplier *keeper;
+    /* This kernel has the only copy of the values while matrix.csr[SPB_N] has none. */
+    const multiplier *value_holder;
     bool update_failed;
-    bool update_is_set_up; /* an update has made its maps since the latest kernel was built */
-    plan_lock lock;        /* held in every call that reads or changes any of this */
+    bool update_is_set_up; /* An update has made its maps since the latest kernel was built. */
+    plan_lock lock;        /* Every call that reads or changes the family holds it. */
     stream_order streams;
-    spb_spmv_plan *prepared, plans[TRANS_COUNT];
+    spb_spmv_plan *first_plan, plans[TRANS_COUNT];
 } plan_family;
 
-/* A call holds its plan's lock between these two, which do nothing for NULL. */
-void plan_enter(const spb_spmv_plan *plan);
-void plan_leave(const spb_spmv_plan *plan);
-
-/* The same together with call_begin and call_end, and with the plan's number of threads. */
+/* Begins a call that holds the plan's lock and has its number of threads. `plan` may be NULL. */
 void plan_call_begin(api_call *call, const spb_spmv_plan *plan);
-spb_status plan_call_end(api_call *call, const spb_spmv_plan *plan, spb_status status,
-                         spb_error *error);
 
-/* SPB_BAD_INPUT for NULL, or while another GPU than the plan's is current. */
+/* Refuses NULL, and a plan for another GPU than the current one. */
 spb_status plan_check(const spb_spmv_plan *plan, spb_error *error);
 
-/* The same, and also if a failed update has left it without values. */
+/* Also refuses a plan that a failed update has left without values. */
 spb_status plan_check_values(const spb_spmv_plan *plan, spb_error *error);
 
-/* call_check_not_capturing, if the plan runs on a GPU. */
-spb_status plan_check_not_capturing(const plan_family *family, void *stream, const char *advice,
-                                    spb_error *error);
-
-/* In build.c. Unless it `is_strict`, other kernels of the back end stand in for the method's. */
+/* Unless the build `is_strict`, other kernels of the back end may stand in for the method's. */
 spb_status plan_build_spmv(spb_spmv_plan *plan, bool is_strict, spb_error *error);
 
-/* SPB_UNSUPPORTED if the back end has no kernel for that. */
-spb_status plan_build_spmm(spb_spmv_plan *plan, spb_layout layout, int64_t nrhs, multiplier *made,
+/* Gives SPB_UNSUPPORTED if the back end has no kernel for that shape. */
+spb_status plan_build_spmm(spb_spmv_plan *plan, spb_layout layout, int64_t nrhs, multiplier *result,
                            spb_error *error);
 
 #endif

@@ -28,35 +28,37 @@ static spb_status check_values(const spb_spmv_plan *plan, const void *values, in
 
 enum { KERNELS_OF_PLAN = 1 + MOST_SPMM_SHAPES, MOST_MULTIPLIERS = TRANS_COUNT * KERNELS_OF_PLAN };
 
+/* Numbers all of a family's kernels, built or not, from 0 to MOST_MULTIPLIERS - 1. */
 static multiplier *multiplier_at(plan_family *family, int number) {
     spb_spmv_plan *plan = &family->plans[number / KERNELS_OF_PLAN];
-    int within = number % KERNELS_OF_PLAN;
-    return within == 0 ? &plan->spmv : &plan->spmm[within - 1].kernel;
+    int slot = number % KERNELS_OF_PLAN;
+    return slot == 0 ? &plan->spmv : &plan->spmm[slot - 1];
 }
 
-/* The kernel that can stand in for a copy of A's values, if no other reads them in place. */
-static const multiplier *find_keeper(plan_family *family) {
+/* Finds the kernel that can stand in for a copy of A's values, if no other reads them in place. */
+static const multiplier *find_value_holder(plan_family *family) {
     const spb_matrix *csr = &family->matrix.csr[SPB_N];
     for (int i = 0; i < MOST_MULTIPLIERS; i++) {
-        const multiplier *one = multiplier_at(family, i);
-        if (one->csr == csr && multiplier_may_update(one) && !multiplier_copies_values(one))
+        const multiplier *kernel = multiplier_at(family, i);
+        if (kernel->csr == csr && multiplier_may_update(kernel) &&
+            !multiplier_copies_values(kernel))
             return NULL;
     }
-    const multiplier *first = &family->plans[SPB_N].spmv;
-    return first->csr && multiplier_returns_values(first) ? first : NULL;
+    const multiplier *spmv = &family->plans[SPB_N].spmv;
+    return spmv->csr && multiplier_returns_values(spmv) ? spmv : NULL;
 }
 
-/* Frees those that cannot follow. Building anew needs less memory than a first update may. */
+/* A kernel that cannot follow is freed: building anew may need less memory than a first update. */
 static spb_status update_multipliers(plan_family *family, void *stream, spb_error *error) {
     for (int i = 0; i < MOST_MULTIPLIERS; i++) {
-        multiplier *one = multiplier_at(family, i);
-        spb_status status = one->csr ? multiplier_update(one, stream, error) : SPB_OK;
+        multiplier *kernel = multiplier_at(family, i);
+        spb_status status = kernel->csr ? multiplier_update(kernel, stream, error) : SPB_OK;
         if (status == SPB_UNSUPPORTED)
-            RETURN_IF_FAILED(plan_check_not_capturing(
-                family, stream,
+            RETURN_IF_FAILED(refuse_capture(
+                family->method.place, stream,
                 "this update must build a kernel anew, so make it outside the graph", error));
         if (status != SPB_OK)
-            multiplier_free(one);
+            multiplier_free(kernel);
         if (status != SPB_OK && status != SPB_UNSUPPORTED && status != SPB_NO_MEMORY)
             return status;
     }
@@ -75,34 +77,34 @@ static spb_status rebuild_spmv(plan_family *family, void *stream, spb_error *err
 
 static spb_status take_values(plan_family *family, const new_values *update, spb_error *error) {
     held_matrix *matrix = &family->matrix;
-    const multiplier *keeper = find_keeper(family);
+    const multiplier *value_holder = find_value_holder(family);
     RETURN_IF_FAILED(held_check_sums(matrix, update, error));
     family->update_failed = true;
-    family->keeper = NULL;
+    family->value_holder = NULL;
     RETURN_IF_FAILED(held_receive(matrix, update, error));
-    if (!keeper)
+    if (!value_holder)
         RETURN_IF_FAILED(held_own_values(matrix, update->stream, error));
     RETURN_IF_FAILED(update_multipliers(family, update->stream, error));
     family->update_is_set_up = true;
     RETURN_IF_FAILED(rebuild_spmv(family, update->stream, error));
     if (matrix->csr[SPB_N].values != matrix->owned[SPB_N].values) {
         matrix->csr[SPB_N].values = NULL;
-        family->keeper = keeper;
+        family->value_holder = value_holder;
     }
     family->update_failed = false;
     return SPB_OK;
 }
 
 static spb_status update_family(plan_family *family, const new_values *update, spb_error *error) {
-    if (family->how.place == SPB_HOST)
+    if (family->method.place == SPB_HOST)
         return take_values(family, update, error);
     if (update->place == SPB_HOST)
         RETURN_IF_FAILED(
-            call_check_not_capturing(update->stream, "the values must be on the GPU", error));
+            refuse_capture(SPB_DEVICE, update->stream, "the values must be on the GPU", error));
     if (!family->update_is_set_up)
-        RETURN_IF_FAILED(call_check_not_capturing(
-            update->stream, "this update must allocate or build, so make it outside the graph",
-            error));
+        RETURN_IF_FAILED(refuse_capture(
+            SPB_DEVICE, update->stream,
+            "this update must allocate or build, so make it outside the graph", error));
     RETURN_IF_FAILED(stream_order_begin(&family->streams, update->stream, error));
     spb_status status = take_values(family, update, error);
     stream_order_end(&family->streams);
@@ -117,14 +119,14 @@ spb_status spb_spmv_update(spb_spmv_plan *plan, const void *values, int64_t coun
     spb_status status = check_values(plan, values, count, place, stream, &call.error);
     if (status == SPB_OK && count > 0)
         status = update_family(plan->family, &update, &call.error);
-    return plan_call_end(&call, plan, status, error);
+    return call_end(&call, status, error);
 }
 
 static spb_status update_from(spb_spmv_plan *plan, const spb_csr *a, spb_error *error) {
     RETURN_IF_FAILED(plan_check(plan, error));
     if (!a)
         return FAIL(error, SPB_BAD_INPUT, "`a` is NULL");
-    RETURN_IF_FAILED(plan_check_not_capturing(plan->family, NULL, "give only the values", error));
+    RETURN_IF_FAILED(refuse_capture(plan->info.place, NULL, "give only the values", error));
     RETURN_IF_FAILED(place_wait(a->arrays.place, error));
     RETURN_IF_FAILED(held_check_pattern(&plan->family->matrix, &a->arrays, error));
     new_values update = {
@@ -139,5 +141,5 @@ static spb_status update_from(spb_spmv_plan *plan, const spb_csr *a, spb_error *
 spb_status spb_spmv_update_from(spb_spmv_plan *plan, const spb_csr *a, spb_error *error) {
     api_call call;
     plan_call_begin(&call, plan);
-    return plan_call_end(&call, plan, update_from(plan, a, &call.error), error);
+    return call_end(&call, update_from(plan, a, &call.error), error);
 }

@@ -8,18 +8,17 @@
 
 enum { WORTH_THREADS = 1 << 17 };
 
-/* From the end, which a thread that is still writing the array is likely to reach last. */
-#define NEGATE_WORDS(bits)                                                                         \
-    static void negate_##bits(uint##bits##_t *words, int64_t count) {                              \
-        const uint##bits##_t sign = (uint##bits##_t)1 << ((bits)-1);                               \
-        _Pragma("omp parallel for if (count > WORTH_THREADS)") for (int64_t at = count - 1;        \
-                                                                    at >= 0; at--) words[at] ^=    \
-            words[at] & (sign - 1) ? sign : 0;                                                     \
+/* It starts from the end, which a thread that is still writing is likely to reach last. */
+static void negate_on_host(void *numbers, size_t size, int64_t count) {
+    const uint64_t sign = (uint64_t)1 << (8 * size - 1);
+#pragma omp parallel for if (count > WORTH_THREADS)
+    for (int64_t at = count - 1; at >= 0; at--) {
+        uint64_t bits[2] = {0, 0};
+        value_move(size, bits, 0, numbers, at);
+        bits[0] ^= bits[0] & (sign - 1) ? sign : 0;
+        value_move(size, numbers, at, bits, 0);
     }
-
-NEGATE_WORDS(16)
-NEGATE_WORDS(32)
-NEGATE_WORDS(64)
+}
 
 spb_status span_negate(value_span span, void *stream, spb_error *error) {
     int parts = type_is_complex(span.type) ? 2 : 1;
@@ -27,12 +26,7 @@ spb_status span_negate(value_span span, void *stream, spb_error *error) {
     int64_t count = span.data ? span.count * parts : 0;
     if (span.place == SPB_DEVICE)
         return gpu_negate(span.data, size, count, stream, error);
-    if (size == 8)
-        negate_64(span.data, count);
-    else if (size == 4)
-        negate_32(span.data, count);
-    else
-        negate_16(span.data, count);
+    negate_on_host(span.data, size, count);
     return SPB_OK;
 }
 

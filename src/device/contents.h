@@ -4,7 +4,7 @@
 
 #include "spbench.h"
 
-/* An array of values. `data` is NULL if there is none. */
+/* A span is an array of values. Its `data` is NULL if there is none. */
 typedef struct {
     spb_place place;
     spb_type type;
@@ -12,7 +12,7 @@ typedef struct {
     int64_t count;
 } value_span;
 
-/* Exact in every type. Zeros keep their signs. On the GPU it only enqueues its work. */
+/* Negating is exact in every type, and zeros keep their signs. The GPU only enqueues it. */
 spb_status span_negate(value_span span, void *stream, spb_error *error);
 
 /* These two mix the contents into `*checksum`. */

@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <stddef.h>
 
-/* NULL unless the process has loaded the driver already, in which case it stays loaded. */
+/* Returns NULL unless the process has loaded the driver already, which then stays loaded. */
 static void *find_in_driver(const char *name) {
     void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
     return driver ? dlsym(driver, name) : NULL;

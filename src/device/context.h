@@ -2,7 +2,7 @@
 #ifndef DEVICE_CONTEXT_H
 #define DEVICE_CONTEXT_H
 
-/* NULL if the thread has none. */
+/* Returns NULL if the thread has no context. */
 void *gpu_context_current(void);
 
 /* Unlike cudaSetDevice, this can leave the thread without a context, and creates none. */

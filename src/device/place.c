@@ -7,6 +7,7 @@
 #include "device/runtime/gpu.h"
 #include "device/runtime/small_kernels.h"
 #include "device/runtime/user_arrays.h"
+#include "device/value_map.h"
 #include "matrix/matrix.h"
 
 #include <stdlib.h>
@@ -51,6 +52,18 @@ spb_status place_copy_lines(spb_place place, strided to, strided from, size_t by
 #pragma omp parallel for if (bytes * lines > 1 << 20)
     for (size_t line = 0; line < lines; line++)
         memcpy((char *)to.start + line * to.pitch, (char *)from.start + line * from.pitch, bytes);
+    return SPB_OK;
+}
+
+spb_status place_shifted_indices(spb_place place, spb_index index, const void *from, int64_t count,
+                                 int64_t shift, void **to, spb_error *error) {
+    RETURN_IF_FAILED(place_alloc(place, to, count * index_size(index), error));
+    if (place == SPB_DEVICE)
+        return gpu_shift_indices(index, *to, from, count, shift, error);
+#pragma omp parallel for if (count > 65536)
+    for (int64_t at = 0; at < count; at++) /* The sum is unsigned, as any number may be there. */
+        index_set(index, *to, at,
+                  (int64_t)((uint64_t)(from ? index_get(index, from, at) : at) + shift));
     return SPB_OK;
 }
 
@@ -106,14 +119,25 @@ spb_status matrix_transfer(const spb_matrix *from, spb_matrix *to, spb_error *er
     return copy_with_gpu(from, from->place == SPB_HOST ? SPB_DEVICE : SPB_HOST, to, error);
 }
 
+spb_status matrix_on_host(const spb_matrix **matrix, spb_matrix *download, spb_error *error) {
+    *download = (spb_matrix){0};
+    if ((*matrix)->place == SPB_HOST)
+        return SPB_OK;
+    RETURN_IF_FAILED(matrix_transfer(*matrix, download, error));
+    *matrix = download;
+    return SPB_OK;
+}
+
 spb_status matrix_duplicate(const spb_matrix *from, spb_matrix *to, spb_error *error) {
     return from->place == SPB_HOST ? matrix_cast(from, from->type, from->index, to, error)
                                    : copy_with_gpu(from, SPB_DEVICE, to, error);
 }
 
 spb_status matrix_conjugate(spb_matrix *matrix, spb_error *error) {
+    value_map identity = {.count = matrix->stored};
     if (matrix->place == SPB_DEVICE)
-        return gpu_conjugate(matrix, error);
+        return gpu_gather(&identity, matrix->type, true, matrix->values, matrix->values, NULL,
+                          error);
 #pragma omp parallel for if (matrix->stored > 65536)
     for (int64_t at = 0; at < matrix->stored; at++) {
         spb_scalar value = value_get(matrix->type, matrix->values, at);

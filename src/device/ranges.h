@@ -8,12 +8,12 @@
 void range_begin(const char *name);
 void range_end(void);
 
-static inline spb_status range_end_with(spb_status status) {
+static inline spb_status range_end_with_status(spb_status status) {
     range_end();
     return status;
 }
 
 /* Makes the call inside a range, and evaluates to its status. */
-#define IN_RANGE(name, call) (range_begin(name), range_end_with(call))
+#define IN_RANGE(name, call) (range_begin(name), range_end_with_status(call))
 
 #endif

@@ -1,9 +1,9 @@
 #include "device/value_map.h"
 
+#include "base/arithmetic.h"
 #include "base/error.h"
 #include "base/index.h"
 #include "base/value.h"
-#include "device/convert/gather.h"
 #include "device/place.h"
 
 enum { WORTH_THREADS = 1 << 16 };
@@ -17,18 +17,41 @@ static void gather(value_map map, size_t size, void *to, const void *from) {
     }
 }
 
+static spb_scalar term_at(const value_map *map, spb_type type, const void *values, int64_t at) {
+    return value_get(type, values, index_get(map->index, map->origins, at) - 1);
+}
+
+static inline spb_scalar sum_at(const value_map *map, spb_type type, const void *values,
+                                int64_t at) {
+    int64_t next = index_get(map->index, map->starts, at);
+    spb_scalar sum = term_at(map, type, values, next);
+    while (++next < index_get(map->index, map->starts, at + 1)) {
+        spb_scalar term = term_at(map, type, values, next);
+        sum = (spb_scalar){sum.re + term.re, sum.im + term.im};
+    }
+    return sum;
+}
+
 static void gather_sums(value_map map, spb_type type, void *to, const void *from) {
 #pragma omp parallel for firstprivate(map) if (map.count > WORTH_THREADS)
-    for (int64_t at = 0; at < map.count; at++) {
-        int64_t next = index_get(map.index, map.starts, at);
-        int64_t end = index_get(map.index, map.starts, at + 1);
-        spb_scalar sum = value_get(type, from, index_get(map.index, map.origins, next) - 1);
-        while (++next < end) {
-            spb_scalar term = value_get(type, from, index_get(map.index, map.origins, next) - 1);
-            sum = (spb_scalar){sum.re + term.re, sum.im + term.im};
-        }
-        value_set(type, to, at, sum);
+    for (int64_t at = 0; at < map.count; at++)
+        value_set(type, to, at, sum_at(&map, type, from, at));
+}
+
+int64_t value_map_find_overflow(const value_map *map, spb_type type, const void *values) {
+    int64_t count = map->starts ? map->count : 0, origin = 0;
+#pragma omp parallel for reduction(max : origin) if (count > WORTH_THREADS)
+    for (int64_t at = 0; at < count; at++) {
+        int64_t first = index_get(map->index, map->starts, at);
+        int64_t end = index_get(map->index, map->starts, at + 1);
+        bool overflows = end - first > 1 &&
+                         !scalar_is_finite(value_rounded(type, sum_at(map, type, values, at)));
+        for (int64_t next = first; overflows && next < end; next++)
+            overflows = scalar_is_finite(term_at(map, type, values, next));
+        if (overflows)
+            origin = max64(origin, index_get(map->index, map->origins, first));
     }
+    return origin;
 }
 
 spb_status value_map_apply(const value_map *map, spb_type type, bool conjugates, void *to,
@@ -39,19 +62,13 @@ spb_status value_map_apply(const value_map *map, spb_type type, bool conjugates,
         gather_sums(*map, type, to, from);
     else
         gather(*map, type_size(type), to, from);
-    spb_matrix gathered = {.place = SPB_HOST, .type = type, .stored = map->count, .values = to};
-    return conjugates ? matrix_conjugate(&gathered, error) : SPB_OK;
+    spb_matrix result = {.place = SPB_HOST, .type = type, .stored = map->count, .values = to};
+    return conjugates ? matrix_conjugate(&result, error) : SPB_OK;
 }
 
 spb_status value_map_identity(spb_place place, int64_t count, value_map *map, spb_error *error) {
     *map = (value_map){.place = place, .index = index_for(count), .count = count};
-    RETURN_IF_FAILED(place_alloc(place, &map->origins, count * index_size(map->index), error));
-    if (place == SPB_DEVICE)
-        return gpu_number_from_one(map->index, map->origins, count, error);
-#pragma omp parallel for if (count > WORTH_THREADS)
-    for (int64_t at = 0; at < count; at++)
-        index_set(map->index, map->origins, at, at + 1);
-    return SPB_OK;
+    return place_shifted_indices(place, map->index, NULL, count, 1, &map->origins, error);
 }
 
 static spb_status copy_indices(const value_map *to, void **copy, const void *from, int64_t count,

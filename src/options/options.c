@@ -86,7 +86,8 @@ spb_status parse_options(const char *const *words, command_kind call, invocation
     static const char *const purposes[] = {[CALL_READ] = "reading a matrix",
                                            [CALL_WRAP] = "wrapping arrays",
                                            [CALL_PREPARE] = "a plan",
-                                           [CALL_RUN] = "a run through the library"};
+                                           [CALL_RUN] = "a run through the library",
+                                           [CALL_RUN_ON_ARRAYS] = "arrays"};
     RETURN_IF_FAILED(apply_presets(request, error));
     for (int at = 0; words && words[at]; at++) {
         const option_row *option;

@@ -19,7 +19,8 @@ typedef enum {
     CALL_READ,
     CALL_WRAP,
     CALL_PREPARE,
-    CALL_RUN
+    CALL_RUN,
+    CALL_RUN_ON_ARRAYS
 } command_kind;
 typedef enum { OUTPUT_TABLE, OUTPUT_CSV, OUTPUT_JSON, OUTPUT_JUNIT } output_kind;
 

@@ -50,9 +50,9 @@ static void arrays_run_in_their_own_type(void) {
     EXPECT_OK(spb_run("mine", a, OPTIONS("--backend=ref", "--tile=2", "--seed", "3", "--loops=1"),
                       NULL, &error));
     EXPECT_ERROR(spb_run("mine", a, OPTIONS("--undirected"), NULL, &error), SPB_BAD_INPUT,
-                 "--undirected is for files");
+                 "--undirected does not apply to arrays");
     EXPECT_ERROR(spb_run("mine", a, OPTIONS("--base", "1"), NULL, &error), SPB_BAD_INPUT,
-                 "--base is for files");
+                 "--base does not apply to arrays");
     spb_csr_free(a);
 }
 

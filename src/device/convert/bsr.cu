@@ -1,6 +1,6 @@
-// CSR to BSR, a thread for each entry and no sort. The first entry of a block, in CSR order, is its
-// leader. A block's place in its block row is the number of leaders to its left, which a scan of
-// the leaders and a search in each row give.
+// CSR to BSR. The simple way sorts the entries by block, but sorted rows make that needless. The
+// first entry of a block, in CSR order, is its leader. A block's place in its block row is the
+// number of leaders to its left, which a scan of the leaders and a search in each row give.
 #include "device/runtime/primitives.cuh"
 #include "device/runtime/untyped.cuh"
 
@@ -15,13 +15,14 @@ __global__ void mark_leaders(int64_t count, Matrix csr, int64_t block, int64_t *
     int64_t at = thread_index();
     if (at >= count)
         return;
-    int64_t row = csr.row_of(at), left = csr.col_index[at] / block * block;
-    bool leads = at == csr.offsets[row] || csr.col_index[at - 1] < left;
-    for (int64_t above = row - row % block; leads && above < row; above++) {
-        int64_t other = csr.first_entry_from(above, left);
-        leads = other == csr.offsets[above + 1] || csr.col_index[other] >= left + block;
+    int64_t row = csr.row_of(at), first_col = csr.col_index[at] / block * block;
+    bool is_leader = at == csr.offsets[row] || csr.col_index[at - 1] < first_col;
+    for (int64_t row_above = row - row % block; is_leader && row_above < row; row_above++) {
+        int64_t entry = csr.first_entry_from(row_above, first_col);
+        is_leader =
+            entry == csr.offsets[row_above + 1] || csr.col_index[entry] >= first_col + block;
     }
-    marks[at] = leads;
+    marks[at] = is_leader;
 }
 
 __global__ void find_block_row_starts(int64_t count, Matrix csr, const int64_t *leaders_before,
@@ -37,8 +38,8 @@ __global__ void place_block_columns(int64_t count, Matrix csr, const int64_t *le
     if (at >= count || leaders_before[at + 1] == leaders_before[at])
         return;
     int64_t block_row = csr.row_of(at) / bsr.block, block_col = csr.col_index[at] / bsr.block;
-    int64_t slot = bsr.offsets[block_row], top = block_row * bsr.block;
-    for (int64_t row = top; row < min(top + bsr.block, csr.rows); row++)
+    int64_t slot = bsr.offsets[block_row], first_row = block_row * bsr.block;
+    for (int64_t row = first_row; row < min(first_row + bsr.block, csr.rows); row++)
         slot += leaders_before[csr.first_entry_from(row, block_col * bsr.block)] -
                 leaders_before[csr.offsets[row]];
     bsr.col_index.set(slot, block_col);

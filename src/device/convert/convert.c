@@ -5,10 +5,6 @@
 #include "device/place.h"
 #include "device/runtime/gpu.h"
 
-spb_status device_add_offsets(spb_matrix *coo, spb_error *error) {
-    return gpu_alloc(&coo->offsets, (size_t)(coo->rows + 1) * index_size(coo->index), error);
-}
-
 void device_drop_rows(spb_matrix *coo) {
     gpu_free(coo->row_index);
     coo->row_index = NULL;

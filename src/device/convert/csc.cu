@@ -1,4 +1,4 @@
-// CSR to CSC: a stable radix sort by column keeps each column's rows in order.
+// CSR to CSC. CUB's stable radix sort by column keeps each column's rows in order.
 #include "device/runtime/primitives.cuh"
 #include "device/runtime/untyped.cuh"
 
@@ -39,13 +39,13 @@ spb_status device_csr_to_csc(const spb_matrix *csr, spb_matrix *csc, spb_error *
     int bits = bits_below(csr->cols);
     if (bits > 32)
         return FAIL(error, SPB_UNSUPPORTED, "the GPU sorts up to 2^32 columns: use --convert=host");
-    SortedKeys<uint32_t> sorted;
-    RETURN_IF_FAILED(sorted.alloc(csr->nnz, error));
+    SortedKeys<uint32_t> sorter;
+    RETURN_IF_FAILED(sorter.alloc(csr->nnz, error));
     RETURN_IF_FAILED(
-        launch_over(key_by_column, csr->nnz, nullptr, error, *csr, sorted.keys, sorted.origins));
-    RETURN_IF_FAILED(sorted.sort(bits, error));
+        launch_over(key_by_column, csr->nnz, nullptr, error, *csr, sorter.keys, sorter.origins));
+    RETURN_IF_FAILED(sorter.sort(bits, error));
     *csc = matrix_shaped(csr, {SPB_CSC, 0, false}, csr->nnz);
     RETURN_IF_FAILED(device_matrix_alloc(csc, error));
-    RETURN_IF_FAILED(device_gather_csc(csr, sorted.origins, csc, error));
-    return launch_over(find_column_starts, csr->cols + 1, nullptr, error, sorted.keys, *csc);
+    RETURN_IF_FAILED(device_gather_csc(csr, sorter.origins, csc, error));
+    return launch_over(find_column_starts, csr->cols + 1, nullptr, error, sorter.keys, *csc);
 }

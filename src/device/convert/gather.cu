@@ -1,22 +1,18 @@
+// The GPU's side of a value map. A thread gathers each value, so duplicates need no atomics.
 #include "device/runtime/launch.cuh"
 #include "device/runtime/types.cuh"
 #include "device/runtime/untyped.cuh"
 
 extern "C" {
-#include "device/convert/gather.h"
+#include "device/value_map.h"
 }
 
 namespace {
 
+// Sums in double precision. `parts` is the distance between values: 2 for a part of complex ones.
 template <typename Real>
 __device__ Real add_up(const Real *values, int parts, Indices origins, int64_t next, int64_t end) {
-    auto term = [&](int64_t at) {
-        Real value = values[(origins[at] - 1) * parts];
-        if constexpr (sizeof(Real) == 2)
-            return double(float(value));
-        else
-            return double(value);
-    };
+    auto term = [&](int64_t at) { return double(SumOf<Real>(values[(origins[at] - 1) * parts])); };
     double sum = term(next);
     while (++next < end)
         sum += term(next);
@@ -44,6 +40,8 @@ __global__ void gather(int64_t count, Indices origins, Indices starts, bool conj
     Value value = {};
     if (starts.array)
         value = sum_origins(from, origins, starts[at], starts[at + 1]);
+    else if (!origins.array)
+        value = from[at];
     else if (origins[at])
         value = from[origins[at] - 1];
     if constexpr (sizeof(Value) > 2)
@@ -53,10 +51,7 @@ __global__ void gather(int64_t count, Indices origins, Indices starts, bool conj
 
 template <typename Real>
 __device__ bool is_finite(Real value) {
-    if constexpr (sizeof(Real) == 2)
-        return isfinite(float(value));
-    else
-        return isfinite(value);
+    return isfinite(SumOf<Real>(value));
 }
 
 template <typename Real>
@@ -74,11 +69,6 @@ __global__ void find_overflowing_sum(int64_t count, Indices origins, Indices sta
         if (!is_finite(values[origins[term] - 1]))
             return;
     *origin = origins[starts[at]];
-}
-
-__global__ void number_from_one(int64_t count, Indices array) {
-    if (int64_t at = thread_index(); at < count)
-        array.set(at, at + 1);
 }
 
 } // namespace
@@ -103,8 +93,4 @@ spb_status gpu_find_overflowing_sum(const value_map *map, spb_type type, const v
                            Indices{map->origins, map->index}, Indices{map->starts, map->index},
                            static_cast<const Value *>(values), origin);
     });
-}
-
-spb_status gpu_number_from_one(spb_index index, void *array, int64_t count, spb_error *error) {
-    return launch_over(number_from_one, count, nullptr, error, Indices{array, index});
 }

@@ -1,4 +1,4 @@
-// CSR to SELL, a thread for each entry.
+// CSR to SELL. A thread for each row would wait for the longest row, so each entry gets one.
 #include "device/runtime/primitives.cuh"
 #include "device/runtime/untyped.cuh"
 

@@ -11,7 +11,7 @@
     X(CreateCsr) X(CreateCoo) X(DestroySpMat) X(CreateDnVec) X(DestroyDnVec) \
     X(SpMV_bufferSize) X(SpMV)
 
-/* Functions that an older or a newer library may lack. */
+/* An older or a newer library may lack these functions. */
 #define CUSPARSE_OPTIONAL(X) \
     X(CreateMatDescr) X(DestroyMatDescr) X(Xcoosort_bufferSizeExt) X(XcoosortByRow) \
     X(CreateIdentityPermutation) X(Xcoo2csr) X(Xcsr2coo) X(Xcsr2gebsrNnz) \
@@ -26,7 +26,7 @@
 /* clang-format on */
 
 typedef struct {
-    int version; /* numbered like CUSPARSE_VERSION: 12603 is 12.6.3 */
+    int version; /* As in CUSPARSE_VERSION, 12603 stands for 12.6.3. */
 #define DECLARE(name) __typeof__(cusparse##name) *(name);
     CUSPARSE_REQUIRED(DECLARE)
     CUSPARSE_OPTIONAL(DECLARE)
@@ -39,32 +39,33 @@ typedef struct {
 
 extern cusparse_functions cusparse;
 
-/* The conversions' handle, set to `stream`. */
-spb_status cusparse_handle(void *stream, cusparseHandle_t *handle, spb_error *error);
-
-/* A kernel's own handle. */
-typedef struct lent_handle {
+/* A handle serves one GPU, stream and thread at a time, and is too slow to make for each case. */
+typedef struct pooled_handle {
     cusparseHandle_t handle;
+    cusparseMatDescr_t general; /* The older routines need this description of a general matrix. */
     int device;
     void *stream;
-    struct lent_handle *next;
-} lent_handle;
+    struct pooled_handle *next;
+} pooled_handle;
 
-/* For the current GPU. `*lent` starts as NULL, and is to be returned also after a failure. */
-spb_status handle_borrow(void *stream, lent_handle **lent, spb_error *error);
-spb_status handle_follow(lent_handle *lent, void *stream, spb_error *error);
-void handle_return(lent_handle *lent);
+/* Takes a handle for the current GPU from the pool. Return it also after a failure. */
+spb_status handle_borrow(void *stream, pooled_handle **library, spb_error *error);
+spb_status handle_set_stream(pooled_handle *library, void *stream, spb_error *error);
+void handle_return(pooled_handle *library);
 void handles_destroy_idle(void);
 
 spb_status cusparse_check(cusparseStatus_t result, const char *call, spb_error *error);
 
-/* Calls cusparseNAME and evaluates to a status; SPB_UNSUPPORTED if the library lacks it. */
+/* Calls cusparseNAME and gives its status, or SPB_UNSUPPORTED if the library lacks it. */
 #define CUSPARSE_CALL(error, name, ...)                                                            \
     (cusparse.name ? cusparse_check(cusparse.name(__VA_ARGS__), "cusparse" #name, error)           \
                    : FAIL(error, SPB_UNSUPPORTED, "this cuSPARSE has no cusparse" #name))
 
-/* CUSPARSE_CALL for the routines with a letter for each type. Values are passed as void pointers.
- */
+/* Destroys the descriptor with cusparseNAME, unless it is NULL, and leaves NULL. */
+#define CUSPARSE_DESTROY(name, descriptor)                                                         \
+    ((void)((descriptor) && cusparse.name(descriptor)), (descriptor) = NULL)
+
+/* Calls a routine that has a letter for each type. Pass values as void pointers. */
 #define CUSPARSE_TYPED_CALL(error, type, name, ...)                                                \
     ((type) == SPB_F32   ? CUSPARSE_CALL(error, S##name, __VA_ARGS__)                              \
      : (type) == SPB_F64 ? CUSPARSE_CALL(error, D##name, __VA_ARGS__)                              \

@@ -7,14 +7,14 @@
 #include "device/place.h"
 #include "device/runtime/gpu.h"
 
-static spb_status begin(const spb_matrix *matrix, cusparseHandle_t *handle, spb_error *error) {
+static spb_status borrow_handle(const spb_matrix *matrix, pooled_handle **library,
+                                spb_error *error) {
     if (matrix->index != SPB_I32)
         return FAIL(error, SPB_UNSUPPORTED, "cuSPARSE converts with 32-bit indices only");
-    return cusparse_handle(NULL, handle, error);
+    return handle_borrow(NULL, library, error);
 }
 
-/* The sort is stable. It works in place, so it gets copies of the indices. `offsets` may be NULL.
- */
+/* The stable sort works in place, so it gets copies of the indices. `offsets` may be NULL. */
 static spb_status find_order(cusparseHandle_t handle, const spb_matrix *coo, void *order,
                              void *offsets, spb_error *error) {
     spb_status status;
@@ -46,40 +46,38 @@ static spb_status to_csr(const spb_matrix *coo, spb_matrix *csr, spb_error *erro
     if (coo->nnz == 0)
         return device_coo_to_csr(coo, csr, error);
     spb_status status;
-    cusparseHandle_t handle;
+    pooled_handle *library = NULL;
     void *order = NULL;
-    TRY(begin(coo, &handle, error));
+    TRY(borrow_handle(coo, &library, error));
     TRY(gpu_alloc(&order, (size_t)coo->nnz * sizeof(int32_t), error));
-    TRY(find_order(handle, coo, order, NULL, error));
+    TRY(find_order(library->handle, coo, order, NULL, error));
     TRY(device_merge_duplicates(coo, order, csr, error));
-    TRY(device_add_offsets(csr, error));
-    TRY(CUSPARSE_CALL(error, Xcoo2csr, handle, csr->row_index, (int)csr->nnz, (int)csr->rows,
-                      csr->offsets, CUSPARSE_INDEX_BASE_ZERO));
+    TRY(CUSPARSE_CALL(error, Xcoo2csr, library->handle, csr->row_index, (int)csr->nnz,
+                      (int)csr->rows, csr->offsets, CUSPARSE_INDEX_BASE_ZERO));
     device_drop_rows(csr);
 done:
+    handle_return(library);
     gpu_free(order);
     return status;
 }
 
-static spb_status to_coo(const spb_matrix *csr, spb_matrix *coo, spb_error *error) {
-    cusparseHandle_t handle;
-    RETURN_IF_FAILED(begin(csr, &handle, error));
+static spb_status to_coo(cusparseHandle_t handle, const spb_matrix *csr, spb_matrix *coo,
+                         spb_error *error) {
     RETURN_IF_FAILED(device_start_coo(csr, coo, error));
     return CUSPARSE_CALL(error, Xcsr2coo, handle, csr->offsets, (int)csr->nnz, (int)csr->rows,
                          coo->row_index, CUSPARSE_INDEX_BASE_ZERO);
 }
 
-/* By sorting, because cuSPARSE 12.6.3's Csr2cscEx2 can give a row beyond the matrix's last. */
-static spb_status to_csc(const spb_matrix *csr, spb_matrix *csc, spb_error *error) {
+/* This sorts, because cuSPARSE 12.6.3's Csr2cscEx2 can give a row beyond the matrix's last. */
+static spb_status to_csc(cusparseHandle_t handle, const spb_matrix *csr, spb_matrix *csc,
+                         spb_error *error) {
     spb_status status;
-    cusparseHandle_t handle;
     void *order = NULL;
     spb_matrix transpose = {
         .rows = csr->cols, .cols = csr->rows, .nnz = csr->nnz, .row_index = csr->col_index};
-    TRY(begin(csr, &handle, error));
     *csc = matrix_shaped(csr, (format_spec){.format = SPB_CSC}, csr->nnz);
     TRY(device_matrix_alloc(csc, error));
-    transpose.col_index = csc->row_index; /* free until the entries are gathered */
+    transpose.col_index = csc->row_index; /* That array is free until the entries are gathered. */
     TRY(CUSPARSE_CALL(error, Xcsr2coo, handle, csr->offsets, (int)csr->nnz, (int)csr->rows,
                       transpose.col_index, CUSPARSE_INDEX_BASE_ZERO));
     TRY(gpu_alloc(&order, (size_t)csr->nnz * sizeof(int32_t), error));
@@ -90,19 +88,17 @@ done:
     return status;
 }
 
-static spb_status to_bsr(const spb_matrix *csr, format_spec spec, spb_matrix *bsr,
-                         spb_error *error) {
+static spb_status to_bsr(const pooled_handle *library, const spb_matrix *csr, format_spec spec,
+                         spb_matrix *bsr, spb_error *error) {
     if (type_size(csr->type) == 2)
         return FAIL(error, SPB_UNSUPPORTED, "cuSPARSE does not convert halves to BSR");
     spb_status status;
-    cusparseHandle_t handle;
-    cusparseMatDescr_t general = NULL;
+    cusparseHandle_t handle = library->handle;
+    cusparseMatDescr_t general = library->general;
     cusparseDirection_t order = cusparse_direction(spec.column_blocks);
     int rows = (int)csr->rows, cols = (int)csr->cols, block = (int)spec.block, bytes, blocks;
     size_t offset_bytes = (size_t)(ceil_div(rows, block) + 1) * sizeof(int32_t);
     void *workspace = NULL, *offsets = NULL;
-    TRY(begin(csr, &handle, error));
-    TRY(CUSPARSE_CALL(error, CreateMatDescr, &general));
     TRY(CUSPARSE_TYPED_CALL(error, csr->type, csr2gebsr_bufferSize, handle, order, rows, cols,
                             general, csr->values, csr->offsets, csr->col_index, block, block,
                             &bytes));
@@ -118,8 +114,6 @@ static spb_status to_bsr(const spb_matrix *csr, format_spec spec, spb_matrix *bs
                             csr->values, csr->offsets, csr->col_index, general, bsr->values,
                             bsr->offsets, bsr->col_index, block, block, workspace));
 done:
-    if (general)
-        cusparse.DestroyMatDescr(general);
     gpu_free(workspace);
     gpu_free(offsets);
     return status;
@@ -128,13 +122,17 @@ done:
 /* cuSPARSE has no routine for SELL, and refuses some empty matrices. */
 static spb_status from_csr(const spb_matrix *csr, format_spec spec, spb_matrix *to,
                            spb_error *error) {
-    if (csr->nnz > 0 && spec.format == SPB_CSC)
-        return to_csc(csr, to, error);
-    if (csr->nnz > 0 && spec.format == SPB_COO)
-        return to_coo(csr, to, error);
-    if (csr->nnz > 0 && spec.format == SPB_BSR)
-        return to_bsr(csr, spec, to, error);
-    return device_converter.from_csr(csr, spec, to, error);
+    if (csr->nnz == 0 ||
+        (spec.format != SPB_CSC && spec.format != SPB_COO && spec.format != SPB_BSR))
+        return device_converter.from_csr(csr, spec, to, error);
+    pooled_handle *library = NULL;
+    spb_status status = borrow_handle(csr, &library, error);
+    if (status == SPB_OK)
+        status = spec.format == SPB_CSC   ? to_csc(library->handle, csr, to, error)
+                 : spec.format == SPB_COO ? to_coo(library->handle, csr, to, error)
+                                          : to_bsr(library, csr, spec, to, error);
+    handle_return(library);
+    return status;
 }
 
 const converter cusparse_converter = {"cusparse", SPB_DEVICE, to_csr, from_csr};

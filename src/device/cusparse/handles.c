@@ -1,4 +1,4 @@
-/* A handle serves one GPU, stream and thread at a time, and is too slow to make for each case. */
+/* The pool of cuSPARSE's handles. */
 #include "base/memory.h"
 #include "device/cusparse/api.h"
 #include "device/runtime/gpu.h"
@@ -7,57 +7,61 @@
 #include <stdlib.h>
 
 static pthread_mutex_t idle_lock = PTHREAD_MUTEX_INITIALIZER;
-static lent_handle *idle;
+static pooled_handle *idle;
 
-static lent_handle *take_idle(int device) {
+static pooled_handle *take_idle(int device) {
     pthread_mutex_lock(&idle_lock);
-    lent_handle **link = &idle;
+    pooled_handle **link = &idle;
     while (*link && (*link)->device != device)
         link = &(*link)->next;
-    lent_handle *found = *link;
-    if (found)
-        *link = found->next;
+    pooled_handle *library = *link;
+    if (library)
+        *link = library->next;
     pthread_mutex_unlock(&idle_lock);
-    return found;
+    return library;
 }
 
-spb_status handle_borrow(void *stream, lent_handle **lent, spb_error *error) {
+spb_status handle_borrow(void *stream, pooled_handle **library, spb_error *error) {
     int device;
+    *library = NULL;
     if (!cusparse.Create)
         return FAIL(error, SPB_UNAVAILABLE, "cuSPARSE is not loaded");
     RETURN_IF_FAILED(gpu_current(&device, error));
-    *lent = take_idle(device);
-    if (!*lent) {
-        RETURN_IF_FAILED(ALLOC_ZEROED(*lent, 1, error));
-        (*lent)->device = device;
-        RETURN_IF_FAILED(CUSPARSE_CALL(error, Create, &(*lent)->handle));
+    *library = take_idle(device);
+    if (!*library) {
+        RETURN_IF_FAILED(ALLOC_ZEROED(*library, 1, error));
+        (*library)->device = device;
+        RETURN_IF_FAILED(CUSPARSE_CALL(error, Create, &(*library)->handle));
     }
-    (*lent)->stream = stream;
-    return CUSPARSE_CALL(error, SetStream, (*lent)->handle, stream);
+    if (!(*library)->general && cusparse.CreateMatDescr)
+        RETURN_IF_FAILED(CUSPARSE_CALL(error, CreateMatDescr, &(*library)->general));
+    (*library)->stream = stream;
+    return CUSPARSE_CALL(error, SetStream, (*library)->handle, stream);
 }
 
-spb_status handle_follow(lent_handle *lent, void *stream, spb_error *error) {
-    if (lent->stream != stream)
-        RETURN_IF_FAILED(CUSPARSE_CALL(error, SetStream, lent->handle, stream));
-    lent->stream = stream;
+spb_status handle_set_stream(pooled_handle *library, void *stream, spb_error *error) {
+    if (library->stream != stream)
+        RETURN_IF_FAILED(CUSPARSE_CALL(error, SetStream, library->handle, stream));
+    library->stream = stream;
     return SPB_OK;
 }
 
-void handle_return(lent_handle *lent) {
-    if (!lent || !lent->handle) {
-        free(lent);
+void handle_return(pooled_handle *library) {
+    if (!library || !library->handle) {
+        free(library);
         return;
     }
     pthread_mutex_lock(&idle_lock);
-    lent->next = idle;
-    idle = lent;
+    library->next = idle;
+    idle = library;
     pthread_mutex_unlock(&idle_lock);
 }
 
 void handles_destroy_idle(void) {
     pthread_mutex_lock(&idle_lock);
-    for (lent_handle *next; idle; idle = next) {
+    for (pooled_handle *next; idle; idle = next) {
         next = idle->next;
+        CUSPARSE_DESTROY(DestroyMatDescr, idle->general);
         cusparse.Destroy(idle->handle);
         free(idle);
     }

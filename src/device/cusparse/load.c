@@ -11,36 +11,35 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define SONAME "libcusparse.so.12" /* under CUDA 12 and 13 alike */
+#define SONAME "libcusparse.so.12" /* CUDA 12 and 13 both have this name. */
 
 cusparse_functions cusparse;
 static void *library;
-static cusparseHandle_t shared_handle;
 
-/* What the usual places held before any plug-in was loaded. */
+/* This is what the usual places held before any plug-in was loaded. */
 static struct {
     bool is_set;
     spb_status status;
-    spb_error why;
+    spb_error reason;
     cusparse_facts facts;
-} pinned;
+} usual_library;
 
-/* Set once the library is never to be unloaded. */
-static cusparse_facts kept;
+/* Once a plan has filled this in, the library is never unloaded. */
+static cusparse_facts kept_library;
 
-static void *open_in(const char *folder, const char *below) {
+static void *open_in(const char *folder, const char *subfolder) {
     char path[2 * PATH_MAX];
-    snprintf(path, sizeof path, "%s%s/" SONAME, folder, below);
+    snprintf(path, sizeof path, "%s%s/" SONAME, folder, subfolder);
     return dlopen(path, RTLD_NOW);
 }
 
-static spb_status open_named(const char *path, void **opened, spb_error *error) {
-    char absolute[PATH_MAX]; /* dlopen would search the system for a bare name */
+static spb_status open_named(const char *path, void **handle, spb_error *error) {
+    char absolute_path[PATH_MAX]; /* dlopen would search the system for a bare name. */
     struct stat facts;
-    if (!realpath(path, absolute) || stat(absolute, &facts) != 0)
+    if (!realpath(path, absolute_path) || stat(absolute_path, &facts) != 0)
         return FAIL(error, SPB_UNAVAILABLE, "%s: %s", path, strerror(errno));
-    *opened = S_ISDIR(facts.st_mode) ? open_in(absolute, "") : dlopen(absolute, RTLD_NOW);
-    return *opened ? SPB_OK : FAIL(error, SPB_UNAVAILABLE, "%s", dlerror());
+    *handle = S_ISDIR(facts.st_mode) ? open_in(absolute_path, "") : dlopen(absolute_path, RTLD_NOW);
+    return *handle ? SPB_OK : FAIL(error, SPB_UNAVAILABLE, "%s", dlerror());
 }
 
 static spb_status open_usual(spb_error *error) {
@@ -59,11 +58,11 @@ static spb_status open_usual(spb_error *error) {
         library = open_in(places[i][0], places[i][1]);
         if (library)
             return SPB_OK;
-        spb_error so_far = *error;
-        error_format(error, "%s, %s%s", so_far.message, places[i][0], places[i][1]);
+        spb_error search = *error;
+        error_format(error, "%s, %s%s", search.message, places[i][0], places[i][1]);
     }
-    spb_error looked = *error;
-    return FAIL(error, SPB_UNAVAILABLE, "%s; name it with --cusparse=PATH", looked.message);
+    spb_error search = *error;
+    return FAIL(error, SPB_UNAVAILABLE, "%s; name it with --cusparse=PATH", search.message);
 }
 
 static spb_status find_functions(spb_error *error) {
@@ -98,25 +97,25 @@ static spb_status identify(cusparse_facts *facts, spb_error *error) {
 }
 
 static spb_status check_is_kept(const char *path, spb_error *error) {
-    void *named;
-    RETURN_IF_FAILED(open_named(path, &named, error));
-    dlclose(named);
-    if (named == library)
+    void *handle;
+    RETURN_IF_FAILED(open_named(path, &handle, error));
+    dlclose(handle);
+    if (handle == library)
         return SPB_OK;
     return FAIL(error, SPB_UNAVAILABLE, "%s: a process has one cuSPARSE, and a plan has loaded %s",
-                path, kept.path);
+                path, kept_library.path);
 }
 
 spb_status cusparse_load(const char *path, cusparse_facts *facts, spb_error *error) {
-    if (kept.version[0]) {
-        *facts = kept;
+    if (kept_library.version[0]) {
+        *facts = kept_library;
         return path ? check_is_kept(path, error) : SPB_OK;
     }
     cusparse_unload();
-    if (!path && pinned.is_set && pinned.status != SPB_OK)
-        return FAIL(error, pinned.status, "%s", pinned.why.message);
-    if (!path && pinned.facts.path[0])
-        path = pinned.facts.path;
+    if (!path && usual_library.is_set && usual_library.status != SPB_OK)
+        return FAIL(error, usual_library.status, "%s", usual_library.reason.message);
+    if (!path && usual_library.facts.path[0])
+        path = usual_library.facts.path;
     RETURN_IF_FAILED(path ? open_named(path, &library, error) : open_usual(error));
     if (find_functions(error) == SPB_OK && identify(facts, error) == SPB_OK)
         return SPB_OK;
@@ -128,38 +127,26 @@ spb_status cusparse_load(const char *path, cusparse_facts *facts, spb_error *err
 spb_status cusparse_keep(const char *path, spb_error *error) {
     cusparse_facts facts;
     RETURN_IF_FAILED(cusparse_load(path, &facts, error));
-    kept = facts;
+    kept_library = facts;
     return SPB_OK;
 }
 
 void cusparse_pin(void) {
-    if (pinned.is_set)
+    if (usual_library.is_set)
         return;
-    pinned.status = cusparse_load(NULL, &pinned.facts, &pinned.why);
-    pinned.is_set = true;
+    usual_library.status = cusparse_load(NULL, &usual_library.facts, &usual_library.reason);
+    usual_library.is_set = true;
     cusparse_unload();
 }
 
 void cusparse_unload(void) {
-    if (shared_handle && cusparse.Destroy)
-        cusparse.Destroy(shared_handle);
-    shared_handle = NULL;
-    if (kept.version[0])
+    if (kept_library.version[0])
         return;
     handles_destroy_idle();
     if (library)
         dlclose(library);
     library = NULL;
     cusparse = (cusparse_functions){0};
-}
-
-spb_status cusparse_handle(void *stream, cusparseHandle_t *handle, spb_error *error) {
-    if (!library)
-        return FAIL(error, SPB_UNAVAILABLE, "cuSPARSE is not loaded");
-    if (!shared_handle)
-        RETURN_IF_FAILED(CUSPARSE_CALL(error, Create, &shared_handle));
-    *handle = shared_handle;
-    return CUSPARSE_CALL(error, SetStream, shared_handle, stream);
 }
 
 spb_status cusparse_check(cusparseStatus_t result, const char *call, spb_error *error) {

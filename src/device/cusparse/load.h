@@ -11,11 +11,11 @@ typedef struct {
     char path[PATH_MAX];
 } cusparse_facts;
 
-/* `path` is the library, its folder, or NULL for the usual places. Needs no GPU. */
+/* `path` is the library, its folder, or NULL for the usual places. Loading needs no GPU. */
 spb_status cusparse_load(const char *path, cusparse_facts *facts, spb_error *error);
 void cusparse_unload(void);
 
-/* Loads it for the rest of the process, as a plan needs. No other file can then be loaded. */
+/* Loads cuSPARSE for the rest of the process, as a plan needs. No other file can then be loaded. */
 spb_status cusparse_keep(const char *path, spb_error *error);
 
 /*

@@ -1,13 +1,13 @@
 /* The GPU of a build without CUDA: every request is declined with the reason. */
 #include "base/error.h"
 #include "device/convert/convert.h"
-#include "device/convert/gather.h"
 #include "device/cusparse/load.h"
 #include "device/runtime/gpu.h"
 #include "device/runtime/small_kernels.h"
 #include "device/runtime/stopwatch.h"
 #include "device/runtime/streams.h"
 #include "device/runtime/user_arrays.h"
+#include "device/value_map.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 /* NOLINTBEGIN(misc-unused-parameters): the signatures are the headers' */
@@ -24,9 +24,8 @@ static spb_status decline(spb_error *error) {
 DECLINED(gpu_count, int *count)
 DECLINED(gpu_describe, int device, gpu_facts *facts)
 DECLINED(gpu_current, int *device)
-DECLINED(gpu_select, int device)
-DECLINED(gpu_check_array, const void *array, size_t item_size, const char *what, void *stream)
-DECLINED(gpu_check_host_array, const void *array, const char *what)
+DECLINED(gpu_check_array, const void *array, size_t item_size, const char *name, void *stream)
+DECLINED(gpu_check_host_array, const void *array, const char *name)
 DECLINED(gpu_copy_lines, void *to, size_t to_pitch, const void *from, size_t from_pitch,
          size_t bytes, size_t lines, void *stream)
 DECLINED(gpu_wait_for_stream, void *stream)
@@ -36,15 +35,14 @@ DECLINED(gpu_gather, const value_map *map, spb_type type, bool conjugates, void 
 DECLINED(stream_order_begin, stream_order *order, void *stream)
 DECLINED(gpu_find_overflowing_sum, const value_map *map, spb_type type, const void *values,
          int64_t *origin, void *stream)
-DECLINED(gpu_number_from_one, spb_index index, void *array, int64_t count)
-DECLINED(gpu_csr_is_canonical, const spb_matrix *csr, bool *canonical)
-DECLINED(gpu_lower_indices, spb_index index, void *to, const void *from, int64_t count, int64_t by)
+DECLINED(gpu_csr_is_canonical, const spb_matrix *csr, bool *is_canonical)
+DECLINED(gpu_shift_indices, spb_index index, void *to, const void *from, int64_t count,
+         int64_t shift)
 DECLINED(gpu_open, int device, void **stream)
 DECLINED(gpu_alloc, void **memory, size_t bytes)
 DECLINED(gpu_copy, void *to, const void *from, size_t bytes)
 DECLINED(gpu_fill, void *memory, int byte, size_t bytes)
 DECLINED(gpu_read_through, void *zeros, size_t bytes, void *stream)
-DECLINED(gpu_conjugate, const spb_matrix *matrix)
 DECLINED(gpu_pause, int microseconds, void *stream)
 DECLINED(gpu_negate, void *numbers, size_t size, int64_t count, void *stream)
 DECLINED(gpu_checksum, const void *bytes, int64_t size, uint64_t *checksum)

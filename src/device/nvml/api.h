@@ -8,14 +8,14 @@
 typedef struct nvmlDevice_st *nvml_device;
 struct nvmlProcessInfo_v2_st;
 
-/* This has the layout of that struct. */
+/* This has the layout of NVML's nvmlProcessInfo_v2_st. */
 typedef struct {
     unsigned pid;
     unsigned long long used_bytes;
     unsigned gpu_instance, compute_instance;
 } nvml_process;
 
-/* X(name, parameters...). Each returns a status. */
+/* Each row has a name and the parameters. Every function returns a status. */
 #define EACH_NVML_FUNCTION(X)                                                                      \
     X(Init_v2, void)                                                                               \
     X(SystemGetDriverVersion, char *, unsigned)                                                    \
@@ -33,7 +33,7 @@ typedef struct {
       struct nvmlProcessInfo_v2_st *)                                                              \
     X(DeviceGetTotalEnergyConsumption, nvml_device, unsigned long long *)
 
-/* X(our name, NVML's, value) */
+/* Each row has our name, NVML's name and the value. */
 #define EACH_NVML_CONSTANT(X)                                                                      \
     X(NVML_OK, NVML_SUCCESS, 0)                                                                    \
     X(NVML_TOO_SMALL, NVML_ERROR_INSUFFICIENT_SIZE, 7)                                             \
@@ -43,7 +43,7 @@ typedef struct {
     X(NVML_MIG_ON, NVML_DEVICE_MIG_ENABLE, 1)                                                      \
     X(NVML_UUID_SIZE, NVML_DEVICE_UUID_V2_BUFFER_SIZE, 96)
 
-/* X(the word in a record, NVML's name, bit). That an idle GPU slows down is no throttling. */
+/* Each row has a record's word, NVML's name and the bit. An idle GPU is not throttled. */
 #define EACH_THROTTLE_REASON(X)                                                                    \
     X(clock_setting, nvmlClocksEventReasonApplicationsClocksSetting, 0x2)                          \
     X(power_cap, nvmlClocksEventReasonSwPowerCap, 0x4)                                             \

@@ -12,7 +12,7 @@
 spb_status cuda_check(cudaError_t result, const char *call, spb_error *error) {
     if (result == cudaSuccess)
         return SPB_OK;
-    cudaGetLastError(); /* clears the error, for which the next launch would be blamed */
+    cudaGetLastError(); /* This clears the error, for which the next launch would be blamed. */
     return FAIL(error, result == cudaErrorMemoryAllocation ? SPB_NO_MEMORY : SPB_FAILED,
                 "%s: %s (%s)", call, cudaGetErrorString(result), cudaGetErrorName(result));
 }
@@ -62,12 +62,8 @@ spb_status gpu_current(int *device, spb_error *error) {
     return CUDA_CALL(error, cudaGetDevice, device);
 }
 
-spb_status gpu_select(int device, spb_error *error) {
-    return CUDA_CALL(error, cudaSetDevice, device);
-}
-
 spb_status gpu_open(int device, void **stream, spb_error *error) {
-    RETURN_IF_FAILED(gpu_select(device, error));
+    RETURN_IF_FAILED(CUDA_CALL(error, cudaSetDevice, device));
     /* A first launch shows whether this build has code for the GPU. */
     if (gpu_pause(0, NULL, error) != SPB_OK) {
         gpu_facts facts;

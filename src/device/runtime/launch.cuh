@@ -28,7 +28,7 @@ spb_status launch(void (*kernel)(Parameters...), Grid grid, void *stream, spb_er
     return cuda_check(cudaGetLastError(), "a launch failed", error);
 }
 
-// A thread for each of `count` items. The kernel takes `count` as its first parameter.
+// Launches a thread for each of `count` items. The kernel takes `count` as its first parameter.
 template <typename Kernel, typename... Arguments>
 spb_status launch_over(Kernel kernel, int64_t count, void *stream, spb_error *error,
                        Arguments... arguments) {
@@ -50,16 +50,16 @@ inline spb_status gpu_attribute(cudaDeviceAttr attribute, int *value, spb_error 
 // not to a launch, so a smaller one would break other plans.
 template <typename Kernel>
 spb_status allow_all_shared_memory(Kernel kernel, spb_error *error) {
-    int most;
-    cudaFuncAttributes facts;
-    RETURN_IF_FAILED(gpu_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, &most, error));
-    RETURN_IF_FAILED(CUDA_CALL(error, cudaFuncGetAttributes, &facts, kernel));
+    int most_bytes;
+    cudaFuncAttributes attributes;
+    RETURN_IF_FAILED(gpu_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, &most_bytes, error));
+    RETURN_IF_FAILED(CUDA_CALL(error, cudaFuncGetAttributes, &attributes, kernel));
     return CUDA_CALL(error, cudaFuncSetAttribute, kernel,
                      cudaFuncAttributeMaxDynamicSharedMemorySize,
-                     most - int(facts.sharedSizeBytes));
+                     most_bytes - int(attributes.sharedSizeBytes));
 }
 
-// How many bits hold every number below `limit`.
+// Returns how many bits hold every number below `limit`.
 inline int bits_below(int64_t limit) {
     return limit <= 1 ? 0 : 64 - __builtin_clzll(limit - 1);
 }

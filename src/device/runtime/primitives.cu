@@ -11,7 +11,7 @@ spb_status scan_lengths(int64_t *array, int64_t count, int64_t *total, spb_error
                          array, count + 1);
     };
     RETURN_IF_FAILED(gpu_fill(array + count, 0, sizeof *array, error));
-    RETURN_IF_FAILED(scan()); // without a workspace, it only gives the size
+    RETURN_IF_FAILED(scan()); // Without a workspace, it only gives the size.
     RETURN_IF_FAILED(workspace.alloc(bytes, error));
     RETURN_IF_FAILED(scan());
     return gpu_copy(total, array + count, sizeof *total, error);

@@ -6,7 +6,7 @@
 // Turns `count` lengths into `count` + 1 offsets, and fetches their total.
 spb_status scan_lengths(int64_t *array, int64_t count, int64_t *total, spb_error *error);
 
-// Keys with the position that each came from. The caller fills both, and sorts.
+// Each key has the position that it came from. The caller fills both arrays, and then sorts.
 template <typename Key>
 class SortedKeys {
   public:
@@ -14,7 +14,7 @@ class SortedKeys {
     uint32_t *origins = nullptr;
 
     spb_status alloc(int64_t items, spb_error *error);
-    // Stable, by the lowest `bits` bits. Moves `keys` and `origins`.
+    // Sorts stably by the lowest `bits` bits. `keys` and `origins` may then point elsewhere.
     spb_status sort(int bits, spb_error *error);
 
   private:

@@ -1,5 +1,7 @@
+// The harness's own small kernels, none of which is timed as a product.
 #include "device/runtime/launch.cuh"
 #include "device/runtime/types.cuh"
+#include "device/runtime/untyped.cuh"
 
 extern "C" {
 #include "base/checksum.h"
@@ -13,14 +15,14 @@ constexpr int READ_THREADS = 256, READS_PER_THREAD = 8;
 
 __global__ void read_through(uint4 *words, int64_t count) {
     int64_t first = int64_t(blockIdx.x) * READ_THREADS * READS_PER_THREAD + threadIdx.x;
-    unsigned seen = 0;
+    unsigned bits = 0;
 #pragma unroll
     for (int k = 0; k < READS_PER_THREAD; k++) {
         int64_t at = first + k * READ_THREADS;
         uint4 word = at < count ? words[at] : uint4{};
-        seen |= word.x | word.y | word.z | word.w;
+        bits |= word.x | word.y | word.z | word.w;
     }
-    if (seen) // never, but the compiler must keep the loads
+    if (bits) // The words are zeros, but the compiler must not drop the loads.
         words->x = 0;
 }
 
@@ -35,17 +37,15 @@ __global__ void scale(int64_t count, Output<Sum> output) {
         output.store(row, Sum{});
 }
 
-template <typename Real>
-__global__ void conjugate(int64_t count, Real *parts) {
+__global__ void shift_indices(int64_t count, Indices to, Indices from, int64_t shift) {
     if (int64_t at = thread_index(); at < count)
-        parts[2 * at + 1] = -parts[2 * at + 1];
+        to.set(at, (from.array ? from[at] : at) + shift);
 }
 
-template <typename Word>
-__global__ void negate(int64_t count, Word *words) {
-    constexpr Word SIGN = Word(1) << (8 * sizeof(Word) - 1);
-    if (int64_t at = thread_index(); at < count && (words[at] & (SIGN - 1)))
-        words[at] ^= SIGN;
+__global__ void negate(int64_t count, Values numbers) {
+    uint64_t sign = uint64_t(1) << (8 * numbers.size - 1);
+    if (int64_t at = thread_index(); at < count && (numbers.bits(at).low & (sign - 1)))
+        numbers.set_bits(at, {numbers.bits(at).low ^ sign, 0});
 }
 
 __device__ unsigned long long checksum_total;
@@ -87,22 +87,14 @@ spb_status gpu_scale_y(const spb_problem *problem, spb_error *error) {
     });
 }
 
-spb_status gpu_conjugate(const spb_matrix *matrix, spb_error *error) {
-    if (matrix->type == SPB_C64)
-        return launch_over(conjugate<float>, matrix->stored, nullptr, error,
-                           static_cast<float *>(matrix->values));
-    return launch_over(conjugate<double>, matrix->stored, nullptr, error,
-                       static_cast<double *>(matrix->values));
+spb_status gpu_shift_indices(spb_index index, void *to, const void *from, int64_t count,
+                             int64_t shift, spb_error *error) {
+    return launch_over(shift_indices, count, nullptr, error, Indices{to, index},
+                       Indices{const_cast<void *>(from), index}, shift);
 }
 
 spb_status gpu_negate(void *numbers, size_t size, int64_t count, void *stream, spb_error *error) {
-    if (size == 8)
-        return launch_over(negate<uint64_t>, count, stream, error,
-                           static_cast<uint64_t *>(numbers));
-    if (size == 4)
-        return launch_over(negate<uint32_t>, count, stream, error,
-                           static_cast<uint32_t *>(numbers));
-    return launch_over(negate<uint16_t>, count, stream, error, static_cast<uint16_t *>(numbers));
+    return launch_over(negate, count, stream, error, Values{numbers, int(size)});
 }
 
 spb_status gpu_checksum(const void *bytes, int64_t size, uint64_t *checksum, spb_error *error) {

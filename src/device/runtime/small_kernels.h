@@ -12,16 +12,17 @@ spb_status gpu_read_through(void *zeros, size_t bytes, void *stream, spb_error *
 /* Keeps the stream busy, so that the host can queue work ahead of it. */
 spb_status gpu_pause(int microseconds, void *stream, spb_error *error);
 
-/* y = beta y: the whole problem when A has no entries. */
+/* Sets y = beta y, which is the whole product when A has no entries. */
 spb_status gpu_scale_y(const spb_problem *problem, spb_error *error);
 
-/* Conjugates the values of a complex matrix, on the default stream. */
-spb_status gpu_conjugate(const spb_matrix *matrix, spb_error *error);
+/* This is the GPU's side of place_shifted_indices. It works on the default stream. */
+spb_status gpu_shift_indices(spb_index index, void *to, const void *from, int64_t count,
+                             int64_t shift, spb_error *error);
 
 /* Flips the signs of floating-point numbers of `size` bytes, but not those of zeros. */
 spb_status gpu_negate(void *numbers, size_t size, int64_t count, void *stream, spb_error *error);
 
-/* This one waits for its result, on the default stream. For one thread at a time. */
+/* The checksum waits for its result on the default stream, and serves one thread at a time. */
 spb_status gpu_checksum(const void *bytes, int64_t size, uint64_t *checksum, spb_error *error);
 
 #endif

@@ -4,7 +4,7 @@
 #include "device/runtime/check.h"
 #include "device/runtime/small_kernels.h"
 
-/* Long enough for the host to queue a graph, so that the GPU never waits for it on the clock. */
+/* In this time the host can queue a graph, so that the GPU never waits for it on the clock. */
 enum { HEAD_START_US = 100 };
 
 static spb_status repeat(callback work, int64_t repeats, spb_error *error) {
@@ -39,17 +39,17 @@ done:
 spb_status gpu_capture(callback work, int64_t repeats, void *stream, void **graph,
                        spb_error *error) {
     spb_status status;
-    cudaGraph_t recorded = NULL;
+    cudaGraph_t capture = NULL;
     *graph = NULL;
     TRY(CUDA_CALL(error, cudaStreamBeginCapture, stream, cudaStreamCaptureModeThreadLocal));
-    spb_status recording = repeat(work, repeats, error);
-    if (CUDA_CALL(error, cudaStreamEndCapture, stream, &recorded) != SPB_OK || recording != SPB_OK)
+    spb_status work_status = repeat(work, repeats, error);
+    if (CUDA_CALL(error, cudaStreamEndCapture, stream, &capture) != SPB_OK || work_status != SPB_OK)
         TRY(FAIL(error, SPB_UNSUPPORTED, "the kernel cannot be captured in a graph"));
-    TRY(CUDA_CALL(error, cudaGraphInstantiateWithFlags, (cudaGraphExec_t *)graph, recorded, 0));
+    TRY(CUDA_CALL(error, cudaGraphInstantiateWithFlags, (cudaGraphExec_t *)graph, capture, 0));
     TRY(CUDA_CALL(error, cudaGraphUpload, *graph, stream));
 done:
-    if (recorded)
-        cudaGraphDestroy(recorded);
+    if (capture)
+        cudaGraphDestroy(capture);
     return status;
 }
 
@@ -59,17 +59,17 @@ spb_status gpu_launch_graph(void *graph, void *stream, spb_error *error) {
 
 typedef struct {
     void *graph, *stream;
-} replay;
+} graph_launch;
 
 static spb_status launch_graph(void *context, spb_error *error) {
-    const replay *what = context;
-    return gpu_launch_graph(what->graph, what->stream, error);
+    const graph_launch *launch = context;
+    return gpu_launch_graph(launch->graph, launch->stream, error);
 }
 
 spb_status gpu_time_graph(void *graph, callback at_stop, void *stream, double *microseconds,
                           spb_error *error) {
     callback launch = {.call = launch_graph,
-                       .context = &(replay){.graph = graph, .stream = stream}};
+                       .context = &(graph_launch){.graph = graph, .stream = stream}};
     RETURN_IF_FAILED(gpu_pause(HEAD_START_US, stream, error));
     return gpu_time(launch, 1, at_stop, stream, microseconds, error);
 }

@@ -11,11 +11,11 @@ spb_status gpu_wait_for_stream(void *stream, spb_error *error);
 /* The default stream counts as capturing while any stream that it would wait for is. */
 spb_status gpu_is_capturing(void *stream, bool *captures, spb_error *error);
 
-/* Keeps calls that share scratch memory in order, whatever their streams. It starts zeroed. */
+/* This orders the calls that share scratch memory, whatever their streams. It starts zeroed. */
 typedef struct {
-    void *stream;     /* of the latest call; the program may have destroyed it since */
-    pthread_t thread; /* of that call, because one handle names each thread's own default stream */
-    void *event;      /* marks the end of that call, from the first change of stream on */
+    void *stream;     /* The latest call used it, but it may have been destroyed since. */
+    pthread_t thread; /* The handle cudaStreamPerThread is another stream in each thread. */
+    void *event;      /* From the first change of stream on, it marks the end of a call. */
     bool has_work, is_captured;
 } stream_order;
 

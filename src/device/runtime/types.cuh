@@ -64,7 +64,7 @@ __device__ void add_atomically(Sum *sum, Sum term) {
     }
 }
 
-// The type of y, and of products and their sums.
+// This is the type of y, and of products and their sums.
 template <typename Value>
 using SumOf = std::conditional_t<sizeof(Value) == 2, float, Value>;
 
@@ -81,7 +81,7 @@ Sum from_scalar(spb_scalar scalar) {
         return {decltype(Sum::re)(scalar.re), decltype(Sum::re)(scalar.im)};
 }
 
-// y = alpha sum + beta y, where y is not read if beta is 0.
+// An Output stores y = alpha sum + beta y, where y is not read if beta is 0.
 template <typename Sum>
 struct Output {
     Sum *y;

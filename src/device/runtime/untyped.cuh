@@ -42,7 +42,7 @@ struct Values {
         else
             copy_as<uint16_t>(to, source, from);
     }
-    // The value's bits, with zeros above them.
+    // Returns the value's bits, with zeros above them.
     __device__ value_bits bits(int64_t at) const {
         if (size == 16)
             return {static_cast<uint64_t *>(array)[2 * at],
@@ -72,12 +72,12 @@ struct Values {
     }
 };
 
-// The first position in first..end-1 where `reached` holds, or `end`. Once true, it stays true.
+// Bisects for the first position in first..end-1 where `is_reached` holds, or returns `end`.
 template <typename Predicate>
-__host__ __device__ int64_t first_where(int64_t first, int64_t end, Predicate reached) {
+__host__ __device__ int64_t first_where(int64_t first, int64_t end, Predicate is_reached) {
     while (first < end) {
         int64_t middle = first + (end - first) / 2;
-        if (reached(middle))
+        if (is_reached(middle))
             end = middle;
         else
             first = middle + 1;

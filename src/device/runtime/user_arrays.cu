@@ -1,3 +1,4 @@
+// Checks and copies of a program's own arrays on the GPU.
 #include "device/runtime/launch.cuh"
 #include "device/runtime/untyped.cuh"
 
@@ -12,52 +13,47 @@ extern "C" {
 namespace {
 
 // Rows are sorted if every place where the columns fail to rise is the start of one.
-struct Findings {
+struct CsrCounts {
     unsigned long long falls, falls_at_starts;
-    int broken;
+    int is_broken;
 };
 
 __device__ bool falls_at(const Matrix &csr, int64_t at) {
     return at > 0 && csr.col_index[at] <= csr.col_index[at - 1];
 }
 
-__device__ void count_in_block(bool holds, unsigned long long *count) {
-    int total = __syncthreads_count(holds);
+__device__ void count_in_block(bool condition, unsigned long long *count) {
+    int total = __syncthreads_count(condition);
     if (threadIdx.x == 0 && total > 0)
         atomicAdd(count, static_cast<unsigned long long>(total));
 }
 
-__global__ void check_offsets(int64_t count, Matrix csr, Findings *found) {
+__global__ void check_offsets(int64_t count, Matrix csr, CsrCounts *totals) {
     int64_t row = thread_index();
     bool falls = false;
     if (row < count) {
         int64_t start = csr.offsets[row], end = row < csr.rows ? csr.offsets[row + 1] : csr.nnz;
         if (start < 0 || start > end || end > csr.nnz || (row == 0 && start != 0) ||
             (row == csr.rows && start != csr.nnz))
-            found->broken = 1;
+            totals->is_broken = 1;
         else
             falls = start < end && falls_at(csr, start);
     }
-    count_in_block(falls, &found->falls_at_starts);
+    count_in_block(falls, &totals->falls_at_starts);
 }
 
-__global__ void check_columns(int64_t count, Matrix csr, Findings *found) {
+__global__ void check_columns(int64_t count, Matrix csr, CsrCounts *totals) {
     int64_t at = thread_index();
     if (at < count && (csr.col_index[at] < 0 || csr.col_index[at] >= csr.cols))
-        found->broken = 1;
-    count_in_block(at < count && falls_at(csr, at), &found->falls);
-}
-
-__global__ void lower(int64_t count, Indices to, Indices from, int64_t by) {
-    if (int64_t at = thread_index(); at < count)
-        to.set(at, from[at] - by);
+        totals->is_broken = 1;
+    count_in_block(at < count && falls_at(csr, at), &totals->falls);
 }
 
 spb_status ask_if_reachable(const void *array, int device, bool *is_reachable, spb_error *error) {
-    cudaPointerAttributes facts;
-    RETURN_IF_FAILED(CUDA_CALL(error, cudaPointerGetAttributes, &facts, array));
-    *is_reachable =
-        facts.devicePointer && (facts.type != cudaMemoryTypeDevice || facts.device == device);
+    cudaPointerAttributes attributes;
+    RETURN_IF_FAILED(CUDA_CALL(error, cudaPointerGetAttributes, &attributes, array));
+    *is_reachable = attributes.devicePointer &&
+                    (attributes.type != cudaMemoryTypeDevice || attributes.device == device);
     return SPB_OK;
 }
 
@@ -69,7 +65,7 @@ bool host_can_read(const void *address) {
 
 } // namespace
 
-spb_status gpu_check_array(const void *array, size_t item_size, const char *what, void *stream,
+spb_status gpu_check_array(const void *array, size_t item_size, const char *name, void *stream,
                            spb_error *error) {
     int device;
     bool is_reachable, captures = false;
@@ -77,25 +73,25 @@ spb_status gpu_check_array(const void *array, size_t item_size, const char *what
     RETURN_IF_FAILED(ask_if_reachable(array, device, &is_reachable, error));
     // A new thread has no context until it selects a GPU, and no memory is reachable without one.
     if (!is_reachable) {
-        RETURN_IF_FAILED(gpu_select(device, error));
+        RETURN_IF_FAILED(CUDA_CALL(error, cudaSetDevice, device));
         RETURN_IF_FAILED(ask_if_reachable(array, device, &is_reachable, error));
     }
     // What a graph allocates is only an address until the graph runs, so CUDA does not know it yet.
     if (!is_reachable)
         RETURN_IF_FAILED(gpu_is_capturing(stream, &captures, error));
     if (!is_reachable && (!captures || host_can_read(array)))
-        return FAIL(error, SPB_BAD_INPUT, "%s is not in the current GPU's memory", what);
+        return FAIL(error, SPB_BAD_INPUT, "%s is not in the current GPU's memory", name);
     if (reinterpret_cast<uintptr_t>(array) % item_size != 0)
-        return FAIL(error, SPB_BAD_INPUT, "%s is not aligned to its %zu-byte items", what,
+        return FAIL(error, SPB_BAD_INPUT, "%s is not aligned to its %zu-byte items", name,
                     item_size);
     return SPB_OK;
 }
 
-spb_status gpu_check_host_array(const void *array, const char *what, spb_error *error) {
-    cudaPointerAttributes facts;
-    RETURN_IF_FAILED(CUDA_CALL(error, cudaPointerGetAttributes, &facts, array));
-    if (facts.type == cudaMemoryTypeDevice)
-        return FAIL(error, SPB_BAD_INPUT, "%s is in a GPU's memory, not the host's", what);
+spb_status gpu_check_host_array(const void *array, const char *name, spb_error *error) {
+    cudaPointerAttributes attributes;
+    RETURN_IF_FAILED(CUDA_CALL(error, cudaPointerGetAttributes, &attributes, array));
+    if (attributes.type == cudaMemoryTypeDevice)
+        return FAIL(error, SPB_BAD_INPUT, "%s is in a GPU's memory, not the host's", name);
     return SPB_OK;
 }
 
@@ -108,20 +104,14 @@ spb_status gpu_copy_lines(void *to, size_t to_pitch, const void *from, size_t fr
                      cudaStream_t(stream));
 }
 
-spb_status gpu_csr_is_canonical(const spb_matrix *csr, bool *canonical, spb_error *error) {
-    DeviceArray<Findings> findings;
-    Findings found;
-    RETURN_IF_FAILED(findings.alloc_zeroed(1, error));
+spb_status gpu_csr_is_canonical(const spb_matrix *csr, bool *is_canonical, spb_error *error) {
+    DeviceArray<CsrCounts> gpu_totals;
+    CsrCounts totals;
+    RETURN_IF_FAILED(gpu_totals.alloc_zeroed(1, error));
     RETURN_IF_FAILED(
-        launch_over(check_offsets, csr->rows + 1, nullptr, error, *csr, findings.data()));
-    RETURN_IF_FAILED(launch_over(check_columns, csr->nnz, nullptr, error, *csr, findings.data()));
-    RETURN_IF_FAILED(findings.read(0, &found, error));
-    *canonical = !found.broken && found.falls == found.falls_at_starts;
+        launch_over(check_offsets, csr->rows + 1, nullptr, error, *csr, gpu_totals.data()));
+    RETURN_IF_FAILED(launch_over(check_columns, csr->nnz, nullptr, error, *csr, gpu_totals.data()));
+    RETURN_IF_FAILED(gpu_totals.read(0, &totals, error));
+    *is_canonical = !totals.is_broken && totals.falls == totals.falls_at_starts;
     return SPB_OK;
-}
-
-spb_status gpu_lower_indices(spb_index index, void *to, const void *from, int64_t count, int64_t by,
-                             spb_error *error) {
-    return launch_over(lower, count, nullptr, error, Indices{to, index},
-                       Indices{const_cast<void *>(from), index}, by);
 }

@@ -5,7 +5,6 @@
 #include "base/arithmetic.h"
 #include "base/index.h"
 #include "base/memory.h"
-#include "base/value.h"
 #include "device/runtime/check.h"
 #include "device/runtime/gpu.h"
 #include "kernels/cusparse/generic.h"
@@ -19,12 +18,12 @@ enum { FIRST_WITH_64_BITS = 12602, SMALLEST_CHUNK = 1 << 16 };
 /* The numbered buffers are the cuSPARSE manual's externalBuffer1 to 5. */
 enum { WORK_1, WORK_2, WORK_3, WORK_4, WORK_5, C_OFFSETS, C_COLUMNS, C_VALUES, BUFFERS };
 
-/* From ALG1 on, each needs less memory than the one before. */
+/* From ALG1 on, each method needs less memory than the one before. */
 enum { REUSE_DETERMINISTIC, REUSE_NONDETERMINISTIC, ALG1, ALG2, ALG3, AUTOMATIC = -1 };
 static const struct method {
     const char *name;
     cusparseSpGEMMAlg_t algorithm;
-    double chunk; /* the share of the products that is formed at a time */
+    double chunk; /* This share of the products is formed at a time. */
 } methods[] = {
     {"reuse-det", CUSPARSE_SPGEMM_CSR_ALG_DETERMINITIC, 1},
     {"reuse-nondet", CUSPARSE_SPGEMM_CSR_ALG_NONDETERMINITIC, 1},
@@ -40,7 +39,7 @@ typedef struct {
     spb_plan *plan;
     const struct method *method, *last_resort;
     int64_t products;
-    enum { UNTRIED, NEEDED, NEEDLESS } clearing; /* of C, before each run that reuses its pattern */
+    enum { UNTRIED, NEEDED, NEEDLESS } clearing_of_c;
     void *buffers[BUFFERS];
     size_t sizes[BUFFERS];
 
@@ -50,30 +49,29 @@ typedef struct {
 } spgemm_state;
 
 #define OPERATIONS(state)                                                                          \
-    (state)->call.handle, (state)->call.operation, CUSPARSE_OPERATION_NON_TRANSPOSE
+    (state)->call.library->handle, (state)->call.operation, CUSPARSE_OPERATION_NON_TRANSPOSE
 #define PATTERNS(state)                                                                            \
     OPERATIONS(state), (state)->call.a, (state)->b, (state)->c, (state)->method->algorithm,        \
         (state)->progress
 #define VALUES(state)                                                                              \
-    OPERATIONS(state), (state)->call.scalars.alpha, (state)->call.a, (state)->b,                   \
-        (state)->call.scalars.beta, (state)->c, (state)->call.compute_type,                        \
-        (state)->method->algorithm, (state)->progress
+    OPERATIONS(state), (state)->call.alpha, (state)->call.a, (state)->b, (state)->call.beta,       \
+        (state)->c, (state)->call.compute_type, (state)->method->algorithm, (state)->progress
 
-static void drop(spgemm_state *state, int buffer) {
+static void free_buffer(spgemm_state *state, int buffer) {
     gpu_free(state->buffers[buffer]);
     state->buffers[buffer] = NULL;
     state->sizes[buffer] = 0;
 }
 
-static void drop_all(spgemm_state *state) {
+static void free_buffers(spgemm_state *state) {
     for (int i = 0; i < BUFFERS; i++)
-        drop(state, i);
+        free_buffer(state, i);
 }
 
-static spb_status provide(spgemm_state *state, int buffer, size_t bytes, spb_error *error) {
+static spb_status reserve_buffer(spgemm_state *state, int buffer, size_t bytes, spb_error *error) {
     if (state->buffers[buffer] && state->sizes[buffer] >= bytes)
         return SPB_OK;
-    drop(state, buffer);
+    free_buffer(state, buffer);
     RETURN_IF_FAILED(gpu_alloc(&state->buffers[buffer], bytes, error));
     state->sizes[buffer] = bytes;
     return SPB_OK;
@@ -82,17 +80,17 @@ static spb_status provide(spgemm_state *state, int buffer, size_t bytes, spb_err
 /* Without a buffer a routine gives the size that it needs; with one it does its work. */
 #define WITH_BUFFER(state, buffer, error, name, arguments)                                         \
     do {                                                                                           \
-        size_t needed = 0;                                                                         \
-        RETURN_IF_FAILED(CUSPARSE_CALL(error, name, arguments, &needed, NULL));                    \
-        RETURN_IF_FAILED(provide(state, buffer, needed, error));                                   \
-        RETURN_IF_FAILED(                                                                          \
-            CUSPARSE_CALL(error, name, arguments, &needed, (state)->buffers[buffer]));             \
+        size_t bytes = 0;                                                                          \
+        RETURN_IF_FAILED(CUSPARSE_CALL(error, name, arguments, &bytes, NULL));                     \
+        RETURN_IF_FAILED(reserve_buffer(state, buffer, bytes, error));                             \
+        RETURN_IF_FAILED(CUSPARSE_CALL(error, name, arguments, &bytes, (state)->buffers[buffer])); \
     } while (0)
 
-static spb_status size_c(spgemm_state *state, spb_matrix *c, int64_t entries, spb_error *error) {
-    RETURN_IF_FAILED(provide(state, C_OFFSETS, (c->rows + 1) * index_size(c->index), error));
-    RETURN_IF_FAILED(provide(state, C_COLUMNS, entries * index_size(c->index), error));
-    RETURN_IF_FAILED(provide(state, C_VALUES, entries * type_size(c->type), error));
+static spb_status allocate_c(spgemm_state *state, spb_matrix *c, int64_t entries,
+                             spb_error *error) {
+    RETURN_IF_FAILED(reserve_buffer(state, C_OFFSETS, (c->rows + 1) * index_size(c->index), error));
+    RETURN_IF_FAILED(reserve_buffer(state, C_COLUMNS, entries * index_size(c->index), error));
+    RETURN_IF_FAILED(reserve_buffer(state, C_VALUES, entries * type_size(c->type), error));
     c->nnz = c->stored = entries;
     c->offsets = state->buffers[C_OFFSETS];
     c->col_index = state->buffers[C_COLUMNS];
@@ -107,37 +105,39 @@ static spb_status clear_values(const spb_problem *problem, spb_error *error) {
                      problem->stream);
 }
 
-/* Once cuSPARSE knows C's size. */
+/* Gives C its arrays, once cuSPARSE knows how many entries it has. */
 static spb_status attach_c(spgemm_state *state, const spb_problem *problem, spb_error *error) {
     spb_matrix *c = problem->c;
     int64_t rows, cols, entries;
     RETURN_IF_FAILED(CUSPARSE_CALL(error, SpMatGetSize, state->c, &rows, &cols, &entries));
-    RETURN_IF_FAILED(size_c(state, c, entries, error));
+    RETURN_IF_FAILED(allocate_c(state, c, entries, error));
     RETURN_IF_FAILED(clear_values(problem, error));
     return CUSPARSE_CALL(error, CsrSetPointers, state->c, c->offsets, c->col_index, c->values);
 }
 
-static spb_status compute_frugally(spgemm_state *state, spb_error *error) {
+/* ALG2 and ALG3 ask for the least memory that will do, where ALG1 takes an upper bound. */
+static spb_status compute_in_less_memory(spgemm_state *state, spb_error *error) {
     float chunk =
         (float)fmin(1, fmax(state->method->chunk, SMALLEST_CHUNK / (double)state->products));
-    size_t estimating = 0, computing = 0;
-    RETURN_IF_FAILED(
-        CUSPARSE_CALL(error, SpGEMM_estimateMemory, VALUES(state), chunk, &estimating, NULL, NULL));
+    size_t estimate_bytes = 0, compute_bytes = 0;
+    RETURN_IF_FAILED(CUSPARSE_CALL(error, SpGEMM_estimateMemory, VALUES(state), chunk,
+                                   &estimate_bytes, NULL, NULL));
     /* The estimate is over before the computation starts, so they share a buffer. */
-    RETURN_IF_FAILED(provide(state, WORK_2, estimating, error));
-    RETURN_IF_FAILED(CUSPARSE_CALL(error, SpGEMM_estimateMemory, VALUES(state), chunk, &estimating,
-                                   state->buffers[WORK_2], &computing));
-    RETURN_IF_FAILED(provide(state, WORK_2, computing, error));
-    return CUSPARSE_CALL(error, SpGEMM_compute, VALUES(state), &computing, state->buffers[WORK_2]);
+    RETURN_IF_FAILED(reserve_buffer(state, WORK_2, estimate_bytes, error));
+    RETURN_IF_FAILED(CUSPARSE_CALL(error, SpGEMM_estimateMemory, VALUES(state), chunk,
+                                   &estimate_bytes, state->buffers[WORK_2], &compute_bytes));
+    RETURN_IF_FAILED(reserve_buffer(state, WORK_2, compute_bytes, error));
+    return CUSPARSE_CALL(error, SpGEMM_compute, VALUES(state), &compute_bytes,
+                         state->buffers[WORK_2]);
 }
 
-static spb_status multiply_at_once(spgemm_state *state, const spb_problem *problem,
-                                   spb_error *error) {
+static spb_status multiply_whole(spgemm_state *state, const spb_problem *problem,
+                                 spb_error *error) {
     WITH_BUFFER(state, WORK_1, error, SpGEMM_workEstimation, VALUES(state));
     if (state->method == &methods[ALG1])
         WITH_BUFFER(state, WORK_2, error, SpGEMM_compute, VALUES(state));
     else
-        RETURN_IF_FAILED(compute_frugally(state, error));
+        RETURN_IF_FAILED(compute_in_less_memory(state, error));
     RETURN_IF_FAILED(attach_c(state, problem, error));
     return CUSPARSE_CALL(error, SpGEMM_copy, VALUES(state));
 }
@@ -148,26 +148,21 @@ static spb_status count_for_reuse(spgemm_state *state, spb_error *error) {
     RETURN_IF_FAILED(CUSPARSE_CALL(error, SpGEMMreuse_nnz, PATTERNS(state), &bytes[0], NULL,
                                    &bytes[1], NULL, &bytes[2], NULL));
     for (int i = 0; i < 3; i++)
-        RETURN_IF_FAILED(provide(state, WORK_2 + i, bytes[i], error));
+        RETURN_IF_FAILED(reserve_buffer(state, WORK_2 + i, bytes[i], error));
     return CUSPARSE_CALL(error, SpGEMMreuse_nnz, PATTERNS(state), &bytes[0], buffers[0], &bytes[1],
                          buffers[1], &bytes[2], buffers[2]);
 }
 
-static void forget_descriptors(spgemm_state *state) {
-    if (state->progress)
-        cusparse.SpGEMM_destroyDescr(state->progress);
-    if (state->c)
-        cusparse.DestroySpMat(state->c);
-    if (state->b)
-        cusparse.DestroySpMat(state->b);
+static void destroy_descriptors(spgemm_state *state) {
+    CUSPARSE_DESTROY(SpGEMM_destroyDescr, state->progress);
+    CUSPARSE_DESTROY(DestroySpMat, state->c);
+    CUSPARSE_DESTROY(DestroySpMat, state->b);
     generic_end(&state->call);
-    state->b = state->c = NULL;
-    state->progress = NULL;
 }
 
 static spb_status make_descriptors(spgemm_state *state, const spb_problem *problem,
                                    spb_error *error) {
-    RETURN_IF_FAILED(size_c(state, problem->c, 0, error));
+    RETURN_IF_FAILED(allocate_c(state, problem->c, 0, error));
     problem->c->col_index = problem->c->values = NULL;
     RETURN_IF_FAILED(generic_begin(problem, &state->call, error));
     RETURN_IF_FAILED(describe_matrix(problem->b, &state->b, error));
@@ -180,11 +175,12 @@ static spb_status find_pattern_for_reuse(spgemm_state *state, const spb_problem 
     RETURN_IF_FAILED(make_descriptors(state, problem, error));
     WITH_BUFFER(state, WORK_1, error, SpGEMMreuse_workEstimation, PATTERNS(state));
     RETURN_IF_FAILED(count_for_reuse(state, error));
-    drop(state, WORK_1); /* Each buffer is freed at the point where NVIDIA's sample frees it. */
-    drop(state, WORK_2);
+    /* Each buffer is freed at the point where NVIDIA's sample frees it. */
+    free_buffer(state, WORK_1);
+    free_buffer(state, WORK_2);
     RETURN_IF_FAILED(attach_c(state, problem, error));
     WITH_BUFFER(state, WORK_5, error, SpGEMMreuse_copy, PATTERNS(state));
-    drop(state, WORK_3);
+    free_buffer(state, WORK_3);
     return SPB_OK;
 }
 
@@ -197,15 +193,15 @@ static spb_status learn_whether_to_clear(spgemm_state *state, const spb_matrix *
     RETURN_IF_FAILED(CUSPARSE_CALL(error, SpGEMMreuse_compute, VALUES(state)));
     RETURN_IF_FAILED(gpu_wait(error));
     RETURN_IF_FAILED(gpu_copy(first_value, c->values, type_size(c->type), error));
-    state->clearing = isnan(value_get(c->type, first_value, 0).re) ? NEEDED : NEEDLESS;
+    state->clearing_of_c = isnan(value_get(c->type, first_value, 0).re) ? NEEDED : NEEDLESS;
     return SPB_OK;
 }
 
-static spb_status multiply_again(spgemm_state *state, const spb_problem *problem,
-                                 spb_error *error) {
-    if (state->clearing == UNTRIED)
+static spb_status multiply_values(spgemm_state *state, const spb_problem *problem,
+                                  spb_error *error) {
+    if (state->clearing_of_c == UNTRIED)
         RETURN_IF_FAILED(learn_whether_to_clear(state, problem->c, error));
-    if (state->clearing == NEEDED)
+    if (state->clearing_of_c == NEEDED)
         RETURN_IF_FAILED(clear_values(problem, error));
     return CUSPARSE_CALL(error, SpGEMMreuse_compute, VALUES(state));
 }
@@ -213,8 +209,8 @@ static spb_status multiply_again(spgemm_state *state, const spb_problem *problem
 static spb_status multiply(spgemm_state *state, const spb_problem *problem, spb_error *error) {
     spb_status status = make_descriptors(state, problem, error);
     if (status == SPB_OK)
-        status = multiply_at_once(state, problem, error);
-    forget_descriptors(state);
+        status = multiply_whole(state, problem, error);
+    destroy_descriptors(state);
     return status;
 }
 
@@ -225,21 +221,21 @@ static void note_workspace(const spgemm_state *state) {
 }
 
 static spb_status make_empty(spgemm_state *state, const spb_problem *problem, spb_error *error) {
-    RETURN_IF_FAILED(size_c(state, problem->c, 0, error));
+    RETURN_IF_FAILED(allocate_c(state, problem->c, 0, error));
     return CUDA_CALL(error, cudaMemsetAsync, problem->c->offsets, 0, state->sizes[C_OFFSETS],
                      problem->stream);
 }
 
 static spb_status run(const spb_problem *problem, void *opaque, spb_error *error) {
     spgemm_state *state = opaque;
-    if (state->products == 0) /* cuSPARSE refuses some empty matrices */
+    if (state->products == 0) /* cuSPARSE refuses some empty matrices. */
         return make_empty(state, problem, error);
     if (state->plan->keeps_pattern)
-        return multiply_again(state, problem, error);
+        return multiply_values(state, problem, error);
     spb_status status;
     while ((status = multiply(state, problem, error)) == SPB_NO_MEMORY &&
            state->method < state->last_resort) {
-        drop_all(state);
+        free_buffers(state);
         state->method++;
     }
     snprintf(state->plan->variant, sizeof state->plan->variant, "%s", state->method->name);
@@ -270,18 +266,16 @@ static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, 
 }
 
 static void release(void *state) {
-    forget_descriptors(state);
-    drop_all(state);
+    destroy_descriptors(state);
+    free_buffers(state);
     free(state);
 }
 
 /* cuSPARSE's product of halves is itself in halves, and spbench's must be f32. */
-#define TYPES (SPB_ALL_TYPES & ~SPB_BIT(SPB_F16) & ~SPB_BIT(SPB_BF16))
-#define KERNEL(name, method, its_indices, its_flags)                                               \
+#define KERNEL(name, method, its_indices, flags)                                                   \
     {                                                                                              \
-        .backend = "cusparse", .alg = (name), .format = SPB_CSR, .place = SPB_DEVICE,              \
-        .types = TYPES, .indices = (its_indices), .flags = (its_flags), .parameter = (method),     \
-        .prepare = prepare, .run = run, .release = release, .op = SPB_SPGEMM                       \
+        CUSPARSE_KERNEL(SPB_SPGEMM, SPB_CSR, name, method, flags),                                 \
+            .types = NO_HALVES, .indices = (its_indices), .run = run, .release = release           \
     }
 
 const spb_kernel cusparse_spgemm_kernels[] = {
