@@ -15,17 +15,17 @@ Order = Literal["C", "F"]
 
 
 class Array:
-    """Where the values of `raw` lie, and how its package makes more arrays."""
+    """An Array says where the values of `raw` lie, and makes more arrays of its package."""
 
     on_gpu = False
     package: Any = np
-    stream: int | None = None  # the cudaStream_t that orders work on it
+    stream: int | None = None  # This cudaStream_t orders the work on the array.
 
     def __init__(self, raw: Any) -> None:
         self.raw = raw
         self.dtype: np.dtype[Any] = raw.dtype
         self.shape: tuple[int, ...] = raw.shape
-        self.strides: tuple[int, ...] = raw.strides  # in bytes
+        self.strides: tuple[int, ...] = raw.strides  # Strides count bytes.
         self.address: int = raw.ctypes.data
 
     def new(self, shape: tuple[int, ...], dtype: np.dtype[Any], order: Order = "C") -> "Array":
@@ -35,9 +35,9 @@ class Array:
         self.raw[...] = source.raw
 
     def copy(self, dtype: np.dtype[Any], order: Order = "C") -> "Array":
-        made = self.new(self.shape, dtype, order)
-        made.assign(self)
-        return made
+        duplicate = self.new(self.shape, dtype, order)
+        duplicate.assign(self)
+        return duplicate
 
     def conjugated(self) -> "Array":
         return type(self)(self.package.conj(self.raw))
@@ -55,7 +55,7 @@ class Array:
         return self
 
     def is_packed(self) -> bool:
-        """Whether this vector, or matrix of one column, is aligned and has no gaps."""
+        """Says whether this vector, or matrix of one column, is aligned and has no gaps."""
         size = self.dtype.itemsize
         return self.address % size == 0 and (self.shape[0] < 2 or self.strides[0] == size)
 
@@ -63,7 +63,7 @@ class Array:
         return self if self.dtype == dtype and self.is_packed() else self.copy(dtype)
 
     def leading_dimension(self, order: Order) -> int | None:
-        """As BLAS counts it, or None if this matrix does not lie in that order."""
+        """Returns it as BLAS counts it, or None if this matrix does not lie in that order."""
         if 0 in self.shape:
             return 0
         size = self.dtype.itemsize
@@ -88,10 +88,10 @@ class Array:
         return bool(self.raw.flags.writeable)
 
     def is_view_of(self, other: "Array") -> bool:
-        """Whether it has all of the other's values, where they lie and in their order."""
-        mine, theirs = self.flat(), other.flat()
+        """Says whether it has all of the other's values, where they lie and in their order."""
+        own_values, other_values = self.flat(), other.flat()
         return all(
-            getattr(mine, name) == getattr(theirs, name)
+            getattr(own_values, name) == getattr(other_values, name)
             for name in ("address", "shape", "strides", "dtype")
         )
 
@@ -110,7 +110,7 @@ class Array:
 
 
 class CudaArray(Array):
-    """Anything with the CUDA array interface, which says nothing of how to make or copy arrays."""
+    """The CUDA array interface describes an array, but not how to make or copy one."""
 
     on_gpu = True
 
@@ -145,7 +145,7 @@ class CudaArray(Array):
 
 
 class CupyArray(CudaArray):
-    """Its attributes are quicker to read than its CUDA array interface, in a solver's loop."""
+    """A CuPy array's attributes are quicker to read than its CUDA array interface."""
 
     read_only = False
 
@@ -160,7 +160,7 @@ class CupyArray(CudaArray):
 
 
 class TorchArray(CudaArray):
-    """A tensor on the GPU. Its CUDA array interface names no stream, and ignores conj()."""
+    """A GPU tensor's CUDA array interface names no stream, and ignores conj()."""
 
     def __init__(self, raw: Any) -> None:
         self.raw = tensor = plain_tensor(raw)
@@ -196,8 +196,8 @@ def row_major_strides(shape: tuple[int, ...], dtype: np.dtype[Any]) -> tuple[int
     return tuple(strides)
 
 
-def is_instance(thing: object, package: str, name: str) -> bool:
-    return isinstance(thing, getattr(sys.modules.get(package), name, ()))
+def is_instance(candidate: object, package: str, name: str) -> bool:
+    return isinstance(candidate, getattr(sys.modules.get(package), name, ()))
 
 
 def detached(tensor: Any) -> Any:
@@ -209,7 +209,7 @@ def detached(tensor: Any) -> Any:
 
 
 def plain_tensor(tensor: Any) -> Any:
-    """The tensor with any lazy conjugate or sign applied, in a type that NumPy has."""
+    """Returns the tensor with any lazy conjugate or sign applied, in a type that NumPy has."""
     torch, tensor = sys.modules["torch"], detached(tensor)
     if tensor.layout != torch.strided:
         raise BadInputError(f"a dense tensor is needed here, not a {tensor.layout}")
@@ -220,18 +220,24 @@ def plain_tensor(tensor: Any) -> Any:
     return tensor.float() if is_narrow and tensor.dtype != torch.float16 else tensor
 
 
-def as_array(thing: Any, *, must_stay_on_gpu: bool = False) -> Array:
+def as_array(candidate: Any, *, must_stay_on_gpu: bool = False) -> Array:
     """Other packages' arrays come to the host if they can, unless they `must_stay_on_gpu`."""
-    if type(thing) is np.ndarray:
-        return Array(thing)
-    if is_instance(thing, "cupy", "ndarray"):
-        return CupyArray(thing)
-    if is_instance(thing, "torch", "Tensor"):
-        return TorchArray(thing) if thing.is_cuda else Array(np.asarray(plain_tensor(thing)))
-    stays = must_stay_on_gpu or not hasattr(thing, "__array__")
-    if stays and hasattr(thing, "__cuda_array_interface__"):
-        return CudaArray(thing)
+    if type(candidate) is np.ndarray:
+        return Array(candidate)
+    if is_instance(candidate, "cupy", "ndarray"):
+        return CupyArray(candidate)
+    if is_instance(candidate, "torch", "Tensor"):
+        return (
+            TorchArray(candidate)
+            if candidate.is_cuda
+            else Array(np.asarray(plain_tensor(candidate)))
+        )
+    stays_on_gpu = must_stay_on_gpu or not hasattr(candidate, "__array__")
+    if stays_on_gpu and hasattr(candidate, "__cuda_array_interface__"):
+        return CudaArray(candidate)
     try:
-        return Array(np.asarray(thing))
+        return Array(np.asarray(candidate))
     except (TypeError, ValueError, RuntimeError) as failure:
-        raise BadInputError(f"NumPy cannot take this {type(thing).__name__}: {failure}") from None
+        raise BadInputError(
+            f"NumPy cannot take this {type(candidate).__name__}: {failure}"
+        ) from None

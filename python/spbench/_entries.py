@@ -25,11 +25,11 @@ class Sparse(Protocol):
 
 @dataclass(frozen=True)
 class ValueOrder:
-    """How a user's value array gives the values that the library takes."""
+    """A ValueOrder says how a user's value array gives the values that the library takes."""
 
     shape: tuple[int, ...]
-    positions: Any = None  # in the flattened array. None stands for all, as they are
-    run_starts: Any = None  # of the runs of `positions` that are summed, each to one value
+    positions: Any = None  # They index the flattened array. None takes it as it is.
+    run_starts: Any = None  # Each run of `positions` is summed to one value.
     others_are_zero: bool = False
 
     def gather(self, given: Array) -> Array:
@@ -42,10 +42,10 @@ class ValueOrder:
             return given.flat()
         if self.run_starts is not None:
             given = given.to_host()
-        taken = given.flat().take(self.positions)
-        if self.others_are_zero and count_nonzero(taken) < count_nonzero(given):
+        selection = given.flat().take(self.positions)
+        if self.others_are_zero and count_nonzero(selection) < count_nonzero(given):
             raise BadInputError("a value that was 0 no longer is: a new pattern needs a new plan")
-        return taken if self.run_starts is None else sum_runs(taken.raw, self.run_starts)
+        return selection if self.run_starts is None else sum_runs(selection.raw, self.run_starts)
 
 
 def sum_runs(values: Any, starts: Any) -> Array:
@@ -57,12 +57,12 @@ def sum_runs(values: Any, starts: Any) -> Array:
 class Entries:
     format: str
     shape: tuple[int, int]
-    indices: dict[str, Any]  # those of offsets, row_index and col_index that the format has
+    indices: dict[str, Any]  # The keys are those of spb_sparse_view that the format has.
     values: Array
     order: ValueOrder
 
 
-def gathered(
+def checked_entries(
     format: str, shape: Any, indices: dict[str, Any], data: Array, order: ValueOrder
 ) -> Entries:
     values = order.gather(data)
@@ -74,7 +74,7 @@ def gathered(
 def coordinates(shape: Any, rows: Any, columns: Any, data: Any, positions: Any = None) -> Entries:
     values = as_array(data)
     indices = {"row_index": rows.reshape(-1), "col_index": columns.reshape(-1)}
-    return gathered("coo", shape, indices, values, ValueOrder(values.shape, positions))
+    return checked_entries("coo", shape, indices, values, ValueOrder(values.shape, positions))
 
 
 def compressed(format: str, shape: Any, offsets: Any, inner: Any, data: Any) -> Entries:
@@ -82,17 +82,20 @@ def compressed(format: str, shape: Any, offsets: Any, inner: Any, data: Any) -> 
     values = as_array(data)
     if len(offsets) != shape[format == "csc"] + 1:
         raise BadInputError(WRONG_LENGTHS)
-    used = slice(int(offsets[-1]))
-    indices = {"offsets": offsets, "row_index" if format == "csc" else "col_index": inner[used]}
-    order = ValueOrder(values.shape, None if used.stop == len(data) else used)
-    return gathered(format, shape, indices, values, order)
+    used_part = slice(int(offsets[-1]))
+    indices = {
+        "offsets": offsets,
+        "row_index" if format == "csc" else "col_index": inner[used_part],
+    }
+    order = ValueOrder(values.shape, None if used_part.stop == len(data) else used_part)
+    return checked_entries(format, shape, indices, values, order)
 
 
 def from_dense(dense: Any) -> Entries:
     rows, columns = np.nonzero(dense)
     indices = {"offsets": np.searchsorted(rows, np.arange(len(dense) + 1)), "col_index": columns}
     order = ValueOrder(dense.shape, rows * dense.shape[1] + columns, others_are_zero=True)
-    return gathered("csr", dense.shape, indices, Array(dense), order)
+    return checked_entries("csr", dense.shape, indices, Array(dense), order)
 
 
 def from_diagonals(matrix: Any) -> Entries:
@@ -100,11 +103,11 @@ def from_diagonals(matrix: Any) -> Entries:
     package, (height, width) = as_array(matrix.data).package, matrix.shape
     columns = package.broadcast_to(package.arange(matrix.data.shape[1]), matrix.data.shape)
     rows = columns - matrix.offsets[:, None]
-    inside = (rows >= 0) & (rows < height) & (columns < width)
-    positions = package.flatnonzero(inside)
+    is_inside = (rows >= 0) & (rows < height) & (columns < width)
+    positions = package.flatnonzero(is_inside)
     if package is not np:
-        positions = positions.get()  # an update may come from the host
-    return coordinates(matrix.shape, rows[inside], columns[inside], matrix.data, positions)
+        positions = positions.get()  # An update may come from the host.
+    return coordinates(matrix.shape, rows[is_inside], columns[is_inside], matrix.data, positions)
 
 
 def from_sparse(matrix: Any) -> Entries:
@@ -112,7 +115,7 @@ def from_sparse(matrix: Any) -> Entries:
     if format == "dia":
         return from_diagonals(matrix)
     if format in ("coo", "bsr") and hasattr(matrix, "tocoo"):
-        pattern = matrix.tocoo(copy=False)  # this neither sorts nor sums
+        pattern = matrix.tocoo(copy=False)  # This neither sorts nor sums.
         return coordinates(matrix.shape, pattern.row, pattern.col, matrix.data)
     if format not in ("csr", "csc"):
         format, matrix = "csr", matrix.tocsr()
@@ -120,10 +123,10 @@ def from_sparse(matrix: Any) -> Entries:
 
 
 def tensor_arrays(tensor: Any) -> tuple[str, Any, Any, Any]:
-    """A sparse tensor's format, its offsets or COO's rows, its other indices, and its values."""
+    """Returns the format, the offsets or COO's rows, the other indices, and the values."""
     format = str(tensor.layout).removeprefix("torch.sparse_")
     if format == "coo":
-        rows, columns = tensor._indices()  # indices() would have the duplicates summed first
+        rows, columns = tensor._indices()  # indices() would have the duplicates summed first.
         return format, rows, columns, tensor._values()
     if format in ("csr", "bsr"):
         return format, tensor.crow_indices(), tensor.col_indices(), tensor.values()
@@ -147,10 +150,10 @@ def from_tensor(tensor: Any) -> Entries:
     return coordinates(shape, rows.expand(data.shape), columns.expand(data.shape), data)
 
 
-def is_sparse(thing: Any) -> bool:
-    if is_instance(thing, "torch", "Tensor"):
-        return bool(thing.layout != sys.modules["torch"].strided)
-    return hasattr(thing, "tocsr") and hasattr(thing, "shape")
+def is_sparse(candidate: Any) -> bool:
+    if is_instance(candidate, "torch", "Tensor"):
+        return bool(candidate.layout != sys.modules["torch"].strided)
+    return hasattr(candidate, "tocsr") and hasattr(candidate, "shape")
 
 
 def entries_of(matrix: Any) -> Entries:
@@ -169,15 +172,15 @@ def entries_of(matrix: Any) -> Entries:
         return from_dense(np.asarray(matrix))
     try:
         return from_tensor(detached(matrix)) if is_tensor else from_sparse(matrix)
-    except AttributeError as failure:  # another package's matrix only resembles SciPy's
+    except AttributeError as failure:  # Another package's matrix only resembles SciPy's.
         raise unknown_kind from failure
 
 
 @dataclass(frozen=True)
 class Storage:
-    """A matrix's own arrays, which take no time to find."""
+    """Storage has a matrix's own arrays, its format, its shape and that of its `data`."""
 
-    layout: tuple[str, tuple[int, ...], tuple[int, ...]]  # the format, its shape and that of `data`
+    layout: tuple[str, tuple[int, ...], tuple[int, ...]]
     indices: list[Array]
     data: Array
 
@@ -193,7 +196,7 @@ INDEX_ATTRIBUTES = {
 
 
 def storage_of(matrix: Any) -> Storage | None:
-    """None for a matrix that keeps its values in no array of entries."""
+    """Returns None for a matrix that keeps its values in no array of entries."""
     if not is_sparse(matrix) or len(matrix.shape) != 2:
         return None
     if is_instance(matrix, "torch", "Tensor"):
@@ -211,7 +214,7 @@ def storage_of(matrix: Any) -> Storage | None:
 
 
 def rows_and_columns(entries: Entries) -> tuple[Any, Any] | None:
-    """None if the offsets are broken, which is for the library to explain."""
+    """Returns None if the offsets are broken, which is for the library to explain."""
     indices = {name: np.asarray(part) for name, part in entries.indices.items()}
     if entries.format == "coo":
         return indices["row_index"], indices["col_index"]
@@ -229,7 +232,7 @@ def strictly_rise(major: Any, minor: Any) -> bool:
 
 
 def with_duplicates_summed(entries: Entries) -> Entries:
-    """For a narrower type: the library would sum only what rounding has left of them."""
+    """Sums before rounding to a narrower type, since the library could sum only afterwards."""
     pattern = rows_and_columns(entries)
     if pattern is None or strictly_rise(*pattern) or strictly_rise(*pattern[::-1]):
         return entries
@@ -238,8 +241,10 @@ def with_duplicates_summed(entries: Entries) -> Entries:
     starts = np.flatnonzero(np.r_[True, (rows[1:] != rows[:-1]) | (columns[1:] != columns[:-1])])
     if len(starts) == len(rows):
         return entries
-    earlier = entries.order.positions  # a slice starts at 0, and so moves nothing
-    positions = earlier[by_position] if isinstance(earlier, np.ndarray) else by_position
+    first_positions = entries.order.positions  # A slice starts at 0, and so moves nothing.
+    positions = (
+        first_positions[by_position] if isinstance(first_positions, np.ndarray) else by_position
+    )
     return Entries(
         "coo",
         entries.shape,

@@ -26,7 +26,7 @@ from . import errors
 
 StrPath = str | os.PathLike[str]
 
-# In the order of spb_status, after SPB_OK.
+# These are in the order of spb_status, after SPB_OK.
 EXCEPTIONS = (
     errors.BadInputError,
     errors.UnsupportedError,
@@ -53,7 +53,7 @@ class Scalar(Structure):
 
 
 class Arrays(Structure):
-    """An spb_matrix."""
+    """This mirrors spb_matrix."""
 
     _fields_ = (
         *((name, c_int) for name in ("format", "place", "type", "index")),
@@ -64,7 +64,7 @@ class Arrays(Structure):
 
 
 class View(Structure):
-    """An spb_sparse_view."""
+    """This mirrors spb_sparse_view."""
 
     _fields_ = (
         *((name, c_int) for name in ("format", "place", "type", "index", "base")),
@@ -74,7 +74,7 @@ class View(Structure):
 
 
 class Info(Structure):
-    """An spb_spmv_info."""
+    """This mirrors spb_spmv_info."""
 
     _fields_ = (
         *((name, c_int) for name in ("place", "type", "trans")),
@@ -86,7 +86,7 @@ class Info(Structure):
     )
 
 
-OnRecord = CFUNCTYPE(c_bool, c_void_p, POINTER(c_char_p))  # a record starts with its JSON
+OnRecord = CFUNCTYPE(c_bool, c_void_p, POINTER(c_char_p))  # A record starts with its JSON.
 OnWarning = CFUNCTYPE(None, c_void_p, c_char_p)
 
 
@@ -114,14 +114,14 @@ with keeping_affinity():
     )
 BINDS_THREADS = bool(library.omp_get_proc_bind())
 
-# From the plan to y, and to ldy.
+# SpMV's parameters from the plan to y, and SpMM's to ldy, are the same for the host and the GPU.
 SPMV = c_void_p, Scalar, c_void_p, Scalar, c_void_p
 SPMM = c_void_p, c_int, c_int64, Scalar, c_void_p, c_int64, Scalar, c_void_p, c_int64
-Options, Handle, Listens = POINTER(c_char_p), POINTER(c_void_p), POINTER(Listener)
+Options, Handle, ListenerPointer = POINTER(c_char_p), POINTER(c_void_p), POINTER(Listener)
 SIGNATURES: dict[str, tuple[Any, ...]] = {
     "spb_version": (c_char_p,),
     "spb_cusparse_version": (c_int, c_char_p, c_char_p, c_char_p),
-    "spb_csr_read": (c_int, c_char_p, Options, Listens, Handle, c_char_p),
+    "spb_csr_read": (c_int, c_char_p, Options, ListenerPointer, Handle, c_char_p),
     "spb_csr_assemble": (c_int, POINTER(View), Options, Handle, c_char_p),
     "spb_csr_arrays": (POINTER(Arrays), c_void_p),
     "spb_csr_free": (None, c_void_p),
@@ -136,7 +136,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "spb_spmv_update": (c_int, c_void_p, c_void_p, c_int64, c_int, c_void_p, c_char_p),
     "spb_spmv_update_from": (c_int, c_void_p, c_void_p, c_char_p),
     "spb_spmv_free": (None, c_void_p),
-    "spb_run": (c_int, c_char_p, c_void_p, Options, Listens, c_char_p),
+    "spb_run": (c_int, c_char_p, c_void_p, Options, ListenerPointer, c_char_p),
 }
 for function_name, (result, *parameters) in SIGNATURES.items():
     getattr(library, function_name).restype = result
@@ -157,10 +157,10 @@ def call(function: Callable[..., int], *arguments: object) -> None:
 
 
 def encode(text: StrPath) -> bytes:
-    encoded = os.fsencode(text)
-    if b"\0" in encoded:
+    name_bytes = os.fsencode(text)
+    if b"\0" in name_bytes:
         raise errors.BadInputError(f"{text!r} holds a NUL")
-    return encoded
+    return name_bytes
 
 
 def option_value(name: str, value: object) -> str:
@@ -176,13 +176,13 @@ def option_value(name: str, value: object) -> str:
 
 
 def option_words(name: str, value: object) -> Iterable[str]:
-    flag = "--" + name.removesuffix("_").replace("_", "-")  # `from` is one of Python's words
+    flag = "--" + name.removesuffix("_").replace("_", "-")  # Python reserves `from`.
     if value is None:
         return []
     if name in FLAGS and isinstance(value, bool | np.bool_):
         return [flag] if value else []
-    repeated = value if name == "plugin" and isinstance(value, list | tuple) else [value]
-    return [f"{flag}={option_value(name, item)}" for item in repeated]
+    values = value if name == "plugin" and isinstance(value, list | tuple) else [value]
+    return [f"{flag}={option_value(name, item)}" for item in values]
 
 
 def option_array(options: Mapping[str, object]) -> "ctypes.Array[c_char_p]":
@@ -190,7 +190,7 @@ def option_array(options: Mapping[str, object]) -> "ctypes.Array[c_char_p]":
     return (c_char_p * (len(words) + 1))(*words)
 
 
-class Audience:
+class Messages:
     """Collects what a call has to tell, as Python cannot raise through the library."""
 
     def __init__(self) -> None:
@@ -211,12 +211,12 @@ class Audience:
 
 
 def version() -> str:
-    """The version of libspbench."""
+    """Returns the version of libspbench."""
     return os.fsdecode(library.spb_version())
 
 
 def cusparse_version(path: StrPath | None = None) -> str:
-    """The version of the cuSPARSE that `run` would load with `cusparse=path`. Needs no GPU."""
-    found = ctypes.create_string_buffer(32)
-    call(library.spb_cusparse_version, None if path is None else encode(path), found)
-    return found.value.decode()
+    """Returns the version that `run` would load with `cusparse=path`. It needs no GPU."""
+    version_text = ctypes.create_string_buffer(32)
+    call(library.spb_cusparse_version, None if path is None else encode(path), version_text)
+    return version_text.value.decode()

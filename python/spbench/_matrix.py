@@ -10,16 +10,16 @@ from numpy.typing import NDArray
 
 from ._arrays import Array, as_array
 from ._entries import Sparse, ValueOrder, entries_of, storage_of, with_duplicates_summed
-from ._library import FORMATS, Audience, StrPath, View, call, encode, library, option_array
+from ._library import FORMATS, Messages, StrPath, View, call, encode, library, option_array
 from ._streams import refuse_capture
 from ._values import TYPES, own_type, rounded
 
-Matrix = StrPath | Sparse | NDArray[Any] | Any  # Any is PyTorch's tensor
+Matrix = StrPath | Sparse | NDArray[Any] | Any  # Any stands for PyTorch's tensor.
 LARGEST_INT32 = np.iinfo(np.int32).max
 
 
 class Csr:
-    """An spb_csr, with the arrays that it borrows."""
+    """A Csr owns an spb_csr and the arrays that it borrows."""
 
     def __init__(
         self,
@@ -38,16 +38,16 @@ class Csr:
         self.dtype = np.dtype(next(name for name, code in TYPES.items() if code == arrays.type))
 
     def borrowed_indices(self) -> list[Array]:
-        """The offsets and the columns, unless the library had to sort them into its own."""
+        """Returns the offsets and the columns, unless the library had to sort them into its own."""
         return [array for name, array in self.borrowed.items() if name != "values"]
 
 
 def read(matrix: StrPath, options: Mapping[str, object]) -> Csr:
-    handle, audience = c_void_p(), Audience()
+    handle, messages = c_void_p(), Messages()
     words = option_array(options)
-    call(library.spb_csr_read, encode(matrix), words, audience.listener(), byref(handle))
+    call(library.spb_csr_read, encode(matrix), words, messages.listener(), byref(handle))
     csr = Csr(handle)
-    audience.warn()
+    messages.warn()
     return csr
 
 
@@ -57,9 +57,9 @@ def fits_32_bits(indices: Array) -> bool:
     return max(-int(indices.raw.min()), int(indices.raw.max())) <= LARGEST_INT32
 
 
-def index_type(indices: list[Array], sizes: tuple[int, ...], wanted: object) -> np.dtype[Any]:
-    """The narrowest that will do, unless `wanted` names 64 bits."""
-    if str(wanted) == "64":
+def index_type(indices: list[Array], sizes: tuple[int, ...], index_bits: object) -> np.dtype[Any]:
+    """Returns the narrowest type that will do, unless `index_bits` names 64 bits."""
+    if str(index_bits) == "64":
         return np.dtype(np.int64)
     fits = max(sizes) <= LARGEST_INT32 and all(map(fits_32_bits, indices))
     return np.dtype(np.int32 if fits else np.int64)
@@ -78,14 +78,14 @@ def wrap(
         entries = with_duplicates_summed(entries)
     values = rounded(entries.values, dtype)
     nnz = values.shape[0]
-    given = {name: as_array(part) for name, part in entries.indices.items()}
-    index = index_type(list(given.values()), (*entries.shape, nnz), index_bits)
-    parts = {name: part.packed(index) for name, part in given.items()} | {"values": values}
+    originals = {name: as_array(part) for name, part in entries.indices.items()}
+    index = index_type(list(originals.values()), (*entries.shape, nnz), index_bits)
+    parts = {name: part.packed(index) for name, part in originals.items()} | {"values": values}
     borrows = entries.format == "csr"
     if borrows:
-        given["values"] = entries.values
+        originals["values"] = entries.values
         parts = {
-            name: part.copy(part.dtype) if part is given[name] else part
+            name: part.copy(part.dtype) if part is originals[name] else part
             for name, part in parts.items()
         }
     view = View(

@@ -42,8 +42,8 @@ def release(handle: c_void_p, _matrix: Csr) -> None:
     library.spb_spmv_free(handle)
 
 
-class Prepared:
-    """An spb_spmv_plan, which a Plan shares with its transposes."""
+class PlanFamily:
+    """A family owns the spb_spmv_plan that a Plan shares with its transposes."""
 
     def __init__(self, matrix: Csr, source: Source | None, options: Mapping[str, object]) -> None:
         self.handle = c_void_p()
@@ -57,7 +57,7 @@ class Prepared:
         self.siblings = {self.trans: self.handle}
 
     def sibling(self, trans: Trans, stream: int | None) -> c_void_p:
-        """The plan for op(A), which is built at the first request."""
+        """Returns the plan for op(A), which is built at the first request."""
         if trans not in self.siblings:
             if self.on_gpu:
                 refuse_capture("use this transpose once before the capture", stream)
@@ -78,7 +78,7 @@ class Prepared:
         new.finish_reading()
 
     def update_from(self, matrix: Matrix) -> None:
-        """A matrix in the first order needs no sorting, which would take as long as a new plan."""
+        """A matrix in the plan's own order is spared a sort, which costs as much as a new plan."""
         storage = storage_of(matrix)
         if self.on_gpu:
             refuse_capture("give update the values alone, which need no check of the pattern")
@@ -97,26 +97,26 @@ class Plan:
     """A matrix made ready for `plan @ x`. `spbench.plan` makes one."""
 
     ndim = 2
-    __array_ufunc__ = None  # so that NumPy and CuPy leave `x @ plan` to the plan
+    __array_ufunc__ = None  # NumPy and CuPy then leave `x @ plan` to the plan.
 
-    def __init__(self, prepared: Prepared, transposed: bool, conjugated: bool) -> None:
-        self._prepared = prepared
+    def __init__(self, family: PlanFamily, transposed: bool, conjugated: bool) -> None:
+        self._family = family
         self._transposed = transposed
         self._conjugated = conjugated and self.dtype.kind == "c"
         # The library has no plan for the conjugate alone, so that takes the matrix's own.
         self._trans = Trans.N if not transposed else Trans.H if self._conjugated else Trans.T
 
     def _handle(self, stream: int | None = None) -> c_void_p:
-        return self._prepared.sibling(self._trans, stream)
+        return self._family.sibling(self._trans, stream)
 
     @property
     def shape(self) -> tuple[int, int]:
-        rows, cols = self._prepared.matrix.shape
+        rows, cols = self._family.matrix.shape
         return (cols, rows) if self._transposed else (rows, cols)
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return self._prepared.matrix.dtype
+        return self._family.matrix.dtype
 
     @property
     def variant(self) -> str:
@@ -141,12 +141,12 @@ class Plan:
     @property
     def T(self) -> "Plan":
         """The transpose. It shares this plan's updates, and is built when it is first used."""
-        return Plan(self._prepared, not self._transposed, self._conjugated)
+        return Plan(self._family, not self._transposed, self._conjugated)
 
     @property
     def H(self) -> "Plan":
         """The conjugate transpose, as `T`."""
-        return Plan(self._prepared, not self._transposed, not self._conjugated)
+        return Plan(self._family, not self._transposed, not self._conjugated)
 
     def transpose(self) -> "Plan":
         return self.T
@@ -159,11 +159,11 @@ class Plan:
         (rows, cols), dtype = self.shape, self.dtype
         output = None if out is None else as_output(out)
         operand = as_operand(x, must_stay_on_gpu=output is not None and output.on_gpu)
-        check_x(operand, cols, dtype, self._prepared.on_gpu)
+        check_x(operand, cols, dtype, self._family.on_gpu)
         if output is not None:
             check_output(output, operand, rows, dtype)
         handle = self._handle(operand.stream)
-        self._prepared.wait_if_on_host(operand)
+        self._family.wait_if_on_host(operand)
         try:
             if self._conjugated and not self._transposed:
                 y = multiply(handle, rows, dtype, operand.conjugated(), None).conjugated()
@@ -179,7 +179,7 @@ class Plan:
             output.assign(y)
         return out
 
-    # The names that SciPy's and CuPy's solvers call.
+    # SciPy's and CuPy's solvers call these names.
     matvec = matmat = dot
 
     def rmatvec(self, x: Any, out: Any = None) -> Any:
@@ -191,7 +191,7 @@ class Plan:
     def __matmul__(self, x: Any) -> Any:
         return self.dot(x)
 
-    # As a LinearOperator's. On a small matrix, SciPy's lobpcg needs an operator that it can call.
+    # A LinearOperator has these too, and SciPy's lobpcg calls its operator if the matrix is small.
     __call__ = __mul__ = __matmul__
 
     def __rmatmul__(self, x: Any) -> Any:
@@ -208,19 +208,19 @@ class Plan:
         `values` is a sparse matrix, whose pattern is checked, or an array with the shape and order
         of the `data` that the plan was made from, duplicates and all.
         """
-        prepared = self._prepared
+        family = self._family
         if is_sparse(values):
-            prepared.update_from(detached(values))
+            family.update_from(detached(values))
             return
         array = as_array(values, must_stay_on_gpu=True)
-        matrix = prepared.source and prepared.source.changed_matrix(array)
+        matrix = family.source and family.source.changed_matrix(array)
         if matrix is None:
-            prepared.update_values(array)
+            family.update_values(array)
         else:
-            prepared.update_from(matrix)
+            family.update_from(matrix)
 
     def aslinearoperator(self, operator_class: Any = None) -> Any:
-        """As SciPy's `LinearOperator`, or as CuPy's if that class is given."""
+        """Returns the plan as SciPy's `LinearOperator`, or as CuPy's if that class is given."""
         make = operator_class or importlib.import_module("scipy.sparse.linalg").LinearOperator
         products = {"rmatvec": self.rmatvec, "matmat": self.matmat, "rmatmat": self.rmatmat}
         return make(self.shape, self.matvec, dtype=self.dtype, **products)
@@ -267,5 +267,5 @@ def plan(matrix: Matrix, *, type: str | None = None, **options: object) -> Plan:
         csr = wrap(matrix, threads, np.dtype(TYPE_NAMES[type]) if type else None, index)
     if options.get("backend") not in (None, "cpu", "ref"):
         refuse_capture("make the plan before the capture")
-    prepared = Prepared(csr, watch(matrix, csr.borrowed_indices()), options)
-    return Plan(prepared, prepared.trans != Trans.N, prepared.trans == Trans.H)
+    family = PlanFamily(csr, watch(matrix, csr.borrowed_indices()), options)
+    return Plan(family, family.trans != Trans.N, family.trans == Trans.H)

@@ -19,7 +19,7 @@ def result_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
 
 def as_operand(x: object, *, must_stay_on_gpu: bool = False) -> Array:
     operand = as_array(x, must_stay_on_gpu=must_stay_on_gpu)
-    if not operand.shape and getattr(x, "shape", None):  # NumPy took it for a single object
+    if not operand.shape and getattr(x, "shape", None):  # NumPy took x for a single object.
         raise BadInputError(
             f"x must be a dense array, not a {type(x).__name__}: "
             "for a product of operators, use plan.aslinearoperator()"
@@ -50,10 +50,10 @@ def as_output(out: object) -> Array:
 
 
 def check_output(y: Array, x: Array, rows: int, dtype: np.dtype[Any]) -> None:
-    shape, wanted = (rows, *x.shape[1:]), result_type(dtype)
-    if y.shape != shape or y.dtype != wanted:
+    shape, y_type = (rows, *x.shape[1:]), result_type(dtype)
+    if y.shape != shape or y.dtype != y_type:
         raise BadInputError(
-            f"`out` must be {wanted} of shape {shape}, not {y.dtype} of shape {y.shape}"
+            f"`out` must be {y_type} of shape {shape}, not {y.dtype} of shape {y.shape}"
         )
     if type(y) is not type(x) or y.stream != x.stream:
         raise BadInputError(
@@ -62,20 +62,20 @@ def check_output(y: Array, x: Array, rows: int, dtype: np.dtype[Any]) -> None:
 
 
 def lies_as(array: Array, order: Order | None) -> bool:
-    """No order stands for a single vector."""
+    """An `order` of None stands for a single vector."""
     return array.is_packed() if order is None else array.leading_dimension(order) is not None
 
 
 def choose_order(x: Array, out: Array | None, dtype: np.dtype[Any]) -> Order | None:
-    """The one that needs the fewest copies. A tie goes to that of x, and then to rows."""
+    """Returns the order that needs the fewest copies. A tie goes to x's, and then to rows."""
     if len(x.shape) == 1 or x.shape[1] == 1:
         return None
 
-    def merit(order: Order) -> tuple[int, bool]:
+    def copies_spared(order: Order) -> tuple[int, bool]:
         fits_x = lies_as(x, order)
         return (fits_x and x.dtype == dtype) + (out is not None and lies_as(out, order)), fits_x
 
-    return "F" if merit("F") > merit("C") else "C"
+    return "F" if copies_spared("F") > copies_spared("C") else "C"
 
 
 def run_kernel(handle: c_void_p, x: Array, y: Array, order: Order | None) -> None:

@@ -8,12 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, cast
 
 from ._entries import Sparse, is_sparse
-from ._library import Audience, call, encode, library, option_array
+from ._library import Messages, call, encode, library, option_array
 from ._matrix import Matrix, wrap
 from .errors import Error
 
 
-def interruptibly(benchmark: Callable[[], None], audience: Audience) -> None:
+def interruptibly(benchmark: Callable[[], None], messages: Messages) -> None:
     """On the main thread, Ctrl-C would strike inside a callback, where ctypes drops it."""
     with ThreadPoolExecutor(1) as pool:
         try:
@@ -21,7 +21,7 @@ def interruptibly(benchmark: Callable[[], None], audience: Audience) -> None:
             pool.submit(library.omp_set_num_threads, library.omp_get_max_threads())
             pool.submit(benchmark).result()
         finally:
-            audience.wants_more = False
+            messages.wants_more = False
 
 
 def run(matrix: Matrix, **options: object) -> list[dict[str, Any]]:
@@ -34,23 +34,22 @@ def run(matrix: Matrix, **options: object) -> list[dict[str, Any]]:
         name, csr = encode(matrix), None
     else:
         if is_sparse(matrix) and getattr(matrix, "format", None) == "dia":
-            matrix = cast(
-                Sparse, matrix
-            ).tocsr()  # without its zeros, which only a plan's updates need
+            # Only a plan's updates need the stored zeros, which CSR drops.
+            matrix = cast(Sparse, matrix).tocsr()
         name, csr = b"array", wrap(matrix, options.get("threads"))
-    words, audience = option_array(options), Audience()
+    words, messages = option_array(options), Messages()
 
     def benchmark() -> None:
-        call(library.spb_run, name, csr and csr.handle, words, audience.listener())
+        call(library.spb_run, name, csr and csr.handle, words, messages.listener())
 
     try:
         if threading.current_thread() is threading.main_thread():
-            interruptibly(benchmark, audience)
+            interruptibly(benchmark, messages)
         else:
             benchmark()
     except Error as failure:
-        failure.records = [json.loads(record) for record in audience.records]
+        failure.records = [json.loads(record) for record in messages.records]
         raise
     finally:
-        audience.warn()
-    return [json.loads(record) for record in audience.records]
+        messages.warn()
+    return [json.loads(record) for record in messages.records]

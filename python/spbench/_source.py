@@ -43,7 +43,7 @@ class Source:
         return self.has_order_of(storage)
 
     def changed_matrix(self, values: Array) -> Any:
-        """The matrix, if `values` is its data and it has changed. None if they are in order."""
+        """Returns the matrix if it has changed and `values` is its data, and else None."""
         matrix = self.matrix()
         storage = None if matrix is None else storage_of(matrix)
         if storage is None or self.is_unchanged(storage):
@@ -62,6 +62,6 @@ class Source:
 
 
 def watch(matrix: Any, sorted_csr: list[Array]) -> Source | None:
-    """None for a matrix that has no array of values to reorder."""
+    """Returns None for a matrix that has no array of values to reorder."""
     storage = storage_of(matrix)
     return Source(matrix, storage, sorted_csr) if storage else None

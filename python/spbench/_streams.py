@@ -15,7 +15,7 @@ def driver() -> ctypes.CDLL:
 
 
 def current_streams() -> list[int]:
-    """One for each package that the program has loaded."""
+    """Returns the current stream of each package that the program has loaded."""
     streams = []
     if (torch := sys.modules.get("torch")) and torch.cuda.is_initialized():
         streams.append(torch.cuda.current_stream().cuda_stream)
@@ -32,7 +32,7 @@ def is_capturing(stream: int | None) -> bool:
 
 
 def refuse_capture(advice: str, stream: int | None = None) -> None:
-    """For work that allocates or waits, which would ruin a capture."""
+    """Call this before work that allocates or waits, which would ruin a capture."""
     if any(is_capturing(handle) for handle in (stream, *current_streams()) if handle):
         raise BadInputError(f"a stream is being captured: {advice}")
 

@@ -7,7 +7,7 @@ import numpy as np
 from ._arrays import Array
 from .errors import BadInputError, warn
 
-# The spb_type of each; NumPy has no bf16.
+# The numbers are those of spb_type. NumPy has no bf16.
 TYPES = {"float64": 0, "float32": 1, "float16": 2, "complex64": 4, "complex128": 5}
 TYPE_NAMES = {"f64": "f8", "f32": "f4", "f16": "f2", "c64": "c8", "c128": "c16"}
 
@@ -28,7 +28,7 @@ def count_finite(values: Array) -> int:
 
 
 def rounded(values: Array, dtype: np.dtype[Any]) -> Array:
-    """A matrix's values as `dtype`, without gaps: the same array, if they are so already."""
+    """Returns a matrix's values as `dtype` without gaps, and copies them only if it must."""
     if own_type(values.dtype).kind == "c" and dtype.kind != "c":
         raise BadInputError(f"the matrix is complex, and {dtype} is not")
     if np.can_cast(values.dtype, dtype):
@@ -44,7 +44,7 @@ def rounded(values: Array, dtype: np.dtype[Any]) -> Array:
 
 def warn_if_x_underflows(x: Array, narrow: Array) -> None:
     """The text has no count, so that Python shows it only once for a solver's loop."""
-    if x.on_gpu or np.can_cast(x.dtype, narrow.dtype):  # to look would stall the GPU's stream
+    if x.on_gpu or np.can_cast(x.dtype, narrow.dtype):  # Looking would stall the GPU's stream.
         return
     if count_nonzero(narrow) < count_nonzero(x):
         warn(f"some values of x are too small for {narrow.dtype}, and became 0")
