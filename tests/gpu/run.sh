@@ -17,6 +17,12 @@ fail() {
     exit 1
 }
 
+readonly SKIPPED=77
+skip() {
+    echo "skipped $check: $*"
+    exit $SKIPPED
+}
+
 # Exit code 0 already says that every case was verified.
 bench() {
     "$SPBENCH" "${quick[@]}" "$@" >"$work/records" || fail "spbench $* exited with $?"
@@ -216,18 +222,19 @@ assert cuda.cuDevicePrimaryCtxGetState(0, ctypes.byref(flags), ctypes.byref(is_a
 assert is_active.value == (count.value == 1)'
 }
 
-# $SPBENCH_CUSPARSE may name a library that has it.
+# $SPBENCH_CUSPARSE may name a library that has SpMVOp, and then the check cannot be skipped.
 spmv_op() {
-    local options=("gen:rmat,scale=14,degree=9" --backend=cusparse --format=csr "--type=f64,f32"
-        "--alg=default,op-alg1,op-alg2" ${SPBENCH_CUSPARSE:+"--cusparse=$SPBENCH_CUSPARSE"})
-    for beta in 0 2; do
-        bench "${options[@]}" --beta=$beta
-        if [[ -n ${SPBENCH_CUSPARSE:-} ]]; then
-            expect_no_record '"status":"[^o]'
-        else
-            expect_record '"alg":"op-alg2"' '\("status":"ok"\|12.8.1 to 12.9.8 only\)'
-        fi
-    done
+    local code=0 options=("gen:rmat,scale=14,degree=9" --backend=cusparse --format=csr "--type=f64,f32"
+        "--alg=op-alg1,op-alg2" ${SPBENCH_CUSPARSE:+"--cusparse=$SPBENCH_CUSPARSE"})
+    "$SPBENCH" "${quick[@]}" "${options[@]}" >"$work/records" || code=$?
+    if [[ -z ${SPBENCH_CUSPARSE:-} ]] && grep -q '12.8.1 to 12.9.8 only' "$work/records"; then
+        skip "this cuSPARSE has no SpMVOp that spbench knows; name another in SPBENCH_CUSPARSE"
+    fi
+    ((code == 0)) || fail "spbench ${options[*]} exited with $code"
+    expect_no_record '"status":"[^o]'
+    bench "${options[@]}" --beta=2
+    expect_no_record '"status":"[^o]'
+    expect_record '"alg":"op-alg2"' '"status":"ok"'
 }
 
 # The second matrix takes 2.45 GB of the 3 or 4 that are free, so it would not fit beside the probe.
@@ -401,6 +408,6 @@ failed=0
 for check in "${checks[@]}"; do
     # In the background, so that a failure ends only its own check.
     $check &
-    if wait $!; then echo "ok $check at $SECONDS s"; else failed=1; fi
+    if wait $!; then echo "ok $check at $SECONDS s"; elif (($? != SKIPPED)); then failed=1; fi
 done
 ((failed == 0))
