@@ -34,7 +34,8 @@ include $(TOOLCHAIN)
 
 SOURCES := $(sort $(shell find src -name '*.c' -o -name '*.cpp' -o -name '*.cu'))
 ifeq ($(NVCC),)
-NEED_CUDA := %.cu $(addprefix src/,device/runtime/% device/convert/% device/cusparse/% kernels/cusparse/%)
+NEED_CUDA := %.cu $(addprefix src/,kernels/cuda/%.cpp \
+	device/runtime/% device/convert/% device/cusparse/% kernels/cusparse/%)
 SOURCES := $(filter-out $(NEED_CUDA),$(SOURCES))
 else
 SOURCES := $(filter-out src/device/none/%,$(SOURCES))
@@ -42,7 +43,9 @@ endif
 
 objects = $(patsubst %,$(BUILD)/%.o,$(1))
 CLI := $(call objects,$(filter src/cli/%,$(SOURCES)))
-CORE := $(call objects,$(call slowest_first,$(filter-out src/cli/%,$(SOURCES)))) $(LINKED_MMIO)
+CUDA_OBJECTS := $(CUDA_FAMILIES:%=$(BUILD)/families/%.cu.o)
+CORE := $(CUDA_OBJECTS) \
+	$(call objects,$(call slowest_first,$(filter-out src/cli/% %.cu,$(SOURCES)))) $(LINKED_MMIO)
 LIBRARIES := $(BUILD)/libspbench.a $(BUILD)/libspbench.so
 SUPPORT := $(call objects,$(wildcard tests/support/*.c))
 
@@ -53,8 +56,10 @@ VERSION := $(shell sed -n 's/^.define SPB_VERSION "\(.*\)"/\1/p' src/spbench.h)
 
 include $(filter-out $(TOOLCHAIN),$(sort $(wildcard mk/*.mk)))
 
-.PHONY: all run portable clean distclean FORCE
+.PHONY: all cuda-objects run portable clean distclean FORCE
 all: $(BUILD)/spbench $(LIBRARIES)
+
+cuda-objects: $(CUDA_OBJECTS)
 
 run: $(BUILD)/spbench
 	$< matrices/example.mtx --format=bsr --block=8 --loops=100
@@ -88,19 +93,26 @@ $(BUILD)/%.cu.o: %.cu $(BUILD)/cuda.flags
 	@mkdir -p $(@D)
 	$(call show,nvcc,$<)$(COMPILE_CUDA) -MMD -MP -c $< -o $@
 
+$(BUILD)/families/%.cu.o: $(BUILD)/families/%.cu $(BUILD)/cuda.flags
+	$(call show,nvcc,src/$*)$(COMPILE_CUDA) -MMD -MP -c $< -o $@
+
 # Each .flags file holds a command and is rewritten only when that changes, which rebuilds its users.
 flags.c := $(COMPILE_C)
 flags.cxx := $(COMPILE_CXX)
 flags.cuda := $(COMPILE_CUDA)
 flags.link := $(LINK) $(SOURCES)
 
+write_if_changed = @mkdir -p $(@D); printf '%s\n' $(1) | cmp -s - $@ || printf '%s\n' $(1) >$@
+
 $(BUILD)/%.flags: export COMMAND = $(flags.$*)
 $(BUILD)/%.flags: FORCE
-	@mkdir -p $(@D)
-	@printf '%s\n' "$$COMMAND" | cmp -s - $@ || printf '%s\n' "$$COMMAND" >$@
+	$(call write_if_changed,"$$COMMAND")
 
-# Otherwise make would start on the C files while it waits for cuda.flags.
-$(BUILD)/c.flags $(BUILD)/cxx.flags: | $(BUILD)/cuda.flags
+$(BUILD)/families/%.cu: FORCE
+	$(call write_if_changed,$(patsubst src/%,'#include "%"',$(call family_sources,$*)))
+
+# Otherwise make would start on the C files while it waits for what nvcc needs.
+$(BUILD)/c.flags $(BUILD)/cxx.flags: | $(BUILD)/cuda.flags $(CUDA_FAMILIES:%=$(BUILD)/families/%.cu)
 
 # A folder with flags of its own holds another build.
 OTHER_BUILDS := $(patsubst %/c.flags,%,$(wildcard $(BUILD)/*/c.flags))

@@ -23,6 +23,7 @@ static const size_t VALUE_BYTES[] = {
 
 static spb_place place;
 static spb_error error;
+static int64_t nrhs = 1;
 
 typedef struct {
     spb_csr_view view;
@@ -60,7 +61,8 @@ static void release(const void *array) {
 }
 
 static void multiply(subject *of) {
-    CHECKED(spb_spmv(of->plan, (spb_scalar){1, 0}, of->x, (spb_scalar){0, 0}, of->y, NULL, &error));
+    CHECKED(spb_spmm(of->plan, SPB_ROW_MAJOR, nrhs, (spb_scalar){1, 0}, of->x, 0,
+                     (spb_scalar){0, 0}, of->y, 0, NULL, &error));
 }
 
 static void update(subject *of) {
@@ -70,6 +72,8 @@ static void update(subject *of) {
 static void prepare(subject *of) {
     spb_spmv_free(of->plan);
     CHECKED(spb_spmv_prepare(of->a, of->options, &of->plan, &error));
+    if (nrhs > 1)
+        CHECKED(spb_spmm_prepare(of->plan, SPB_ROW_MAJOR, nrhs, &error));
 }
 
 static double microseconds(void (*work)(subject *), subject *of, int calls) {
@@ -101,19 +105,20 @@ static void measure(const char *matrix, const char *type, const char *const *opt
     const spb_matrix *csr = spb_csr_arrays(read);
     size_t index = csr->index == SPB_I32 ? sizeof(int32_t) : sizeof(int64_t);
     size_t value = VALUE_BYTES[csr->type];
-    subject of = {.view = {.place = place,
-                           .type = csr->type,
-                           .index = csr->index,
-                           .rows = csr->rows,
-                           .cols = csr->cols,
-                           .nnz = csr->nnz,
-                           .offsets = placed(csr->offsets, (csr->rows + 1) * index),
-                           .columns = placed(csr->col_index, csr->nnz * index),
-                           .values = placed(csr->values, csr->nnz * value)},
-                  .options = options,
-                  .x = placed(NULL, csr->cols * value),
-                  .y = placed(NULL, csr->rows * (value < sizeof(float) ? sizeof(float) : value)),
-                  .new_values = placed(csr->values, csr->nnz * value)};
+    subject of = {
+        .view = {.place = place,
+                 .type = csr->type,
+                 .index = csr->index,
+                 .rows = csr->rows,
+                 .cols = csr->cols,
+                 .nnz = csr->nnz,
+                 .offsets = placed(csr->offsets, (csr->rows + 1) * index),
+                 .columns = placed(csr->col_index, csr->nnz * index),
+                 .values = placed(csr->values, csr->nnz * value)},
+        .options = options,
+        .x = placed(NULL, nrhs * csr->cols * value),
+        .y = placed(NULL, nrhs * csr->rows * (value < sizeof(float) ? sizeof(float) : value)),
+        .new_values = placed(csr->values, csr->nnz * value)};
     spb_csr_free(read);
     CHECKED(spb_csr_wrap(&of.view, NULL, &of.a, &error));
     prepare(&of);
@@ -128,15 +133,20 @@ static void measure(const char *matrix, const char *type, const char *const *opt
 
 int main(int argc, char **argv) {
     require(argc > 2 && (strcmp(argv[1], "cpu") == 0 || strcmp(argv[1], "gpu") == 0),
-            "usage: update cpu|gpu [--type=TYPE] [--PLAN-OPTION=VALUE...] MATRIX...");
+            "usage: update cpu|gpu [--type=TYPE] [--nrhs=N] [--PLAN-OPTION=VALUE...] MATRIX...");
     place = argv[1][0] == 'g' ? SPB_DEVICE : SPB_HOST;
     const char *type = NULL, **options = calloc(argc, sizeof *options);
     int at = 2;
     require(options, "out of memory");
     for (int count = 0; at < argc && argv[at][0] == '-'; at++)
-        *(strncmp(argv[at], "--type=", strlen("--type=")) == 0 ? &type : &options[count++]) =
-            argv[at];
-    puts("| Matrix | Layout | Multiplication, µs | Update | First update | New plan |\n"
+        if (strncmp(argv[at], "--nrhs=", strlen("--nrhs=")) == 0)
+            nrhs = strtol(argv[at] + strlen("--nrhs="), NULL, 10);
+        else if (strncmp(argv[at], "--type=", strlen("--type=")) == 0)
+            type = argv[at];
+        else
+            options[count++] = argv[at];
+    require(nrhs >= 1 && nrhs <= INT16_MAX, "--nrhs must be from 1 to 32767");
+    puts("| Matrix | SpMV's layout | Multiplication, µs | Update | First update | New plan |\n"
          "|---|---|--:|--:|--:|--:|");
     for (; at < argc; at++)
         measure(argv[at], type, options);

@@ -54,7 +54,15 @@ else
 GENCODE := -gencode=arch=compute_80,code=sm_90 -gencode=arch=compute_80,code=compute_80
 endif
 
-NVCCFLAGS ?= -O3 -lineinfo
+# nvcc spends over a second on its own headers, so it compiles each of these folders of src/ as one
+# file, but for the subfolders that are listed themselves. The slowest come first.
+CUDA_FAMILIES := kernels/cuda/spmm/tile device kernels/cuda/spmv/patch kernels/cuda/spmv \
+	kernels/cuda/spmv/block kernels/cuda/spmv/tile kernels/cuda/spmm kernels/cuda
+family_sources = $(filter-out $(foreach inner,$(filter $(1)/%,$(CUDA_FAMILIES)),src/$(inner)/%), \
+	$(filter %.cu,$(filter src/$(1)/%,$(SOURCES))))
+
+# -O applies only to the host's code, which just launches kernels.
+NVCCFLAGS ?= -O1
 # Debian's nvcc brings an older host compiler of its own; only the user's CXX overrides that.
 DEBIAN_HOST := $(if $(filter default file,$(origin CXX)),$(CUDA_ROOT)/lib/nvidia-cuda-toolkit/bin/g++)
 NVCC_HOST := $(or $(wildcard $(DEBIAN_HOST)),$(lastword $(filter-out -%,$(CXX))))

@@ -16,7 +16,8 @@ ifneq ($(filter clean distclean uninstall format,$(GOALS)),)
 endif
 
 # Goals that measure or that fill the GPU wait for the other goals, and for each other.
-EXCLUSIVE := $(filter run regress speed-suite application-suite spmm-suite test-gpu test-gpu-sanitized,$(GOALS))
+EXCLUSIVE := $(filter run regress speed-suite application-suite spmm-suite check-choice \
+	test-gpu test-gpu-sanitized,$(GOALS))
 earlier := $(filter-out $(EXCLUSIVE) clean distclean uninstall,$(GOALS))
 $(foreach goal,$(EXCLUSIVE),$(eval $(goal): | $(filter-out $(goal),$(earlier)))$(eval earlier += $(goal)))
 
@@ -36,9 +37,5 @@ $(BUILD)/src/kernels/cpu/%.o: private CFLAGS := $(patsubst -g,-g1,$(CFLAGS))
 SILENT := $(findstring s,$(firstword -$(MAKEFLAGS)))
 show = $(if $(filter 1,$(V)),,@$(if $(SILENT),,printf '  %-7s %s\n' $(1) $(2); ))
 
-# Sources in the order in which to start them: CUDA with CUB, other CUDA by size, then the CPU's
-# loops, which are compiled once for each type.
-SLOW_SOURCES := %.cu src/kernels/cpu/%
-cuda_by_cost = $(if $(1),$(shell files=$$(ls -S $(1)); grep -l '<cub/' $$files; grep -L '<cub/' $$files))
-slowest_first = $(call cuda_by_cost,$(filter %.cu,$(1))) \
-	$(filter-out %.cu,$(filter $(SLOW_SOURCES),$(1))) $(filter-out $(SLOW_SOURCES),$(1))
+# The CPU's loops are compiled once for each type, so they start before the other C files.
+slowest_first = $(filter src/kernels/cpu/%,$(1)) $(filter-out src/kernels/cpu/%,$(1))

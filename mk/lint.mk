@@ -49,9 +49,10 @@ $(LINT_CXX): lint/%:
 	$(call show,tidy,$*)$(COMPILE_CXX) -Werror -fsyntax-only $*
 	@clang-tidy --quiet $* -- -std=c++17 $(CPPFLAGS) $(TIDY_FLAGS)
 
-# With WERROR=1, the build itself is nvcc's check.
+# With WERROR=1, the build itself is nvcc's check of src/.
 ifeq ($(WERROR),1)
-$(LINT_CUDA): lint/%: $(BUILD)/%.o
+$(filter lint/src/%,$(LINT_CUDA)): $(CUDA_OBJECTS)
+$(filter-out lint/src/%,$(LINT_CUDA)): lint/%: $(BUILD)/%.o
 else
 $(LINT_CUDA): lint/%:
 	@mkdir -p $(BUILD)/$(@D)

@@ -1,7 +1,7 @@
 #include "base/error.h"
 #include "check/trial.h"
 #include "kernels/cpu/common/isa.h"
-#include "kernels/cuda/spmm/choice/choice.h"
+#include "kernels/cuda/layout/survey.h"
 
 #include <string.h>
 

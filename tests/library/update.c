@@ -67,6 +67,40 @@ static void every_layout_takes_new_values(void) {
         if (place == SPB_DEVICE && type <= SPB_F32)
             check_layout(type, blocks, "--alg=supernode");
     }
+    /* The patches of a very long row run in another order. */
+    if (place == SPB_DEVICE)
+        check_layout(SPB_F64, "gen:uniform,rows=2,cols=1700000,degree=17000", "--alg=patch");
+}
+
+/* A capture would refuse the update, or the preparing after it, if either built a kernel. */
+static void check_spmm_layout(spb_type type, const char *matrix, spb_index index, int64_t nrhs) {
+    snprintf(occasion, sizeof occasion, "%s, type %d", matrix, type);
+    model a = model_generated(type, matrix);
+    spb_csr *csr = assembled(model_view(&a, SPB_CSR, place, index, 0));
+    spb_spmv_plan *plan;
+    EXPECT_OK(spb_spmv_prepare(csr, OPTIONS("--deterministic"), &plan, &error));
+    EXPECT_OK(spb_spmm_prepare(plan, SPB_ROW_MAJOR, nrhs, &error));
+    model_update(&a, plan, place);
+
+    model_draw_values(&a);
+    void *values = model_values(&a, place), *stream = blocking_capture_begin();
+    EXPECT_OK(spb_spmv_update(plan, values, a.count, place, stream, &error));
+    EXPECT_OK(spb_spmm_prepare(plan, SPB_ROW_MAJOR, nrhs, &error));
+    EXPECT(capture_end(stream) > 0);
+    expect_product_of(&a, plan, SPB_N, (product_shape){.nrhs = nrhs});
+    spb_spmv_free(plan);
+    spb_csr_free(csr);
+    model_free(&a);
+}
+
+/* The matrices get `supernodes`, `rows` with a copy, `tensor`, `stripes` and `clusters`. */
+static void spmm_layouts_are_updated_in_place(void) {
+    reseed(8);
+    check_spmm_layout(SPB_F64, "gen:grid,n=8x7x9,points=27,dof=3", SPB_I32, 5);
+    check_spmm_layout(SPB_C64, "gen:grid,n=17x19x21,keep=0.6", SPB_I64, 3);
+    check_spmm_layout(SPB_F16, "gen:grid,n=7x6x5,dof=8", SPB_I32, 24);
+    check_spmm_layout(SPB_F64, "gen:uniform,rows=2000,cols=3000,degree=500", SPB_I32, 16);
+    check_spmm_layout(SPB_F64, "gen:uniform,rows=130000,cols=130000,degree=3", SPB_I32, 32);
 }
 
 static void set_constant_values(model *a, double diagonal) {
@@ -284,6 +318,7 @@ static void broken_entries_are_refused(void) {
 
 const test update_tests[] = {
     {"every layout takes new values, and gives them back", every_layout_takes_new_values},
+    {"GPU: SpMM's layouts are updated in place", spmm_layouts_are_updated_in_place},
     {"GPU: a packed plan follows any values", a_packed_plan_follows_any_values},
     {"wrapped values may change in place", wrapped_values_may_change_in_place},
     {"duplicates are rounded once", duplicates_are_rounded_once},

@@ -12,8 +12,7 @@ extern const spb_kernel cpu_spgemm_kernels[];
 extern const spb_kernel cusparse_spmv_kernels[], cusparse_spmv_op_kernels[],
     cusparse_bsrmv_kernels[];
 extern const spb_kernel cusparse_spmm_kernels[], cusparse_spgemm_kernels[];
-const spb_kernel *cuda_spmv_kernels(void);
-const spb_kernel *cuda_spmm_kernels(void);
+const spb_kernel *cuda_kernels(void);
 
 const char *const builtin_backends[] = {"ref", "cpu", "cusparse", "cuda", NULL};
 
@@ -26,8 +25,7 @@ static void list_builtin(void) {
         cpu_sell_kernels,      cpu_spgemm_kernels,
 #ifdef SPB_HAVE_CUDA
         cusparse_spmv_kernels, cusparse_spmv_op_kernels, cusparse_bsrmv_kernels,
-        cusparse_spmm_kernels, cusparse_spgemm_kernels,  cuda_spmv_kernels(),
-        cuda_spmm_kernels(),
+        cusparse_spmm_kernels, cusparse_spgemm_kernels,  cuda_kernels(),
 #endif
     };
     for (int i = 0; i < COUNT_OF(families); i++)

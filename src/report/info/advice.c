@@ -1,6 +1,6 @@
 #include "base/error.h"
 #include "io/file_format.h"
-#include "kernels/cuda/spmv/choice/packing.h"
+#include "kernels/common/packing.h"
 #include "report/info/info.h"
 #include "report/shell.h"
 

@@ -4,19 +4,19 @@
 #include "device/runtime/types.cuh"
 
 constexpr int WARP = 32;
-constexpr int BANK_ROW_BYTES = 128; // what shared memory serves in a cycle
+constexpr int BANK_ROW_BYTES = 128; // Shared memory serves this much in a cycle.
 constexpr unsigned ALL_LANES = 0xffffffff;
 
-// For __launch_bounds__: `wanted` blocks on a multiprocessor, or as many as it has threads for.
-__host__ __device__ constexpr int blocks_that_fit(int threads, int wanted) {
+// Limits the `blocks` of __launch_bounds__ to those that a multiprocessor has threads for.
+__host__ __device__ constexpr int blocks_that_fit(int threads, int blocks) {
 #if __CUDA_ARCH__ == 750
-    int most = 1024;
+    int most_threads = 1024;
 #elif __CUDA_ARCH__ == 700 || __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
-    int most = 2048;
+    int most_threads = 2048;
 #else
-    int most = 1536;
+    int most_threads = 1536;
 #endif
-    return wanted < most / threads ? wanted : most / threads;
+    return blocks < most_threads / threads ? blocks : most_threads / threads;
 }
 
 __device__ inline int lane_id() {
@@ -72,19 +72,19 @@ __device__ Sum segmented_sum(Sum sum, bool starts_segment) {
     unsigned reach = min(lane_id(), __clz(starts << (WARP - 1 - lane_id())));
 #pragma unroll 1
     for (unsigned distance = 1; __any_sync(ALL_LANES, distance <= reach); distance *= 2) {
-        Sum below = from_lane_below(sum, distance);
+        Sum term = from_lane_below(sum, distance);
         if (distance <= reach)
-            sum += below;
+            sum += term;
     }
     return sum;
 }
 
-// The total of the lower lanes' counts, each at most MOST. Votes are cheaper than shuffles.
+// Returns the total of the lower lanes' counts, each at most MOST. Votes are cheaper than shuffles.
 template <int MOST>
 __device__ unsigned count_in_lanes_below(unsigned count) {
-    unsigned below = 0;
+    unsigned total = 0;
 #pragma unroll
     for (unsigned bit = 1; bit <= MOST; bit *= 2)
-        below += bit * __popc(__ballot_sync(ALL_LANES, count & bit) & lanes_below());
-    return below;
+        total += bit * __popc(__ballot_sync(ALL_LANES, count & bit) & lanes_below());
+    return total;
 }

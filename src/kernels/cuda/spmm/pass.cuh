@@ -1,44 +1,18 @@
-// One pass over the matrix, and the part of x and y that it serves.
+// A pass is one reading of the matrix, which serves some of the columns of x and y.
 #pragma once
 
-#include "device/runtime/launch.cuh"
-#include "kernels/cuda/common/load.cuh"
-#include "kernels/cuda/common/warp.cuh"
+#include "kernels/cuda/layout/layout.cuh"
 
 extern "C" {
-#include "kernels/cuda/spmm/choice/choice.h"
+#include "kernels/cuda/spmm/estimates.h"
 }
+
+namespace spmm {
 
 template <typename Value>
 constexpr int WIDE = WIDE_BYTES / sizeof(Value);
 
-constexpr int COLUMNS_AT_ONCE = 4; // that a lane takes of a column-major x, at most
-
-// Consecutive values of one row of x or y, which one lane holds.
-template <typename Value, int COUNT>
-struct alignas(COUNT < WIDE<Value> ? COUNT * sizeof(Value) : size_t(WIDE_BYTES)) Chunk {
-    Value at[COUNT];
-
-    __device__ void operator+=(const Chunk &other) {
-#pragma unroll
-        for (int i = 0; i < COUNT; i++)
-            at[i] += other.at[i];
-    }
-    template <typename Narrow>
-    __device__ void add_product(Value a, const Chunk<Narrow, COUNT> &x) {
-#pragma unroll
-        for (int i = 0; i < COUNT; i++)
-            at[i] += a * Value(x.at[i]);
-    }
-    template <typename Function>
-    __device__ Chunk map(Function function) const {
-        Chunk mapped;
-#pragma unroll
-        for (int i = 0; i < COUNT; i++)
-            mapped.at[i] = function(at[i]);
-        return mapped;
-    }
-};
+constexpr int COLUMNS_AT_ONCE = 4; // A lane takes at most this many columns of a column-major x.
 
 // Every lane gets the total of the lanes that differ from it only in the bits `low` to `high` - 1.
 template <typename Sums>
@@ -50,7 +24,7 @@ __device__ Sums sum_across_groups(Sums sums, int low, int high) {
     return sums;
 }
 
-// A group is the lanes that share a row: a power of two, with one chunk each.
+// A group is the lanes that share a row, with one chunk each. Returns the logarithm of its size.
 __host__ __device__ inline int group_bits(int columns, int per_lane) {
     int bits = 0;
     while (1 << bits < WARP && per_lane << bits < columns)
@@ -60,39 +34,38 @@ __host__ __device__ inline int group_bits(int columns, int per_lane) {
 
 struct DenseOperand {
     void *values;
-    int64_t row_step, column_step; // in values
-    bool is_wide;                  // whole chunks of WIDE_BYTES can be loaded and stored
+    int64_t row_step, column_step; // These count values.
+    bool is_wide;                  // Whole chunks of WIDE_BYTES can be loaded and stored.
 };
 
 struct Pass {
     spb_type type;
-    void *values; // of the problem's matrix, which an update may move
+    void *values; // These are the matrix's own values, which an update may move.
     DenseOperand x, y;
     int columns;
     spb_scalar alpha, beta;
-    void *partials;    // the sums of the pieces of split rows
-    int partials_step; // values in a row of those
+    void *partials;    // The subrows of split rows leave their sums here.
+    int partials_step; // A row of `partials` has this many values.
     void *stream;
 };
 
-// Calls `run` with each `width` columns of a pass, which must be whole chunks.
+// Calls `run` with each `width` columns of a pass. The width must be whole chunks.
 template <typename Run>
-spb_status for_each_panel(Pass pass, int width, Run run) {
+void for_each_panel(Pass pass, int width, Run run) {
     size_t x_size = type_size(pass.type), y_size = type_size(type_of_result(pass.type));
     auto advance = [&](void *&array, size_t step) {
         array = array ? static_cast<char *>(array) + width * step : nullptr;
     };
-    for (int left = pass.columns; left > 0; left -= width) {
-        pass.columns = left < width ? left : width;
-        RETURN_IF_FAILED(run(pass));
+    for (int columns_left = pass.columns; columns_left > 0; columns_left -= width) {
+        pass.columns = columns_left < width ? columns_left : width;
+        run(pass);
         advance(pass.x.values, x_size);
         advance(pass.y.values, y_size * pass.y.column_step);
         advance(pass.partials, y_size);
     }
-    return SPB_OK;
 }
 
-// One instruction. Written in C++ or as mad.wide, it takes three.
+// Computes the address in one instruction. Written in C++ or as mad.wide, it takes three.
 __device__ inline char *row_address(const void *first, uint32_t row, uint32_t row_bytes) {
     char *address;
     asm("{.reg .b32 low, high; mov.b64 {low, high}, %3; mad.lo.cc.u32 low, %1, %2, low;"
@@ -103,7 +76,7 @@ __device__ inline char *row_address(const void *first, uint32_t row, uint32_t ro
     return address;
 }
 
-// A row-major x.
+// Reads a row-major x.
 template <typename Value>
 struct DenseInput {
     static constexpr bool IS_ROW_MAJOR = true;
@@ -116,20 +89,20 @@ struct DenseInput {
           row_bytes(uint32_t(pass.x.row_step * sizeof(Value))) {}
 
     __device__ DenseInput from_column(int column) const {
-        DenseInput shifted = *this;
-        shifted.values += column * int(sizeof(Value));
-        return shifted;
+        DenseInput input = *this;
+        input.values += column * int(sizeof(Value));
+        return input;
     }
     __device__ const char *address(uint32_t row) const {
         return row_address(values, row, row_bytes);
     }
     template <int COUNT>
-    __device__ Chunk<Value, COUNT> load(uint32_t row, bool wanted = true) const {
-        return load_cached(reinterpret_cast<const Chunk<Value, COUNT> *>(address(row)), wanted);
+    __device__ Chunk<Value, COUNT> load(uint32_t row, bool predicate = true) const {
+        return load_cached(reinterpret_cast<const Chunk<Value, COUNT> *>(address(row)), predicate);
     }
 };
 
-// COUNT columns of x, read a value at a time. Those beyond its last repeat that.
+// Reads COUNT columns of x a value at a time. Columns beyond the last repeat the last.
 template <typename Value, int COUNT>
 struct ColumnInput {
     static constexpr bool IS_ROW_MAJOR = false;
@@ -143,17 +116,17 @@ struct ColumnInput {
             columns[i] = static_cast<Value *>(x.values) + min(first + i, end - 1) * x.column_step;
     }
     template <int>
-    __device__ Chunk<Value, COUNT> load(uint32_t row, bool wanted) const {
+    __device__ Chunk<Value, COUNT> load(uint32_t row, bool predicate) const {
         Chunk<Value, COUNT> chunk;
 #pragma unroll
         for (int i = 0; i < COUNT; i++)
-            chunk.at[i] = load_cached(
-                reinterpret_cast<Value *>(row_address(columns[i], row, row_bytes)), wanted);
+            chunk[i] = load_cached(
+                reinterpret_cast<Value *>(row_address(columns[i], row, row_bytes)), predicate);
         return chunk;
     }
 };
 
-// y = alpha sums + beta y, where y is not read if beta is 0.
+// Stores y = alpha sums + beta y, where y is not read if beta is 0.
 template <typename Sum>
 struct DenseOutput {
     DenseOperand y;
@@ -183,7 +156,7 @@ struct DenseOutput {
 #pragma unroll
         for (int i = 0; i < COUNT; i++, first += y.column_step)
             if (column + i < columns)
-                *first = reads_y ? sums.at[i] + beta * *first : sums.at[i];
+                *first = reads_y ? sums[i] + beta * *first : sums[i];
     }
 
     template <int COUNT>
@@ -193,26 +166,28 @@ struct DenseOutput {
     }
 
   private:
-    // Marked to leave the L2 first, which makes room for x.
+    // y is marked to leave the L2 first, which makes room for x.
     template <typename Item>
-    static __device__ void store_streaming(Item *to, Item item) {
+    static __device__ void store_streaming(Item *target, Item item) {
         if constexpr (sizeof(Item) < WIDE_BYTES) {
-            *to = item;
+            *target = item;
         } else {
             uint4 words[sizeof(Item) / WIDE_BYTES];
             memcpy(words, &item, sizeof item);
 #pragma unroll
             for (unsigned i = 0; i < sizeof(Item) / WIDE_BYTES; i++)
-                __stcs(reinterpret_cast<uint4 *>(to) + i, words[i]);
+                __stcs(reinterpret_cast<uint4 *>(target) + i, words[i]);
         }
     }
 };
 
-// Calls `function` with a zero of the value type, and the values that a lane takes as a constant.
+// Calls `function` with a zero of the value type, and the size of a lane's chunk as a constant.
 template <typename Function>
 auto with_chunk(spb_type type, bool is_wide, Function function) {
-    return with_value_type(type, [&](auto value) {
+    with_value_type(type, [&](auto value) {
         return is_wide ? function(value, std::integral_constant<int, WIDE<decltype(value)>>{})
                        : function(value, std::integral_constant<int, 1>{});
     });
 }
+
+} // namespace spmm

@@ -1,25 +1,30 @@
-// Takes x and y of any width, layout and alignment through a Product, some columns at a time.
+// Every SpMM layout derives from this one, which takes x and y of any width, order and alignment
+// through the matrix, some columns at a time.
 #pragma once
 
-#include "kernels/cuda/spmm/product.cuh"
+#include "kernels/cuda/spmm/subrows.cuh"
 
-class Passes {
-  public:
-    int64_t workspace_bytes = 0;
+namespace spmm {
 
-    // With `stages_y`, a column-major y is computed row-major, and then transposed.
-    spb_status reserve(const spb_problem &problem, const Product &product, bool stages_y,
-                       spb_error *error);
-    spb_status run(const spb_problem &problem, const Product &product, spb_error *error) const;
+class PassLayout : public Layout {
+  protected:
+    virtual void build_matrix(const spb_matrix &a, const matrix_survey &survey) = 0;
+    // Leaves partial sums for the rows that `split` lists.
+    virtual void run_pass(const Pass &pass) const = 0;
+
+    // `build_matrix` sets the following.
+    SplitNodes split;
+    bool needs_wide_x = false;  // x must be row-major, in whole aligned chunks.
+    bool reads_columns = false; // A column-major x can stay as it is.
+    bool stages_y = false;      // A column-major y is computed row-major, and then transposed.
+    int pass_bytes = 1024; // A pass takes this much of a row of x, beyond which it gains nothing.
 
   private:
-    spb_status run_one(Pass pass, const Product &product, spb_error *error) const;
+    void build(const spb_matrix &a, const matrix_survey &survey) final;
+    void run(const spb_problem &problem) const final;
 
-    Arena memory;
-    int capacity = 0; // columns of a pass
-    int64_t x_rows = 0, y_rows = 0;
+    int pass_columns = 0;
     void *partials = nullptr, *staged_x = nullptr, *staged_y = nullptr;
 };
 
-// y = beta y: the whole problem when A has no entries.
-spb_status scale_columns(const spb_problem &problem, spb_error *error);
+} // namespace spmm

@@ -1,8 +1,9 @@
-// A group of lanes takes up to four rows of a block row, so each row of x that it loads serves
-// all of those from registers.
+// The `blocks` layout, on BSR's own arrays. The simple kernel loads a row of x for every value.
+// Here a group of lanes takes up to four rows of a block row, so each row of x that it loads serves
+// them all from registers (register blocking, as in PETSc's BAIJ).
 #include "kernels/cuda/spmm/block/block_rows.cuh"
 
-namespace {
+namespace spmm::bsr {
 
 constexpr int THREADS = 256, TALLEST_SLICE = 4;
 
@@ -43,38 +44,26 @@ __global__ void __launch_bounds__(THREADS)
         rows.store(slice, row, column, sums[row], output);
 }
 
-class BsrProduct : public Product {
-    spb_status build(const spb_matrix &a, const spmm_survey &, const spmm_choice &,
-                     spb_error *error) override {
-        copies_values = false;
-        rows = rows_of_bsr(a);
-        RETURN_IF_FAILED(rows.cut({a.offsets, a.index}, TALLEST_SLICE, &pieces, &split, error));
-        stored = a.stored;
-        bytes = stored * type_size(a.type) + pieces.items * index_size(a.index) +
-                pieces.count * sizeof(Piece);
-        return SPB_OK;
+struct BsrLayout : BlockRowLayout {
+    void build_matrix(const spb_matrix &a, const matrix_survey &) override {
+        cut_block_rows(a, TALLEST_SLICE);
     }
 
-    spb_status run(const Pass &pass, spb_error *error) const override {
-        return with_chunk(pass.type, pass.x.is_wide, [&](auto value, auto count) {
-            using Value = decltype(value);
+    void run_pass(const Pass &pass) const override {
+        with_chunk(pass.type, pass.x.is_wide, [&](auto value, auto count) {
             constexpr int COUNT = decltype(count)::value;
-            return for_each_panel(pass, WARP * COUNT, [&](const Pass &panel) {
+            for_each_panel(pass, WARP * COUNT, [&](const Pass &panel) {
                 int group = group_bits(panel.columns, COUNT);
-                return launch(multiply_block_rows<Value, COUNT>,
-                              {ceil_div(rows.slice_count() << group, THREADS), THREADS},
-                              pass.stream, error, rows.with_values(pass.values), group,
-                              DenseInput<Value>(panel), DenseOutput<SumOf<Value>>(panel));
+                enqueue(pass.stream, multiply_block_rows<decltype(value), COUNT>,
+                        {ceil_div(rows.slice_count() << group, THREADS), THREADS}, rows_for(pass),
+                        group, panel, panel);
             });
         });
     }
-
-    BlockRows rows = {};
-    Pieces pieces;
 };
 
-} // namespace
-
-Product *new_bsr_product() {
-    return new BsrProduct;
+Layout *create() {
+    return new BsrLayout;
 }
+
+} // namespace spmm::bsr

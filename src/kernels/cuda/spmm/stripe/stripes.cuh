@@ -1,43 +1,44 @@
-// Long rows over few columns. A block keeps a stripe of x's rows in shared memory, and takes pieces
-// of the matrix's rows that lie in that stripe. Pieces of like length form a slice, which a warp
-// takes in rounds.
+// The `stripes` layout, for long rows over few columns. The simple kernel fetches a row of x from
+// the L2 for every entry. Here a block copies a stripe of x's rows to shared memory, and takes the
+// subrows that lie in that stripe, so each row of x leaves the L2 once for the block (SpMV's
+// `stripe` does the same for one column). Subrows of like length form a slice, as in SELL-C-sigma
+// (Kreutzer et al., arXiv:1307.6209), and a warp takes a slice in rounds.
 #pragma once
 
-#include "kernels/cuda/spmm/product.cuh"
-#include "kernels/cuda/spmv/values/coding.cuh"
+#include "kernels/cuda/layout/coding.cuh"
+#include "kernels/cuda/spmm/passes.cuh"
+
+namespace spmm::stripes {
+
+constexpr int WARPS = 32, PAIR = 2; // A pair of lanes takes a subrow.
+constexpr int SLICE = WARP / PAIR;  // A slice has this many subrows.
+constexpr int ROUND = 4;            // A round has this many entries of each subrow.
+constexpr int PREFETCHED_ROUNDS = 3;
+constexpr uint32_t NO_TARGET = ~0u;
 
 struct Stripes {
-    static constexpr int WARPS = 32, PAIR = 2; // a pair of lanes takes a piece
-    static constexpr int SLICE = WARP / PAIR;  // pieces
-    static constexpr int ROUND = 4;            // entries of each piece
-    static constexpr int AHEAD = 3;            // rounds that are prefetched
-    static constexpr uint32_t NO_TARGET = ~0u;
-
-    // One block's part of one stripe.
+    // A task is one block's part of one stripe.
     struct Task {
-        int32_t stripe, first_slices[WARPS + 1]; // of each warp, and one more
+        int32_t stripe, first_slices[WARPS + 1]; // These are the warps' offsets into the slices.
     };
 
     int64_t cols;
-    int width;            // of a stripe. One more row, of zeros, serves the padding
-    int32_t *first_tasks; // of each block, and one more
+    int width;            // A stripe has this many rows of x, and a row of zeros for the padding.
+    int32_t *first_tasks; // These are the blocks' offsets into the tasks.
     Task *tasks;
-    int64_t *first_rounds; // of each slice, and one more
-    Target *targets;       // [slice][piece]
-    uint16_t *slots;       // [round][piece][entry]: columns within the stripe
-    void *values;          // likewise
+    int64_t *first_rounds; // These are the slices' offsets into the rounds.
+    Target *targets;       // These are indexed by slice and subrow.
+    uint16_t *slots; // A slot is a column within the stripe. They go by round, subrow and entry.
+    void *values;    // These are in the order of the slots.
 };
 
-class StripeProduct : public Product {
-  public:
-    spb_status build(const spb_matrix &a, const spmm_survey &found, const spmm_choice &how,
-                     spb_error *error) override;
-    spb_status run(const Pass &pass, spb_error *error) const override;
-
-  private:
-    spb_status allow_shared_memory(spb_type type, spb_error *error) const;
+struct StripesLayout : PassLayout {
+    void build_matrix(const spb_matrix &a, const matrix_survey &survey) override;
+    void run_pass(const Pass &pass) const override;
+    void allow_shared_memory(spb_type type) const;
 
     Stripes stripes = {};
     int blocks = 0;
-    Arena slice_memory, entry_memory;
 };
+
+} // namespace spmm::stripes

@@ -1,185 +1,144 @@
-// Multiplies by stencil slices, a lane for each row. A warp puts its steps into shared memory, from
-// where one read gives a step to every lane, and keeps a batch of steps' loads in flight.
+// Multiplies by stencil slices. A warp puts its steps into shared memory, from where one read gives
+// a step to every lane, and keeps a batch of steps' loads in flight.
 #include "kernels/cuda/spmv/diagonal/stencil.cuh"
 
-namespace {
-
-constexpr int THREADS = 128, WARPS = THREADS / WARP;
-constexpr int SLICES_AHEAD_PER_SM = 32, SHORT_SLICE_VALUES = 20 * WARP;
-constexpr int BATCH = 7; // steps whose loads are in flight together: stencils have 5, 7 or 27
+namespace spmv::stencil {
 
 template <typename Value, Implied IMPLIES>
 struct StencilWorker {
     using Sum = SumOf<Value>;
     using ImpliedStep =
-        std::conditional_t<IMPLIES == Implied::CONSTANTS, ConstantStep<Value>, TwinStep>;
+        std::conditional_t<IMPLIES == Implied::CONSTANTS, ConstantStep<Value>, MirroredStep>;
 
     const StencilPlan &plan;
     const Value *x;
     int row;
-    MatrixReader read{plan.cache.cached_parts};
+    MatrixReader reader{plan.cache.cached_parts};
     const Value *values = static_cast<const Value *>(plan.values) + lane_id();
     const ImpliedStep *implied_steps = static_cast<const ImpliedStep *>(plan.implied_steps);
 
     // A slice's loads wait for its head and then for its steps, so an earlier block fetches both.
     __device__ void prefetch_later_steps(int slice) const {
-        if (slice + 2 * plan.ahead + WARPS >= plan.slice_count)
+        if (slice + 2 * plan.prefetch_distance + SLICE_WARPS >= plan.slice_count)
             return;
-        prefetch_line(plan.slices + slice + 2 * plan.ahead);
-        StencilSlice first = load_cached(plan.slices + slice + plan.ahead);
-        StencilSlice end = load_cached(plan.slices + slice + plan.ahead + WARPS);
-        read.prefetch(plan.stored_steps + first.first_stored,
-                      (end.first_stored - first.first_stored) * sizeof(StoredStep));
+        prefetch_line(plan.slices + slice + 2 * plan.prefetch_distance);
+        StencilSlice first = load_cached(plan.slices + slice + plan.prefetch_distance);
+        StencilSlice end = load_cached(plan.slices + slice + plan.prefetch_distance + SLICE_WARPS);
+        reader.prefetch(plan.stored_steps + first.first_stored,
+                        (end.first_stored - first.first_stored) * sizeof(DiagonalStep));
         if (IMPLIES != Implied::NOTHING)
-            read.prefetch(implied_steps + first.first_implied,
-                          (end.first_implied - first.first_implied) * sizeof(ImpliedStep));
+            reader.prefetch(implied_steps + first.first_implied,
+                            (end.first_implied - first.first_implied) * sizeof(ImpliedStep));
     }
 
-    // `next` is this lane's step of the first round. `value_of` gets a step, its number, and
-    // whether this lane is on it.
+    // Sums `count` steps, of which `next_step` is this lane's in the first round. `value_of` gets a
+    // step, its batch, its place in the batch, and whether this lane has an entry on it.
     template <int STEPS, typename Step, typename ValueOf>
-    __device__ Sum sum_steps(const Step *steps, int count, Step next, Step *held,
+    __device__ Sum sum_steps(const Step *steps, int count, Step next_step, Step *shared_steps,
                              ValueOf value_of) const {
         constexpr int ROUND = WARP / STEPS * STEPS;
         Sum sum = {};
 #pragma unroll 1
-        for (int done = 0; done < count; done += ROUND) {
+        for (int round_start = 0; round_start < count; round_start += ROUND) {
             __syncwarp();
-            held[lane_id()] = next;
+            shared_steps[lane_id()] = next_step;
             __syncwarp();
-            next = read(steps + done + ROUND + lane_id(), done + ROUND + lane_id() < count);
+            next_step = reader(steps + round_start + ROUND + lane_id(),
+                               round_start + ROUND + lane_id() < count);
 #pragma unroll 1
-            for (int first = 0; first < min(count - done, ROUND); first += STEPS) {
-                Value left[STEPS], right[STEPS];
+            for (int first = 0; first < min(count - round_start, ROUND); first += STEPS) {
+                Value entries[STEPS], factors[STEPS];
 #pragma unroll
                 for (int k = 0; k < STEPS; k++) {
-                    Step step = held[first + k];
-                    bool has = step.lanes & 1u << lane_id();
-                    left[k] = value_of(step, done + first, k, has);
-                    right[k] = load_cached(x + (row + step.diagonal), has);
+                    Step step = shared_steps[first + k];
+                    bool has_entry = step.lanes & 1u << lane_id();
+                    entries[k] = value_of(step, round_start + first, k, has_entry);
+                    factors[k] = load_cached(x + (row + step.diagonal), has_entry);
                 }
 #pragma unroll
                 for (int k = 0; k < STEPS; k++)
-                    sum += product(left[k], right[k]);
+                    sum += product(entries[k], factors[k]);
             }
         }
         return sum;
     }
 
-    __device__ Value implied_value(const ImpliedStep &step, [[maybe_unused]] bool has) const {
+    __device__ Value implied_value(const ImpliedStep &step, [[maybe_unused]] bool has_entry) const {
         if constexpr (IMPLIES == Implied::CONSTANTS) {
             return step.value;
         } else {
-            bool in_second = (step.diagonal & (WARP - 1)) + lane_id() >= WARP;
-            Value twin = read(values + (in_second ? step.twins[1] : step.twins[0]), has);
+            bool is_in_second_slice = (step.diagonal & (WARP - 1)) + lane_id() >= WARP;
+            Value value = reader(values + (is_in_second_slice ? step.sources[1] : step.sources[0]),
+                                 has_entry);
             if constexpr (std::is_same_v<Value, Sum>)
-                return plan.symmetry & HERMITIAN ? conjugate_of(twin) : twin;
+                return plan.symmetry & HERMITIAN ? conjugate_of(value) : value;
             else
-                return twin;
+                return value;
         }
     }
 
-    __device__ Sum sum_row(int slice, void *held) const {
-        StencilSlice own = load_cached(plan.slices + slice);
-        const Value *own_values = values + size_t(own.first_stored) * WARP;
-        const StoredStep *stored = plan.stored_steps + own.first_stored;
-        const ImpliedStep *implied = implied_steps + own.first_implied;
-        StoredStep first_stored = read(stored + lane_id(), lane_id() < own.stored);
+    __device__ Sum sum_row(int slice, void *shared_steps) const {
+        StencilSlice header = load_cached(plan.slices + slice);
+        const Value *own_values = values + size_t(header.first_stored) * WARP;
+        const DiagonalStep *own_stored_steps = plan.stored_steps + header.first_stored;
+        const ImpliedStep *own_implied_steps = implied_steps + header.first_implied;
+        DiagonalStep first_stored =
+            reader(own_stored_steps + lane_id(), lane_id() < header.stored_count);
         ImpliedStep first_implied = {};
         if constexpr (IMPLIES != Implied::NOTHING)
-            first_implied = read(implied + lane_id(), lane_id() < own.implied);
-        if (plan.ahead && threadIdx.x == 0)
+            first_implied = reader(own_implied_steps + lane_id(), lane_id() < header.implied_count);
+        if (plan.prefetch_distance && threadIdx.x == 0)
             prefetch_later_steps(slice);
 
         Sum sum = {};
         if constexpr (IMPLIES != Implied::NOTHING)
-            sum = sum_steps<BATCH>(implied, own.implied, first_implied,
-                                   static_cast<ImpliedStep *>(held),
-                                   [&](const ImpliedStep &step, int, int, bool has) {
-                                       return implied_value(step, has);
-                                   });
-        if (IMPLIES == Implied::TWINS && plan.symmetry & SKEW_SYMMETRIC)
+            sum = sum_steps<STEP_BATCH>(own_implied_steps, header.implied_count, first_implied,
+                                        static_cast<ImpliedStep *>(shared_steps),
+                                        [&](const ImpliedStep &step, int, int, bool has_entry) {
+                                            return implied_value(step, has_entry);
+                                        });
+        if (IMPLIES == Implied::SYMMETRY && plan.symmetry & SKEW_SYMMETRIC)
             sum = negated(sum);
-        return sum + sum_steps<(IMPLIES == Implied::CONSTANTS ? 4 : BATCH)>(
-                         stored, own.stored, first_stored, static_cast<StoredStep *>(held),
-                         [&](StoredStep, int first, int k, bool has) {
-                             return read(own_values + size_t(first) * WARP + k * WARP, has);
+        return sum + sum_steps<(IMPLIES == Implied::CONSTANTS ? 4 : STEP_BATCH)>(
+                         own_stored_steps, header.stored_count, first_stored,
+                         static_cast<DiagonalStep *>(shared_steps),
+                         [&](DiagonalStep, int first, int k, bool has_entry) {
+                             return reader(own_values + size_t(first) * WARP + k * WARP, has_entry);
                          });
     }
 };
 
 template <typename Value, Implied IMPLIES>
-__global__ void __launch_bounds__(THREADS, blocks_that_fit(THREADS, sizeof(Value) < 8    ? 12
-                                                                    : sizeof(Value) == 8 ? 9
-                                                                                         : 5))
+__global__ void __launch_bounds__(SLICE_THREADS,
+                                  blocks_that_fit(SLICE_THREADS, SLICE_BLOCKS<Value>))
     multiply_stencil(StencilPlan plan, const Value *x, Output<SumOf<Value>> output) {
     using Worker = StencilWorker<Value, IMPLIES>;
-    __shared__ typename Worker::ImpliedStep held[WARPS][WARP];
+    __shared__ typename Worker::ImpliedStep shared_steps[SLICE_WARPS][WARP];
     unsigned block = blockIdx.x;
-    if (IMPLIES == Implied::TWINS)
+    if (IMPLIES == Implied::SYMMETRY)
         block = block % plan.folds * plan.period + block / plan.folds;
-    unsigned row = block * THREADS + threadIdx.x;
+    unsigned row = block * SLICE_THREADS + threadIdx.x;
     if (row / WARP >= unsigned(plan.slice_count))
         return;
-    auto sum = Worker{plan, x, int(row)}.sum_row(row / WARP, held[threadIdx.x / WARP]);
+    auto sum = Worker{plan, x, int(row)}.sum_row(row / WARP, shared_steps[threadIdx.x / WARP]);
     if (row < unsigned(plan.rows))
         output.store(row, sum, plan.cache.streams_y);
 }
 
-class StencilLayout : public Layout {
-  public:
-    explicit StencilLayout(Implied implies) {
-        plan.implies = implies;
-    }
-
-    spb_status build(const spb_matrix &a, const survey &found, spb_error *error) override {
-        StencilSizes sizes;
-        RETURN_IF_FAILED(build_stencil(a, found, memory, plan, &sizes, error));
-        bytes = sizes.bytes;
-        stored = {plan.values, sizes.stored_steps * WARP * int64_t(type_size(a.type))};
-        int64_t twin_distance = sizes.twin_distance, blocks = ceil_div(a.rows, THREADS);
-        // Twins that would have left the L2, as in a saddle point's two blocks, are read together.
-        bool folds =
-            double(twin_distance) * double(bytes) / double(a.rows) > found.gpu.cache_bytes / 4;
-        plan.period = int(folds ? max64((twin_distance + THREADS / 2) / THREADS, 1) : blocks);
-        plan.folds = int(ceil_div(blocks, plan.period));
-        plan.cache = choose_cache_policy(&found, bytes);
-        if (plan.implies == Implied::TWINS) // values are read twice
-            plan.cache.cached_parts = CACHE_PARTS;
-        // A long slice hides the wait for its steps by itself.
-        if (bytes / plan.slice_count < SHORT_SLICE_VALUES * int64_t(type_size(a.type)))
-            plan.ahead = SLICES_AHEAD_PER_SM * found.gpu.multiprocessors / plan.folds;
-        return SPB_OK;
-    }
-
-    spb_status run(const spb_problem &problem, spb_error *error) const override {
-        return with_value_type(problem.a->type, [&](auto value) {
-            using Value = decltype(value);
-            auto kernel = plan.implies == Implied::TWINS ? multiply_stencil<Value, Implied::TWINS>
-                          : plan.implies == Implied::CONSTANTS
-                              ? multiply_stencil<Value, Implied::CONSTANTS>
-                              : multiply_stencil<Value, Implied::NOTHING>;
-            return launch(kernel, {int64_t(plan.period) * plan.folds, THREADS}, problem.stream,
-                          error, plan, static_cast<const Value *>(problem.x),
-                          Output<SumOf<Value>>(problem));
-        });
-    }
-
-  private:
-    Arena memory;
-    StencilPlan plan = {};
-};
-
-} // namespace
-
-Layout *new_stencil_layout() {
-    return new StencilLayout(Implied::NOTHING);
+void StencilLayout::run(const spb_problem &problem) const {
+    with_value_type(problem.a->type, [&](auto value) {
+        using Value = decltype(value);
+        auto kernel = plan.implies == Implied::SYMMETRY ? multiply_stencil<Value, Implied::SYMMETRY>
+                      : plan.implies == Implied::CONSTANTS
+                          ? multiply_stencil<Value, Implied::CONSTANTS>
+                          : multiply_stencil<Value, Implied::NOTHING>;
+        enqueue(problem.stream, kernel, {int64_t(plan.period) * plan.folds, SLICE_THREADS}, plan,
+                problem.x, problem);
+    });
 }
 
-Layout *new_uniform_layout() {
-    return new StencilLayout(Implied::CONSTANTS);
+Layout *create() {
+    return new StencilLayout;
 }
 
-Layout *new_fold_layout() {
-    return new StencilLayout(Implied::TWINS);
-}
+} // namespace spmv::stencil

@@ -1,16 +1,15 @@
-// The stencil layout: `diagonal` for slices whose diagonals are nearly full. A stored step is
-// padded to 32 values, so its loads are aligned and need no counting. When packing, a step may
-// instead be implied: by one value for all its lanes, or by its twins, which the L2 still holds.
+// The `stencil`, `uniform` and `fold` layouts, for slices whose diagonals are nearly full.
+// `diagonal` must count lanes to find each value. Here a stored step is padded to 32 values (as in
+// ELL: Bell and Garland, 2009), so its loads are aligned and need no counting. To read fewer bytes,
+// a step may instead be implied: in `uniform` by one value for all its lanes, and in `fold` by its
+// transposed entries, which the L2 still holds.
 #pragma once
 
-#include "kernels/cuda/spmv/layout.cuh"
+#include "kernels/cuda/spmv/diagonal/steps.cuh"
 
-enum class Implied { NOTHING, CONSTANTS, TWINS };
+namespace spmv::stencil {
 
-struct alignas(8) StoredStep {
-    int32_t diagonal; // column - row
-    uint32_t lanes;
-};
+enum class Implied { NOTHING, CONSTANTS, SYMMETRY };
 
 template <typename Value>
 struct alignas(16) ConstantStep {
@@ -19,37 +18,37 @@ struct alignas(16) ConstantStep {
     Value value;
 };
 
-// The twins lie in two slices. Lane l reads value twins[i] + l, with i = 1 from the second slice
-// on.
-struct alignas(16) TwinStep {
+// The transposed entries lie in two slices. Lane l reads value sources[i] + l, where i is the
+// slice.
+struct alignas(16) MirroredStep {
     int32_t diagonal;
     uint32_t lanes;
-    int32_t twins[2];
+    int32_t sources[2];
 };
 
 struct alignas(16) StencilSlice {
-    int32_t first_stored, stored, first_implied, implied;
+    int32_t first_stored, stored_count, first_implied, implied_count;
 };
 
 struct StencilPlan {
     int rows, slice_count;
-    int ahead; // slices, for prefetching their steps; 0 for none
+    int prefetch_distance; // This counts slices, and 0 turns prefetching off.
     cache_policy cache;
     // Blocks run in the order 0, period, 2 period, ..., 1, period + 1, ..., in `folds` runs.
     int period, folds;
     Implied implies;
     symmetry_kind symmetry;
     StencilSlice *slices;
-    StoredStep *stored_steps;
+    DiagonalStep *stored_steps;
     void *implied_steps;
-    void *values; // 32 for each stored step
+    void *values; // Each stored step has 32 values.
 };
 
-struct StencilSizes {
-    int64_t bytes, stored_steps;
-    int64_t twin_distance; // the mean distance in rows to a twin that is read
+struct StencilLayout : Layout {
+    void build(const spb_matrix &a, const matrix_survey &survey) override;
+    void run(const spb_problem &problem) const override;
+
+    StencilPlan plan = {};
 };
 
-// The plan comes with `implies`.
-spb_status build_stencil(const spb_matrix &csr, const survey &found, Arena &memory,
-                         StencilPlan &plan, StencilSizes *sizes, spb_error *error);
+} // namespace spmv::stencil

@@ -1,11 +1,10 @@
-// Builds the patch layout in one pass. A block finds its patch's spans with a hash table in shared
-// memory.
-#include "kernels/cuda/spmv/patch/span_table.cuh"
-#include "kernels/cuda/spmv/patch/supernodes.cuh"
+// Builds patches in one pass. A block finds its patch's spans with a hash table in shared memory.
+#include "kernels/cuda/layout/supernodes.cuh"
+#include "kernels/cuda/spmv/patch/patch.cuh"
 
-namespace {
+namespace spmv::patch {
 
-constexpr int FEWEST_IN_SPAN = 6; // used columns; fewer become strays
+constexpr int FEWEST_IN_SPAN = 6; // A span with fewer used columns becomes strays.
 
 // Patch p starts at item p * stride, or at the start of that item's supernode if that is at most
 // `snap` items before. So few supernodes are split.
@@ -14,7 +13,7 @@ struct Cuts {
 };
 
 struct Totals {
-    unsigned long long bytes;
+    Counter bytes;
     unsigned exceptions;
     int shared_bytes;
 };
@@ -27,38 +26,65 @@ struct Source {
     unsigned exception_room;
 };
 
-__global__ void cut_patches(int64_t count, Source from, PatchPlan plan) {
-    int64_t at = thread_index(), item = at * from.cuts.stride;
-    if (at >= count)
-        return;
-    const Supernodes &nodes = from.nodes;
-    int node = at < plan.count ? nodes.holding(item) : nodes.count;
-    if (at == plan.count || item - nodes.starts[node] <= from.cuts.snap)
+__device__ void cut_patches(int64_t patch, Source source, PatchPlan plan) {
+    int64_t item = patch * source.cuts.stride;
+    const Supernodes &nodes = source.nodes;
+    int node = patch < plan.count ? nodes.node_of_item(item) : nodes.count;
+    if (patch == plan.count || item - nodes.starts[node] <= source.cuts.snap)
         item = nodes.starts[node];
-    plan.patches[at].head.first_node = node;
-    plan.patches[at].first_item = uint32_t(item);
-    plan.split_rows.arrivals[at] = 0;
+    plan.patches[patch].head.first_node = node;
+    plan.patches[patch].first_item = uint32_t(item);
 }
 
-// Two counts that are summed together.
+// A hash table holds the spans that a patch touches. Each span has a mask of its columns, and later
+// its first slot above the mask.
+struct SpanTable {
+    static constexpr unsigned NEIGHBOURS = 8, WHOLE = (1u << SPAN) - 1;
+    static constexpr int EMPTY = -1;
+    int *spans;
+    unsigned *contents;
+    unsigned cells; // There are more cells than items, and probes 9 apart reach them all.
+
+    // Neighbouring spans get neighbouring cells, so that their slots are filled by whole lines.
+    __device__ int insert(int column) const {
+        unsigned span = unsigned(column) / SPAN;
+        unsigned cell = __umulhi(span / NEIGHBOURS * 0x9e3779b9, cells / NEIGHBOURS) * NEIGHBOURS +
+                        span % NEIGHBOURS;
+        for (;;) {
+            int occupant = atomicCAS(spans + cell, EMPTY, int(span));
+            if (occupant == EMPTY || occupant == int(span))
+                break;
+            cell += NEIGHBOURS + 1;
+            cell -= cell >= cells ? cells : 0;
+        }
+        atomicOr(contents + cell, 1u << column % SPAN);
+        return int(cell);
+    }
+
+    __device__ int slot_of(int cell, int place) const {
+        return int(contents[cell] >> SPAN) + __popc(contents[cell] & ((1u << place) - 1));
+    }
+};
+
+// These two counts are summed as one word.
 struct Counts {
     uint16_t spans, strays;
 };
 
 // The whole block calls this. Returns the total of the earlier threads.
-__device__ unsigned count_in_block(unsigned own, unsigned *total) {
-    __shared__ unsigned of_warps[PATCH_WARPS];
-    unsigned before = segmented_sum(own, false) - own;
+__device__ unsigned count_in_block(unsigned count, unsigned *total) {
+    __shared__ unsigned warp_totals[PATCH_WARPS];
+    unsigned earlier_total = segmented_sum(count, false) - count;
     __syncthreads();
     if (lane_id() == WARP - 1)
-        of_warps[threadIdx.x / WARP] = before + own;
+        warp_totals[threadIdx.x / WARP] = earlier_total + count;
     __syncthreads();
     *total = 0;
     for (unsigned warp = 0; warp < PATCH_WARPS; warp++) {
-        before += warp < threadIdx.x / WARP ? of_warps[warp] : 0;
-        *total += of_warps[warp];
+        earlier_total += warp < threadIdx.x / WARP ? warp_totals[warp] : 0;
+        *total += warp_totals[warp];
     }
-    return before;
+    return earlier_total;
 }
 
 // Consecutive threads take consecutive items, so that CSR is read by whole lines. An item's owner
@@ -71,14 +97,13 @@ struct PatchBuilder {
     static constexpr int PLACEHOLDER = -1;
 
     struct Shared {
-        int spans[PATCH_THREADS * CELLS]; // and, once the slots are assigned, each item's slot
+        int spans[PATCH_THREADS * CELLS]; // Later, this room holds each item's slot.
         unsigned contents[PATCH_THREADS * CELLS];
-        unsigned ends[PATCH_THREADS], mirrored[PATCH_THREADS],
-            nodes_before[PATCH_THREADS]; // by owner
+        unsigned ends[PATCH_THREADS], mirrored_items[PATCH_THREADS], nodes_before[PATCH_THREADS];
         unsigned exceptions, first_exception;
     };
 
-    const Source &from;
+    const Source &source;
     const PatchPlan &plan;
     Shared &shared;
     SpanTable table = {shared.spans, shared.contents, PATCH_THREADS *CELLS};
@@ -86,7 +111,7 @@ struct PatchBuilder {
     int64_t end_item = plan.patches[blockIdx.x + 1].first_item;
     int first_node = plan.patches[blockIdx.x].head.first_node;
     int end_node = plan.patches[blockIdx.x + 1].head.first_node;
-    int items = int(end_item - first_item), value_bytes = ITEMS * plan.height * from.stored_size;
+    int items = int(end_item - first_item), value_bytes = ITEMS * plan.height * source.stored_size;
     int32_t *columns = plan.columns + size_t(blockIdx.x) * PATCH_THREADS * ITEMS;
 
     __device__ char *warp_data(int owner) const {
@@ -99,13 +124,13 @@ struct PatchBuilder {
             table.spans[cell] = SpanTable::EMPTY;
             table.contents[cell] = 0;
         }
-        shared.ends[threadIdx.x] = shared.mirrored[threadIdx.x] = 0;
+        shared.ends[threadIdx.x] = shared.mirrored_items[threadIdx.x] = 0;
         if (threadIdx.x == 0)
             shared.exceptions = 0;
         __syncthreads();
         for (int node = first_node + threadIdx.x; node < end_node; node += PATCH_THREADS) {
-            int last = int(from.nodes.starts[node + 1] - 1 - first_item);
-            atomicOr(shared.ends + last / ITEMS, 1u << last % ITEMS);
+            int last_item = int(source.nodes.starts[node + 1] - 1 - first_item);
+            atomicOr(shared.ends + last_item / ITEMS, 1u << last_item % ITEMS);
         }
         __syncthreads();
         unsigned total;
@@ -113,7 +138,7 @@ struct PatchBuilder {
         __syncthreads();
     }
 
-    // Where an item's values are in CSR. A placeholder has no rows.
+    // Says where an item's values are in CSR. A placeholder has no rows.
     struct Entries {
         int64_t first, stride;
         int rows;
@@ -121,7 +146,7 @@ struct PatchBuilder {
     };
 
     __device__ Entries find_entries(int item) const {
-        const Supernodes &nodes = from.nodes;
+        const Supernodes &nodes = source.nodes;
         if (item >= items)
             return {};
         int node = first_node + shared.nodes_before[item / ITEMS] +
@@ -129,8 +154,8 @@ struct PatchBuilder {
         int top = nodes.first_row(node);
         auto pick = nodes.picks ? nodes.picks[first_item + item]
                                 : uint32_t(first_item + item - nodes.starts[node]);
-        int64_t place = pick & ~Supernodes::MIRRORED, length = from.csr.row_length(top);
-        return {from.csr.offsets[top] + place, length,
+        int64_t place = pick & ~Supernodes::MIRRORED, length = source.csr.row_length(top);
+        return {source.csr.offsets[top] + place, length,
                 place < length ? nodes.first_row(node + 1) - top : 0,
                 bool(pick & Supernodes::MIRRORED)};
     }
@@ -139,63 +164,65 @@ struct PatchBuilder {
     __device__ int store_item(int item) const {
         Entries entries = find_entries(item);
         int owner = item / ITEMS,
-            column = entries.rows ? int(from.csr.col_index[entries.first]) : 0;
+            column = entries.rows ? int(source.csr.col_index[entries.first]) : 0;
         bool is_exception = false;
         for (int i = 0; i < plan.height; i++) {
-            value_bits stored = {};
+            value_bits stored_value = {};
             if (i < entries.rows &&
-                !plan.book.encode(from.csr.values.bits(entries.first + i * entries.stride),
-                                  &stored)) {
+                !plan.book.encode(source.csr.values.bits(entries.first + i * entries.stride),
+                                  &stored_value)) {
                 is_exception = true;
-                stored = plan.book.stored_one();
+                stored_value = plan.book.stored_one();
             }
-            int at = (item % ITEMS * plan.height + i) * from.stored_size;
-            Values{locate_in_lane(warp_data(owner), owner % WARP, value_bytes, at),
-                   from.stored_size}
-                .set_bits(0, stored);
+            int byte = (item % ITEMS * plan.height + i) * source.stored_size;
+            Values{locate_in_lane(warp_data(owner), owner % WARP, value_bytes, byte),
+                   source.stored_size}
+                .set_bits(0, stored_value);
         }
         if (entries.is_mirrored)
-            atomicOr(shared.mirrored + owner, 1u << item % ITEMS);
+            atomicOr(shared.mirrored_items + owner, 1u << item % ITEMS);
         if (is_exception)
             return -2 - int(atomicAdd(&shared.exceptions, 1u));
         return entries.rows ? table.insert(column) * SPAN + column % SPAN : PLACEHOLDER;
     }
 
-    __device__ bool becomes_span(int cell, int fewest) const {
-        return __popc(table.contents[cell]) >= fewest &&
-               (table.spans[cell] + int64_t(1)) * SPAN <= from.csr.cols;
+    __device__ bool becomes_span(int cell, int fewest_columns) const {
+        return __popc(table.contents[cell]) >= fewest_columns &&
+               (table.spans[cell] + int64_t(1)) * SPAN <= source.csr.cols;
     }
 
     // A span that is hardly used wastes slots. Where those run out, only fuller ones are kept.
     __device__ PatchHead assign_slots() const {
         PatchHead head = {first_node, 0, uint16_t(end_node - first_node),
                           0,          0, uint16_t(shared.exceptions)};
-        int fewest = FEWEST_IN_SPAN, first_cell = threadIdx.x * CELLS;
-        Counts next;
-        for (;; fewest++) {
-            Counts own = {};
+        int fewest_columns = FEWEST_IN_SPAN, first_cell = threadIdx.x * CELLS;
+        Counts next_free;
+        for (;; fewest_columns++) {
+            Counts counts = {};
             unsigned total;
             for (int cell = first_cell; cell < first_cell + CELLS; cell++)
-                if (becomes_span(cell, fewest))
-                    own.spans++;
+                if (becomes_span(cell, fewest_columns))
+                    counts.spans++;
                 else
-                    own.strays += __popc(table.contents[cell]);
-            next = same_bits_as<Counts>(count_in_block(same_bits_as<unsigned>(own), &total));
+                    counts.strays += __popc(table.contents[cell]);
+            next_free =
+                same_bits_as<Counts>(count_in_block(same_bits_as<unsigned>(counts), &total));
             head.spans = same_bits_as<Counts>(total).spans;
             head.strays = same_bits_as<Counts>(total).strays;
             if (head.slots() <= PATCH_THREADS * ITEMS)
                 break;
         }
         for (int cell = first_cell; cell < first_cell + CELLS; cell++) {
-            unsigned used = table.contents[cell];
-            if (becomes_span(cell, fewest)) {
-                table.contents[cell] = (1 + next.spans) * SPAN << SPAN | SpanTable::WHOLE;
-                columns[next.spans++] = table.spans[cell] * SPAN;
+            unsigned columns_mask = table.contents[cell];
+            if (becomes_span(cell, fewest_columns)) {
+                table.contents[cell] = (1 + next_free.spans) * SPAN << SPAN | SpanTable::WHOLE;
+                columns[next_free.spans++] = table.spans[cell] * SPAN;
                 continue;
             }
-            table.contents[cell] |= ((1 + head.spans) * SPAN + next.strays) << SPAN;
-            for (; used; used &= used - 1)
-                columns[head.spans + next.strays++] = table.spans[cell] * SPAN + __ffs(used) - 1;
+            table.contents[cell] |= ((1 + head.spans) * SPAN + next_free.strays) << SPAN;
+            for (; columns_mask; columns_mask &= columns_mask - 1)
+                columns[head.spans + next_free.strays++] =
+                    table.spans[cell] * SPAN + __ffs(columns_mask) - 1;
         }
         return head;
     }
@@ -205,46 +232,47 @@ struct PatchBuilder {
             return place == PLACEHOLDER ? 0 : table.slot_of(place / SPAN, place % SPAN);
         int exception = -2 - place;
         int64_t entry = find_entries(item).first;
-        columns[head.spans + head.strays + exception] = int(from.csr.col_index[entry]);
-        if (head.first_exception + exception < from.exception_room)
-            Values{plan.exception_values, from.csr.values.size}.copy(
-                head.first_exception + exception, from.csr.values, entry);
+        columns[head.spans + head.strays + exception] = int(source.csr.col_index[entry]);
+        if (head.first_exception + exception < source.exception_room)
+            Values{plan.exception_values, source.csr.values.size}.copy(
+                head.first_exception + exception, source.csr.values, entry);
         return head.first_exception_slot() + exception;
     }
 
     __device__ void store_codes(const uint16_t *slots) const {
         char *data = warp_data(threadIdx.x) + WARP * value_bytes;
-        uint64_t pending = 0;
+        uint64_t buffer = 0;
 #pragma unroll
-        for (int k = 0, bits = 0, stored = 0; k < ITEMS; k++) {
-            pending |= uint64_t(slots[threadIdx.x * ITEMS + k]) << bits;
+        for (int k = 0, bits = 0, offset = 0; k < ITEMS; k++) {
+            buffer |= uint64_t(slots[threadIdx.x * ITEMS + k]) << bits;
             if ((bits += SLOT_CODE_BITS) < 32)
                 continue;
-            *reinterpret_cast<uint32_t *>(locate_in_lane(data, lane_id(), CODE_BYTES, stored)) =
-                uint32_t(pending);
-            stored += 4;
-            pending >>= 32;
+            *reinterpret_cast<uint32_t *>(locate_in_lane(data, lane_id(), CODE_BYTES, offset)) =
+                uint32_t(buffer);
+            offset += 4;
+            buffer >>= 32;
             bits -= 32;
         }
         plan.flags[thread_index()] =
-            uint16_t(shared.ends[threadIdx.x] | shared.mirrored[threadIdx.x] << ITEMS);
+            uint16_t(shared.ends[threadIdx.x] | shared.mirrored_items[threadIdx.x] << ITEMS);
     }
 
     __device__ int first_patch_of(int node) const {
-        return int((from.nodes.starts[node] + from.cuts.snap) / from.cuts.stride);
+        return int((source.nodes.starts[node] + source.cuts.snap) / source.cuts.stride);
     }
 
     __device__ void describe_warp() const {
         bool has_end = __any_sync(ALL_LANES, shared.ends[threadIdx.x]);
-        PatchWarp own = {};
-        own.nodes_before = uint16_t(shared.nodes_before[threadIdx.x]);
-        own.lanes = uint8_t(__popc(__ballot_sync(ALL_LANES, int(threadIdx.x) * ITEMS < items)));
-        own.ends_split =
-            has_end && own.nodes_before == 0 && first_item > from.nodes.starts[first_node];
-        own.leaves_open =
-            threadIdx.x + WARP >= PATCH_THREADS && end_item > from.nodes.starts[end_node];
+        PatchWarp warp_head = {};
+        warp_head.nodes_before = uint16_t(shared.nodes_before[threadIdx.x]);
+        warp_head.lanes =
+            uint8_t(__popc(__ballot_sync(ALL_LANES, int(threadIdx.x) * ITEMS < items)));
+        warp_head.ends_split =
+            has_end && warp_head.nodes_before == 0 && first_item > source.nodes.starts[first_node];
+        warp_head.leaves_open =
+            threadIdx.x + WARP >= PATCH_THREADS && end_item > source.nodes.starts[end_node];
         if (lane_id() == 0)
-            plan.patches[blockIdx.x].warps[threadIdx.x / WARP] = own;
+            plan.patches[blockIdx.x].warps[threadIdx.x / WARP] = warp_head;
     }
 
     // Leaves `first_node` and `first_item` alone, which the block before reads.
@@ -256,27 +284,26 @@ struct PatchBuilder {
         patch.head.strays = head.strays;
         patch.head.exceptions = head.exceptions;
         patch.ended_first = first_patch_of(first_node);
-        if (end_node < from.nodes.count) {
+        if (end_node < source.nodes.count) {
             patch.open_first = first_patch_of(end_node);
-            patch.open_last = int((from.nodes.starts[end_node + 1] - 1) / from.cuts.stride);
+            patch.open_last = int((source.nodes.starts[end_node + 1] - 1) / source.cuts.stride);
         }
         int row_bytes = plan.height > 1 ? (head.nodes + 2) * sizeof(int32_t) : 0;
         PatchMemory memory(head, plan.height, plan.mirrors, plan.book.dictionary);
-        atomicMax(&totals->shared_bytes, memory.first_rows * from.sum_size + row_bytes);
+        atomicMax(&totals->shared_bytes, memory.first_rows * source.sum_size + row_bytes);
         int64_t threads = (items + ITEMS - 1) / ITEMS;
-        atomicAdd(
-            &totals->bytes,
-            (unsigned long long)(sizeof patch + row_bytes +
-                                 threads * (value_bytes + CODE_BYTES + sizeof *plan.flags) +
-                                 (head.spans + head.strays + head.exceptions) * sizeof(int32_t) +
-                                 head.exceptions * from.csr.values.size));
+        count_up(&totals->bytes,
+                 sizeof patch + row_bytes +
+                     threads * (value_bytes + CODE_BYTES + sizeof *plan.flags) +
+                     (head.spans + head.strays + head.exceptions) * sizeof(int32_t) +
+                     head.exceptions * source.csr.values.size);
     }
 
     __device__ void run(Totals *totals) const {
-        int places[ITEMS], padded = (items + ITEMS - 1) / ITEMS * ITEMS;
+        int places[ITEMS], padded_items = (items + ITEMS - 1) / ITEMS * ITEMS;
         mark_ends();
 #pragma unroll 1
-        for (int k = 0, item = threadIdx.x; item < padded; k++, item += PATCH_THREADS)
+        for (int k = 0, item = threadIdx.x; item < padded_items; k++, item += PATCH_THREADS)
             places[k] = store_item(item);
         __syncthreads();
         if (threadIdx.x == 0)
@@ -286,7 +313,7 @@ struct PatchBuilder {
         head.first_exception = shared.first_exception;
         auto *slots = reinterpret_cast<uint16_t *>(shared.spans);
 #pragma unroll 1
-        for (int k = 0, item = threadIdx.x; item < padded; k++, item += PATCH_THREADS)
+        for (int k = 0, item = threadIdx.x; item < padded_items; k++, item += PATCH_THREADS)
             slots[item] = uint16_t(head.place_of(find_slot(item, places[k], head)));
         __syncthreads();
         if (int(threadIdx.x) * ITEMS < items)
@@ -299,86 +326,60 @@ struct PatchBuilder {
 
 template <int ITEMS>
 __global__ void __launch_bounds__(PATCH_THREADS, 4)
-    store_patches(Source from, PatchPlan plan, Totals *totals) {
+    describe_patches(Source source, PatchPlan plan, Totals *totals) {
     __shared__ typename PatchBuilder<ITEMS>::Shared shared;
-    PatchBuilder<ITEMS>{from, plan, shared}.run(totals);
+    PatchBuilder<ITEMS>{source, plan, shared}.run(totals);
 }
 
-Cuts choose_cuts(const survey &found, const Supernodes &nodes, int capacity) {
+void PatchLayout::store_patches(const spb_matrix &a, const matrix_survey &survey) {
+    Arena scratch;
+    plan.symmetry = survey.values.symmetry;
+    Supernodes nodes = find_supernodes(a, plan.height, survey.empty_rows > 0,
+                                       plan.mirrors ? &plan.symmetry : nullptr, scratch);
+    int items = items_per_thread(type_size(a.type), plan.height, plan.mirrors);
+    int64_t capacity = PATCH_THREADS * items;
     int64_t long_node = max64(2 * WARP, 4 * nodes.items / nodes.count);
-    int64_t snap = min64(min64(found.longest_row, long_node), capacity / 8);
-    // A patch gets up to stride + snap items. Each may need a slot, and the first SPAN slots are
-    // taken.
-    return {capacity - SPAN - snap, snap};
-}
-
-spb_status allocate(const survey &found, const Source &from, int items, Arena &memory,
-                    PatchPlan &plan, spb_error *error) {
-    int64_t threads = int64_t(plan.count) * PATCH_THREADS;
-    memory.reserve(plan.patches, plan.count + 1);
-    memory.reserve(plan.columns, threads * items);
-    int64_t data_bytes =
-        threads * items * (plan.height * from.stored_size * 8 + SLOT_CODE_BITS) / 8;
-    memory.reserve(plan.warp_data, data_bytes);
-    memory.reserve(plan.flags, threads);
-    memory.reserve(plan.split_rows.parts, 2 * plan.count, plan.height * from.sum_size);
-    memory.reserve(plan.split_rows.arrivals, plan.count + 1);
-    if (plan.height > 1)
-        memory.reserve(plan.first_rows, plan.node_count + 1);
-    if (found.longest_row > 4 * PATCH_THREADS * items &&
-        x_bytes(&found) > found.gpu.cache_bytes / 4 && plan.height == 1 && !plan.mirrors)
-        memory.reserve(plan.order, plan.count);
-    reserve_codebook(found.values, found.type, memory, plan.book);
-    RETURN_IF_FAILED(memory.alloc(error));
-    if (found.clears_unused_values)
-        RETURN_IF_FAILED(gpu_fill(plan.warp_data, 0, data_bytes, error));
-    return upload_codebook(found.values, plan.book, error);
-}
-
-} // namespace
-
-spb_status build_patches(const spb_matrix &csr, const survey &found, Arena &memory,
-                         DeviceArray<char> &exception_memory, PatchPlan &plan, int64_t *bytes,
-                         spb_error *error) {
-    SupernodeFinder finder;
-    plan.symmetry = found.values.symmetry;
-    RETURN_IF_FAILED(finder.find(csr, plan.height, found.empty_rows > 0,
-                                 plan.mirrors ? &plan.symmetry : nullptr, error));
-    const Supernodes &nodes = finder.found;
-    int items = items_per_thread(type_size(csr.type), plan.height, plan.mirrors);
-    Source from = {csr,
-                   nodes,
-                   choose_cuts(found, nodes, PATCH_THREADS * items),
-                   coding_bytes(found.values.coding, csr.type),
-                   int(type_size(type_of_result(csr.type))),
-                   0};
-    plan.count = int(ceil_div(nodes.items, from.cuts.stride));
+    int64_t snap = min64(min64(survey.longest_row, long_node), capacity / 8);
+    // A patch gets up to stride + snap items. Each may need a slot, and SPAN slots are taken.
+    Cuts cuts = {capacity - SPAN - snap, snap};
+    int stored_size = coding_bytes(survey.values.coding, a.type);
+    Source source = {a, nodes, cuts, stored_size, int(type_size(type_of_result(a.type))), 0};
+    plan.count = int(ceil_div(nodes.items, cuts.stride));
     plan.node_count = nodes.count;
 
-    Totals *totals, result = {};
+    Totals *totals, sums = {};
     memory.reserve(totals, 1);
-    RETURN_IF_FAILED(allocate(found, from, items, memory, plan, error));
+    memory.reserve(plan.patches, plan.count + 1);
+    memory.reserve(plan.columns, plan.count * capacity);
+    memory.reserve(plan.warp_data, plan.count * capacity / 8,
+                   plan.height * stored_size * 8 + SLOT_CODE_BITS, survey.finds_origins);
+    memory.reserve(plan.flags, int64_t(plan.count) * PATCH_THREADS);
+    plan.split_rows.reserve(memory, plan.count, plan.height * source.sum_size);
     if (plan.height > 1)
-        RETURN_IF_FAILED(gpu_copy(plan.first_rows, nodes.first_rows,
-                                  (nodes.count + 1) * sizeof(int32_t), error));
-    RETURN_IF_FAILED(launch_over(cut_patches, plan.count + 1, nullptr, error, from, plan));
+        memory.reserve(plan.first_rows, nodes.count + 1);
+    else if (survey.longest_row > 4 * capacity && x_bytes(&survey) > survey.gpu.cache_bytes / 4 &&
+             !plan.mirrors)
+        memory.reserve(plan.order, plan.count);
+    plan.book = allocate_with_codebook(survey, memory);
+    if (plan.height > 1)
+        CHECKED(gpu_copy, plan.first_rows, nodes.first_rows, (nodes.count + 1) * sizeof(int32_t));
+    for_each<cut_patches>(plan.count + 1, source, plan);
 
     // If the sample missed many exceptions, the first pass has counted them for a second.
     if (plan.book.coding != CODING_FULL)
-        result.exceptions = unsigned(
-            double(csr.nnz) * fmin(1.5 * found.values.exceptions[plan.book.coding] + 0.002, 1));
+        sums.exceptions = unsigned(
+            double(a.nnz) * fmin(1.5 * survey.values.exceptions[plan.book.coding] + 0.002, 1));
     do {
-        from.exception_room = result.exceptions;
-        if (from.exception_room > 0)
-            RETURN_IF_FAILED(
-                exception_memory.alloc(from.exception_room * type_size(csr.type), error));
-        plan.exception_values = exception_memory.data();
-        RETURN_IF_FAILED(gpu_fill(totals, 0, sizeof result, error));
-        RETURN_IF_FAILED(launch(items == 8 ? store_patches<8> : store_patches<16>,
-                                {plan.count, PATCH_THREADS}, nullptr, error, from, plan, totals));
-        RETURN_IF_FAILED(gpu_copy(&result, totals, sizeof result, error));
-    } while (result.exceptions > from.exception_room);
-    *bytes = int64_t(result.bytes);
-    plan.shared_bytes = result.shared_bytes;
-    return plan.order ? order_patches(csr, plan, error) : SPB_OK;
+        source.exception_room = sums.exceptions;
+        if (sums.exceptions > 0)
+            plan.exception_values = memory.allocate<char>(sums.exceptions * type_size(a.type));
+        CHECKED(gpu_fill, totals, 0, sizeof sums);
+        enqueue(nullptr, items == 8 ? describe_patches<8> : describe_patches<16>,
+                {plan.count, PATCH_THREADS}, source, plan, totals);
+        sums = download(totals);
+    } while (sums.exceptions > source.exception_room);
+    bytes = int64_t(sums.bytes);
+    plan.shared_bytes = sums.shared_bytes;
 }
+
+} // namespace spmv::patch

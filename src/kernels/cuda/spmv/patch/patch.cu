@@ -1,15 +1,15 @@
-// The three layouts that consist of patches: of rows, of supernodes, and of a symmetric half.
+// Chooses the kernel for a plan's patches, and launches it.
 #include "kernels/cuda/spmv/patch/worker.cuh"
 
 extern "C" {
-#include "device/runtime/small_kernels.h"
+#include "kernels/cuda/spmv/estimates.h"
 }
 
-namespace {
+namespace spmv::patch {
 
 constexpr int BLOCKS_AHEAD_PER_SM = 4;
 
-// As many blocks on a multiprocessor as leave registers for all the loads in flight.
+// A multiprocessor gets as many blocks as leave registers for all the loads in flight.
 template <typename Worker>
 constexpr int RESIDENT_BLOCKS = Worker::VALUE_BYTES > 128                                      ? 3
                                 : Worker::VALUE_BYTES > 64 || sizeof(typename Worker::Sum) > 8 ? 4
@@ -36,68 +36,60 @@ auto kernel_of_height([[maybe_unused]] int height) {
     return multiply_patches<Value, Value, 1, MIRRORS>;
 }
 
-class PatchLayout : public Layout {
-  public:
-    PatchLayout(bool joins_rows, bool mirrors) : has_supernodes(joins_rows) {
-        plan.mirrors = mirrors;
-    }
+// Calls `function` with the plan's kernel.
+template <typename Function>
+void with_kernel(const PatchPlan &plan, Function function) {
+    with_coding(plan.book.type, plan.book.coding, [&](auto value, auto stored_value) {
+        using Value = decltype(value);
+        function(plan.book.coding != CODING_FULL
+                     ? multiply_patches<Value, decltype(stored_value), 1, false>
+                 : plan.mirrors ? kernel_of_height<Value, true>(plan.height)
+                                : kernel_of_height<Value, false>(plan.height));
+    });
+}
 
-    spb_status build(const spb_matrix &a, const survey &found, spb_error *error) override {
-        plan.height = has_supernodes ? supernode_height(&found) : 1;
-        RETURN_IF_FAILED(build_patches(a, found, memory, exception_memory, plan, &bytes, error));
-        if (plan.shared_bytes > found.gpu.shared_bytes - 1024)
-            return FAIL(error, SPB_UNSUPPORTED,
-                        "a patch needs more shared memory than the GPU has");
-        int64_t items = WARP * items_per_thread(type_size(a.type), plan.height, plan.mirrors);
-        stored = {plan.warp_data, items * plan.height * coding_bytes(plan.book.coding, a.type),
+// A patch inside a very long row runs beside the rows that are as far down as its columns are
+// across. Those rows have most likely brought its part of x into the L2.
+__device__ void find_row_beside(int64_t patch, Matrix csr, PatchPlan plan, uint32_t *rows,
+                                uint32_t *origins) {
+    PatchHead head = plan.patches[patch].head;
+    int64_t first_item = patch * PATCH_THREADS * items_per_thread(csr.values.size, 1, false);
+    rows[patch] = head.nodes ? head.first_node : plan.columns[first_item] * csr.rows / csr.cols;
+    origins[patch] = uint32_t(patch);
+}
+
+void PatchLayout::build(const spb_matrix &a, const matrix_survey &survey) {
+    plan.mirrors = survey.layout == LAYOUT_spmv_mirror;
+    plan.height = survey.layout == LAYOUT_spmv_patch ? 1 : supernode_height(&survey);
+    store_patches(a, survey);
+    if (plan.shared_bytes > survey.gpu.shared_bytes - 1024)
+        decline("a patch needs more shared memory than the GPU has");
+    if (plan.order) {
+        SortedKeys<uint32_t> order;
+        CHECKED(order.alloc, plan.count);
+        for_each<find_row_beside>(plan.count, a, plan, order.keys, order.origins);
+        CHECKED(order.sort, bits_below(a.rows));
+        CHECKED(gpu_copy, plan.order, order.origins, plan.count * sizeof *plan.order);
+    }
+    int64_t items = WARP * items_per_thread(type_size(a.type), plan.height, plan.mirrors);
+    value_copy = {plan.warp_data, items * plan.height * coding_bytes(plan.book.coding, a.type),
                   int64_t(plan.count) * PATCH_WARPS, items * SLOT_CODE_BITS / 8};
-        plan.cache = choose_cache_policy(&found, bytes);
-        plan.ahead = BLOCKS_AHEAD_PER_SM * found.gpu.multiprocessors;
-        return with_kernel(
-            a.type, [&](auto kernel, auto) { return allow_all_shared_memory(kernel, error); });
-    }
-
-    spb_status run(const spb_problem &problem, spb_error *error) const override {
-        if (plan.mirrors)
-            RETURN_IF_FAILED(gpu_scale_y(&problem, error));
-        return with_kernel(problem.a->type, [&](auto kernel, auto value) {
-            using Value = decltype(value);
-            return launch(kernel, {plan.count, PATCH_THREADS, size_t(plan.shared_bytes)},
-                          problem.stream, error, plan, static_cast<const Value *>(problem.x),
-                          Output<SumOf<Value>>(problem));
-        });
-    }
-
-  private:
-    // Calls `function` with the kernel and a zero of the value type.
-    template <typename Function>
-    spb_status with_kernel(spb_type type, Function function) const {
-        return with_coding(type, plan.book.coding, [&](auto value, auto coded) {
-            using Value = decltype(value);
-            if (plan.book.coding != CODING_FULL)
-                return function(multiply_patches<Value, decltype(coded), 1, false>, value);
-            return function(plan.mirrors ? kernel_of_height<Value, true>(plan.height)
-                                         : kernel_of_height<Value, false>(plan.height),
-                            value);
-        });
-    }
-
-    bool has_supernodes;
-    Arena memory;
-    DeviceArray<char> exception_memory;
-    PatchPlan plan = {};
-};
-
-} // namespace
-
-Layout *new_patch_layout() {
-    return new PatchLayout(false, false);
+    plan.cache = choose_cache_policy(&survey, bytes);
+    plan.prefetch_distance = BLOCKS_AHEAD_PER_SM * survey.gpu.multiprocessors;
+    with_kernel(plan, [](auto kernel) { CHECKED(allow_all_shared_memory, kernel); });
 }
 
-Layout *new_supernode_layout() {
-    return new PatchLayout(true, false);
+void PatchLayout::run(const spb_problem &problem) const {
+    if (plan.mirrors)
+        CHECKED(gpu_scale_y, &problem);
+    with_kernel(plan, [&](auto kernel) {
+        enqueue(problem.stream, kernel, {plan.count, PATCH_THREADS, size_t(plan.shared_bytes)},
+                plan, problem.x, problem);
+    });
 }
 
-Layout *new_mirror_layout() {
-    return new PatchLayout(true, true);
+Layout *create() {
+    return new PatchLayout;
 }
+
+} // namespace spmv::patch

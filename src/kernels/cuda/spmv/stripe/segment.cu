@@ -1,48 +1,44 @@
-// `stripe`'s idea on CSR's own arrays: x is read from shared memory. Each multiprocessor takes a
-// range of rows, and goes through the columns a stripe at a time. A warp sums a piece of a row's
-// segment in that stripe, and at the end each row adds up its pieces in order.
-#include "device/runtime/primitives.cuh"
+// The `segment` layout, for long rows over few columns in CSR's own arrays. The simple kernel reads
+// each x through the L2, a sector for a value. Here a multiprocessor takes a range of rows, and
+// copies one stripe of x after another to shared memory, where scattered reads are cheap (as in
+// "Explicit caching HYB", arXiv:2204.06666). A warp sums a subrow, which is up to 512 entries of a
+// segment, and at the end each row adds up its subrows in order.
 #include "kernels/cuda/spmv/stripe/stripes.cuh"
 
-namespace {
+namespace spmv::segment {
 
-constexpr int THREADS = 1024, WARPS = THREADS / WARP, PIECE_ENTRIES = 512;
+constexpr int THREADS = 1024, WARPS = THREADS / WARP, SUBROW_ENTRIES = 512;
 
-struct alignas(8) Piece {
+struct alignas(8) Subrow {
     int32_t first, entries;
 };
 
-struct SegmentPlan {
-    int rows, cols, stripes, width, blocks;
+struct SegmentPlan : ColumnStripes {
+    int blocks;
     cache_policy cache;
-    int32_t *first_rows;   // of each block, and one more
-    int64_t *first_pieces; // for each stripe, then each row; and one more
-    Piece *pieces;
-    void *piece_sums;
+    int32_t *first_rows;    // These are each block's offsets into the rows.
+    int64_t *first_subrows; // These are each segment's offsets into the subrows.
+    Subrow *subrows;
+    void *subrow_sums;
 };
 
-__global__ void count_pieces(int64_t segments, Matrix csr, SegmentPlan plan) {
-    if (int64_t at = thread_index(); at < segments)
-        plan.first_pieces[at] =
-            (find_segment(csr, plan, at).entries + PIECE_ENTRIES - 1) / PIECE_ENTRIES;
+__device__ void count_subrows(int64_t segment, Matrix csr, SegmentPlan plan) {
+    plan.first_subrows[segment] =
+        (plan.find_segment(csr, segment).entries + SUBROW_ENTRIES - 1) / SUBROW_ENTRIES;
 }
 
-__global__ void store_pieces(int64_t segments, Matrix csr, SegmentPlan plan) {
-    int64_t at = thread_index();
-    if (at >= segments)
-        return;
-    Segment left = find_segment(csr, plan, at);
-    for (Piece *piece = plan.pieces + plan.first_pieces[at]; left.entries > 0; piece++) {
-        *piece = {int(left.first), min(int(left.entries), PIECE_ENTRIES)};
-        left = {left.first + piece->entries, left.entries - piece->entries};
+__device__ void store_subrows(int64_t number, Matrix csr, SegmentPlan plan) {
+    Segment rest = plan.find_segment(csr, number);
+    for (Subrow *subrow = plan.subrows + plan.first_subrows[number]; rest.entries > 0; subrow++) {
+        *subrow = {int(rest.first_entry), min(int(rest.entries), SUBROW_ENTRIES)};
+        rest = {rest.first_entry + subrow->entries, rest.entries - subrow->entries};
     }
 }
 
-__global__ void divide_rows(int64_t count, Matrix csr, SegmentPlan plan) {
-    if (int64_t block = thread_index(); block < count)
-        plan.first_rows[block] = int(first_where(0, csr.rows, [&](int64_t row) {
-            return csr.offsets[row] + row >= (csr.nnz + csr.rows) * block / plan.blocks;
-        }));
+__device__ void divide_rows(int64_t block, Matrix csr, SegmentPlan plan) {
+    plan.first_rows[block] = int(first_where(0, csr.rows, [&](int64_t row) {
+        return csr.offsets[row] + row >= (csr.nnz + csr.rows) * block / plan.blocks;
+    }));
 }
 
 template <typename Value>
@@ -53,56 +49,58 @@ struct SegmentWorker {
     const Operands<Value, int32_t> &a;
     const SegmentPlan &plan;
     const Value *stripe_x;
-    Sum *piece_sums = static_cast<Sum *>(plan.piece_sums);
+    Sum *subrow_sums = static_cast<Sum *>(plan.subrow_sums);
 
-    // Keeps the memory busy while x is copied.
-    __device__ void prefetch_piece(int at) const {
-        Piece piece = load_cached(plan.pieces + at);
-        MatrixReader read(plan.cache.cached_parts, at);
-        read.prefetch(a.columns + piece.first, piece.entries * sizeof(int32_t));
-        read.prefetch(a.values + piece.first, piece.entries * sizeof(Value));
+    // A prefetch keeps the memory busy while x is copied.
+    __device__ void prefetch_subrow(int number) const {
+        Subrow subrow = load_cached(plan.subrows + number);
+        MatrixReader reader(plan.cache.cached_parts, number);
+        reader.prefetch(a.columns + subrow.first, subrow.entries * sizeof(int32_t));
+        reader.prefetch(a.values + subrow.first, subrow.entries * sizeof(Value));
     }
 
-    __device__ Sum sum_piece(MatrixReader read, Piece piece, int left) const {
+    __device__ Sum sum_subrow(MatrixReader reader, Subrow subrow, int first_column) const {
         Sum sum = {};
 #pragma unroll 1
-        for (int done = lane_id(); done < piece.entries; done += BATCH * WARP) {
+        for (int offset = lane_id(); offset < subrow.entries; offset += BATCH * WARP) {
             Value values[BATCH];
             int columns[BATCH];
 #pragma unroll
             for (int k = 0; k < BATCH; k++) {
-                bool has = k * WARP < piece.entries - done;
-                columns[k] = read(a.columns + (piece.first + done) + k * WARP, has);
-                values[k] = read(a.values + (piece.first + done) + k * WARP, has);
+                bool exists = k * WARP < subrow.entries - offset;
+                columns[k] = reader(a.columns + (subrow.first + offset) + k * WARP, exists);
+                values[k] = reader(a.values + (subrow.first + offset) + k * WARP, exists);
             }
 #pragma unroll
             for (int k = 0; k < BATCH; k++)
-                if (k * WARP < piece.entries - done)
-                    sum += product(values[k], stripe_x[columns[k] - left]);
+                if (k * WARP < subrow.entries - offset)
+                    sum += product(values[k], stripe_x[columns[k] - first_column]);
         }
         return sum_over_lanes(sum);
     }
 
-    // Warps take pieces as they become free, since pieces differ in length.
-    __device__ void sum_pieces(int at, int end, int *next_piece, int left) const {
-        Piece piece = load_cached(plan.pieces + at, at < end);
-        while (at < end) {
-            int later = __shfl_sync(ALL_LANES, lane_id() == 0 ? atomicAdd(next_piece, 1) : 0, 0);
-            Piece following = load_cached(plan.pieces + later, later < end);
-            Sum sum = sum_piece(MatrixReader(plan.cache.cached_parts, at), piece, left);
+    // Warps take subrows as they become free, since subrows differ in length.
+    __device__ void sum_subrows(int number, int end, int *free_subrow, int first_column) const {
+        Subrow subrow = load_cached(plan.subrows + number, number < end);
+        while (number < end) {
+            int next_number =
+                __shfl_sync(ALL_LANES, lane_id() == 0 ? atomicAdd(free_subrow, 1) : 0, 0);
+            Subrow next_subrow = load_cached(plan.subrows + next_number, next_number < end);
+            Sum sum =
+                sum_subrow(MatrixReader(plan.cache.cached_parts, number), subrow, first_column);
             if (lane_id() == 0)
-                piece_sums[at] = sum;
-            at = later;
-            piece = following;
+                subrow_sums[number] = sum;
+            number = next_number;
+            subrow = next_subrow;
         }
     }
 
     __device__ Sum sum_row(int row) const {
         Sum sum = {};
         for (int stripe = 0; stripe < plan.stripes; stripe++) {
-            const int64_t *first = plan.first_pieces + int64_t(stripe) * plan.rows + row;
-            for (int at = int(first[0]), end = int(first[1]); at < end; at++)
-                sum += piece_sums[at];
+            const int64_t *first = plan.first_subrows + int64_t(stripe) * plan.rows + row;
+            for (int number = int(first[0]), end = int(first[1]); number < end; number++)
+                sum += subrow_sums[number];
         }
         return sum;
     }
@@ -112,67 +110,63 @@ template <typename Value>
 __global__ void __launch_bounds__(THREADS)
     multiply_segments(Operands<Value, int32_t> a, SegmentPlan plan, Output<SumOf<Value>> output) {
     extern __shared__ uint4 shared_memory[];
-    __shared__ int next_piece;
+    __shared__ int free_subrow;
     auto *stripe_x = reinterpret_cast<Value *>(shared_memory);
     SegmentWorker<Value> worker = {a, plan, stripe_x};
     int first_row = plan.first_rows[blockIdx.x], end_row = plan.first_rows[blockIdx.x + 1];
     for (int stripe = 0; stripe < plan.stripes; stripe++) {
-        const int64_t *first_pieces = plan.first_pieces + int64_t(stripe) * plan.rows;
-        int first = int(first_pieces[first_row]), end = int(first_pieces[end_row]);
-        int own = first + threadIdx.x / WARP, left = stripe * plan.width;
-        if (lane_id() == 0 && own < end)
-            worker.prefetch_piece(own);
+        const int64_t *first_subrows = plan.first_subrows + int64_t(stripe) * plan.rows;
+        int first = int(first_subrows[first_row]), end = int(first_subrows[end_row]);
+        int warp_subrow = first + threadIdx.x / WARP, first_column = stripe * plan.width;
+        if (lane_id() == 0 && warp_subrow < end)
+            worker.prefetch_subrow(warp_subrow);
         __syncthreads();
-        copy_to_shared(stripe_x, a.x + left, min(plan.width, plan.cols - left));
+        copy_to_shared(stripe_x, a.x + first_column, min(plan.width, plan.cols - first_column));
         if (threadIdx.x == 0)
-            next_piece = first + WARPS;
+            free_subrow = first + WARPS;
         __syncthreads();
-        worker.sum_pieces(own, end, &next_piece, left);
+        worker.sum_subrows(warp_subrow, end, &free_subrow, first_column);
     }
     __syncthreads();
     for (int row = first_row + threadIdx.x; row < end_row; row += THREADS)
         output.store(row, worker.sum_row(row));
 }
 
-class SegmentLayout : public Layout {
-  public:
-    spb_status build(const spb_matrix &a, const survey &found, spb_error *error) override {
-        int64_t segments = cut_into_stripes(found, plan);
-        plan.blocks = found.gpu.multiprocessors;
-        int64_t pieces = min64(segments, a.nnz) + a.nnz / PIECE_ENTRIES; // at the most
+struct SegmentLayout : Layout {
+    void build(const spb_matrix &a, const matrix_survey &survey) override {
+        int64_t segments = plan.cut(survey);
+        plan.blocks = survey.gpu.multiprocessors;
+        int64_t most_subrows = min64(segments, a.nnz) + a.nnz / SUBROW_ENTRIES;
         memory.reserve(plan.first_rows, plan.blocks + 1);
-        memory.reserve(plan.first_pieces, segments + 1);
-        memory.reserve(plan.pieces, pieces);
-        memory.reserve(plan.piece_sums, pieces, type_size(type_of_result(a.type)));
-        RETURN_IF_FAILED(memory.alloc(error));
-        RETURN_IF_FAILED(launch_over(divide_rows, plan.blocks + 1, nullptr, error, a, plan));
-        RETURN_IF_FAILED(launch_over(count_pieces, segments, nullptr, error, a, plan));
-        RETURN_IF_FAILED(scan_lengths(plan.first_pieces, segments, &pieces, error));
-        RETURN_IF_FAILED(launch_over(store_pieces, segments, nullptr, error, a, plan));
-        bytes = a.nnz * (type_size(a.type) + sizeof(int32_t)) + pieces * sizeof(Piece) +
-                segments * sizeof *plan.first_pieces;
-        plan.cache = choose_cache_policy(&found, bytes);
-        return with_value_type(a.type, [&](auto value) {
-            return allow_all_shared_memory(multiply_segments<decltype(value)>, error);
+        memory.reserve(plan.first_subrows, segments + 1);
+        memory.reserve(plan.subrows, most_subrows);
+        memory.reserve(plan.subrow_sums, most_subrows, type_size(type_of_result(a.type)));
+        memory.allocate();
+        for_each<divide_rows>(plan.blocks + 1, a, plan);
+        for_each<count_subrows>(segments, a, plan);
+        int64_t subrows = lengths_to_offsets(plan.first_subrows, segments);
+        for_each<store_subrows>(segments, a, plan);
+        bytes = a.nnz * (type_size(a.type) + sizeof(int32_t)) + subrows * sizeof(Subrow) +
+                segments * sizeof *plan.first_subrows;
+        plan.cache = choose_cache_policy(&survey, bytes);
+        with_value_type(a.type, [&](auto value) {
+            CHECKED(allow_all_shared_memory, multiply_segments<decltype(value)>);
         });
     }
 
-    spb_status run(const spb_problem &problem, spb_error *error) const override {
-        return with_value_type(problem.a->type, [&](auto value) {
+    void run(const spb_problem &problem) const override {
+        with_value_type(problem.a->type, [&](auto value) {
             using Value = decltype(value);
-            return launch(multiply_segments<Value>,
-                          {plan.blocks, THREADS, plan.width * sizeof(Value)}, problem.stream, error,
-                          Operands<Value, int32_t>(problem), plan, Output<SumOf<Value>>(problem));
+            enqueue(problem.stream, multiply_segments<Value>,
+                    {plan.blocks, THREADS, plan.width * sizeof(Value)}, problem, plan, problem);
         });
     }
 
-  private:
-    Arena memory;
     SegmentPlan plan = {};
 };
 
-} // namespace
-
-Layout *new_segment_layout() {
+Layout *create() {
     return new SegmentLayout;
 }
+
+} // namespace spmv::segment

@@ -1,27 +1,32 @@
-// What `stripe` and `segment` share: the columns, cut into stripes that fit shared memory.
+// `stripe` and `segment` cut the columns into stripes whose part of x fits shared memory. A segment
+// is the part of one row that lies in one stripe, and the segments are numbered stripe by stripe.
 #pragma once
 
-#include "device/runtime/untyped.cuh"
-#include "kernels/cuda/spmv/layout.cuh"
+#include "kernels/cuda/layout/layout.cuh"
 
-// Sets a plan's `rows`, `cols`, `stripes` and `width`, and returns how many segments it has.
-template <typename Plan>
-int64_t cut_into_stripes(const survey &found, Plan &plan) {
-    plan.rows = int(found.rows);
-    plan.cols = int(found.cols);
-    plan.stripes = int(count_stripes(&found));
-    plan.width = int(ceil_div(found.cols, plan.stripes));
-    return found.rows * plan.stripes;
+extern "C" {
+#include "kernels/cuda/spmv/estimates.h"
 }
 
 struct Segment {
-    int64_t first, entries; // in CSR
+    int64_t first_entry, entries;
 };
 
-// A segment is one row within one stripe. They are numbered stripe by stripe.
-template <typename Plan>
-__device__ Segment find_segment(const Matrix &csr, const Plan &plan, int64_t number) {
-    int64_t row = number % plan.rows, left = number / plan.rows * plan.width;
-    int64_t first = csr.first_entry_from(row, left);
-    return {first, csr.first_entry_from(row, left + plan.width) - first};
-}
+struct ColumnStripes {
+    int rows, cols, stripes, width;
+
+    // Returns the number of segments.
+    int64_t cut(const matrix_survey &survey) {
+        rows = int(survey.rows);
+        cols = int(survey.cols);
+        stripes = int(count_stripes(&survey));
+        width = int(ceil_div(cols, stripes));
+        return survey.rows * stripes;
+    }
+
+    __device__ Segment find_segment(const Matrix &csr, int64_t number) const {
+        int64_t row = number % rows, first_column = number / rows * width;
+        int64_t first_entry = csr.first_entry_from(row, first_column);
+        return {first_entry, csr.first_entry_from(row, first_column + width) - first_entry};
+    }
+};

@@ -1,11 +1,13 @@
 // Builds the tile layout in one pass over the columns. Every tile has room for the longest form of
 // its codes, so nothing has to be counted first; the part that it leaves unused is never read.
-#include "device/runtime/untyped.cuh"
 #include "kernels/cuda/spmv/tile/tile.cuh"
 
-namespace {
+namespace spmv::tile {
 
 constexpr int NO_WINDOW = -1, ENTRIES_PER_STRAY = 24, FETCH_BYTES = 64;
+
+// All of a tile's loads wait for its header, so an earlier block fetches that into the L2.
+constexpr int HEADERS_AHEAD_PER_SM = 15;
 
 struct Cut {
     int64_t row, entry;
@@ -13,8 +15,8 @@ struct Cut {
 
 __device__ Cut find_cut(const Matrix &csr, TileCuts cuts, int64_t tile) {
     int64_t position = tile * cuts.stride;
-    int64_t row = first_where(0, csr.rows, [&](int64_t at) {
-        return csr.offsets[at + 1] + (at + 1) / TileCuts::ROWS_PER_STEP > position;
+    int64_t row = first_where(0, csr.rows, [&](int64_t middle) {
+        return csr.offsets[middle + 1] + (middle + 1) / TileCuts::ROWS_PER_STEP > position;
     });
     if (row == csr.rows)
         return {row, csr.nnz};
@@ -24,12 +26,9 @@ __device__ Cut find_cut(const Matrix &csr, TileCuts cuts, int64_t tile) {
     return {row, entry - csr.offsets[row] <= cuts.snap ? csr.offsets[row] : entry};
 }
 
-__global__ void cut_tiles(int64_t count, Matrix csr, TilePlan plan) {
-    int64_t at = thread_index();
-    if (at >= count)
-        return;
-    Cut start = at == 0 ? Cut{0, 0} : find_cut(csr, plan.cuts, at);
-    Cut end = find_cut(csr, plan.cuts, at + 1);
+__device__ void cut_tiles(int64_t number, Matrix csr, TilePlan plan) {
+    Cut start = number == 0 ? Cut{0, 0} : find_cut(csr, plan.cuts, number);
+    Cut end = find_cut(csr, plan.cuts, number + 1);
     Tile tile = {};
     tile.first_entry = start.entry;
     tile.first_row = start.row;
@@ -37,8 +36,7 @@ __global__ void cut_tiles(int64_t count, Matrix csr, TilePlan plan) {
     tile.rows = uint16_t(end.row - start.row);
     tile.ends_split_row = start.entry > csr.offsets[start.row] && end.row > start.row;
     tile.extends_split_row = end.entry > csr.offsets[end.row];
-    plan.tiles[at] = tile;
-    plan.split_rows.arrivals[at] = 0;
+    plan.tiles[number] = tile;
 }
 
 template <int ITEMS>
@@ -49,35 +47,35 @@ __device__ void mark_row_ends(const Matrix &csr, Tile &tile, uint32_t *row_ends)
         bits[threadIdx.x] = 0;
     __syncthreads();
     int64_t origin = tile.first_entry - tile.first_entry % TILE_ALIGNMENT;
-    bool saw_empty = false;
+    bool has_empty_row = false;
     for (int i = threadIdx.x; i < tile.rows; i += TILE_THREADS) {
         int64_t row = tile.first_row + i, slot = csr.offsets[row + 1] - 1 - origin;
         if (csr.row_length(row) == 0)
-            saw_empty = true;
+            has_empty_row = true;
         else
             atomicOr(&bits[slot / 32], 1u << slot % 32);
     }
-    tile.has_empty_rows = __syncthreads_or(saw_empty);
+    tile.has_empty_rows = __syncthreads_or(has_empty_row);
     if (threadIdx.x < WORDS)
         row_ends[threadIdx.x] = bits[threadIdx.x];
 }
 
-// The whole warp calls this. One lane for each distinct window finds or claims its place.
-__device__ int claim_window(int *windows, int wanted) {
-    int leader = __ffs(__match_any_sync(ALL_LANES, wanted)) - 1, place = 0;
-    if (lane_id() == leader && wanted != NO_WINDOW)
+// Finds or claims a place for each lane's window, through one lane for each distinct window.
+__device__ int claim_window(int *windows, int window) {
+    int leader = __ffs(__match_any_sync(ALL_LANES, window)) - 1, place = 0;
+    if (lane_id() == leader && window != NO_WINDOW)
         for (; place < STRAY_WINDOW; place++) {
-            int held = atomicCAS(&windows[place], NO_WINDOW, wanted);
-            if (held == NO_WINDOW || held == wanted)
+            int occupant = atomicCAS(&windows[place], NO_WINDOW, window);
+            if (occupant == NO_WINDOW || occupant == window)
                 break;
         }
     return __shfl_sync(ALL_LANES, place, leader);
 }
 
-// Turns the block's keys into codes, and returns how many found no window. A key below 0 is none.
+// Turns the block's keys into codes, and counts those that found no window. It skips keys below 0.
 template <int ITEMS>
 __device__ int encode(const int64_t (&keys)[ITEMS], uint16_t (&codes)[ITEMS], Tile &tile,
-                      TileCodes<ITEMS> &stored) {
+                      TileCodes<ITEMS> &tile_codes) {
     __shared__ int windows[WINDOWS];
     if (threadIdx.x < WINDOWS)
         windows[threadIdx.x] = NO_WINDOW;
@@ -91,7 +89,7 @@ __device__ int encode(const int64_t (&keys)[ITEMS], uint16_t (&codes)[ITEMS], Ti
     }
     int window = threadIdx.x < WINDOWS ? windows[threadIdx.x] : NO_WINDOW;
     if (window != NO_WINDOW)
-        stored.windows[threadIdx.x] = window;
+        tile_codes.windows[threadIdx.x] = window;
     tile.windows = uint8_t(__syncthreads_count(window != NO_WINDOW));
     return strays;
 }
@@ -99,40 +97,41 @@ __device__ int encode(const int64_t (&keys)[ITEMS], uint16_t (&codes)[ITEMS], Ti
 // Returns false if the runs are too short to pay, or too far apart for the windows.
 template <int ITEMS>
 __device__ bool store_runs(const Matrix &csr, const int64_t (&columns)[ITEMS], int first_slot,
-                           Tile &tile, TileCodes<ITEMS> &stored) {
-    __shared__ int runs_of_warp[TILE_WARPS];
-    int warp = threadIdx.x / WARP, skipped = int(tile.first_entry % TILE_ALIGNMENT), runs = 0;
+                           Tile &tile, TileCodes<ITEMS> &tile_codes) {
+    __shared__ int warp_runs[TILE_WARPS];
+    int warp = threadIdx.x / WARP, unused_slots = int(tile.first_entry % TILE_ALIGNMENT), runs = 0;
     int64_t keys[ITEMS];
     unsigned starts[ITEMS];
 #pragma unroll
     for (int k = 0; k < ITEMS; k++) {
         int slot = first_slot + k * WARP;
-        bool starts_run = columns[k] >= 0 &&
-                          (slot == skipped || slot % (WARP * ITEMS) == 0 ||
-                           csr.col_index[tile.first_entry - skipped + slot - 1] != columns[k] - 1);
+        bool starts_run =
+            columns[k] >= 0 &&
+            (slot == unused_slots || slot % (WARP * ITEMS) == 0 ||
+             csr.col_index[tile.first_entry - unused_slots + slot - 1] != columns[k] - 1);
         keys[k] = starts_run ? columns[k] - slot + TILE_THREADS * ITEMS : -1;
         starts[k] = __ballot_sync(ALL_LANES, starts_run);
         runs += __popc(starts[k]);
     }
     if (lane_id() == 0)
-        runs_of_warp[warp] = runs;
+        warp_runs[warp] = runs;
     uint16_t codes[ITEMS];
-    if (__syncthreads_or(runs > WARP * ITEMS / 2) || encode(keys, codes, tile, stored) > 0)
+    if (__syncthreads_or(runs > WARP * ITEMS / 2) || encode(keys, codes, tile, tile_codes) > 0)
         return false;
 
-    int next = 0, total = 0;
+    int next_run = 0, total = 0;
     for (int w = 0; w < TILE_WARPS; w++) {
-        next += w < warp ? runs_of_warp[w] : 0;
-        total += runs_of_warp[w];
+        next_run += w < warp ? warp_runs[w] : 0;
+        total += warp_runs[w];
         tile.runs_through |= uint64_t(total) << 16 * w;
     }
 #pragma unroll
     for (int k = 0; k < ITEMS; k++) {
         if (keys[k] >= 0)
-            stored.of_run[next + __popc(starts[k] & lanes_below())] = codes[k];
+            tile_codes.run_codes[next_run + __popc(starts[k] & lanes_below())] = codes[k];
         if (lane_id() == 0)
-            stored.run_starts[warp].mask[k] = starts[k];
-        next += __popc(starts[k]);
+            tile_codes.run_starts[warp][k] = starts[k];
+        next_run += __popc(starts[k]);
     }
     return true;
 }
@@ -141,9 +140,9 @@ __device__ int whole_fetches(size_t bytes) {
     return int((bytes + FETCH_BYTES - 1) / FETCH_BYTES * FETCH_BYTES);
 }
 
-// Takes the shortest form that fits. Returns its bytes, or 0 if the columns stay as they are.
+// Stores the shortest codes that fit. Returns their bytes, or 0 if the columns stay in CSR.
 template <int ITEMS>
-__device__ int store_columns(const Matrix &csr, Tile &tile, TileCodes<ITEMS> &stored) {
+__device__ int store_columns(const Matrix &csr, Tile &tile, TileCodes<ITEMS> &tile_codes) {
     int first_slot = threadIdx.x / WARP * WARP * ITEMS + lane_id();
     int64_t columns[ITEMS];
 #pragma unroll
@@ -151,23 +150,23 @@ __device__ int store_columns(const Matrix &csr, Tile &tile, TileCodes<ITEMS> &st
         int entry = first_slot + k * WARP - int(tile.first_entry % TILE_ALIGNMENT);
         columns[k] = unsigned(entry) < tile.entries ? csr.col_index[tile.first_entry + entry] : -1;
     }
-    if (store_runs(csr, columns, first_slot, tile, stored)) {
+    if (store_runs(csr, columns, first_slot, tile, tile_codes)) {
         tile.columns = Columns::RUNS;
         return whole_fetches(4 * tile.windows) +
-               whole_fetches(sizeof stored.run_starts + 2 * (tile.runs_through >> 48));
+               whole_fetches(sizeof tile_codes.run_starts + 2 * (tile.runs_through >> 48));
     }
-    typename TileCodes<ITEMS>::ThreadCodes own;
-    int strays = encode(columns, own.code, tile, stored);
+    typename TileCodes<ITEMS>::ThreadCodes own_codes;
+    int strays = encode(columns, own_codes.values, tile, tile_codes);
     if (strays * ENTRIES_PER_STRAY > tile.entries)
         return 0;
-    stored.of_thread[threadIdx.x] = own;
+    tile_codes.thread_codes[threadIdx.x] = own_codes;
     tile.columns = strays ? Columns::CODES_AND_STRAYS : Columns::CODES;
-    return whole_fetches(4 * tile.windows) + int(sizeof stored.of_thread) +
+    return whole_fetches(4 * tile.windows) + int(sizeof tile_codes.thread_codes) +
            strays * FETCH_BYTES / 2;
 }
 
 template <int ITEMS>
-__global__ void describe_tiles(Matrix csr, TilePlan plan, unsigned long long *bytes) {
+__global__ void describe_tiles(Matrix csr, TilePlan plan, Counter *bytes) {
     Tile tile = plan.tiles[blockIdx.x];
     mark_row_ends<ITEMS>(csr, tile, plan.row_ends + size_t(blockIdx.x) * TILE_WARPS * ITEMS);
     auto *codes = static_cast<TileCodes<ITEMS> *>(plan.codes);
@@ -176,45 +175,35 @@ __global__ void describe_tiles(Matrix csr, TilePlan plan, unsigned long long *by
         return;
     plan.tiles[blockIdx.x] = tile;
     int indices = (code_bytes ? 0 : tile.entries) + (tile.has_empty_rows ? tile.rows : 0);
-    atomicAdd(bytes, (unsigned long long)(sizeof tile + TILE_THREADS * ITEMS / 8 + code_bytes +
-                                          indices * (csr.offsets.width == SPB_I32 ? 4 : 8)));
+    count_up(bytes, sizeof tile + TILE_THREADS * ITEMS / 8 + code_bytes +
+                        indices * (csr.offsets.width == SPB_I32 ? 4 : 8));
 }
 
-template <int ITEMS>
-spb_status build(const spb_matrix &csr, const survey &found, bool with_codes, Arena &memory,
-                 TilePlan &plan, int64_t *bytes, spb_error *error) {
-    constexpr int CAPACITY = TILE_THREADS * ITEMS;
-    plan.items = ITEMS;
-    plan.cuts.snap = min64(found.longest_row, CAPACITY / 12);
-    plan.cuts.stride = CAPACITY - TILE_ALIGNMENT - plan.cuts.snap;
-    plan.count = (csr.nnz + csr.rows / TileCuts::ROWS_PER_STEP) / plan.cuts.stride + 1;
+void TileLayout::build(const spb_matrix &a, const matrix_survey &survey) {
+    // Short rows leave many sums to store, and a small matrix needs enough tiles to fill the GPU.
+    bool has_many = type_size(a.type) <= LARGEST_VALUE_FOR_MANY && a.nnz >= 5 * a.rows &&
+                    a.nnz / survey.gpu.multiprocessors >= 8 * TILE_THREADS * MANY_ITEMS;
+    plan.items = has_many ? MANY_ITEMS : FEW_ITEMS;
+    int capacity = TILE_THREADS * plan.items;
+    plan.cuts.snap = min64(survey.longest_row, capacity / 12);
+    plan.cuts.stride = capacity - TILE_ALIGNMENT - plan.cuts.snap;
+    plan.count = (a.nnz + a.rows / TileCuts::ROWS_PER_STEP) / plan.cuts.stride + 1;
 
-    unsigned long long *index_bytes;
-    memory.reserve(index_bytes, 1);
+    Counter *index_bytes;
+    memory.reserve_zeroed(index_bytes);
     memory.reserve(plan.tiles, plan.count);
-    memory.reserve(plan.row_ends, plan.count * CAPACITY / 32);
-    memory.reserve(plan.split_rows.parts, 2 * plan.count, type_size(type_of_result(csr.type)));
-    memory.reserve(plan.split_rows.arrivals, plan.count);
-    if (with_codes && csr.cols >> WINDOW_BITS < INT32_MAX)
-        memory.reserve(plan.codes, plan.count, sizeof(TileCodes<ITEMS>));
-    RETURN_IF_FAILED(memory.alloc(error));
-    RETURN_IF_FAILED(gpu_fill(index_bytes, 0, sizeof *index_bytes, error));
-    RETURN_IF_FAILED(launch_over(cut_tiles, plan.count, nullptr, error, csr, plan));
-    RETURN_IF_FAILED(launch(describe_tiles<ITEMS>, {plan.count, TILE_THREADS}, nullptr, error, csr,
-                            plan, index_bytes));
-    RETURN_IF_FAILED(gpu_copy(bytes, index_bytes, sizeof *bytes, error));
-    *bytes += csr.nnz * type_size(csr.type);
-    plan.cache = choose_cache_policy(&found, *bytes);
-    return SPB_OK;
+    memory.reserve(plan.row_ends, plan.count * capacity / 32);
+    plan.split_rows.reserve(memory, plan.count, type_size(type_of_result(a.type)));
+    if (survey.format != SPB_CSR && a.cols >> WINDOW_BITS < INT32_MAX)
+        memory.reserve(plan.codes, plan.count,
+                       has_many ? sizeof(TileCodes<MANY_ITEMS>) : sizeof(TileCodes<FEW_ITEMS>));
+    memory.allocate();
+    for_each<cut_tiles>(plan.count, a, plan);
+    enqueue(nullptr, has_many ? describe_tiles<MANY_ITEMS> : describe_tiles<FEW_ITEMS>,
+            {plan.count, TILE_THREADS}, a, plan, index_bytes);
+    bytes = download(index_bytes) + a.nnz * type_size(a.type);
+    plan.cache = choose_cache_policy(&survey, bytes);
+    plan.prefetch_distance = HEADERS_AHEAD_PER_SM * survey.gpu.multiprocessors;
 }
 
-} // namespace
-
-spb_status build_tiles(const spb_matrix &csr, const survey &found, bool with_codes, Arena &memory,
-                       TilePlan &plan, int64_t *bytes, spb_error *error) {
-    // Short rows leave many sums to store, and a small matrix needs tiles to go round.
-    bool many = type_size(csr.type) <= LARGEST_VALUE_FOR_MANY && csr.nnz >= 5 * csr.rows &&
-                csr.nnz / found.gpu.multiprocessors >= 8 * TILE_THREADS * MANY_ITEMS;
-    return (many ? build<MANY_ITEMS> : build<FEW_ITEMS>)(csr, found, with_codes, memory, plan,
-                                                         bytes, error);
-}
+} // namespace spmv::tile

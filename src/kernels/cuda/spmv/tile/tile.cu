@@ -1,13 +1,8 @@
-// Multiplies by tiles. Every thread has the same work, however long the rows are: it issues all of
-// its coalesced loads before it uses any, and a segmented sum then finds the rows. A row that spans
-// tiles is summed, in a fixed order, by whichever finishes last: one launch, and the same bits on
-// every run.
+// Multiplies by tiles. A thread issues all of its loads before it uses any, and a segmented sum
+// then finds the rows.
 #include "kernels/cuda/spmv/tile/tile.cuh"
 
-namespace {
-
-// All of a tile's loads wait for its header, so an earlier block fetches that into the L2.
-constexpr int HEADERS_AHEAD_PER_SM = 15;
+namespace spmv::tile {
 
 template <typename Value, typename Index, int ITEMS>
 struct TileWorker {
@@ -23,24 +18,24 @@ struct TileWorker {
         Sum rooms[TILE_WARPS][WARP_ROOM];
         Sum warp_carry[TILE_WARPS];
         alignas(16) int warp_rows[TILE_WARPS];
-        uint32_t row_ends[TILE_THREADS]; // with the rows before them, if some rows are empty
+        uint32_t row_ends[TILE_THREADS]; // These serve only tiles with empty rows.
     };
 
     const Operands<Value, Index> &a;
     const TilePlan &plan;
     const Output<Sum> &output;
     Shared &shared;
-    MatrixReader read;
+    MatrixReader reader;
     Tile tile;
     unsigned warp = threadIdx.x / WARP, lane = lane_id();
-    unsigned skipped = tile.first_entry & (TILE_ALIGNMENT - 1),
+    unsigned unused_slots = tile.first_entry & (TILE_ALIGNMENT - 1),
              first_slot = warp * WARP_SLOTS + lane;
-    int slots_left = int(skipped + tile.entries - first_slot);
+    int slots_left = int(unused_slots + tile.entries - first_slot);
     size_t first_entry = (tile.first_entry & -TILE_ALIGNMENT) + first_slot;
     Sum *room = shared.rooms[warp];
 
-    __device__ bool has(int k) const {
-        return k * WARP < slots_left && (k > 0 || first_slot >= skipped);
+    __device__ bool has_entry(int k) const {
+        return k * WARP < slots_left && (k > 0 || first_slot >= unused_slots);
     }
 
     __device__ const Codes &codes() const {
@@ -49,7 +44,7 @@ struct TileWorker {
 
     // Lane w holds window w.
     __device__ unsigned load_window() const {
-        return read(&codes().windows[lane], lane < tile.windows);
+        return reader(&codes().windows[lane], lane < tile.windows);
     }
 
     __device__ Column decode(unsigned code, unsigned window) const {
@@ -59,20 +54,20 @@ struct TileWorker {
 
     __device__ void columns_from_codes(Column (&columns)[ITEMS]) const {
         unsigned window = load_window();
-        auto own = read(&codes().of_thread[threadIdx.x], slots_left > 0);
+        auto entry_codes = reader(&codes().thread_codes[threadIdx.x], slots_left > 0);
 #pragma unroll
         for (int k = 0; k < ITEMS; k++)
-            columns[k] = decode(own.code[k], window);
+            columns[k] = decode(entry_codes[k], window);
         if (tile.columns != Columns::CODES_AND_STRAYS)
             return;
         Column strays[ITEMS];
 #pragma unroll
         for (int k = 0; k < ITEMS; k++)
-            strays[k] = read(a.columns + first_entry + k * WARP,
-                             own.code[k] >> WINDOW_BITS == STRAY_WINDOW);
+            strays[k] = reader(a.columns + first_entry + k * WARP,
+                               entry_codes[k] >> WINDOW_BITS == STRAY_WINDOW);
 #pragma unroll
         for (int k = 0; k < ITEMS; k++)
-            if (own.code[k] >> WINDOW_BITS == STRAY_WINDOW)
+            if (entry_codes[k] >> WINDOW_BITS == STRAY_WINDOW)
                 columns[k] = strays[k];
     }
 
@@ -81,24 +76,24 @@ struct TileWorker {
         unsigned first_run = uint16_t(tile.runs_through << 16 >> 16 * warp);
         int runs_left = uint16_t(tile.runs_through >> 16 * warp) - int(first_run + lane);
         unsigned window = load_window();
-        auto starts = read(&codes().run_starts[warp]);
-        const uint16_t *own_codes = codes().of_run + (first_run + lane);
-        unsigned run_codes[ITEMS / 2];
+        auto starts = reader(&codes().run_starts[warp]);
+        const uint16_t *own_codes = codes().run_codes + (first_run + lane);
+        unsigned key_codes[ITEMS / 2];
 #pragma unroll
         for (int k = 0; k < ITEMS / 2; k++)
-            run_codes[k] = read(own_codes + k * WARP, k * WARP < runs_left);
-        auto *keys =
-            reinterpret_cast<Column *>(room); // from 1 on: slots before the first run read 0
+            key_codes[k] = reader(own_codes + k * WARP, k * WARP < runs_left);
+        // The keys start at 1, because the slots before the first run read key 0.
+        auto *keys = reinterpret_cast<Column *>(room);
 #pragma unroll
         for (int k = 0; k < ITEMS / 2; k++)
-            keys[1 + lane + k * WARP] = decode(run_codes[k], window);
+            keys[1 + lane + k * WARP] = decode(key_codes[k], window);
         __syncwarp();
-        unsigned through_lane = ALL_LANES >> (WARP - 1 - lane);
+        unsigned lanes_up_to_own = ALL_LANES >> (WARP - 1 - lane);
 #pragma unroll
         for (int k = 0; k < ITEMS; k++) {
             columns[k] =
-                keys[__popc(starts.mask[k] & through_lane)] + first_slot + (k * WARP - CAPACITY);
-            keys += __popc(starts.mask[k]);
+                keys[__popc(starts[k] & lanes_up_to_own)] + first_slot + (k * WARP - CAPACITY);
+            keys += __popc(starts[k]);
         }
         __syncwarp();
     }
@@ -109,7 +104,7 @@ struct TileWorker {
         Column columns[ITEMS];
 #pragma unroll
         for (int k = 0; k < ITEMS; k++)
-            values[k] = read(a.values + first_entry + k * WARP, has(k));
+            values[k] = reader(a.values + first_entry + k * WARP, has_entry(k));
         if (tile.columns == Columns::RUNS) {
             columns_from_runs(columns);
         } else if (tile.columns != Columns::PLAIN) {
@@ -117,33 +112,33 @@ struct TileWorker {
         } else {
 #pragma unroll
             for (int k = 0; k < ITEMS; k++)
-                columns[k] = read(a.columns + first_entry + k * WARP, has(k));
+                columns[k] = reader(a.columns + first_entry + k * WARP, has_entry(k));
         }
 #pragma unroll
         for (int k = 0; k < ITEMS; k++)
-            x[k] = load_cached(a.x + columns[k], has(k));
+            x[k] = load_cached(a.x + columns[k], has_entry(k));
 
-        Sum *across = room + lane + lane / BANK_ROW,
-            *along = room + lane * ITEMS + lane * ITEMS / BANK_ROW;
+        Sum *lane_column = room + lane + lane / BANK_ROW,
+            *lane_row = room + lane * ITEMS + lane * ITEMS / BANK_ROW;
 #pragma unroll
         for (int k = 0; k < ITEMS; k++)
-            across[k * (WARP + WARP / BANK_ROW)] = product(values[k], x[k]);
+            lane_column[k * (WARP + WARP / BANK_ROW)] = product(values[k], x[k]);
         __syncwarp();
 #pragma unroll
         for (int k = 0; k < ITEMS; k++)
-            products[k] = along[k + k / BANK_ROW];
+            products[k] = lane_row[k + k / BANK_ROW];
         __syncwarp();
     }
 
-    // From what each thread has left after its last row end: what the threads before it have of
-    // its first row.
-    __device__ Sum carry_in(Sum left_over, unsigned ends, unsigned rows_below) const {
-        left_over = segmented_sum(left_over, ends != 0);
+    // Takes each thread's sum after its last row end, and returns the earlier threads' part of this
+    // thread's first row.
+    __device__ Sum carry_in(Sum remainder, unsigned ends, unsigned rows_below) const {
+        remainder = segmented_sum(remainder, ends != 0);
         if (lane == WARP - 1) {
-            shared.warp_carry[warp] = left_over;
+            shared.warp_carry[warp] = remainder;
             shared.warp_rows[warp] = rows_below + __popc(ends);
         }
-        Sum carry = from_lane_below(left_over, 1);
+        Sum carry = from_lane_below(remainder, 1);
         if (lane == 0)
             carry = Sum{};
         __syncthreads();
@@ -162,12 +157,12 @@ struct TileWorker {
     // the sum after the tile's last row end.
     __device__ Sum sum_rows(const Sum (&products)[ITEMS], unsigned ends,
                             unsigned rows_below) const {
-        Sum sum = {}, *next = room + rows_below;
+        Sum sum = {}, *next_sum = room + rows_below;
 #pragma unroll
         for (int k = 0; k < ITEMS; k++) {
             sum += products[k];
             if (ends >> k & 1) {
-                *next++ = sum;
+                *next_sum++ = sum;
                 sum = Sum{};
             }
         }
@@ -181,11 +176,12 @@ struct TileWorker {
     __device__ void store_own_rows() const {
         __syncwarp();
         int4 rows = *reinterpret_cast<int4 *>(shared.warp_rows);
-        int before = (warp > 0 ? rows.x : 0) + (warp > 1 ? rows.y : 0) + (warp > 2 ? rows.z : 0);
-        int count = shared.warp_rows[warp], first = before == 0 && tile.ends_split_row;
+        int earlier_rows =
+            (warp > 0 ? rows.x : 0) + (warp > 1 ? rows.y : 0) + (warp > 2 ? rows.z : 0);
+        int count = shared.warp_rows[warp], first = earlier_rows == 0 && tile.ends_split_row;
 #pragma unroll 1
         for (int row = first + lane; row < count; row += WARP)
-            output.store(tile.first_row + (before + row), room[row]);
+            output.store(tile.first_row + (earlier_rows + row), room[row]);
     }
 
     // Row ends do not tell where empty rows are, so the offsets must.
@@ -198,9 +194,11 @@ struct TileWorker {
             Sum sum = {};
             if (offset[0] != offset[1]) {
                 unsigned slot = unsigned(offset[1] - 1 - (tile.first_entry & -TILE_ALIGNMENT));
-                unsigned held = shared.row_ends[slot / ITEMS];
-                sum = shared.rooms[slot / WARP_SLOTS]
-                                  [(held >> 16) + __popc(held & ((1u << slot % ITEMS) - 1))];
+                unsigned thread_ends = shared.row_ends[slot / ITEMS];
+                sum =
+                    shared
+                        .rooms[slot / WARP_SLOTS][(thread_ends >> 16) +
+                                                  __popc(thread_ends & ((1u << slot % ITEMS) - 1))];
             }
             output.store(tile.first_row + row, sum);
         }
@@ -223,9 +221,9 @@ struct TileWorker {
 
     __device__ void run() const {
         unsigned word =
-            read(plan.row_ends + size_t(blockIdx.x) * (CAPACITY / 32) + threadIdx.x * ITEMS / 32);
-        if (threadIdx.x == 0 && blockIdx.x + plan.ahead < plan.count)
-            prefetch_line(plan.tiles + blockIdx.x + plan.ahead);
+            reader(plan.row_ends + size_t(blockIdx.x) * (CAPACITY / 32) + threadIdx.x * ITEMS / 32);
+        if (threadIdx.x == 0 && blockIdx.x + plan.prefetch_distance < plan.count)
+            prefetch_line(plan.tiles + blockIdx.x + plan.prefetch_distance);
         Sum products[ITEMS];
         multiply_entries(products);
         unsigned ends = word >> threadIdx.x * ITEMS % 32 & ((1u << ITEMS) - 1);
@@ -242,7 +240,7 @@ struct TileWorker {
     }
 };
 
-// As many blocks on a multiprocessor as leave registers for all the loads in flight.
+// A multiprocessor gets as many blocks as leave registers for all the loads in flight.
 template <typename Value, typename Index, int ITEMS>
 __host__ __device__ constexpr int resident_blocks() {
     if (sizeof(Index) > 4 || sizeof(Value) > 8)
@@ -266,33 +264,20 @@ __global__ void __launch_bounds__(TILE_THREADS,
         .run();
 }
 
-class TileLayout : public Layout {
-  public:
-    spb_status build(const spb_matrix &a, const survey &found, spb_error *error) override {
-        plan.ahead = HEADERS_AHEAD_PER_SM * found.gpu.multiprocessors;
-        return build_tiles(a, found, found.format != SPB_CSR, memory, plan, &bytes, error);
-    }
+void TileLayout::run(const spb_problem &problem) const {
+    with_types(*problem.a, [&](auto value, auto index) {
+        using Value = decltype(value);
+        using Index = decltype(index);
+        auto kernel = multiply_tiles<Value, Index, FEW_ITEMS>;
+        if constexpr (sizeof(Value) <= LARGEST_VALUE_FOR_MANY)
+            if (plan.items == MANY_ITEMS)
+                kernel = multiply_tiles<Value, Index, MANY_ITEMS>;
+        enqueue(problem.stream, kernel, {plan.count, TILE_THREADS}, problem, plan, problem);
+    });
+}
 
-    spb_status run(const spb_problem &problem, spb_error *error) const override {
-        return with_types(*problem.a, [&](auto value, auto index) {
-            using Value = decltype(value);
-            using Index = decltype(index);
-            auto kernel = multiply_tiles<Value, Index, FEW_ITEMS>;
-            if constexpr (sizeof(Value) <= LARGEST_VALUE_FOR_MANY)
-                if (plan.items == MANY_ITEMS)
-                    kernel = multiply_tiles<Value, Index, MANY_ITEMS>;
-            return launch(kernel, {plan.count, TILE_THREADS}, problem.stream, error,
-                          Operands<Value, Index>(problem), plan, Output<SumOf<Value>>(problem));
-        });
-    }
-
-  private:
-    Arena memory;
-    TilePlan plan = {};
-};
-
-} // namespace
-
-Layout *new_tile_layout() {
+Layout *create() {
     return new TileLayout;
 }
+
+} // namespace spmv::tile

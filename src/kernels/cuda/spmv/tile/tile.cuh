@@ -1,14 +1,17 @@
-// The tile layout. CSR's entries are cut into tiles of nearly equal size, whatever the rows are
-// like, and a block multiplies each. The values stay in the CSR array. What a tile adds is one bit
-// for each entry that ends a row, and, for `tuned`, 16-bit codes in place of the columns.
+// The `tile` layout. The simple kernel gives each row a thread or a warp, so uneven rows leave most
+// lanes idle. Here CSR's entries are cut into tiles of nearly equal size, and a block multiplies
+// each with a segmented sum (as in CSR5: Liu and Vinter, arXiv:1503.05032). Every thread then has
+// the same work and coalesced loads. The values stay in CSR. A tile adds a bit for each entry that
+// ends a row and, for `tuned`, 16-bit codes that replace the columns.
 #pragma once
 
-#include "kernels/cuda/spmv/layout.cuh"
 #include "kernels/cuda/spmv/split_rows.cuh"
+
+namespace spmv::tile {
 
 constexpr int TILE_THREADS = 128, TILE_WARPS = TILE_THREADS / WARP;
 
-// Slots for each thread. Many save instructions; few put more warps on a multiprocessor.
+// A thread has ITEMS slots. Many save instructions, and few let more warps share a multiprocessor.
 constexpr int FEW_ITEMS = 8, MANY_ITEMS = 16;
 constexpr size_t LARGEST_VALUE_FOR_MANY = 8;
 
@@ -17,41 +20,36 @@ constexpr int TILE_ALIGNMENT = 16;
 
 // A code is the number of one of the tile's windows, and an offset in that window.
 constexpr int WINDOW_BITS = 11, WINDOWS = 32;
-constexpr int STRAY_WINDOW = WINDOWS - 1; // the column is in no window: read it from CSR
+constexpr int STRAY_WINDOW = WINDOWS - 1; // A column that is in no window is read from CSR.
 
 enum class Columns : uint8_t {
-    PLAIN,            // CSR's own
-    CODES,            // a code for each entry
-    CODES_AND_STRAYS, // the same, with a few in STRAY_WINDOW
-    RUNS              // a code for each run of consecutive columns: column - slot + capacity
+    PLAIN,            // The tile reads CSR's columns.
+    CODES,            // Each entry has a code.
+    CODES_AND_STRAYS, // Each entry has a code, and a few codes name STRAY_WINDOW.
+    RUNS              // Each run of consecutive columns has a code for column - slot + capacity.
 };
 
 struct alignas(32) Tile {
     int64_t first_entry, first_row;
     uint16_t entries;
-    uint16_t rows; // that end in this tile
+    uint16_t rows; // This many rows end in the tile.
     Columns columns;
     uint8_t windows;
     bool has_empty_rows;
-    bool ends_split_row : 1;    // its first row began in an earlier tile
-    bool extends_split_row : 1; // its last entries belong to a row that ends in a later tile
-    uint64_t runs_through;      // 16 bits for each warp: the runs up to that warp's end
+    bool ends_split_row : 1;    // The tile's first row began in an earlier tile.
+    bool extends_split_row : 1; // The tile's last row ends in a later tile.
+    uint64_t runs_through;      // Each warp has 16 bits, which count the runs up to its end.
 };
 
 // Thread t of warp w holds the slots 32 (w ITEMS + k) + t, for k below ITEMS.
 template <int ITEMS>
 struct alignas(64) TileCodes {
-    struct alignas(16) ThreadCodes {
-        uint16_t code[ITEMS];
-    };
-    struct alignas(16) WarpMasks {
-        uint32_t mask[ITEMS];
-    };
+    using ThreadCodes = Chunk<uint16_t, ITEMS>;
     int32_t windows[WINDOWS];
-    WarpMasks run_starts[TILE_WARPS];
+    Chunk<uint32_t, ITEMS> run_starts[TILE_WARPS];
     union {
-        ThreadCodes of_thread[TILE_THREADS];
-        uint16_t of_run[TILE_THREADS * ITEMS];
+        ThreadCodes thread_codes[TILE_THREADS];
+        uint16_t run_codes[TILE_THREADS * ITEMS];
     };
 };
 
@@ -61,7 +59,7 @@ struct TileCuts {
     int64_t stride, snap;
     static constexpr int ROWS_PER_STEP = 8;
 
-    // The first and last tile with entries of a row that is split.
+    // These two find the first and the last tile that hold entries of a split row.
     __device__ int64_t first_tile(int64_t row, int64_t start) const {
         return (start + snap + row / ROWS_PER_STEP) / stride;
     }
@@ -72,15 +70,21 @@ struct TileCuts {
 
 struct TilePlan {
     int64_t count;
-    int items; // slots for each thread
+    int items;
     cache_policy cache;
-    int ahead; // how far the prefetches run ahead
+    int prefetch_distance;
     TileCuts cuts;
     Tile *tiles;
-    uint32_t *row_ends; // a bit for each slot
-    void *codes;        // TileCodes<items>, if any
+    uint32_t *row_ends; // Each slot has a bit.
+    void *codes;        // These are TileCodes<items>, or null.
     SplitRows split_rows;
 };
 
-spb_status build_tiles(const spb_matrix &csr, const survey &found, bool with_codes, Arena &memory,
-                       TilePlan &plan, int64_t *bytes, spb_error *error);
+struct TileLayout : Layout {
+    void build(const spb_matrix &a, const matrix_survey &survey) override;
+    void run(const spb_problem &problem) const override;
+
+    TilePlan plan = {};
+};
+
+} // namespace spmv::tile

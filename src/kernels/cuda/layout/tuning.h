@@ -1,0 +1,96 @@
+/*
+ * The tuned constants behind the choice of a layout. They were fitted on an H100 to the suites of
+ * docs/performance.md and docs/spmm.md, and `make check-choice` tests them against the times of all
+ * layouts. Times are in cycles, and work is in cycles for a step of 32 entries.
+ */
+#ifndef KERNELS_CUDA_LAYOUT_TUNING_H
+#define KERNELS_CUDA_LAYOUT_TUNING_H
+
+/* --- Which layouts are timed --- */
+
+/* Estimates are often wrong by a tenth, and a few launches cannot tell short times apart. */
+static const double CLOSE_ESTIMATES = 1.1, SHORTEST_TIMED_CYCLES = 30000;
+/* These count multiplications. Allocations vary, so the real set-up is within 30 and 100. */
+enum { TUNED_SETUP_BUDGET = 24, PACKED_SETUP_BUDGET = 60, TIMING_COST = 3, MOST_CANDIDATES = 4 };
+/* A packing must serve half of the entries, and a longer coding must save 5% of the time. */
+static const double LEAST_PACKED_SHARE = 0.5, LONGER_CODING_MARGIN = 0.95;
+
+/* --- SpMV --- */
+
+/* Shared memory and the L1 move wider sums in several passes, so work grows with a sum's size. */
+typedef struct {
+    double with_4_bytes, with_8_bytes;
+} work_by_width;
+
+typedef struct {
+    double byte_factor;   /* The layout moves its bytes this much slower than a stream does. */
+    double gather_factor; /* The layout reads scattered x this much slower than `vector` does. */
+    work_by_width step_work, row_work;
+    double latency, setup_work, setup_latency;
+} layout_tuning;
+
+/* clang-format off */
+static const layout_tuning
+    /*                  bytes gather step work   row work      latency set-up: work, latency */
+    VECTOR_TUNING    = {1.2,  1,     {18,  18},   {45,   45},   3400,   0,    150e3},
+    TILE_TUNING      = {1.04, 1.15,  {18,  27},   {10,   10},   6600,   100,  300e3},
+    BLOCKS_TUNING    = {1,    0,     {7,   11},   {0,    0},    5000,   260,  300e3},
+    DIAGONAL_TUNING  = {1,    0,     {10,  12.3}, {0,    0},    5500,   240,  400e3},
+    STENCIL_TUNING   = {1,    0,     {6.5, 9},    {0,    0},    5500,   240,  400e3},
+    UNIFORM_TUNING   = {1,    0,     {5,   6.8},  {0,    0},    5500,   312,  400e3},
+    FOLD_TUNING      = {1,    0,     {8.5, 13},   {0,    0},    5500,   672,  400e3},
+    PATCH_TUNING     = {1,    1.05,  {8.5, 11},   {24,   40},   7300,   205,  400e3},
+    SUPERNODE_TUNING = {1,    1.05,  {7,   9},    {24,   40},   8300,   205,  1000e3},
+    MIRROR_TUNING    = {1,    1.05,  {17,  29},   {24,   40},   14600,  246,  1600e3},
+    PANEL_TUNING     = {1,    0,     {26,  33},   {0,    0},    10000,  1040, 1200e3},
+    STRIPE_TUNING    = {1,    0,     {6,   8.5},  {160,  160},  13000,  140,  600e3},
+    SEGMENT_TUNING   = {1,    0,     {9,   12},   {2600, 2600}, 12000,  0,    400e3};
+/* clang-format on */
+
+/* The memory's time and the work overlap as a norm of this power. Uneven work is far slower. */
+static const double STREAMING_RATE = 0.955, CACHED_SAVING = 0.5, OVERLAP_POWER = 6,
+                    UNEVEN_PENALTY = 100, DICTIONARY_WORK = 3.5;
+/* These are for entries that share no sector of x. A small x comes from the L1. */
+static const work_by_width SMALL_X_GATHER_WORK = {55, 75}, GATHER_WORK = {84, 84};
+
+static const double TILE_HEADER_BYTES = 0.15, TILE_CODE_BYTES = 2.25, TILE_RUN_MASK_BYTES = 0.3,
+                    TILE_RUN_BYTES = 2.2, TILE_MOST_CODED_SCATTER = 0.3,
+                    TILE_SCATTER_SETUP_WORK = 1500;
+static const double BLOCKS_OF_3_BYTE_FACTOR = 1.07, DIAGONAL_VALUE_FACTOR = 1.05,
+                    SLICE_OVERHEAD_STEPS = 3, SLICE_FEWEST_STEPS = 7, LONGEST_LANE_SHARE = 500;
+static const double PATCH_CODE_BYTES = 1.66, PATCH_LIST_BYTES = 6, PATCH_LIST_POWER = 1.6,
+                    PATCH_SMALL_X_GATHER_FACTOR = 0.8, PATCH_EXCEPTION_WORK = 100,
+                    PATCH_SPLIT_ROW_LATENCY = 1700, PATCH_EMPTY_ROWS_SETUP_LATENCY = 1200e3;
+static const double MIRROR_SHARED_WORK_SHARE = 0.6, MIRROR_NODE_SETUP_WORK = 820;
+static const double PANEL_CODE_BYTES = 4.15, PANEL_SPLIT_REUSE = 100;
+static const work_by_width PANEL_SECTOR_WORK = {12, 24};
+static const double STRIPE_SEGMENT_COPY_BYTES = 200, STRIPE_SEGMENT_BYTES = 50,
+                    STRIPE_EXCEPTION_BYTES = 128, STRIPE_EXCEPTION_WORK = 1000,
+                    LATENCY_OF_A_STRIPE = 125, STRIPE_LONG_ROW_LATENCY = 1.0 / 16;
+static const double SEGMENT_BYTES = 128, SEGMENT_LATENCY_OF_A_STRIPE = 6000;
+
+/* The L2 keeps this share of itself for reuse, less a share of the bytes that stream past. */
+static const double REUSED_CACHE_SHARE = 3.0 / 8, DISPLACED_SHARE = 1.0 / 50;
+
+/* --- SpMM --- */
+
+/* A multiprocessor gathers this many bytes of x in a cycle, in a layout that suits the matrix. */
+static const double SPMM_BYTES_PER_CYCLE = 25.25, FAIR_PENALTY = 1.05, POOR_PENALTY = 2;
+
+/* One figure of the survey says whether a layout suits a matrix fairly or well. */
+typedef struct {
+    double fair, good;
+} thresholds;
+
+static const thresholds WINDOW_DENSITY = {0.3, 0.55}, ENTRIES_IN_A_SEGMENT = {8, 24},
+                        SUPERNODE_GAIN = {1.05, 1.2}, WIDE_SUPERNODE_GAIN = {0.9, 1.2},
+                        CLUSTER_SCATTER = {0.4, 0.6}, WIDE_CLUSTER_SCATTER = {0, 0.6},
+                        COLUMN_LOCALITY = {0.3, 1};
+/* From these widths of x on, `tensor` may pay, and the WIDE thresholds hold. */
+enum { FEWEST_TENSOR_COLUMNS = 16, WIDE_SUPERNODE_ROW_BYTES = 128, WIDE_ROW_BYTES = 256 };
+
+/* A tile has this many bytes a thread. The wider x is, the fewer entries keep a block busy. */
+enum { NARROW_TILE_BYTES = 112, MEDIUM_TILE_BYTES = 64, WIDE_TILE_BYTES = 48 };
+enum { COLUMN_TILE_ENTRIES = 14, MOST_COLUMN_TILE_BYTES = 160 };
+
+#endif

@@ -1,0 +1,319 @@
+/*
+ * Estimates the time of each SpMV layout. A multiplication takes a latency, plus about the larger
+ * of two times: moving its bytes, and the multiprocessors' work.
+ */
+#include "kernels/cuda/spmv/estimates.h"
+
+#include "kernels/cuda/layout/cache.h"
+#include "kernels/cuda/layout/choice.h"
+
+#include <math.h>
+
+enum {
+    LANES = 32,
+    SHORT_ROW = 32,
+    LONGEST_ROW_FOR_A_BLOCK = 4096,
+    LONGEST_ROW_FOR_A_LANE = 8192,
+    FEWEST_LANES_PER_SM = 256,
+    INDEX_MARGIN = 1 << 16, /* Kernels count a little past the end of their arrays. */
+    SMALL_MATRIX = 1 << 20  /* Up to this many entries, any padding is bearable. */
+};
+
+/* Bytes are for an entry, and work is for a step. The latency and set-up add to the tuning's. */
+typedef struct {
+    bool applies;
+    bool is_uneven; /* A few threads would hold up the rest. */
+    double bytes, work, latency, setup_work;
+} layout_costs;
+
+static layout_estimate add_up(const matrix_survey *survey, layout_tuning tuning,
+                              layout_costs costs) {
+    const gpu_limits *gpu = &survey->gpu;
+    double entries = (double)survey->nnz, steps = entries / LANES / gpu->multiprocessors;
+    /* A write to memory takes as long as two reads. */
+    double bytes = tuning.byte_factor * costs.bytes * entries +
+                   (double)(x_bytes(survey) + 2 * y_bytes(survey));
+    bytes -= CACHED_SAVING * fmin(bytes, gpu->cache_bytes / 2.0);
+    double memory_cycles = bytes / gpu->multiprocessors / gpu->bytes_per_cycle / STREAMING_RATE;
+    double powers = pow(memory_cycles, OVERLAP_POWER) + pow(costs.work * steps, OVERLAP_POWER);
+    double cycles = tuning.latency + costs.latency + pow(powers, 1 / OVERLAP_POWER);
+    return (layout_estimate){costs.applies, cycles * (costs.is_uneven ? UNEVEN_PENALTY : 1),
+                             tuning.setup_latency + (tuning.setup_work + costs.setup_work) * steps};
+}
+
+/* --- What the layouts share --- */
+
+static double value_size(const matrix_survey *survey) {
+    return (double)type_size(survey->type);
+}
+
+static double csr_entry_size(const matrix_survey *survey) {
+    return value_size(survey) + (survey->index == SPB_I32 ? 4 : 8);
+}
+
+static double mean_row(const matrix_survey *survey) {
+    return (double)survey->nnz / (double)survey->rows;
+}
+
+static double for_type(const matrix_survey *survey, work_by_width work) {
+    double sum_size = (double)type_size(type_of_result(survey->type));
+    return work.with_4_bytes + (work.with_8_bytes - work.with_4_bytes) * (sum_size - 4) / 4;
+}
+
+/* Returns the work of a step, of which `factor` scales the part that does not end rows. */
+static double step_work(const matrix_survey *survey, layout_tuning tuning, double factor) {
+    return for_type(survey, tuning.step_work) * factor +
+           for_type(survey, tuning.row_work) / mean_row(survey);
+}
+
+static bool sides_fit_32_bits(const matrix_survey *survey) {
+    return max64(survey->rows, survey->cols) < INT32_MAX - INDEX_MARGIN;
+}
+
+static bool counts_fit_32_bits(const matrix_survey *survey) {
+    return sides_fit_32_bits(survey) && survey->nnz + survey->rows < INT32_MAX - INDEX_MARGIN;
+}
+
+static bool x_is_small(const matrix_survey *survey) {
+    return x_bytes(survey) <= 2 * (int64_t)survey->gpu.shared_bytes;
+}
+
+/* Returns the work of fetching the sectors of x that neighbouring entries do not share. */
+static double gather_work(const matrix_survey *survey) {
+    return survey->scatter *
+           for_type(survey, x_is_small(survey) ? SMALL_X_GATHER_WORK : GATHER_WORK);
+}
+
+static double exceptions(const matrix_survey *survey) {
+    return survey->values.exceptions[survey->values.coding];
+}
+
+static double coded_bytes(const matrix_survey *survey) {
+    return coding_bytes(survey->values.coding, survey->type) +
+           exceptions(survey) * (value_size(survey) + 4);
+}
+
+static double decoding_work(const matrix_survey *survey) {
+    return survey->values.coding == CODING_DICTIONARY ? DICTIONARY_WORK : 0;
+}
+
+/* A lane walks its row alone, so the row must be short, or short beside all the other work. */
+static int64_t longest_row_for_a_lane(const matrix_survey *survey, int64_t short_row) {
+    return max64(short_row, survey->nnz / survey->gpu.multiprocessors / (int)LONGEST_LANE_SHARE);
+}
+
+static bool lanes_can_take_rows(const matrix_survey *survey, int64_t short_row) {
+    return survey->longest_row <= longest_row_for_a_lane(survey, short_row) &&
+           survey->rows / survey->gpu.multiprocessors >= FEWEST_LANES_PER_SM;
+}
+
+/* --- The standard formats' order --- */
+
+/* BSR has one layout, so there is nothing to compare its time with. */
+layout_estimate spmv_teams_estimate(const matrix_survey *survey) {
+    return (layout_estimate){.applies = true, .cycles = (double)survey->nnz};
+}
+
+layout_estimate spmv_vector_estimate(const matrix_survey *survey) {
+    layout_costs costs = {.applies = max64(survey->rows, survey->nnz) < INT32_MAX / 2,
+                          .is_uneven = survey->longest_row > LONGEST_ROW_FOR_A_BLOCK,
+                          .bytes = csr_entry_size(survey) + 4 / mean_row(survey),
+                          .work = step_work(survey, VECTOR_TUNING, 1) +
+                                  VECTOR_TUNING.gather_factor * gather_work(survey)};
+    return add_up(survey, VECTOR_TUNING, costs);
+}
+
+layout_estimate spmv_tile_estimate(const matrix_survey *survey) {
+    layout_costs costs = {.applies = true,
+                          .bytes = csr_entry_size(survey) + TILE_HEADER_BYTES,
+                          .work = fmax(step_work(survey, TILE_TUNING, 1),
+                                       TILE_TUNING.gather_factor * gather_work(survey)),
+                          .setup_work = TILE_SCATTER_SETUP_WORK * survey->scatter};
+    double run_bytes = TILE_RUN_MASK_BYTES + TILE_RUN_BYTES * survey->run_starts;
+    if (survey->format != SPB_CSR && survey->scatter < TILE_MOST_CODED_SCATTER)
+        costs.bytes = value_size(survey) + (survey->run_starts < 0.5 ? run_bytes : TILE_CODE_BYTES);
+    return add_up(survey, TILE_TUNING, costs);
+}
+
+/* --- A lane for each row --- */
+
+layout_estimate spmv_blocks_estimate(const matrix_survey *survey) {
+    int64_t block = survey->block;
+    layout_costs costs = {.applies = sides_fit_32_bits(survey) && block > 1 &&
+                                     survey->nnz / (block * block) < INT32_MAX,
+                          .is_uneven = !lanes_can_take_rows(survey, SHORT_ROW * block),
+                          .bytes = value_size(survey) * (block == 3 ? BLOCKS_OF_3_BYTE_FACTOR : 1) +
+                                   4.0 / (double)(block * block),
+                          .work = step_work(survey, BLOCKS_TUNING, 1)};
+    return add_up(survey, BLOCKS_TUNING, costs);
+}
+
+bool diagonals_are_as_sampled(const matrix_survey *survey, int64_t steps, int64_t most_steps) {
+    return most_steps <= 3 * longest_row_for_a_lane(survey, SHORT_ROW) &&
+           (double)steps * survey->diagonal_use <= 1.5 * (double)survey->nnz;
+}
+
+/* Each diagonal of a slice takes `step_bytes`, and the slice 16 more. */
+static layout_estimate by_diagonals(const matrix_survey *survey, layout_tuning tuning,
+                                    double step_bytes, bool applies) {
+    double use = fmax(survey->diagonal_use, 1), diagonals = mean_row(survey) * LANES / use;
+    double steps = fmax(diagonals, SLICE_FEWEST_STEPS) + SLICE_OVERHEAD_STEPS;
+    layout_costs costs = {.applies = applies && sides_fit_32_bits(survey) &&
+                                     survey->longest_row <= LONGEST_ROW_FOR_A_LANE,
+                          .is_uneven = !lanes_can_take_rows(survey, SHORT_ROW),
+                          .bytes = (step_bytes + 16 / diagonals) / use,
+                          .work = step_work(survey, tuning, steps / mean_row(survey))};
+    return add_up(survey, tuning, costs);
+}
+
+layout_estimate spmv_diagonal_estimate(const matrix_survey *survey) {
+    double value_bytes = DIAGONAL_VALUE_FACTOR * survey->diagonal_use * value_size(survey);
+    return by_diagonals(survey, DIAGONAL_TUNING, 8 + value_bytes, true);
+}
+
+/* A diagonal takes 8 bytes and 32 values, or 16 bytes if its values are implied. */
+static layout_estimate by_padded_diagonals(const matrix_survey *survey, layout_tuning tuning,
+                                           double implied_share, bool applies) {
+    enum { FEWEST_ON_A_DIAGONAL = 4 };
+    double bytes = (1 - implied_share) * (8 + LANES * value_size(survey)) + implied_share * 16;
+    bool is_bearable = survey->diagonal_use >= FEWEST_ON_A_DIAGONAL || survey->nnz <= SMALL_MATRIX;
+    return by_diagonals(survey, tuning, bytes, applies && is_bearable);
+}
+
+layout_estimate spmv_stencil_estimate(const matrix_survey *survey) {
+    return by_padded_diagonals(survey, STENCIL_TUNING, 0, true);
+}
+
+layout_estimate spmv_uniform_estimate(const matrix_survey *survey) {
+    return by_padded_diagonals(survey, UNIFORM_TUNING, survey->values.constant_share, true);
+}
+
+layout_estimate spmv_fold_estimate(const matrix_survey *survey) {
+    return by_padded_diagonals(survey, FOLD_TUNING, survey->values.symmetric_share / 2,
+                               survey->rows == survey->cols);
+}
+
+/* --- Patches --- */
+
+static double supernode_bytes(const matrix_survey *survey, int height) {
+    return survey->supernode_columns[height] * (height * value_size(survey) + PATCH_CODE_BYTES);
+}
+
+int supernode_height(const matrix_survey *survey) {
+    int best_height = 1;
+    for (int height = 2; height <= TALLEST_SUPERNODE; height++)
+        if ((SUPERNODE_TYPES & SPB_BIT(survey->type)) &&
+            supernode_bytes(survey, height) < supernode_bytes(survey, best_height))
+            best_height = height;
+    return best_height;
+}
+
+static layout_costs patch_costs(const matrix_survey *survey, layout_tuning tuning, double bytes,
+                                double work) {
+    enum { SPLIT_ROW = 1 << 16 }; /* The last patch of such a row has many parts to add up. */
+    double gather_factor = x_is_small(survey) ? PATCH_SMALL_X_GATHER_FACTOR : tuning.gather_factor;
+    return (layout_costs){
+        .applies = counts_fit_32_bits(survey),
+        .bytes = bytes + fmin(PATCH_LIST_BYTES * pow(survey->scatter, PATCH_LIST_POWER), 4),
+        .work = fmax(work, gather_factor * gather_work(survey)),
+        .latency = survey->longest_row > SPLIT_ROW ? PATCH_SPLIT_ROW_LATENCY : 0};
+}
+
+layout_estimate spmv_patch_estimate(const matrix_survey *survey) {
+    layout_tuning tuning = PATCH_TUNING;
+    if (survey->empty_rows > 0)
+        tuning.setup_latency = PATCH_EMPTY_ROWS_SETUP_LATENCY;
+    double work = step_work(survey, tuning, 1) + decoding_work(survey) +
+                  PATCH_EXCEPTION_WORK * exceptions(survey);
+    return add_up(survey, tuning,
+                  patch_costs(survey, tuning, coded_bytes(survey) + PATCH_CODE_BYTES, work));
+}
+
+layout_estimate spmv_supernode_estimate(const matrix_survey *survey) {
+    int height = supernode_height(survey);
+    double bytes = supernode_bytes(survey, height) + 4 / mean_row(survey) / height;
+    layout_costs costs =
+        patch_costs(survey, SUPERNODE_TUNING, bytes, step_work(survey, SUPERNODE_TUNING, 1));
+    costs.applies &= height > 1;
+    return add_up(survey, SUPERNODE_TUNING, costs);
+}
+
+layout_estimate spmv_mirror_estimate(const matrix_survey *survey) {
+    int height = supernode_height(survey);
+    double bytes = supernode_bytes(survey, height) * (1 - survey->values.symmetric_share / 2);
+    /* The rows of a supernode share their atomic adds, and scattered columns make more of those. */
+    double factor = (1 - MIRROR_SHARED_WORK_SHARE * (1 - 1.0 / height)) * (1 + survey->scatter);
+    layout_costs costs =
+        patch_costs(survey, MIRROR_TUNING, bytes, step_work(survey, MIRROR_TUNING, factor));
+    costs.applies &= survey->rows == survey->cols;
+    costs.work += gather_work(survey) * survey->scatter;
+    costs.latency *= 2;
+    costs.setup_work = MIRROR_NODE_SETUP_WORK / height;
+    return add_up(survey, MIRROR_TUNING, costs);
+}
+
+/* --- Scattered columns --- */
+
+layout_estimate spmv_panel_estimate(const matrix_survey *survey) {
+    double entries_per_sm = (double)survey->nnz / survey->gpu.multiprocessors;
+    double panel_rows = fmin((double)survey->rows / survey->gpu.multiprocessors,
+                             shared_bytes_beside_l1(&survey->gpu) / value_size(survey));
+    bool is_split_by_columns = mean_row(survey) >= 12 * survey->gpu.multiprocessors;
+    double entries_per_sweep =
+        is_split_by_columns ? entries_per_sm * PANEL_SPLIT_REUSE : panel_rows * mean_row(survey);
+    double sectors = fmin(survey->scatter, (double)x_bytes(survey) / 32 / entries_per_sweep);
+    layout_costs costs = {.applies = sides_fit_32_bits(survey) && survey->nnz <= INT32_MAX,
+                          .is_uneven = (double)survey->longest_row > entries_per_sm,
+                          .bytes = value_size(survey) + PANEL_CODE_BYTES + 2 / mean_row(survey),
+                          .work = step_work(survey, PANEL_TUNING, 1) +
+                                  for_type(survey, PANEL_SECTOR_WORK) * sectors};
+    return add_up(survey, PANEL_TUNING, costs);
+}
+
+int64_t count_stripes(const matrix_survey *survey) {
+    double size = value_size(survey), cols = (double)survey->cols;
+    double most_width = fmin(WIDEST_STRIPE, (shared_bytes_beside_l1(&survey->gpu) - 4096) / size);
+    /* Wide stripes take long to copy, and narrow ones leave short segments. */
+    double width = sqrt(STRIPE_SEGMENT_COPY_BYTES * (double)survey->rows * cols / size /
+                        survey->gpu.multiprocessors);
+    if (survey->format == SPB_CSR)
+        width = most_width * 2 / 3;
+    return (int64_t)ceil(cols / floor(fmin(most_width, fmax(width, 1024))));
+}
+
+/* A segment is the part of one row that lies in one stripe. */
+static double segments_per_entry(const matrix_survey *survey) {
+    return (double)count_stripes(survey) / mean_row(survey);
+}
+
+static bool segments_are_bearable(const matrix_survey *survey) {
+    return counts_fit_32_bits(survey) && survey->nnz < INT32_MAX / 2 &&
+           (segments_per_entry(survey) - 0.5) * (double)survey->nnz <= SMALL_MATRIX / 8.0;
+}
+
+layout_estimate spmv_stripe_estimate(const matrix_survey *survey) {
+    /* Each segment is padded to a multiple of 8 entries. */
+    double segments = segments_per_entry(survey), padding = fmax(1 + 3.5 * segments, 8 * segments);
+    layout_costs costs = {
+        .applies = segments_are_bearable(survey),
+        .bytes = (coded_bytes(survey) + 2) * padding + STRIPE_SEGMENT_BYTES * segments +
+                 STRIPE_EXCEPTION_BYTES * exceptions(survey),
+        .work = (for_type(survey, STRIPE_TUNING.step_work) + decoding_work(survey)) * padding +
+                for_type(survey, STRIPE_TUNING.row_work) * segments +
+                STRIPE_EXCEPTION_WORK * exceptions(survey),
+        .latency = LATENCY_OF_A_STRIPE * (double)count_stripes(survey) +
+                   STRIPE_LONG_ROW_LATENCY * (double)survey->longest_row};
+    return add_up(survey, STRIPE_TUNING, costs);
+}
+
+layout_estimate spmv_segment_estimate(const matrix_survey *survey) {
+    double segments = segments_per_entry(survey);
+    layout_costs costs = {.applies = segments_are_bearable(survey) && survey->index == SPB_I32,
+                          .is_uneven =
+                              survey->longest_row > survey->nnz / survey->gpu.multiprocessors / 4,
+                          .bytes = csr_entry_size(survey) + SEGMENT_BYTES * segments,
+                          .work = for_type(survey, SEGMENT_TUNING.step_work) +
+                                  for_type(survey, SEGMENT_TUNING.row_work) * segments,
+                          .latency = SEGMENT_LATENCY_OF_A_STRIPE * (double)count_stripes(survey)};
+    return add_up(survey, SEGMENT_TUNING, costs);
+}
