@@ -3,8 +3,8 @@ SUITE_PROGRAM := $(if $(SPBENCH),,$(BUILD)/spbench)
 SETS ?= matrices/speed-large.set matrices/speed-small.set
 optional = $(if $(2),$(call quote,--$(1)=$(2)))
 
-.PHONY: regress speed-suite application-suite spmm-suite
-regress speed-suite application-suite spmm-suite: export SPBENCH := $(or $(SPBENCH),$(abspath $(BUILD)/spbench))
+.PHONY: regress speed-suite application-suite spmm-suite check-choice
+regress speed-suite application-suite spmm-suite check-choice: export SPBENCH := $(or $(SPBENCH),$(abspath $(BUILD)/spbench))
 
 regress: $(SUITE_PROGRAM)
 	@mkdir -p $(BUILD)
@@ -43,3 +43,13 @@ spmm-suite: $(SUITE_PROGRAM)
 	$(make_applications)
 	$(sweep_applications) $(SPMM_RIVALS) --type=f64 --nrhs=4,16 --layout=row,col $(OPTIONS)
 	$(sweep_applications) $(SPMM_RIVALS) --type=f32 --nrhs=8,32 --layout=row,col $(OPTIONS)
+
+# Times every layout, and checks the choices that src/kernels/cuda/layout/tuning.h leads to.
+LAYOUTS := --backend=cuda --alg=all --max-time=0.01
+check-choice: $(SUITE_PROGRAM)
+	$(need_results)
+	$(make_applications)
+	$(sweep_applications) $(LAYOUTS) --format=csr,tuned,packed
+	$(sweep_applications) $(LAYOUTS) --format=tuned --op=spmm --type=f32 --nrhs=8 --layout=row,col
+	scripts/sweep.sh $(call optional,results,$(RESULTS)) matrices/choice.set -- $(LAYOUTS)
+	benchmarks/choice.py $(call quote,$(RESULTS))
