@@ -7,6 +7,7 @@ PLUGINS := $(patsubst tests/plugins/%.c,$(TESTS)/plugin_%.so,$(wildcard tests/pl
 TEST_CPPFLAGS := -Itests -DTESTS_BUILD_DIR='"$(TESTS)"'
 COMPUTE_SANITIZER ?= $(or $(wildcard $(CUDA_ROOT)/bin/compute-sanitizer),compute-sanitizer)
 
+TRACED := $(TESTS)/traced_conformance $(TESTS)/traced_library
 RELEASED := $(TESTS)/released_plugin.so $(TESTS)/released_program
 
 # Each is a target of its own, so that they run side by side. The longest come first.
@@ -16,7 +17,7 @@ RUN_TESTS := test/conformance $(RUN_CLI) $(RUN_UNIT)
 
 .PHONY: test $(RUN_TESTS) test-scipy test-install test-release gpu-tests test-gpu test-gpu-sanitized
 $(RUN_TESTS) test-gpu: export SPBENCH := $(abspath $(BUILD)/spbench)
-$(RUN_TESTS) test-gpu: export SPBENCH_TESTS := $(abspath $(TESTS))
+$(RUN_TESTS) test-gpu test-gpu-sanitized: export SPBENCH_TESTS := $(abspath $(TESTS))
 $(RUN_TESTS): export SPBENCH_SANITIZED := $(SANITIZERS)
 
 # Threads that spin would take the cores from the other tests.
@@ -40,7 +41,6 @@ $(RUN_CLI): test/cli/%: $(BUILD)/spbench $(LIBRARIES) $(TESTS)/conformance $(TES
 
 test/cli/library: $(TESTS)/library $(TESTS)/update_benchmark $(BUILD)/spbench.1 $(BUILD)/completion.bash
 test/cli/released: $(RELEASED)
-test/cli/racecheck: $(if $(NVCC),$(TESTS)/gpu/shared_memory_sample.cu.o)
 
 test-scipy: $(BUILD)/spbench
 	$(if $(SPBENCH_MATRICES),,$(error Set SPBENCH_MATRICES to a folder with an index.tsv))
@@ -54,20 +54,13 @@ test-release:
 	.ci/release $(CHECKS)
 
 gpu-tests: $(BUILD)/spbench $(TESTS)/conformance $(TEST_PROGRAMS) $(TESTS)/library \
-	$(if $(NVCC),$(TESTS)/cg_gpu $(TESTS)/warp_plugin.so $(TESTS)/gpu_mistakes.so $(TESTS)/old_cusparse.so)
+	$(if $(NVCC),$(addprefix $(TESTS)/,cg_gpu warp_plugin.so gpu_mistakes.so old_cusparse.so) $(TRACED))
 
 test-gpu: gpu-tests
-	$(TESTS)/conformance gpu
 	tests/gpu/run.sh
 
-# racecheck watches only shared memory, but is slow on every launch that it is given.
-SANITIZE_GPU = $(COMPUTE_SANITIZER) --error-exitcode=99
-test-gpu-sanitized: $(TESTS)/conformance $(TESTS)/library
-	$(SANITIZE_GPU) --tool=memcheck $< gpu cuda
-	$(SANITIZE_GPU) --tool=memcheck $< gpu cusparse
-	$(SANITIZE_GPU) --tool=memcheck $(TESTS)/library gpu
-	kernels=$$(tests/gpu/shared_memory_kernels.sh $<) && \
-		$(SANITIZE_GPU) --tool=racecheck --kernel-name "regex=$$kernels" $< gpu cuda
+test-gpu-sanitized: $(TRACED)
+	COMPUTE_SANITIZER=$(COMPUTE_SANITIZER) tests/gpu/sanitize.sh
 
 $(TESTS)/%.c.o: override CPPFLAGS += $(TEST_CPPFLAGS)
 
@@ -88,6 +81,18 @@ $(CONFORMANCE): $(TESTS)/suite/%.o: tests/conformance/% $(BUILD)/c.flags
 
 $(TESTS)/conformance: $(CONFORMANCE) $(SUPPORT) $(CORE) $(BUILD)/link.flags
 	$(call show,link,$@)$(LINK)
+
+# The linker sends these programs' launches through launches.c. A shared library's would pass it by.
+LAUNCHES := tests/gpu/launches.c
+$(TESTS)/traced_conformance: $(CONFORMANCE) $(SUPPORT) $(CORE)
+$(TESTS)/traced_library: $(patsubst tests/library/%,$(TESTS)/traced/%.o,$(wildcard tests/library/*.c)) \
+	$(BUILD)/libspbench.a
+$(TRACED): $(call objects,$(LAUNCHES)) $(BUILD)/link.flags
+	$(call show,link,$@)$(LINK) $$(nm $(call objects,$(LAUNCHES)) | sed -n 's/.* __wrap_/-Wl,--wrap=/p')
+
+$(TESTS)/traced/%.o: tests/library/% $(BUILD)/c.flags
+	@mkdir -p $(@D)
+	$(call show,cc,$@)$(COMPILE_C) -MMD -MP -c $< -o $@
 
 $(TEST_PROGRAMS): $(TESTS)/%: $(TESTS)/programs/%.c.o $(SUPPORT) $(filter-out %/main.c.o,$(CLI)) \
 		$(CORE) $(BUILD)/link.flags

@@ -5,19 +5,20 @@
 #include "base/error.h"
 #include "base/machine.h"
 #include "conformance/converters.h"
+#include "conformance/sample.h"
 #include "kernels/registry/plugin.h"
 
 #include <stdio.h>
 #include <string.h>
 
 static const char usage[] =
-    "usage: conformance cpu|gpu [--quick] [--packings] [spmv|spmm|spgemm]... [BACKEND] "
-    "[FORMAT]... [--alg=NAME] [--part=I/N] [--plugin=FILE]\n";
+    "usage: conformance cpu|gpu [--quick] [--small] [--packings|--sample] [spmv|spmm|spgemm]... "
+    "[BACKEND] [FORMAT]... [TYPE]... [--alg=NAME] [--part=I/N] [--plugin=FILE]\n";
 
 typedef struct {
-    bool on_gpu, only_packings;
+    bool on_gpu, only_packings, only_sample, only_small;
     suite_scope scope;
-    unsigned formats; /* SPB_BIT of each */
+    unsigned formats, types; /* SPB_BIT of each */
     const char *backend, *alg, *plugin;
 } selection;
 
@@ -45,6 +46,10 @@ static bool parse_selection(int argc, char **argv, selection *chosen) {
     for (int i = 2, choice; i < argc; i++)
         if (strcmp(argv[i], "--quick") == 0)
             chosen->scope.quick = true;
+        else if (strcmp(argv[i], "--sample") == 0)
+            chosen->only_sample = true;
+        else if (strcmp(argv[i], "--small") == 0)
+            chosen->only_small = true;
         else if (strcmp(argv[i], "--packings") == 0)
             chosen->only_packings = true;
         else if (text_to_choice(argv[i], op_names, &choice, &ignored) == SPB_OK)
@@ -57,12 +62,15 @@ static bool parse_selection(int argc, char **argv, selection *chosen) {
             chosen->plugin = argv[i] + 9;
         else if (text_to_choice(argv[i], format_names, &choice, &ignored) == SPB_OK)
             chosen->formats |= SPB_BIT(choice);
+        else if (text_to_choice(argv[i], type_names, &choice, &ignored) == SPB_OK)
+            chosen->types |= SPB_BIT(choice);
         else if (text_to_choice(argv[i], builtin_backends, &choice, &ignored) == SPB_OK)
             chosen->backend = argv[i];
         else
             return false;
     chosen->scope.ops = chosen->scope.ops ? chosen->scope.ops : ~0U;
     chosen->formats = chosen->formats ? chosen->formats : ~0U;
+    chosen->types = chosen->types ? chosen->types : SPB_ALL_TYPES;
     return text_to_part(part, &chosen->scope.part, &chosen->scope.parts, &ignored) == SPB_OK;
 }
 
@@ -103,7 +111,7 @@ static void require_packings(suite *tally) {
             packing_kind packing = at / TYPE_COUNT;
             spb_type type = at % TYPE_COUNT;
             if (!has_packing(kernel, packing) || !packing_suits(packing, type) ||
-                !(kernel->types & SPB_BIT(type)))
+                !(kernel->types & tally->types & SPB_BIT(type)))
                 continue;
             if (tally->packed_types[i][packing] & SPB_BIT(type)) {
                 reached++;
@@ -116,13 +124,25 @@ static void require_packings(suite *tally) {
     printf("conformance: %d combinations of layout, packing and type were reached\n", reached);
 }
 
+static spb_status check_own_shapes(suite *tally, suite_scope scope, bool only_small,
+                                   spb_error *error) {
+    suite_scope one_shape = scope;
+    one_shape.parts = shape_count();
+    for (; one_shape.part <= shape_count(); one_shape.part += scope.parts)
+        if (!only_small || !shape_is_large((int)one_shape.part - 1))
+            RETURN_IF_FAILED(
+                check_shapes(tally, one_shape, &(observer){.progress = show_progress}, error));
+    return SPB_OK;
+}
+
 /* Of several parts, the last has the packings and the coverage, and the others share the shapes. */
 static spb_status run_stages(suite *tally, const selection *chosen, spb_error *error) {
+    if (chosen->only_sample)
+        return check_sample(tally, chosen->scope, error);
     suite_scope shapes = chosen->scope;
     shapes.parts -= shapes.parts > 1;
     if (!chosen->only_packings && shapes.part <= shapes.parts)
-        RETURN_IF_FAILED(
-            check_shapes(tally, shapes, &(observer){.progress = show_progress}, error));
+        RETURN_IF_FAILED(check_own_shapes(tally, shapes, chosen->only_small, error));
     if (chosen->scope.part < chosen->scope.parts)
         return SPB_OK;
     RETURN_IF_FAILED(check_packings(tally, chosen->scope.quick, error));
@@ -146,7 +166,7 @@ int main(int argc, char **argv) {
         return 2;
     }
     static suite tally;
-    tally.types = SPB_ALL_TYPES;
+    tally.types = chosen.types;
     tally.report = print_finding;
     tally.check_conversions = chosen.on_gpu ? check_converters : NULL;
     settings wanted = {.backends = {1, {"cpu"}}};

@@ -1,13 +1,12 @@
 #!/usr/bin/env bash
 # The command and the library on a GPU. Plain bash and awk, because GPU machines seldom have bats.
 # With $SPBENCH_MATRICES/index.tsv, it also checks the matrices listed there.
-# Arguments name the checks to run; without any, all run. Several runs can share a GPU, except with
-# spgemm_falls_back or probe_leaves_room, which take all of its memory.
+# Arguments name checks to run one after another. Without any, all run, most of them side by side.
 set -euo pipefail
 
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
 checkout=$(dirname "$0")/../..
+# shellcheck source=tests/gpu/jobs.bash
+source "$checkout/tests/gpu/jobs.bash"
 data=$checkout/tests/data
 quick=(--loops=3 --warmup=0 --output=json)
 
@@ -17,7 +16,6 @@ fail() {
     exit 1
 }
 
-readonly SKIPPED=77
 skip() {
     echo "skipped $check: $*"
     exit $SKIPPED
@@ -41,6 +39,10 @@ expect_record() {
 
 expect_y() {
     [[ $(grep -v '^%' "$work/y.mtx" | tail -n +2 | xargs) == "$1" ]] || fail "y is not $1"
+}
+
+conformance() {
+    "$SPBENCH_TESTS/conformance" gpu "$@"
 }
 
 known_answers() {
@@ -379,10 +381,8 @@ spgemm_on_collection() {
     echo "$(grep -c '"status":"ok"' "$work/records") cases verify with ${spgemm[*]}"
 }
 
-checks=(spmm_layouts known_answers conversions_and_timings timed_choice determinism bordered_band packed_row
-    too_large_for_the_gpu operations spgemm_reuse sell_bytes spmv_op spgemm_falls_back probe_leaves_room
-    fatal_error_keeps_results example_plugin sound_streams mistakes_in_each_timing check_command
-    library reordered_result node_and_energy long_rows)
+# The longest come first.
+checks=(library "conformance --part="{4..1}/4 long_rows)
 if python3 -c "import scipy" 2>/dev/null; then
     checks+=(cpu_run_leaves_the_gpu run_leaves_other_gpus python_module)
 else
@@ -403,11 +403,21 @@ if [[ -f ${SPBENCH_MATRICES:-}/index.tsv ]]; then
 else
     echo "skipped the collection: SPBENCH_MATRICES has no index.tsv"
 fi
-(($# == 0)) || checks=("$@")
-failed=0
+checks+=(spmm_layouts known_answers conversions_and_timings determinism bordered_band packed_row
+    too_large_for_the_gpu operations spgemm_reuse sell_bytes spmv_op fatal_error_keeps_results
+    example_plugin sound_streams mistakes_in_each_timing check_command reordered_result node_and_energy)
+# These take all of the GPU's memory, or compare times, so they run alone.
+alone=(spgemm_falls_back probe_leaves_room timed_choice)
+if (($# > 0)); then
+    checks=()
+    alone=("$@")
+fi
 for check in "${checks[@]}"; do
-    # In the background, so that a failure ends only its own check.
-    $check &
-    if wait $!; then echo "ok $check at $SECONDS s"; elif (($? != SKIPPED)); then failed=1; fi
+    # shellcheck disable=SC2086  # A check may have arguments.
+    start_job $check
 done
-((failed == 0))
+for check in "${alone[@]}"; do
+    wait
+    start_job "$check"
+done
+finish_jobs

@@ -7,7 +7,7 @@
 #define KERNELS_COMMON_PACKING_H
 
 #include "base/value_bits.h"
-#include "spbench.h"
+#include "matrix/symmetry.h"
 
 /* A coding is a way to store values. A value that it would change is an exception. */
 typedef enum {
@@ -19,9 +19,6 @@ typedef enum {
     CODING_SINGLE, /* This stores f64 as f32, and c128 as c64. */
     CODING_COUNT
 } value_coding;
-
-/* The two bits say whether an entry's transposed entry is negated, and conjugated. */
-typedef enum { SYMMETRIC, SKEW_SYMMETRIC, HERMITIAN, SKEW_HERMITIAN, SYMMETRY_KINDS } symmetry_kind;
 
 /* A code is a byte. The last code stands for 1, which `patch` gives to its exceptions. */
 enum { DICTIONARY_SIZE = 255 };
