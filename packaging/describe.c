@@ -60,7 +60,9 @@ static bool takes_file(const option_row *option) {
 
 static void print_values(const option_row *option) {
     printf("    [%s]='", option->name);
-    print_words(strcmp(option->name, "backend") == 0 ? builtin_backends : option->choices);
+    print_words(option->choices);
+    for (int i = 0; strcmp(option->name, "backend") == 0 && builtin_backends[i].name; i++)
+        printf(" %s", builtin_backends[i].name);
     if (option->parse == parse_formats)
         fputs(" all", stdout);
     if (strcmp(option->name, "alg") == 0)

@@ -40,7 +40,7 @@ typedef enum { SPB_HOST, SPB_DEVICE } spb_place;
  */
 typedef enum { SPB_CSR, SPB_CSC, SPB_COO, SPB_SELL, SPB_BSR, SPB_TUNED, SPB_PACKED } spb_format;
 
-typedef enum { SPB_SPMV, SPB_SPMM, SPB_SPGEMM } spb_op;
+typedef enum { SPB_SPMV, SPB_SPMM, SPB_SPGEMM, SPB_SPSV } spb_op;
 
 /* op(A) is A, its transpose or its conjugate transpose. Real types never get SPB_H. */
 typedef enum { SPB_N, SPB_T, SPB_H } spb_trans;
@@ -86,6 +86,8 @@ typedef struct {
  * Each run finds its pattern and values anew, unless the plan `keeps_pattern`: sorted, with every
  * entry that a product reaches. The kernel sets C's `nnz`, `stored` and arrays, and owns the
  * arrays.
+ *
+ * SpSV: op(A) y = alpha x, where A is triangular CSR with every diagonal entry stored.
  */
 typedef struct {
     const spb_matrix *a;
@@ -105,6 +107,7 @@ typedef struct {
     /* SpMM: values from one row (column, if column-major) to the next. 0 stands for no gaps, and
      * only kernels with SPB_KERNEL_ANY_COLUMNS get anything else. */
     int64_t ldx, ldy;
+    bool is_upper; /* SpSV: op(A) is upper triangular, not lower */
 } spb_problem;
 
 /*
@@ -152,7 +155,7 @@ typedef struct spb_kernel {
     /* Optional. Must not read x or y. Returns SPB_UNSUPPORTED to decline a problem. */
     spb_status (*prepare)(const struct spb_kernel *kernel, const spb_problem *problem,
                           spb_plan *plan, spb_error *error);
-    /* On the GPU, SpMV and SpMM only enqueue work, so that they can be captured in a graph. */
+    /* On the GPU, all but SpGEMM only enqueue work, so that a graph can capture them. */
     spb_status (*run)(const spb_problem *problem, void *state, spb_error *error);
     /* Optional. Called if the plan has a state, even after `prepare` failed. */
     void (*release)(void *state);

@@ -90,11 +90,11 @@ spb_status plan_build_spmv(spb_spmv_plan *plan, bool is_strict, spb_error *error
                                      {SPB_CSR, DEFAULT_ALG, false}};
     RETURN_IF_FAILED(build_first_of(plan, (product_shape){.op = SPB_SPMV, .nrhs = 1}, choices,
                                     is_strict ? 1 : COUNT_OF(choices), &plan->spmv, error));
-    const spb_kernel *kernel = plan->spmv.ready.kernel;
+    const spb_kernel *kernel = plan->spmv.runnable.kernel;
     plan->info.format = format_names[kernel->format];
     plan->info.alg = kernel->alg;
-    plan->info.block = plan->spmv.ready.problem->a->block;
-    plan->info.transposes_natively = plan->spmv.ready.problem->trans != SPB_N;
+    plan->info.block = plan->spmv.runnable.problem->a->block;
+    plan->info.transposes_natively = plan->spmv.runnable.problem->trans != SPB_N;
     return SPB_OK;
 }
 

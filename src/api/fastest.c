@@ -50,7 +50,7 @@ spb_status narrow_to_fastest(settings *options, const spb_matrix *a, spb_place p
                              spb_error *error) {
     int device = 0;
     fastest_case fastest = {.winner = *options, .time_us = INFINITY};
-    benchmark setup = {.wanted = options,
+    benchmark setup = {.options = options,
                        .watcher = &(observer){0},
                        .deliver = keep_if_fastest,
                        .receiver = &fastest};

@@ -35,21 +35,14 @@ static spb_status find_kernels(const settings *options, kernel_list *kernels, sp
     return status;
 }
 
-/* A build without CUDA lists no kernels of its two GPU back ends. */
-static spb_place place_of(const kernel_list *kernels, const char *backend) {
-    for (int i = 0; i < kernels->count; i++)
-        if (strcmp(kernels->items[i]->backend, backend) == 0)
-            return kernels->items[i]->place;
-    return SPB_DEVICE;
-}
-
 static spb_status find_place(const settings *options, const spb_matrix *a, plan_method *method,
                              spb_error *error) {
     const name_list *backends = &options->backends;
     int gpus;
-    method->place = backends->count ? place_of(&method->kernels, backends->items[0]) : a->place;
+    method->place =
+        backends->count ? backend_place(&method->kernels, backends->items[0]) : a->place;
     for (int i = 1; i < backends->count; i++)
-        if (place_of(&method->kernels, backends->items[i]) != method->place)
+        if (backend_place(&method->kernels, backends->items[i]) != method->place)
             return FAIL(error, SPB_BAD_INPUT,
                         "--backend: a plan's x and y are on the host or on the GPU, so it cannot "
                         "choose between %s and %s",
@@ -76,7 +69,7 @@ static void name_backends_of_place(settings *options, const plan_method *method)
         const spb_kernel *kernel = method->kernels.items[i];
         if (kernel->place != method->place || !kernels_starts_backend(&method->kernels, i))
             continue;
-        if (strcmp(kernel->backend, "cusparse") != 0 || options->cusparse ||
+        if (!backend_named(kernel->backend)->uses_cusparse || options->cusparse ||
             keep_cusparse(NULL, &(spb_error){""}) == SPB_OK)
             snprintf(backends->items[backends->count++], LONGEST_NAME, "%s", kernel->backend);
     }
@@ -113,9 +106,8 @@ static spb_status take_one_case(const settings *options, const spb_matrix *a, pl
         return FAIL(error, SPB_BAD_INPUT,
                     "a plan takes one value for each option, except with --format=fastest");
     snprintf(method->backend, sizeof method->backend, "%s",
-             options->backends.count       ? options->backends.items[0]
-             : method->place == SPB_DEVICE ? "cuda"
-                                           : "cpu");
+             options->backends.count ? options->backends.items[0]
+                                     : backend_for_plans(method->place)->name);
     memcpy(method->alg, options->algs.items[0], sizeof method->alg);
     method->format = options->formats.count ? options->formats.items[0] : default_format(method);
     method->threads = options->threads.count ? (int)options->threads.items[0] : 0;
@@ -136,7 +128,7 @@ spb_status method_choose(settings *options, const spb_matrix *a, plan_method *me
     RETURN_IF_FAILED(find_place(options, a, method, error));
     if (options->wants_fastest && options->backends.count == 0)
         name_backends_of_place(options, method);
-    if (name_list_has(&options->backends, "cusparse"))
+    if (settings_name_cusparse(options))
         RETURN_IF_FAILED(keep_cusparse(options->cusparse, error));
     if (options->wants_fastest)
         RETURN_IF_FAILED(narrow_to_fastest(options, a, method->place, error));

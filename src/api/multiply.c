@@ -90,7 +90,7 @@ static spb_status check_product(const spb_spmv_plan *plan, dense_product *produc
 
 /* A kernel's order of sums may depend on the number of columns that it was built for. */
 static bool serves_fewer_columns(const multiplier *spmm, spb_layout layout) {
-    const spb_problem *shape = spmm->ready.problem;
+    const spb_problem *shape = spmm->runnable.problem;
     return shape && shape->layout == layout && !shape->deterministic &&
            multiplier_takes_any_columns(spmm);
 }
@@ -98,7 +98,7 @@ static bool serves_fewer_columns(const multiplier *spmm, spb_layout layout) {
 /* Returns the slot of the SpMM that serves this shape, or -1. */
 static int find_spmm(const spb_spmv_plan *plan, spb_layout layout, int64_t nrhs) {
     for (int slot = 0; slot < MOST_SPMM_SHAPES; slot++) {
-        const spb_problem *shape = plan->spmm[slot].ready.problem;
+        const spb_problem *shape = plan->spmm[slot].runnable.problem;
         if (shape && shape->layout == layout &&
             (shape->nrhs == nrhs ||
              (shape->nrhs > nrhs && serves_fewer_columns(&plan->spmm[slot], layout))))
@@ -122,7 +122,7 @@ static int choose_slot(const spb_spmv_plan *plan, spb_layout layout) {
 
 static bool is_prepared(const spb_spmv_plan *plan, spb_layout layout, int64_t nrhs) {
     return find_spmm(plan, layout, nrhs) >= 0 ||
-           (plan->declined_nrhs[layout] == nrhs && plan->spmv.ready.placed.y);
+           (plan->declined_nrhs[layout] == nrhs && plan->spmv.runnable.placed.y);
 }
 
 static spb_status prepare_spmm(spb_spmv_plan *plan, spb_layout layout, int64_t nrhs,

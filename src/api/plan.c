@@ -138,7 +138,7 @@ done:
 const char *spb_spmv_variant(const spb_spmv_plan *plan) {
     api_call call;
     plan_call_begin(&call, plan);
-    const char *variant = plan && plan->spmv.ready.plan ? plan->spmv.ready.plan->variant : "";
+    const char *variant = plan && plan->spmv.runnable.plan ? plan->spmv.runnable.plan->variant : "";
     call_end(&call, SPB_OK, NULL);
     return variant;
 }

@@ -46,7 +46,7 @@ spb_status run_benchmark(const char *matrix, const spb_matrix *csr, benchmark se
     if (csr)
         RETURN_IF_FAILED(matrix_on_host(&csr, &download, error));
     TRY(lock_platform(error));
-    status = platform_open(&machine, setup.wanted, &kernels, error);
+    status = platform_open(&machine, setup.options, &kernels, error);
     if (status == SPB_OK) {
         platform_explain_absences(&machine, setup.watcher);
         status = benchmark_matrix(&setup, matrix, csr, error);
@@ -72,7 +72,7 @@ spb_status spb_run(const char *matrix, const spb_csr *a, const char *const *opti
     settings run;
     record_receiver receiver = {.listener = listener};
     benchmark setup = {
-        .wanted = &run, .watcher = &call.watcher, .deliver = deliver, .receiver = &receiver};
+        .options = &run, .watcher = &call.watcher, .deliver = deliver, .receiver = &receiver};
     call_begin(&call, listener);
     if (!matrix)
         TRY(FAIL(&call.error, SPB_BAD_INPUT, "`matrix` is NULL"));

@@ -6,14 +6,13 @@
 #include "bench/description.h"
 
 typedef struct {
-    const settings *wanted;
+    const settings *options;
     platform *machine;
     const observer *watcher;
     /* Gets each record as soon as it is complete. A failure stops the benchmark. */
     spb_status (*deliver)(void *receiver, const record *result, spb_error *error);
     void *receiver;
-    bool requires_a_case; /* It is a failure if nothing ran, or only baselines that were not named.
-                           */
+    bool requires_a_case; /* It is a failure if no case ran that the options named. */
 } benchmark;
 
 static inline bool case_has_run(const record *result) {
@@ -21,10 +20,10 @@ static inline bool case_has_run(const record *result) {
 }
 
 /*
- * `given` is NULL, or CSR on the host that `matrix` is merely the name of. What goes wrong in a
+ * `users_csr` is NULL, or CSR on the host that `matrix` is merely the name of. What goes wrong in a
  * case is in its record. The status is about the matrix and the output.
  */
-spb_status benchmark_matrix(const benchmark *setup, const char *matrix, const spb_matrix *given,
+spb_status benchmark_matrix(const benchmark *setup, const char *matrix, const spb_matrix *users_csr,
                             spb_error *error);
 
 #endif

@@ -1,49 +1,31 @@
-#include "bench/case_ranges.h"
-
+/* Names a case for a profiler. */
 #include "base/text.h"
+#include "bench/case_run.h"
 #include "device/ranges.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
-typedef struct {
-    char text[256];
-} range_name;
-
-static void add_word(range_name *name, const char *word) {
-    size_t used = strlen(name->text);
-    if (word)
-        snprintf(name->text + used, sizeof name->text - used, "%s%s", used ? " " : "", word);
+/* Each of these gives a space and a word, or nothing for a value that is missing or usual. */
+static short_text name_word(const char *name, const char *usual_name) {
+    return name && strcmp(name, usual_name) != 0 ? text_printf(" %s", name) : (short_text){""};
 }
 
-static void add_unless(range_name *name, const char *word, const char *usual) {
-    if (word && strcmp(word, usual) != 0)
-        add_word(name, word);
+static short_text count_word(const char *prefix, int64_t count) {
+    return count != NO_COUNT ? text_printf(" %s%" PRId64, prefix, count) : (short_text){""};
 }
 
-static void add_count(range_name *name, const char *prefix, int64_t count) {
-    if (count != NO_COUNT)
-        add_word(name, text_printf("%s%" PRId64, prefix, count).text);
-}
-
-void case_ranges_begin(const record *about) {
-    range_name setting = {""}, method = {""};
-    add_word(&setting, about->op);
-    add_word(&setting, about->type);
-    add_count(&setting, "i", about->index);
-    add_count(&setting, "nrhs", about->layout ? about->nrhs : NO_COUNT);
-    add_word(&setting, about->layout);
-    add_unless(&setting, about->reorder, "none");
-    range_begin(setting.text);
-
-    add_word(&method, about->backend);
-    add_word(&method, about->format);
-    add_count(&method, "", about->block);
-    add_count(&method, "", about->slice);
-    add_unless(&method, about->alg, "default");
-    add_word(&method, about->transpose);
-    range_begin(method.text);
+void case_ranges_begin(const record *identity) {
+    char name[512];
+    snprintf(name, sizeof name, "%s %s i%" PRId64 "%s%s%s", identity->op, identity->type,
+             identity->index, count_word("nrhs", identity->layout ? identity->nrhs : NO_COUNT).text,
+             name_word(identity->layout, "").text, name_word(identity->reorder, "none").text);
+    range_begin(name);
+    snprintf(name, sizeof name, "%s %s%s%s%s%s", identity->backend, identity->format,
+             count_word("", identity->block).text, count_word("", identity->slice).text,
+             name_word(identity->alg, DEFAULT_ALG).text, name_word(identity->transpose, "").text);
+    range_begin(name);
 }
 
 void case_ranges_end(void) {

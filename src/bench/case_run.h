@@ -6,13 +6,17 @@
 
 /* What a case leaves beside its records. */
 typedef struct {
-    op_result first;   /* the verified result if the status is CASE_OK; to be freed in any case */
+    op_result first;   /* It is verified if the status is CASE_OK, and always to be freed. */
     int64_t throttle;  /* the THROTTLE_* bits seen while it was timed */
-    bool lacks_energy; /* although the GPU has a counter */
+    bool lacks_energy; /* The GPU's counter failed or stood still. */
 } case_result;
 
 /* Fills in the figures and the status of one record for each of the settings' timings. */
-void case_run(const bench_case *which, operands *data, platform *machine, const settings *wanted,
-              record *results, case_result *got);
+void case_run(const bench_case *entry, operands *data, platform *machine, const settings *options,
+              record *results, case_result *outcome);
+
+/* A case has two NVTX ranges: one for what it computes, and within that one for its method. */
+void case_ranges_begin(const record *identity);
+void case_ranges_end(void);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "bench/operands.h"
 #include "bench/platform.h"
+#include "io/growing.h"
 #include "plan/selection.h"
 #include "record/record.h"
 
@@ -13,27 +14,31 @@ typedef struct {
     operand_kind kind;
     int threads;
     bool transposes_natively;
-    bool is_left_out; /* It was declined, and got no row. `about` then has the reason. */
-    record about;     /* with the identity, but for the timing, and no figures yet */
+    bool is_left_out;   /* It was declined, and got no row. `description` then has the reason. */
+    record description; /* It has the identity, but for the timing, and no figures yet. */
 } bench_case;
 
-typedef struct {
-    bench_case *items; /* for free() */
-    int count, capacity;
-} case_list;
+typedef GROWING(bench_case) case_list;
 
 /* Cases that can share operands are neighbours, and their baselines come first. */
-spb_status cases_list(const settings *wanted, const platform *machine, const op_inputs *inputs,
-                      const record *about_matrix, case_list *cases, spb_error *error);
+spb_status cases_list(const settings *options, const platform *machine, const op_inputs *inputs,
+                      const record *matrix_description, case_list *cases, spb_error *error);
 
 /*
  * Whether it is no news if the case is declined: it is packed without --format having named that,
- * or it transposes natively, and has a twin that gets the transpose.
+ * or it transposes natively, and another case gets the transpose.
  */
-bool case_is_optional(const bench_case *which, const settings *wanted);
+bool case_is_optional(const bench_case *self, const settings *options);
 
-static inline bool case_runs_in(const bench_case *which, spb_place place) {
-    return which->selection.kernels[0] && which->selection.kernels[0]->place == place;
+/* This is false for a CSR baseline that runs only as the rival of what --format or --alg names. */
+bool is_requested(const record *result, const settings *options);
+
+/* Warns of each plug-in, format, algorithm, size, type and width that was named but has no row. */
+void warn_of_omissions(const case_list *cases, const settings *options, const platform *machine,
+                       const char *matrix, const observer *watcher);
+
+static inline bool case_runs_in(const bench_case *self, spb_place place) {
+    return self->selection.kernels[0] && self->selection.kernels[0]->place == place;
 }
 
 #endif

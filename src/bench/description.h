@@ -8,13 +8,13 @@
 #include "record/record.h"
 
 /* A record with what is known before the matrix is read. */
-record describe_request(const char *matrix, const settings *wanted);
+record describe_request(const char *matrix, const settings *options);
 
-/* The same with the matrix as the user gave it, and the machine. */
-record describe_input(const input *loaded, const op_inputs *inputs, const settings *wanted,
+/* The same record, with the matrix as the user gave it, and the machine. */
+record describe_input(const input *source, const op_inputs *inputs, const settings *options,
                       const platform *machine);
 
 /* Adds the order that the cases run in, and A's structure in that order. */
-void describe_ordering(const ordering *order, record *about);
+void describe_ordering(const ordering *order, record *description);
 
 #endif

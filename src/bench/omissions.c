@@ -1,90 +1,95 @@
-#include "bench/omissions.h"
-
+/* Whatever the options name either has a row or is said not to have run. */
 #include "base/text.h"
 #include "base/value.h"
+#include "bench/cases.h"
 #include "matrix/matrix.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
-
-typedef enum { FORMAT, ALG, BLOCK, SLICE, TYPE, INDEX } case_option;
 
 typedef struct {
     const case_list *cases;
-    const settings *wanted;
+    const settings *options;
     const char *matrix, *usual_reason;
     const observer *watcher;
 } omission_search;
 
-bool is_requested(const record *result, const settings *wanted) {
-    bool has_format = wanted->formats.count == 0;
-    for (int i = 0; i < wanted->formats.count; i++)
-        has_format |= strcmp(format_names[wanted->formats.items[i]], result->format) == 0;
+bool is_requested(const record *result, const settings *options) {
+    bool has_format = options->formats.count == 0;
+    for (int i = 0; i < options->formats.count; i++)
+        has_format |= strcmp(format_names[options->formats.items[i]], result->format) == 0;
     return has_format &&
-           (name_list_has(&wanted->algs, result->alg) || name_list_has(&wanted->algs, "all"));
+           (name_list_has(&options->algs, result->alg) || name_list_has(&options->algs, "all"));
 }
 
-static short_text number_text(int64_t number) {
-    return text_printf("%" PRId64, number);
+/* An option has the name of the record's field that it sets, which holds a name or a count. */
+static bool case_has(const record *description, const char *option, const char *value) {
+    const record_field *field = record_fields;
+    while (strcmp(field->name, option) != 0)
+        field++;
+    const void *member = (const char *)description + field->offset;
+    return field->kind == KIND_NAME ? strcmp(*(const member_NAME *)member, value) == 0
+                                    : *(const member_COUNT *)member == strtoll(value, NULL, 10);
 }
 
-static bool case_has(const record *about, case_option option, const char *value) {
-    const char *names[] = {[FORMAT] = about->format, [ALG] = about->alg, [TYPE] = about->type};
-    int64_t numbers[] = {[BLOCK] = about->block, [SLICE] = about->slice, [INDEX] = about->index};
-    bool is_name = option == FORMAT || option == ALG || option == TYPE;
-    return strcmp(is_name ? names[option] : number_text(numbers[option]).text, value) == 0;
-}
-
-static void warn_unless_shown(const omission_search *search, case_option option,
+static void warn_unless_shown(const omission_search *search, const char *option,
                               const char *value) {
-    static const char *const option_names[] = {"format", "alg", "block", "slice", "type", "index"};
     const char *reason = search->usual_reason;
     for (int i = 0; i < search->cases->count; i++) {
-        const bench_case *candidate = &search->cases->items[i];
-        if (!is_requested(&candidate->about, search->wanted) ||
-            !case_has(&candidate->about, option, value))
+        const record *description = &search->cases->items[i].description;
+        if (!is_requested(description, search->options) || !case_has(description, option, value))
             continue;
-        if (!candidate->is_left_out)
+        if (!search->cases->items[i].is_left_out)
             return;
-        reason = candidate->about.reason;
+        reason = description->reason;
     }
-    observer_warn(search->watcher, "%s: --%s=%s did not run: %s", search->matrix,
-                  option_names[option], value, reason);
+    observer_warn(search->watcher, "%s: --%s=%s did not run: %s", search->matrix, option, value,
+                  reason);
 }
 
 /* A list of one value needs no warning of its own: the format's or the algorithm's says it all. */
 static void search_lists(const omission_search *search) {
-    const settings *wanted = search->wanted;
-    for (int i = 0; wanted->types.count > 1 && i < wanted->types.count; i++)
-        warn_unless_shown(search, TYPE, type_names[wanted->types.items[i]]);
-    for (int i = 0; wanted->indices.count > 1 && i < wanted->indices.count; i++)
-        if (wanted->indices.items[i] != INDEX_AUTO)
-            warn_unless_shown(search, INDEX,
-                              number_text(index_bits(wanted->indices.items[i])).text);
-    for (int i = 0; wanted->blocks.count > 1 && i < wanted->blocks.count; i++)
-        if (wanted->blocks.items[i] != BLOCK_AUTO && settings_name_format(wanted, SPB_BSR))
-            warn_unless_shown(search, BLOCK, number_text(wanted->blocks.items[i]).text);
-    for (int i = 0; wanted->slices.count > 1 && i < wanted->slices.count; i++)
-        if (settings_name_format(wanted, SPB_SELL))
-            warn_unless_shown(search, SLICE, number_text(wanted->slices.items[i]).text);
+    const settings *options = search->options;
+    for (int i = 0; options->types.count > 1 && i < options->types.count; i++)
+        warn_unless_shown(search, "type", type_names[options->types.items[i]]);
+    for (int i = 0; options->indices.count > 1 && i < options->indices.count; i++)
+        if (options->indices.items[i] != INDEX_AUTO)
+            warn_unless_shown(search, "index", options->indices.items[i] == SPB_I32 ? "32" : "64");
+    for (int i = 0; options->blocks.count > 1 && i < options->blocks.count; i++)
+        if (options->blocks.items[i] != BLOCK_AUTO && settings_name_format(options, SPB_BSR))
+            warn_unless_shown(search, "block",
+                              text_printf("%" PRId64, options->blocks.items[i]).text);
+    for (int i = 0; options->slices.count > 1 && i < options->slices.count; i++)
+        if (settings_name_format(options, SPB_SELL))
+            warn_unless_shown(search, "slice",
+                              text_printf("%" PRId64, options->slices.items[i]).text);
 }
 
-void warn_of_omissions(const case_list *cases, const settings *wanted, const platform *machine,
+void warn_of_omissions(const case_list *cases, const settings *options, const platform *machine,
                        const char *matrix, const observer *watcher) {
     omission_search search = {
-        .cases = cases,
-        .wanted = wanted,
-        .matrix = matrix,
-        .usual_reason = machine->has_gpu ? "no back end in use has it for these settings"
-                                         : "no CPU back end in use has it for these settings",
-        .watcher = watcher};
+        .cases = cases, .options = options, .matrix = matrix, .watcher = watcher};
+    search.usual_reason = machine->has_gpu ? "no back end in use has it for these settings"
+                                           : "no CPU back end in use has it for these settings";
+    for (int i = 0; i < machine->kernels.count; i++) {
+        const spb_kernel *kernel = machine->kernels.items[i];
+        bool is_idle = kernel_is_plugin(kernel) && kernels_starts_backend(&machine->kernels, i) &&
+                       settings_want_backend(options, kernel->backend);
+        for (int j = 0; is_idle && j < cases->count; j++)
+            is_idle = !case_has(&cases->items[j].description, "backend", kernel->backend);
+        if (is_idle)
+            observer_warn(watcher,
+                          "the plug-in's back end %s has no case here; --backend=%s says why",
+                          kernel->backend, kernel->backend);
+    }
     for (int format = 0; format < FORMAT_COUNT; format++)
-        if (settings_name_format(wanted, format))
-            warn_unless_shown(&search, FORMAT, format_names[format]);
-    for (int i = 0; i < wanted->algs.count; i++) {
-        const char *alg = wanted->algs.items[i];
+        if (settings_name_format(options, format))
+            warn_unless_shown(&search, "format", format_names[format]);
+    for (int i = 0; i < options->algs.count; i++) {
+        const char *alg = options->algs.items[i];
         if (strcmp(alg, DEFAULT_ALG) != 0 && strcmp(alg, "all") != 0)
-            warn_unless_shown(&search, ALG, alg);
+            warn_unless_shown(&search, "alg", alg);
     }
     search_lists(&search);
 }

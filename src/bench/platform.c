@@ -16,75 +16,68 @@ static void add_name(const char **names, const char *name) {
     *names = name;
 }
 
-static spb_status check_list(const name_list *list, const char *const *known, const char *option,
-                             spb_error *error) {
+static spb_status check_list(const name_list *list, const char *const *known_names,
+                             const char *option, spb_error *error) {
     for (int i = 0, choice; i < list->count; i++)
-        if (text_to_choice(list->items[i], known, &choice, error) != SPB_OK) {
+        if (text_to_choice(list->items[i], known_names, &choice, error) != SPB_OK) {
             error_prefix(error, "%s", option);
             return SPB_BAD_INPUT;
         }
     return SPB_OK;
 }
 
-spb_status platform_find_kernels(const settings *wanted, kernel_list *kernels, spb_error *error) {
-    if (wanted->plugins.count > 0)
+spb_status platform_find_kernels(const settings *options, kernel_list *kernels, spb_error *error) {
+    if (options->plugins.count > 0)
         cusparse_pin();
-    for (int i = 0; i < wanted->plugins.count; i++)
-        RETURN_IF_FAILED(plugin_load(wanted->plugins.items[i], op_check_kernel, kernels, error));
+    for (int i = 0; i < options->plugins.count; i++)
+        RETURN_IF_FAILED(plugin_load(options->plugins.items[i], op_check_kernel, kernels, error));
     const char *backends[2 * MOST_KERNELS] = {0}, *algs[2 * MOST_KERNELS] = {"default", "all"};
-    for (int i = 0; builtin_backends[i]; i++)
-        add_name(backends, builtin_backends[i]);
+    for (int i = 0; builtin_backends[i].name; i++)
+        add_name(backends, builtin_backends[i].name);
     for (int i = 0; i < kernels->count; i++) {
         add_name(backends, kernels->items[i]->backend);
         add_name(algs, kernels->items[i]->alg);
     }
-    RETURN_IF_FAILED(check_list(&wanted->backends, backends, "--backend", error));
-    return check_list(&wanted->algs, algs, "--alg", error);
+    RETURN_IF_FAILED(check_list(&options->backends, backends, "--backend", error));
+    return check_list(&options->algs, algs, "--alg", error);
 }
 
-/* A build without CUDA lists no kernels of its two GPU back ends. */
-static bool names_gpu_backend(const settings *wanted, const kernel_list *kernels) {
-    for (int i = 0; i < kernels->count; i++)
-        if (kernels->items[i]->place == SPB_DEVICE &&
-            name_list_has(&wanted->backends, kernels->items[i]->backend))
-            return true;
-    return name_list_has(&wanted->backends, "cusparse") || name_list_has(&wanted->backends, "cuda");
-}
-
-static void open_sensors(platform *machine, const settings *wanted) {
+static void open_sensors(platform *machine, const settings *options) {
     machine->sensors = machine->has_gpu ? nvml_find(machine->gpu.bus_id) : NULL;
     machine->configuration = nvml_configuration(machine->sensors);
-    machine->measures_energy = wanted->energy && nvml_read_energy(machine->sensors, &(double){0});
-    if (wanted->energy && !machine->measures_energy)
+    machine->measures_energy = options->energy && nvml_read_energy(machine->sensors, &(double){0});
+    if (options->energy && !machine->measures_energy)
         machine->why_no_energy = !machine->has_gpu  ? "only a GPU's is measured, and none is in use"
                                  : machine->sensors ? "this GPU has no energy counter"
                                                     : "the driver's libnvidia-ml.so.1 is missing, "
                                                       "or does not know this GPU";
 }
 
-spb_status platform_open(platform *machine, const settings *wanted, const kernel_list *builtin,
+spb_status platform_open(platform *machine, const settings *options, const kernel_list *builtin,
                          spb_error *error) {
     *machine = (platform){.kernels = *builtin, .probes.gpu = &machine->gpu};
-    RETURN_IF_FAILED(platform_find_kernels(wanted, &machine->kernels, error));
+    RETURN_IF_FAILED(platform_find_kernels(options, &machine->kernels, error));
     gethostname(machine->host, sizeof machine->host);
     machine_cpu_name(machine->cpu, sizeof machine->cpu);
-    bool needs_cusparse = wanted->convert == CONVERT_CUSPARSE || wanted->cusparse ||
-                          name_list_has(&wanted->backends, "cusparse");
-    bool needs_gpu =
-        wanted->convert >= CONVERT_DEVICE || names_gpu_backend(wanted, &machine->kernels);
+    machine->cpu_cache_bytes = machine_cache_bytes();
+    bool needs_cusparse = options->convert == CONVERT_CUSPARSE || options->cusparse ||
+                          settings_name_cusparse(options);
+    bool needs_gpu = options->convert >= CONVERT_DEVICE;
+    for (int i = 0; i < options->backends.count; i++)
+        needs_gpu |= backend_place(&machine->kernels, options->backends.items[i]) == SPB_DEVICE;
 
-    if (needs_gpu || wanted->backends.count == 0) {
-        int device = (int)wanted->device;
+    if (needs_gpu || options->backends.count == 0) {
+        int device = (int)options->device;
         machine->callers_context = gpu_context_current();
         machine->has_gpu = gpu_describe(device, &machine->gpu, &machine->why_no_gpu) == SPB_OK &&
                            gpu_open(device, &machine->stream, &machine->why_no_gpu) == SPB_OK;
     }
-    if (!machine->has_gpu && (needs_gpu || wanted->device > 0) && machine->why_no_gpu.message[0])
+    if (!machine->has_gpu && (needs_gpu || options->device > 0) && machine->why_no_gpu.message[0])
         return FAIL(error, SPB_UNAVAILABLE, "no GPU: %s", machine->why_no_gpu.message);
-    open_sensors(machine, wanted);
+    open_sensors(machine, options);
 
-    if (needs_cusparse || (machine->has_gpu && wanted->backends.count == 0))
-        machine->has_cusparse = cusparse_load(wanted->cusparse, &machine->cusparse,
+    if (needs_cusparse || (machine->has_gpu && options->backends.count == 0))
+        machine->has_cusparse = cusparse_load(options->cusparse, &machine->cusparse,
                                               &machine->why_no_cusparse) == SPB_OK;
     if (needs_cusparse && !machine->has_cusparse)
         return FAIL(error, SPB_UNAVAILABLE, "%s", machine->why_no_cusparse.message);
@@ -110,7 +103,7 @@ void platform_explain_absences(const platform *machine, const observer *watcher)
 }
 
 bool platform_can_run(const platform *machine, const spb_kernel *kernel) {
-    if (strcmp(kernel->backend, "cusparse") == 0 && !machine->has_cusparse)
+    if (backend_named(kernel->backend)->uses_cusparse && !machine->has_cusparse)
         return false;
     return kernel->place == SPB_HOST || machine->has_gpu;
 }

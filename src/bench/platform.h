@@ -12,9 +12,10 @@
 typedef struct {
     kernel_list kernels;
     char host[HOST_NAME_MAX + 1], cpu[128];
+    int64_t cpu_cache_bytes;
     bool has_gpu, has_cusparse;
-    spb_error why_no_gpu, why_no_cusparse; /* empty if they were not wanted */
-    bool gpu_is_lost;                      /* to an error that lasts until the process ends */
+    spb_error why_no_gpu, why_no_cusparse; /* Each is empty if nothing asked for it. */
+    bool gpu_is_lost; /* An error has occurred that lasts until the process ends. */
     gpu_facts gpu;
     nvml_device sensors; /* NULL without a GPU, or without NVML */
     gpu_configuration configuration;
@@ -26,14 +27,14 @@ typedef struct {
 } platform;
 
 /* Adds the settings' plug-ins. SPB_BAD_INPUT if they name an unknown back end or algorithm. */
-spb_status platform_find_kernels(const settings *wanted, kernel_list *kernels, spb_error *error);
+spb_status platform_find_kernels(const settings *options, kernel_list *kernels, spb_error *error);
 
 /*
  * Opens what the settings may use. SPB_UNAVAILABLE only if something that they name is missing.
  * Close it also after a failure, which gives the thread its CUDA context back. A process has one at
  * a time, because it has one cuSPARSE.
  */
-spb_status platform_open(platform *machine, const settings *wanted, const kernel_list *builtin,
+spb_status platform_open(platform *machine, const settings *options, const kernel_list *builtin,
                          spb_error *error);
 void platform_close(platform *machine);
 

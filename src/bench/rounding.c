@@ -3,71 +3,94 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/value.h"
+#include "matrix/diagnosis/values.h"
 
 #include <stdlib.h>
 
 enum { WORTH_THREADS = 1 << 16 };
 
+/* Uniform values in (-1, 1) have a few that are subnormal in f16, and those do no harm. */
+static const double MOST_SUBNORMALS = 0.01;
+
+static void warn_of_input(const char *name, const spb_matrix *matrix, spb_type type,
+                          const observer *watcher) {
+    if (!name || !matrix->values || matrix->type == type)
+        return;
+    type_fit fit = values_fit(matrix, type);
+    if (fit.vanishing > 0)
+        observer_warn(watcher, "%s: %s of %s values are too small for %s, and became 0", name,
+                      text_count(fit.vanishing).text, text_count(matrix->nnz).text,
+                      type_names[type]);
+    if ((double)fit.subnormal > MOST_SUBNORMALS * (double)matrix->nnz)
+        observer_warn(watcher, "%s: %s of %s values underflow %s, and lost digits", name,
+                      text_count(fit.subnormal).text, text_count(matrix->nnz).text,
+                      type_names[type]);
+}
+
+void warn_of_underflow(const op_inputs *inputs, spb_type type, const observer *watcher) {
+    warn_of_input(inputs->a_name, inputs->a, type, watcher);
+    warn_of_input(inputs->b_name, &inputs->b, type, watcher);
+    warn_of_input(inputs->x_name, &inputs->x, type, watcher);
+    warn_of_input(inputs->y_name, &inputs->y, type_of_result(type), watcher);
+}
+
 static spb_type widest_like(spb_type type) {
     return type_is_complex(type) ? SPB_C128 : SPB_F64;
 }
 
-static spb_status keep_values(const reference *expected, unrounded_result *made, spb_error *error) {
-    made->count = expected->count;
-    made->values = memory_alloc(made->count, type_size(made->type), error);
-    if (!made->values)
+static spb_status keep_values(const reference *expected, unrounded_result *self, spb_error *error) {
+    self->count = expected->count;
+    self->values = memory_alloc(self->count, type_size(self->type), error);
+    if (!self->values)
         return SPB_NO_MEMORY;
-#pragma omp parallel for if (made->count > WORTH_THREADS)
-    for (int64_t at = 0; at < made->count; at++) {
-        wide_sum sum = reference_load(expected, at);
-        value_set(made->type, made->values, at, (spb_scalar){(double)sum.re, (double)sum.im});
-    }
+#pragma omp parallel for if (self->count > WORTH_THREADS)
+    for (int64_t at = 0; at < self->count; at++)
+        value_set(self->type, self->values, at, reference_value(expected, at));
     return SPB_OK;
 }
 
 /* One column stands for all, since a second reference of SpMM would double a run's longest part. */
-spb_status unrounded_provide(const op_inputs *inputs, const settings *wanted, operand_kind kind,
-                             unrounded_result *made, spb_error *error) {
-    spb_type widest = widest_like(kind.type);
-    if (kind.type == widest || (made->is_computed && made->type == widest))
+spb_status unrounded_provide(const op_inputs *inputs, operand_kind kind, unrounded_result *self,
+                             spb_error *error) {
+    spb_type wide_type = widest_like(kind.type);
+    if (kind.type == wide_type || (self->is_computed && self->type == wide_type))
         return SPB_OK;
-    unrounded_free(made);
-    made->type = widest;
+    unrounded_free(self);
+    self->type = wide_type;
     spb_status status;
     operands wide;
-    settings on_host = *wanted;
-    on_host.convert = CONVERT_HOST;
-    kind = (operand_kind){.type = made->type, .index = kind.index, .nrhs = 1};
-    TRY(operands_make(inputs, &on_host, kind, NAN, NULL, &wide, error));
-    TRY(operands_expect(&wide, error));
+    kind = (operand_kind){.type = self->type, .index = kind.index, .nrhs = 1};
+    TRY(operands_make(inputs, kind, CONVERT_HOST, NAN, &wide, error));
+    TRY(operands_expect(inputs, &wide, error));
     if (!wide.expected.unverifiable[0])
-        TRY(keep_values(&wide.expected, made, error));
-    made->is_computed = true;
+        TRY(keep_values(&wide.expected, self, error));
+    self->is_computed = true;
 done:
     operands_free(&wide);
     return status;
 }
 
-void unrounded_free(unrounded_result *made) {
-    free(made->values);
-    *made = (unrounded_result){0};
+void unrounded_free(unrounded_result *self) {
+    free(self->values);
+    *self = (unrounded_result){0};
 }
 
-double storage_error(const unrounded_result *unrounded, operand_kind kind, const op_result *got) {
+double storage_error(const unrounded_result *unrounded, operand_kind kind,
+                     const op_result *result) {
     if (kind.type == widest_like(kind.type) || !unrounded->values ||
-        (got->y ? got->shape.rows : got->c.nnz) != unrounded->count)
+        (result->y ? result->shape.rows : result->c.nnz) != unrounded->count)
         return NAN;
-    spb_type type = got->y ? got->shape.type : got->c.type;
-    const void *values = got->y ? got->y : got->c.values;
-    int64_t step = got->y ? got->shape.row_step : 1;
-    long double off = 0, size = 0; /* whose range holds the square of any double */
-#pragma omp parallel for reduction(+ : off, size) if (unrounded->count > WORTH_THREADS)
+    spb_type type = result->y ? result->shape.type : result->c.type;
+    const void *values = result->y ? result->y : result->c.values;
+    int64_t step = result->y ? result->shape.row_step : 1;
+    long double distance = 0, size = 0; /* Their range holds the square of any double. */
+#pragma omp parallel for reduction(+ : distance, size) if (unrounded->count > WORTH_THREADS)
     for (int64_t at = 0; at < unrounded->count; at++) {
         spb_scalar exact = value_get(unrounded->type, unrounded->values, at);
         spb_scalar value = value_get(type, values, at * step);
         long double re = exact.re, im = exact.im;
-        off += (value.re - re) * (value.re - re) + (value.im - im) * (value.im - im);
+        distance += (value.re - re) * (value.re - re) + (value.im - im) * (value.im - im);
         size += re * re + im * im;
     }
-    return isnan(off) ? INFINITY : off == 0 ? 0 : (double)sqrtl(off / size);
+    return isnan(distance) ? INFINITY : distance == 0 ? 0 : (double)sqrtl(distance / size);
 }

@@ -4,7 +4,7 @@
 
 #include "bench/operands.h"
 
-/* The result from the inputs as they were read. A zeroed one has none, and is safe to free. */
+/* The reference from the inputs as they were read. A zeroed one has none, and is safe to free. */
 typedef struct {
     bool is_computed;
     spb_type type;
@@ -12,15 +12,18 @@ typedef struct {
     void *values; /* y's first column, or C's values */
 } unrounded_result;
 
-/*
- * Computes it if the kind rounds anything, unless `made` already holds it: one result serves all
- * real kinds, or all complex ones. Inputs that are not finite leave no values.
- */
-spb_status unrounded_provide(const op_inputs *inputs, const settings *wanted, operand_kind kind,
-                             unrounded_result *made, spb_error *error);
-void unrounded_free(unrounded_result *made);
+/* Warns of values that vanish or lose digits in the type. */
+void warn_of_underflow(const op_inputs *inputs, spb_type type, const observer *watcher);
 
-/* |got - unrounded| / |unrounded| in the 2-norm. NaN if there is nothing to compare with. */
-double storage_error(const unrounded_result *unrounded, operand_kind kind, const op_result *got);
+/*
+ * Computes the result if the kind rounds anything, unless `self` already holds it: one result
+ * serves all real kinds, or all complex ones. Inputs that are not finite leave no values.
+ */
+spb_status unrounded_provide(const op_inputs *inputs, operand_kind kind, unrounded_result *self,
+                             spb_error *error);
+void unrounded_free(unrounded_result *self);
+
+/* Returns |result - unrounded| / |unrounded| in the 2-norm, or NaN if either is missing. */
+double storage_error(const unrounded_result *unrounded, operand_kind kind, const op_result *result);
 
 #endif

@@ -1,6 +1,6 @@
-#include "bench/save_path.h"
-
+/* Checks the path of --save-y. */
 #include "base/error.h"
+#include "bench/settings.h"
 #include "io/save.h"
 #include "io/stream/output.h"
 
@@ -22,9 +22,10 @@ static spb_status check_writable(const char *path, spb_error *error) {
     return status;
 }
 
-spb_status save_path_check(const settings *wanted, const char *matrix, spb_error *error) {
-    const char *path = wanted->save_y;
-    if (output_paths_collide(path, matrix) || (wanted->b && output_paths_collide(path, wanted->b)))
+spb_status save_path_check(const settings *options, const char *matrix, spb_error *error) {
+    const char *path = options->save_y;
+    if (output_paths_collide(path, matrix) ||
+        (options->b && output_paths_collide(path, options->b)))
         return FAIL(error, SPB_BAD_INPUT, "%s: --save-y would replace the matrix", path);
     RETURN_IF_FAILED(write_check_ending(path, error));
     return check_writable(path, error);

@@ -3,45 +3,60 @@
 #include "base/arithmetic.h"
 #include "base/error.h"
 #include "base/value.h"
+#include "kernels/registry/backend.h"
+#include "ops/dense_inputs.h"
 
 #include <omp.h>
-#include <stddef.h>
 #include <string.h>
 
 /* `warm` replays a graph on the GPU. On the CPU the two modes are the same. */
 static void stream_instead_of_warm(number_list *timings) {
-    number_list asked = *timings;
+    number_list modes = *timings;
     timings->count = 0;
-    for (int i = 0; i < asked.count; i++) {
-        int64_t mode = asked.items[i] == TIMING_WARM ? TIMING_STREAM : asked.items[i];
+    for (int i = 0; i < modes.count; i++) {
+        int64_t mode = modes.items[i] == TIMING_WARM ? TIMING_STREAM : modes.items[i];
         if (!number_list_has(timings, mode))
             timings->items[timings->count++] = mode;
     }
 }
 
-static spb_status refuse_options_not_taken(const settings *wanted, spb_error *error) {
-    const operation *op = operations[wanted->op];
-    if (!(op->takes & OP_TAKES_COLUMNS) && (wanted->nrhs.count || wanted->layouts.count))
-        return FAIL(error, SPB_BAD_INPUT, "--%s needs --op=%s",
-                    wanted->nrhs.count ? "nrhs" : "layout", op_that_takes(OP_TAKES_COLUMNS));
-    if (!(op->takes & OP_TAKES_B) && wanted->b)
-        return FAIL(error, SPB_BAD_INPUT, "--b needs --op=%s", op_that_takes(OP_TAKES_B));
-    if (op->takes & OP_TAKES_VECTORS)
-        return SPB_OK;
-    if (!scalar_is_zero(wanted->beta))
-        return FAIL(error, SPB_BAD_INPUT, "--op=%s computes %s, so --beta must be 0",
-                    op_names[wanted->op], op->equation);
-    if (strcmp(wanted->x, "random") != 0 || strcmp(wanted->y, "random") != 0)
-        return FAIL(error, SPB_BAD_INPUT, "--op=%s has no --x or --y%s", op_names[wanted->op],
-                    op->takes & OP_TAKES_B ? ": name B with --b" : "");
+static spb_status refuse_options_not_taken(const settings *options, spb_error *error) {
+    const operation *op = operations[options->op];
+    const struct {
+        const char *name;
+        unsigned flag;
+        bool is_given;
+    } rules[] = {{"nrhs", OP_TAKES_COLUMNS, options->nrhs.count > 0},
+                 {"layout", OP_TAKES_COLUMNS, options->layouts.count > 0},
+                 {"b", OP_TAKES_B, options->b != NULL},
+                 {"triangle", OP_TAKES_TRIANGLE, options->triangle != NULL},
+                 {"diagonal", OP_TAKES_TRIANGLE, options->diagonal != NULL}};
+    for (int i = 0; i < COUNT_OF(rules); i++)
+        if (rules[i].is_given && !(op->takes & rules[i].flag))
+            return FAIL(error, SPB_BAD_INPUT, "--%s needs --op=%s", rules[i].name,
+                        op_that_takes(rules[i].flag));
+    if (!(op->takes & OP_TAKES_Y) && !scalar_is_zero(options->beta))
+        return FAIL(error, SPB_BAD_INPUT, "--op=%s reads no y, so --beta must be 0",
+                    op_names[options->op]);
+    bool has_stray_x = !(op->takes & OP_TAKES_X) && !vector_is_random(options->x);
+    if (has_stray_x || (!(op->takes & OP_TAKES_Y) && !vector_is_random(options->y)))
+        return FAIL(error, SPB_BAD_INPUT, "--op=%s has no --%s%s", op_names[options->op],
+                    has_stray_x ? "x" : "y", op->takes & OP_TAKES_B ? ": name B with --b" : "");
+    for (int i = 0; i < options->types.count; i++)
+        if (!(op->types & SPB_BIT(options->types.items[i])))
+            return FAIL(error, SPB_BAD_INPUT, "--op=%s does not take --type=%s",
+                        op_names[options->op], type_names[options->types.items[i]]);
+    if ((op->takes & OP_TAKES_TRIANGLE) && options->save_y && options->reorders.count > 1)
+        return FAIL(error, SPB_BAD_INPUT,
+                    "--save-y needs one --reorder: each has another triangle");
     return SPB_OK;
 }
 
 /* The product would be another one than was asked for, and any kernel would get it right. */
-static spb_status refuse_vanishing(const settings *wanted, const char *name, spb_scalar factor,
+static spb_status refuse_vanishing(const settings *options, const char *name, spb_scalar factor,
                                    spb_error *error) {
-    for (int i = 0; i < wanted->types.count && !scalar_is_zero(factor); i++) {
-        spb_type type = type_of_result(wanted->types.items[i]);
+    for (int i = 0; i < options->types.count && !scalar_is_zero(factor); i++) {
+        spb_type type = type_of_result(options->types.items[i]);
         if (scalar_is_zero(value_rounded(type, factor)) &&
             (type_is_complex(type) || factor.im == 0))
             return FAIL(error, SPB_BAD_INPUT, "--%s is too small for %s, and would become 0", name,
@@ -50,33 +65,37 @@ static spb_status refuse_vanishing(const settings *wanted, const char *name, spb
     return SPB_OK;
 }
 
-spb_status settings_complete(settings *wanted, spb_error *error) {
-    const operation *op = operations[wanted->op];
-    RETURN_IF_FAILED(refuse_options_not_taken(wanted, error));
-    RETURN_IF_FAILED(refuse_vanishing(wanted, "alpha", wanted->alpha, error));
-    RETURN_IF_FAILED(refuse_vanishing(wanted, "beta", wanted->beta, error));
-    if (wanted->save_y && strcmp(wanted->save_y, "-") == 0)
+spb_status settings_complete(settings *options, spb_error *error) {
+    const operation *op = operations[options->op];
+    RETURN_IF_FAILED(refuse_options_not_taken(options, error));
+    RETURN_IF_FAILED(refuse_vanishing(options, "alpha", options->alpha, error));
+    RETURN_IF_FAILED(refuse_vanishing(options, "beta", options->beta, error));
+    if (options->save_y && strcmp(options->save_y, "-") == 0)
         return FAIL(error, SPB_BAD_INPUT, "--save-y needs a file: standard output has the results");
-    wanted->wants_fastest = number_list_has(&wanted->formats, FORMAT_FASTEST);
-    if (wanted->wants_fastest && --wanted->formats.count > 0)
+    options->wants_fastest = number_list_has(&options->formats, FORMAT_FASTEST);
+    if (options->wants_fastest && --options->formats.count > 0)
         return FAIL(error, SPB_BAD_INPUT, "--format: fastest stands alone");
-    if (wanted->energy && wanted->timings.count == 1 && wanted->timings.items[0] == TIMING_COLD)
+    if (options->energy && options->timings.count == 1 && options->timings.items[0] == TIMING_COLD)
         return FAIL(error, SPB_BAD_INPUT,
                     "--energy needs warm or stream timing: with cold, most of the energy would be "
                     "that of emptying the caches");
-    if (wanted->nrhs.count == 0)
-        wanted->nrhs = (number_list){.count = 1, .items = {op->usual_nrhs}};
-    if (wanted->layouts.count == 0)
-        wanted->layouts = (number_list){.count = 1, .items = {SPB_ROW_MAJOR}};
+    if (options->nrhs.count == 0)
+        options->nrhs = (number_list){.count = 1, .items = {op->takes & OP_TAKES_COLUMNS ? 8 : 1}};
+    if (options->layouts.count == 0)
+        options->layouts = (number_list){.count = 1, .items = {SPB_ROW_MAJOR}};
+    if ((op->takes & OP_TAKES_TRIANGLE) && !options->triangle)
+        options->triangle = triangle_names[0];
+    if ((op->takes & OP_TAKES_TRIANGLE) && !options->diagonal)
+        options->diagonal = diagonal_names[0];
     if (op->waits_for_gpu)
-        stream_instead_of_warm(&wanted->timings);
+        stream_instead_of_warm(&options->timings);
     return SPB_OK;
 }
 
-void settings_limit_threads(const settings *wanted) {
+void settings_limit_threads(const settings *options) {
     int64_t most = 0;
-    for (int i = 0; i < wanted->threads.count; i++)
-        most = max64(most, wanted->threads.items[i]);
+    for (int i = 0; i < options->threads.count; i++)
+        most = max64(most, options->threads.items[i]);
     if (most > 0)
         omp_set_num_threads((int)most);
 }
@@ -95,10 +114,17 @@ bool name_list_has(const name_list *list, const char *name) {
     return false;
 }
 
-bool settings_name_format(const settings *wanted, spb_format format) {
-    return wanted->formats.count < FORMAT_COUNT && number_list_has(&wanted->formats, format);
+bool settings_name_format(const settings *options, spb_format format) {
+    return options->formats.count < FORMAT_COUNT && number_list_has(&options->formats, format);
 }
 
-bool settings_want_backend(const settings *wanted, const char *backend) {
-    return wanted->backends.count == 0 || name_list_has(&wanted->backends, backend);
+bool settings_want_backend(const settings *options, const char *backend) {
+    return options->backends.count == 0 || name_list_has(&options->backends, backend);
+}
+
+bool settings_name_cusparse(const settings *options) {
+    for (int i = 0; i < options->backends.count; i++)
+        if (backend_named(options->backends.items[i])->uses_cusparse)
+            return true;
+    return false;
 }

@@ -40,28 +40,35 @@ typedef struct {
     double max_seconds;
     int op, trans, convert;
     spb_scalar alpha, beta;
-    const char *x, *y; /* random, ones, zeros, or a file */
-    const char *b;     /* a matrix, or NULL for the operation's default */
+    const char *x, *y;               /* random, ones, zeros, or a file */
+    const char *b;                   /* a matrix, or NULL for the operation's default */
+    const char *triangle, *diagonal; /* Both are NULL unless the operation takes them. */
     const char *save_y, *cusparse;
     bool deterministic, energy;
-    bool wants_fastest; /* of the usual formats; the benchmark times those anyway */
-    int transpose;      /* TRANSPOSE_AUTO is both ways in the benchmark, and explicit in a plan */
-    bool real_part;     /* of a complex matrix, drop the imaginary parts */
+    bool wants_fastest; /* The benchmark times all of the usual formats anyway. */
+    int transpose;      /* TRANSPOSE_AUTO is both ways in the benchmark, and explicit in a plan. */
+    bool real_part;     /* A complex matrix loses its imaginary parts. */
 } settings;
 
 /* Refuses options that do not go with the operation, and fills in what depends on it. */
-spb_status settings_complete(settings *wanted, spb_error *error);
+spb_status settings_complete(settings *options, spb_error *error);
+
+/* Finds before a run what would keep --save-y from being written after it. Changes no file. */
+spb_status save_path_check(const settings *options, const char *matrix, spb_error *error);
 
 /* Makes reading, converting and verifying use the largest count that a case does. */
-void settings_limit_threads(const settings *wanted);
+void settings_limit_threads(const settings *options);
 
 bool number_list_has(const number_list *list, int64_t item);
 bool name_list_has(const name_list *list, const char *name);
 
 /* Whether --format names it by itself, not as one of all. */
-bool settings_name_format(const settings *wanted, spb_format format);
+bool settings_name_format(const settings *options, spb_format format);
 
 /* Whether --backend names it, or names none. */
-bool settings_want_backend(const settings *wanted, const char *backend);
+bool settings_want_backend(const settings *options, const char *backend);
+
+/* Whether --backend names one that needs cuSPARSE. */
+bool settings_name_cusparse(const settings *options);
 
 #endif

@@ -1,10 +1,10 @@
-#include "check/meshes.h"
-
+/* Square patterns like a mesh's: symmetric, with neighbouring rows that have the same columns. */
+#include "base/arithmetic.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/random.h"
-#include "matrix/assemble/coo_to_csr.h"
-#include "matrix/matrix.h"
+#include "check/shapes.h"
+#include "io/coo_room.h"
 
 #include <stdlib.h>
 
@@ -13,7 +13,7 @@ typedef struct {
     const char *name;
     int64_t nodes, reach;
     int height; /* the rows of each node but the first, which has one; 0 for a mixture */
-    bool has_hub, has_gaps; /* one node is linked to all; some are linked to none */
+    bool has_hub, has_gaps; /* A hub is linked to all nodes, and a gap to none. */
 } mesh;
 
 static const mesh meshes[MESH_SHAPES] = {
@@ -27,62 +27,48 @@ static const mesh meshes[MESH_SHAPES] = {
     {.name = "a large mesh", .nodes = 120001, .reach = 20002, .height = 1},
 };
 
-static int height_of(const mesh *of, int64_t node) {
+static int height_of(const mesh *design, int64_t node) {
     static const int mixture[8] = {3, 3, 3, 3, 2, 2, 1, 4};
-    return node == 0 ? 1 : of->height ? of->height : mixture[random_below(1, node, 8)];
+    return node == 0 ? 1 : design->height ? design->height : mixture[random_below(1, node, 8)];
 }
 
-static bool is_linked(const mesh *of, int64_t node) {
-    bool is_gap = node % 41 == 0 || (node > 100 && node < 140) || node == of->nodes - 1;
-    return node < of->nodes && !(of->has_gaps && is_gap);
+static bool is_linked(const mesh *design, int64_t node) {
+    bool is_gap = node % 41 == 0 || (node > 100 && node < 140) || node == design->nodes - 1;
+    return node < design->nodes && !(design->has_gaps && is_gap);
 }
 
-/* Only counts the entries if `coo` has no arrays yet. */
-static void add_block(const int64_t *first_rows, int64_t node, int64_t other, spb_matrix *coo) {
+static spb_status add_block(const int64_t *first_rows, int64_t node, int64_t other, spb_matrix *coo,
+                            spb_error *error) {
     for (int64_t row = first_rows[node]; row < first_rows[node + 1]; row++)
-        for (int64_t col = first_rows[other]; col < first_rows[other + 1]; col++, coo->nnz++)
-            if (coo->values) {
-                index_set(coo->index, coo->row_index, coo->nnz, row);
-                index_set(coo->index, coo->col_index, coo->nnz, col);
-                ((double *)coo->values)[coo->nnz] = 1;
-            }
+        for (int64_t col = first_rows[other]; col < first_rows[other + 1]; col++)
+            RETURN_IF_FAILED(coo_append(coo, row, col, (spb_scalar){1, 0}, INT32_MAX, error));
+    return SPB_OK;
 }
 
-/* A link that is added twice becomes one entry in CSR. */
-static void add_links(const mesh *of, const int64_t *first_rows, spb_matrix *coo) {
-    coo->nnz = 0;
-    for (int64_t node = 0; node < of->nodes; node++) {
-        int64_t others[] = {node + 1, of->has_hub ? of->nodes / 3 : node + of->reach};
-        if (!is_linked(of, node))
-            continue;
-        add_block(first_rows, node, node, coo);
-        for (int i = 0; i < 2; i++)
-            if (is_linked(of, others[i])) {
-                add_block(first_rows, node, others[i], coo);
-                add_block(first_rows, others[i], node, coo);
-            }
-    }
-    coo->stored = coo->nnz;
-}
-
-spb_status mesh_build(int number, test_shape *built, spb_error *error) {
+/* A link that is added twice, as is a node's to itself, becomes one entry in CSR. */
+spb_status mesh_build(int number, test_shape *shape, spb_error *error) {
     spb_status status;
-    const mesh *of = &meshes[number];
+    const mesh *design = &meshes[number];
     spb_matrix coo = {.format = SPB_COO};
     int64_t *first_rows;
-    *built = (test_shape){.name = text_printf("%s", of->name),
+    *shape = (test_shape){.name = text_printf("%s", design->name),
                           .large = number == LARGE_MESH,
                           .values = SYMMETRIC_VALUES};
-    TRY(ALLOC_ZEROED(first_rows, of->nodes + 1, error));
-    for (int64_t node = 0; node < of->nodes; node++)
-        first_rows[node + 1] = first_rows[node] + height_of(of, node);
-    coo.rows = coo.cols = first_rows[of->nodes];
-    add_links(of, first_rows, &coo);
-    TRY(matrix_alloc(&coo, error));
-    add_links(of, first_rows, &coo);
-    TRY(coo_to_csr(&coo, &built->csr, error));
+    TRY(ALLOC_ZEROED(first_rows, design->nodes + 1, error));
+    for (int64_t node = 0; node < design->nodes; node++)
+        first_rows[node + 1] = first_rows[node] + height_of(design, node);
+    coo.rows = coo.cols = first_rows[design->nodes];
+    for (int64_t node = 0; node < design->nodes; node++) {
+        int64_t others[] = {node, node + 1,
+                            design->has_hub ? design->nodes / 3 : node + design->reach};
+        for (int i = 0; i < COUNT_OF(others); i++)
+            if (is_linked(design, node) && is_linked(design, others[i])) {
+                TRY(add_block(first_rows, node, others[i], &coo, error));
+                TRY(add_block(first_rows, others[i], node, &coo, error));
+            }
+    }
+    TRY(coo_finish(&coo, error));
 done:
     free(first_rows);
-    matrix_free(&coo);
-    return status;
+    return shape_assemble(status, &coo, shape, error);
 }

@@ -34,7 +34,7 @@ static spb_scalar random_scalar(uint64_t key, int spread) {
                         ldexp(im + copysign(1, im), exponent) / 1.1};
 }
 
-/* Of a value's real part (0) or imaginary part (1). Bit 0 is the lowest. */
+/* Part 0 of a value is the real one, and part 1 the imaginary. Bit 0 is the lowest. */
 static void flip_bit(const spb_matrix *csr, int64_t at, int part, int bit) {
     size_t size = type_size(csr->type), part_size = type_is_complex(csr->type) ? size / 2 : size;
     unsigned char *bytes = (unsigned char *)csr->values + at * size + part * part_size % size;
@@ -81,7 +81,7 @@ static spb_scalar usual_value(packable kind, uint64_t key) {
     }
 }
 
-static spb_scalar twin_of(spb_scalar value, packing_kind symmetry) {
+static spb_scalar mirror_image(spb_scalar value, packing_kind symmetry) {
     bool negates = symmetry == PACKING_SKEW || symmetry == PACKING_SKEWHERM;
     return (spb_scalar){negates ? -value.re : value.re,
                         negates != (symmetry >= PACKING_HERM) ? -value.im : value.im};
@@ -89,12 +89,12 @@ static spb_scalar twin_of(spb_scalar value, packing_kind symmetry) {
 
 static void set_entry(packable kind, uint64_t key, const spb_matrix *csr, int64_t row, int64_t at) {
     int64_t col = matrix_col(csr, at);
-    bool has_twin = kind.packing >= PACKING_SYM;
-    key = random_bits(key, has_twin ? min64(row, col) * csr->cols + max64(row, col) : at);
+    bool is_mirrored = kind.packing >= PACKING_SYM;
+    key = random_bits(key, is_mirrored ? min64(row, col) * csr->cols + max64(row, col) : at);
     bool is_special = kind.flaw == FLAW_SPECIALS && random_below(key, 3, SPECIAL_PERIOD) == 0;
     spb_scalar value = is_special ? special_value(csr->type, key) : usual_value(kind, key);
     value_set(csr->type, csr->values, at,
-              has_twin && col < row ? twin_of(value, kind.packing) : value);
+              is_mirrored && col < row ? mirror_image(value, kind.packing) : value);
     if ((kind.packing == PACKING_DICT || kind.by_diagonal) && !is_special) {
         int64_t code = kind.by_diagonal ? random_below(col - row, 2 * row / csr->rows, 64)
                                         : random_below(key, 6, kind.distinct);
@@ -111,14 +111,14 @@ static void set_entry(packable kind, uint64_t key, const spb_matrix *csr, int64_
         value_set(csr->type, csr->values, at, (spb_scalar){row == col, 0});
 }
 
-/* In the longest row, where a flaw is hardest to see, and off the diagonal, where it has a twin. */
+/* A flaw is hardest to see in the longest row, and breaks a symmetry only off the diagonal. */
 static int64_t choose_odd_entry(uint64_t key, const spb_matrix *csr) {
     int64_t longest = 0, length = 1;
     for (int64_t i = 0, from = random_below(key, 0, csr->rows); i < csr->rows; i++) {
         int64_t row = (from + i) % csr->rows;
-        if (matrix_offset(csr, row + 1) - matrix_offset(csr, row) > length) {
+        if (matrix_row_length(csr, row) > length) {
             longest = row;
-            length = matrix_offset(csr, row + 1) - matrix_offset(csr, row);
+            length = matrix_row_length(csr, row);
         }
     }
     int64_t start = matrix_offset(csr, longest), step = random_below(key, 1, length);

@@ -34,10 +34,10 @@ typedef struct {
     packing_kind packing;
     flaw_kind flaw;
     int distinct;     /* values of a dictionary, which differ only in their lowest bits */
-    bool by_diagonal; /* each diagonal has a constant of its own, and another in the lower half */
+    bool by_diagonal; /* Each diagonal has a constant of its own, and another in the lower half. */
 } packable;
 
-/* The first are spelt as in a record's `variant`. */
+/* The packings are spelt as in a record's `variant`. */
 extern const char *const packing_names[PACKINGS], *const flaw_names[FLAWS];
 
 bool packing_suits(packing_kind packing, spb_type type);

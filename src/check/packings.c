@@ -1,45 +1,57 @@
 /* Packed kernels must give every value back bit for bit, whatever they make of the others. */
 #include "base/arithmetic.h"
 #include "base/error.h"
-#include "check/meshes.h"
 #include "check/readback.h"
-#include "check/trial.h"
+#include "check/test_case.h"
 
 #include <stdlib.h>
 
-/* The meshes, and a wide shape that no symmetry suits. */
+/* The shapes are the meshes, and a wide shape that no symmetry suits. */
 enum { WIDE_SHAPE = MESH_SHAPES, PACKED_SHAPES, USUAL_DICTIONARY = 9 };
 
 typedef struct {
-    suite *tally;
+    suite *owner;
     test_shape shapes[PACKED_SHAPES];
     colouring colours[PACKED_SHAPES];
-    int count; /* of the trials so far */
+    int count; /* of the cases so far */
 
-    spb_op op; /* SpMM gets one column, since decoding does not depend on their number */
+    spb_op op; /* It gets one column, since decoding does not depend on their number. */
     packable kind;
-    int shape_number;
     int64_t lone_column;
 } packing_run;
 
-static spb_status examine(const trial *with, int kernel, runnable *ready, spb_error *error) {
-    const packing_run *run = with->context;
-    const char *plus = strchr(ready->plan->variant, '+');
+static spb_status set_up(test_case *self, spb_error *error) {
+    packing_run *run = self->context;
+    op_inputs inputs = {.op = run->op,
+                        .alpha.re = self->is_scaled ? -2 : 1,
+                        .beta.re = self->is_scaled ? 3 : 0,
+                        .a = &self->shape->csr,
+                        .x_name = "zeros",
+                        .y_name = "zeros"};
+    operand_kind kind = {.type = self->setting.type, .index = self->setting.index, .nrhs = 1};
+    RETURN_IF_FAILED(operands_make(&inputs, kind, CONVERT_AUTO, NAN, &self->data, error));
+    const spb_matrix *a = self->data.problem.a;
+    run->lone_column = matrix_col(a, packable_fill(run->kind, self->variation, a));
+    return SPB_OK;
+}
+
+static spb_status examine(test_case *self, int kernel, runnable *subject, spb_error *error) {
+    const packing_run *run = self->context;
+    const char *plus = strchr(subject->plan->variant, '+'), *damage;
     if (plus && strcmp(plus + 1, packing_names[run->kind.packing]) == 0 &&
         run->kind.flaw != FLAW_NONE)
-        run->tally->packed_types[kernel][run->kind.packing] |= SPB_BIT(with->of.type);
-    const char *damage;
-    RETURN_IF_FAILED(
-        read_values_back(ready, &run->colours[run->shape_number], run->lone_column, error));
-    RETURN_IF_FAILED(runnable_find_damage(ready, &damage, error));
+        run->owner->results[kernel].packed_types[run->kind.packing] |= SPB_BIT(self->setting.type);
+    RETURN_IF_FAILED(read_values_back(subject, &run->colours[self->shape - run->shapes],
+                                      run->lone_column, error));
+    RETURN_IF_FAILED(runnable_find_damage(subject, &damage, error));
     return damage ? FAIL(error, SPB_FAILED, "%s", damage) : SPB_OK;
 }
 
-/* Mostly 32 bits, but none that a packed kernel lacks: it would miss these values. */
-static spb_index choose_index(const suite *tally, int variation) {
+/* Most cases have 32 bits, but none has a width that would make a packed kernel miss it. */
+static spb_index choose_index(const suite *owner, int variation) {
     spb_index index = variation % 5 == 0 ? SPB_I64 : SPB_I32;
-    for (int i = 0; i < tally->kernels.count; i++) {
-        const spb_kernel *kernel = tally->kernels.items[i];
+    for (int i = 0; i < owner->kernels.count; i++) {
+        const spb_kernel *kernel = owner->kernels.items[i];
         if (kernel->format == SPB_PACKED && !(kernel->indices & SPB_BIT(index)))
             return !index;
     }
@@ -48,31 +60,20 @@ static spb_index choose_index(const suite *tally, int variation) {
 
 static void try_values(packing_run *run, packable kind, spb_type type, int shape_number) {
     int variation = run->count++;
-    trial with = {.tally = run->tally,
-                  .pattern = &run->shapes[shape_number],
-                  .of = {.op = run->op, .type = type, .index = choose_index(run->tally, variation)},
-                  .variation = variation,
-                  .data_name = text_printf("%s%.0d with %s", packing_names[kind.packing],
-                                           kind.packing == PACKING_DICT ? kind.distinct : 0,
-                                           flaw_names[kind.flaw]),
-                  .only_packed = true,
-                  .examine = examine,
-                  .context = run};
-    if (!trial_is_due(&with))
-        return;
-    bool scales = variation / 2 % 2;
-    settings wanted = {.op = run->op, .alpha.re = scales ? -2 : 1, .beta.re = scales ? 3 : 0};
-    op_inputs inputs = {.a = &with.pattern->csr, .x_name = "zeros", .y_name = "zeros"};
-    spb_error error;
-    spb_status status = operands_make(
-        &inputs, &wanted, (operand_kind){.type = type, .index = with.of.index, .nrhs = 1}, NAN,
-        NULL, &with.data, &error);
     run->kind = kind;
-    run->shape_number = shape_number;
-    if (status == SPB_OK)
-        run->lone_column =
-            matrix_col(with.data.problem.a, packable_fill(kind, variation, with.data.problem.a));
-    trial_run(&with, status, &error);
+    test_case_run(&(test_case){
+        .owner = run->owner,
+        .shape = &run->shapes[shape_number],
+        .setting = {.op = run->op, .type = type, .index = choose_index(run->owner, variation)},
+        .filter = IF_PACKED,
+        .variation = variation,
+        .is_scaled = variation / 2 % 2,
+        .data_name =
+            text_printf("%s%.0d with %s", packing_names[kind.packing],
+                        kind.packing == PACKING_DICT ? kind.distinct : 0, flaw_names[kind.flaw]),
+        .set_up = set_up,
+        .examine = examine,
+        .context = run});
 }
 
 /* The small shapes take turns, so that each flaw meets each of them in one type or another. */
@@ -105,34 +106,31 @@ static void try_packing(packing_run *run, packing_kind packing, spb_type type, b
             try_values(run, kind, type, LARGE_MESH);
 }
 
-static spb_status build_shape(int number, test_shape *built, spb_error *error) {
-    if (number != WIDE_SHAPE)
-        return mesh_build(number, built, error);
-    *built = (test_shape){.name = text_printf("uniform,rows=2000,cols=40000,degree=9")};
-    return shape_generate(built->name.text, 1, &built->csr, error);
-}
-
-static bool has_packed_kernel(const suite *tally, spb_op op) {
-    for (int i = 0; i < tally->kernels.count; i++)
-        if (tally->kernels.items[i]->format == SPB_PACKED && tally->kernels.items[i]->op == op)
+static bool has_packed_kernel(const suite *self) {
+    for (int i = 0; i < self->kernels.count; i++)
+        if (self->kernels.items[i]->format == SPB_PACKED)
             return true;
     return false;
 }
 
-spb_status check_packings(suite *tally, bool quick, spb_error *error) {
+spb_status check_packings(suite *self, bool quick, spb_error *error) {
     spb_status status = SPB_OK;
-    packing_run run = {.tally = tally};
-    if (!has_packed_kernel(tally, SPB_SPMV) && !has_packed_kernel(tally, SPB_SPMM))
+    packing_run run = {.owner = self};
+    if (!has_packed_kernel(self))
         return SPB_OK;
     for (int i = 0; i < PACKED_SHAPES; i++) {
-        TRY(build_shape(i, &run.shapes[i], error));
+        TRY(i == WIDE_SHAPE
+                ? shape_generate("uniform,rows=2000,cols=40000,degree=9", 1, &run.shapes[i], error)
+                : mesh_build(i, &run.shapes[i], error));
         TRY(colour_columns(&run.shapes[i].csr, &run.colours[i], error));
     }
-    for (run.op = SPB_SPMV; run.op <= SPB_SPMM; run.op++)
-        for (packing_kind packing = 0; packing < PACKINGS; packing++)
+    for (run.op = 0; operations[run.op]; run.op++) {
+        unsigned extent = operations[run.op]->conformance.packings;
+        for (packing_kind packing = 0; packing < PACKINGS && extent != NO_PACKINGS; packing++)
             for (int type = 0; type < TYPE_COUNT; type++)
                 if (packing_suits(packing, type))
-                    try_packing(&run, packing, type, quick || run.op == SPB_SPMM);
+                    try_packing(&run, packing, type, quick || extent == SAMPLED_PACKINGS);
+    }
 done:
     for (int i = 0; i < PACKED_SHAPES; i++) {
         matrix_free(&run.shapes[i].csr);

@@ -20,7 +20,7 @@ spb_status colour_columns(const spb_matrix *csr, colouring *colours, spb_error *
  * long rows, and by an x with no zeros. It overwrites the host's x and y. alpha must be a real
  * power of two, and beta a small whole number.
  */
-spb_status read_values_back(runnable *ready, const colouring *colours, int64_t lone_column,
+spb_status read_values_back(runnable *subject, const colouring *colours, int64_t lone_column,
                             spb_error *error);
 
 #endif

@@ -1,101 +1,126 @@
-/* Which types, transposes and data each shape gets. All of them on every shape would take hours. */
+/* Which combinations and data each shape gets. All of them on every shape would take hours. */
 #include "base/error.h"
-#include "check/trial.h"
+#include "base/random.h"
+#include "check/test_case.h"
 
-/* `typed` numbers the types and widths, and `varied` the transposes and layouts. */
-static combination combine(spb_op op, int typed, int varied) {
-    combination of = {.op = op,
-                      .type = typed % TYPES_AND_WIDTHS / 2,
-                      .index = typed % 2,
-                      .trans = varied % 3,
-                      .layout = op == SPB_SPMM ? varied / 3 % 2 : SPB_ROW_MAJOR};
-    if (of.trans == SPB_H && !type_is_complex(of.type))
-        of.trans = op == SPB_SPMV ? SPB_T : SPB_N;
-    return of;
-}
+#include <math.h>
 
-/* In the first type and width that each kernel claims, which is mostly f64 with 32 bits. */
-static void check_usual(suite *tally, const test_shape *pattern, spb_op op, int varied,
-                        data_kind data, int variation) {
-    tally->audience = IF_FIRST_CLAIM;
-    for (int typed = 0; typed < TYPES_AND_WIDTHS; typed++)
-        check_kernels(tally, pattern, combine(op, typed, varied), data, variation);
-    tally->audience = ALL_CLAIMANTS;
-}
+/* These number the random draws that a case makes from its key. */
+enum { DRAW_VARIATION, DRAW_DATA, DRAW_COMBINATIONS, VARIATIONS = 100000 };
 
-static void check_conversions(suite *tally, const test_shape *pattern, int typed, int variation) {
-    if (tally->check_conversions && !tally->gpu_is_lost)
-        tally->check_conversions(tally, pattern, typed / 2, typed % 2, variation);
-}
-
-static void check_plain(suite *tally, const test_shape *pattern, int typed, int first_kind,
-                        int kinds, int variation) {
-    for (int i = 0; i < kinds; i++)
-        if (typed == 0)
-            check_usual(tally, pattern, SPB_SPMV, 0, (first_kind + i) % DATA_KINDS, variation + i);
-        else
-            check_kernels(tally, pattern, combine(SPB_SPMV, typed, 0),
-                          (first_kind + i) % DATA_KINDS, variation + i);
-    check_conversions(tally, pattern, typed, variation);
-}
-
-/* Every shape gets every kind of data in the usual type; the other types and widths take turns. */
-static void check_spmv(suite *tally, const test_shape *pattern, int number, bool quick) {
-    int other = 1 + number % (TYPES_AND_WIDTHS - 1), later = number + number / TYPES_AND_WIDTHS;
-    if (pattern->large && quick) {
-        check_plain(tally, pattern, 0, EXACT_OVER_NAN, 1, number);
-    } else if (pattern->large) {
-        check_plain(tally, pattern, 0, number % 2, 1, number);
-        check_plain(tally, pattern, 2 * SPB_F32, 1 - number % 2, 1, number + 1);
-        check_kernels(tally, pattern, combine(SPB_SPMV, other, number), EXACT_WITH_BETA, number);
-    } else if (quick) {
-        check_kernels(tally, pattern, combine(SPB_SPMV, number, later), number / 3 % DATA_KINDS,
-                      number);
-        if (number % 5 == 0)
-            check_conversions(tally, pattern, number % TYPES_AND_WIDTHS, number);
-    } else {
-        check_plain(tally, pattern, 0, 0, DATA_KINDS, number);
-        check_plain(tally, pattern, other, 2 * number, 1, later);
-        check_kernels(tally, pattern, combine(SPB_SPMV, other, 1 + later % 2),
-                      (2 * number + 1 + later / 2) % DATA_KINDS, later + 1);
+static combination draw_combination(spb_op op, uint64_t key) {
+    for (int draw = DRAW_COMBINATIONS;; draw++) {
+        combination setting = combination_at(op, (int)random_below(key, draw, COMBINATIONS));
+        if (combination_exists(setting))
+            return setting;
     }
 }
 
-static void check_spmm(suite *tally, const test_shape *pattern, int number, bool quick) {
-    int later = number + number / TYPES_AND_WIDTHS;
-    if (!quick)
-        check_usual(tally, pattern, SPB_SPMM, 3 * number, number / 2 % 2, number);
-    if (quick ? number % 5 == 0 : !pattern->large)
-        check_kernels(tally, pattern, combine(SPB_SPMM, number, later), later / 3 % DATA_KINDS,
-                      later + 1);
+/* A large shape gets only the exact kinds of data, which come first. */
+static int count_data_kinds(const test_shape *shape, spb_op op) {
+    if (shape->large)
+        return EXACT_SCALED + 1;
+    return operations[op]->conformance.confines_infinity ? INFINITE_X + 1 : ROUNDED + 1;
 }
 
-static void check_spgemm(suite *tally, const test_shape *pattern, int number, bool quick) {
-    int later = number + number / TYPES_AND_WIDTHS;
-    if (!quick && (!pattern->large || pattern->csr.nnz < 2000000))
-        check_usual(tally, pattern, SPB_SPGEMM, 0, number % INFINITE_X, number);
-    if (number % (quick ? 5 : 2) == 0 && !pattern->large)
-        check_kernels(tally, pattern, combine(SPB_SPGEMM, later, number / 2),
-                      number / 5 % INFINITE_X, later + 1);
+/* `turn` counts the cases of this kind over all shapes. Only a varied case draws its data. */
+static void run_case(suite *self, const test_shape *shape, spb_op op, int kind, int turn) {
+    int data_kinds = count_data_kinds(shape, op);
+    uint64_t key = random_bits(random_bits(op, kind), turn);
+    data_kind data = kind == VARIED_CASES ? random_below(key, DRAW_DATA, data_kinds)
+                                          : (turn + kind) % data_kinds;
+    test_case test = {.owner = self,
+                      .shape = shape,
+                      .setting = draw_combination(op, key),
+                      .filter = kind == USUAL_CASES ? IF_FIRST_CLAIM : ALL_KERNELS,
+                      .variation = (int)random_below(key, DRAW_VARIATION, VARIATIONS)};
+    if (kind == VARIED_CASES) {
+        test_against_reference(test, data);
+        return;
+    }
+    spb_layout layout = test.setting.layout;
+    for (int number = 0; number < TYPES_AND_WIDTHS; number++) {
+        test.setting = combination_at(op, number);
+        test.setting.layout = layout;
+        if (kind == USUAL_CASES || (test.setting.type == SPB_F32 && test.setting.index == SPB_I32))
+            test_against_reference(test, data);
+    }
 }
 
-spb_status check_shapes(suite *tally, suite_scope scope, const observer *watcher,
-                        spb_error *error) {
-    static void (*const checks[])(suite *, const test_shape *, int, bool) = {
-        [SPB_SPMV] = check_spmv, [SPB_SPMM] = check_spmm, [SPB_SPGEMM] = check_spgemm};
+/* A rate of 0.2 gives a case to every fifth shape. */
+static void check_shape(suite *self, const test_shape *shape, int number, bool quick) {
+    for (spb_op op = 0; operations[op]; op++) {
+        const op_conformance *conformance = &operations[op]->conformance;
+        const case_rates *rates = quick ? &conformance->quick : &conformance->full;
+        for (int kind = 0; kind < CASE_KINDS; kind++) {
+            double rate = shape->large ? rates->large[kind] : rates->small[kind];
+            for (int turn = (int)ceil(number * rate); turn < (number + 1) * rate; turn++)
+                run_case(self, shape, op, kind, turn);
+        }
+    }
+    if (self->on_shape && !self->gpu_is_lost)
+        self->on_shape(self, shape, number, quick);
+}
+
+spb_status check_shapes(suite *self, suite_scope scope, const observer *watcher, spb_error *error) {
     for (int64_t number = scope.part - 1; number < shape_count(); number += scope.parts) {
-        test_shape pattern;
+        test_shape shape;
         bool quick = scope.quick || (scope.quick_if_large && shape_is_large((int)number));
         if (quick && shape_is_large((int)number) && !shape_is_vital((int)number))
             continue;
-        spb_status status = shape_build((int)number, &pattern, error);
-        observer_progress(watcher, (double)number / shape_count(), "checking %s",
-                          pattern.name.text);
-        for (spb_op op = SPB_SPMV; op <= SPB_SPGEMM && status == SPB_OK; op++)
-            if ((scope.ops & SPB_BIT(op)) && (!pattern.large || !quick || op == SPB_SPMV))
-                checks[op](tally, &pattern, (int)number, quick);
-        matrix_free(&pattern.csr);
+        spb_status status = shape_build((int)number, &shape, error);
+        observer_progress(watcher, (double)number / shape_count(), "checking %s", shape.name.text);
+        if (status == SPB_OK)
+            check_shape(self, &shape, (int)number, quick);
+        matrix_free(&shape.csr);
         RETURN_IF_FAILED(status);
     }
+    return SPB_OK;
+}
+
+/* The second round has other block sizes and only one column, since a kernel may decline those. */
+static void try_the_rest(suite *self, const test_shape *shape, int round) {
+    test_case test = {
+        .owner = self, .shape = shape, .filter = IF_UNTRIED, .has_one_column = round > 0};
+    for (spb_op op = 0; operations[op]; op++)
+        for (int number = 0; number < COMBINATIONS; number++) {
+            test.setting = combination_at(op, number);
+            test.variation = number + round;
+            test_against_reference(test, number % 3 ? EXACT_SCALED : EXACT_OVER_NAN);
+        }
+}
+
+/* A kernel that declines a combination every time has shown nothing, unless the machine is why. */
+static void report_gaps(suite *self, int number) {
+    const spb_kernel *kernel = self->kernels.items[number];
+    const backend_traits *backend = backend_named(kernel->backend);
+    const kernel_results *results = &self->results[number];
+    for (int at = 0; at < COMBINATIONS && !(self->seeks_smallest && results->failed_size); at++) {
+        combination setting = combination_at(kernel->op, at);
+        if (!kernel_claims(kernel, setting) || !(self->types & SPB_BIT(setting.type)) ||
+            results->combinations[at] != UNTRIED)
+            continue;
+        finding gap = {.kernel = kernel, .number = number};
+        gap.is_failure = !backend->is_missing ||
+                         !backend->is_missing(kernel, setting.index, self->machine.cusparse.version,
+                                              self->machine.gpu.capability);
+        error_format(&gap.why, "it never ran in %s: %s", combination_name(setting).text,
+                     results->last_refusal.message);
+        self->failures += gap.is_failure;
+        self->report(self->context, &gap);
+    }
+}
+
+spb_status complete_coverage(suite *self, spb_error *error) {
+    for (int number = 0; number < 2 * AGREEABLE_SHAPES; number++) {
+        test_shape shape;
+        spb_status status = shape_build_agreeable(number % AGREEABLE_SHAPES, &shape, error);
+        if (status == SPB_OK)
+            try_the_rest(self, &shape, number / AGREEABLE_SHAPES);
+        matrix_free(&shape.csr);
+        RETURN_IF_FAILED(status);
+    }
+    for (int i = 0; i < self->kernels.count && !self->gpu_is_lost; i++)
+        report_gaps(self, i);
     return SPB_OK;
 }

@@ -3,7 +3,7 @@
 #include "base/arithmetic.h"
 #include "base/error.h"
 #include "base/random.h"
-#include "check/meshes.h"
+#include "io/coo_room.h"
 #include "matrix/assemble/coo_to_csr.h"
 #include "matrix/generate/generate.h"
 #include "matrix/matrix.h"
@@ -15,7 +15,7 @@ typedef struct {
     const char *name;
     int64_t rows, cols, usual, odd, first, period;
     enum { CONSECUTIVE, SPREAD, BANDED, BANDED_WITH_STRAYS } columns;
-    bool ragged; /* each length is random, up to what it would be */
+    bool ragged; /* Each length is random, up to what it would be. */
     bool large, vital;
 } row_plan;
 
@@ -58,10 +58,10 @@ static const char *const generated[] = {
     "dense,n=67",
 };
 
-/* Full blocks of each size up to 16, and then the same with one entry left out. */
+/* Blocked shapes have full blocks of a size up to 16. A gapped one lacks a single entry. */
 enum { BLOCKED_SHAPES = 16, GAPPED_SHAPES = 2 };
 
-/* Around a warp, and around each power of two that a tile or a block may hold. */
+/* Sizes are tried around a warp, and around each power of two that a tile or a block may hold. */
 static const int64_t boundaries[] = {2, 8, 32, 64, 128, 256, 512, 1024, 2048, 4096};
 enum { SHAPES_A_BOUNDARY = 6 };
 
@@ -70,8 +70,7 @@ int shape_count(void) {
            SHAPES_A_BOUNDARY * COUNT_OF(boundaries) + RANDOM_SHAPES + MESH_SHAPES;
 }
 
-/* Two blocked ones are so large that a layout is chosen for speed, and that samples miss the gap.
- */
+/* Two blocked shapes are so large that a layout is chosen for speed, and samples miss the gap. */
 bool shape_is_large(int number) {
     int blocked = number - COUNT_OF(plans) - COUNT_OF(generated);
     return (number < COUNT_OF(plans) && plans[number].large) || blocked == BLOCKED_SHAPES - 1 ||
@@ -105,18 +104,13 @@ static spb_status coo_from_plan(const row_plan *plan, uint64_t key, spb_matrix *
                                 spb_error *error) {
     *coo = (spb_matrix){.format = SPB_COO, .rows = plan->rows, .cols = plan->cols};
     for (int64_t row = 0; row < plan->rows; row++)
-        coo->stored = coo->nnz += row_length(plan, key, row);
-    RETURN_IF_FAILED(matrix_alloc(coo, error));
-    for (int64_t row = 0, at = 0; row < plan->rows; row++)
-        for (int64_t step = 0, length = row_length(plan, key, row); step < length; step++, at++) {
-            index_set(coo->index, coo->row_index, at, row);
-            index_set(coo->index, coo->col_index, at, column_of(plan, key, row, step, length));
-            ((double *)coo->values)[at] = 1;
-        }
-    return SPB_OK;
+        for (int64_t step = 0, length = row_length(plan, key, row); step < length; step++)
+            RETURN_IF_FAILED(coo_append(coo, row, column_of(plan, key, row, step, length),
+                                        (spb_scalar){1, 0}, INT32_MAX, error));
+    return coo_finish(coo, error);
 }
 
-/* Half of them have rows of about that length, and half about that many rows. */
+/* Half of a boundary's shapes have rows of about that length, and half about that many rows. */
 static row_plan boundary_plan(int number, short_text *name) {
     int64_t size = boundaries[number / SHAPES_A_BOUNDARY] + number % 3 - 1;
     if (number % SHAPES_A_BOUNDARY < 3) {
@@ -140,71 +134,69 @@ static row_plan random_plan(uint64_t key) {
                       .ragged = true};
 }
 
-static spb_status build_blocked(int number, test_shape *built, spb_matrix *coo, spb_error *error) {
+static spb_status build_blocked(int number, test_shape *shape, spb_matrix *coo, spb_error *error) {
     static const int sizes[BLOCKED_SHAPES] = {2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 14, 15, 16, 3, 5, 3};
-    bool gapped = number >= BLOCKED_SHAPES;
+    bool has_gap = number >= BLOCKED_SHAPES;
     short_text recipe = text_printf("grid,n=%s,keep=0.8,dof=%d",
-                                    !built->large ? "5x4x2"
-                                    : gapped      ? "30x30x30"
+                                    !shape->large ? "5x4x2"
+                                    : has_gap     ? "30x30x30"
                                                   : "50x50x40",
-                                    gapped ? 4 : sizes[number]);
-    built->name = text_printf("%s%s", recipe.text, gapped ? " with a gap" : "");
+                                    has_gap ? 4 : sizes[number]);
+    shape->name = text_printf("%s%s", recipe.text, has_gap ? " with a gap" : "");
     RETURN_IF_FAILED(generate(recipe.text, number, coo, error));
-    if (gapped)
+    if (has_gap)
         coo->stored = --coo->nnz;
     return SPB_OK;
 }
 
-static spb_status build_coo(int number, test_shape *built, spb_matrix *coo, spb_error *error) {
+static spb_status build_coo(int number, test_shape *shape, spb_matrix *coo, spb_error *error) {
     uint64_t key = random_bits(2024, number);
     if (number < COUNT_OF(plans)) {
-        built->name = text_printf("%s", plans[number].name);
+        shape->name = text_printf("%s", plans[number].name);
         return coo_from_plan(&plans[number], key, coo, error);
     }
     number -= COUNT_OF(plans);
     if (number < COUNT_OF(generated)) {
-        built->name = text_printf("%s", generated[number]);
+        shape->name = text_printf("%s", generated[number]);
         return generate(generated[number], key, coo, error);
     }
     number -= COUNT_OF(generated);
     if (number < BLOCKED_SHAPES + GAPPED_SHAPES)
-        return build_blocked(number, built, coo, error);
+        return build_blocked(number, shape, coo, error);
     number -= BLOCKED_SHAPES + GAPPED_SHAPES;
-    built->name = text_printf("random %d", number);
+    shape->name = text_printf("random %d", number);
     row_plan plan = number < RANDOM_SHAPES ? random_plan(key)
-                                           : boundary_plan(number - RANDOM_SHAPES, &built->name);
+                                           : boundary_plan(number - RANDOM_SHAPES, &shape->name);
     return coo_from_plan(&plan, key, coo, error);
 }
 
-spb_status shape_build(int number, test_shape *built, spb_error *error) {
+spb_status shape_assemble(spb_status status, spb_matrix *coo, test_shape *shape, spb_error *error) {
+    if (status == SPB_OK)
+        status = coo_to_csr(coo, &shape->csr, error);
+    matrix_free(coo);
+    return status;
+}
+
+spb_status shape_build(int number, test_shape *shape, spb_error *error) {
     if (number >= shape_count() - MESH_SHAPES)
-        return mesh_build(number - (shape_count() - MESH_SHAPES), built, error);
+        return mesh_build(number - (shape_count() - MESH_SHAPES), shape, error);
     spb_matrix coo = {0};
-    *built = (test_shape){.large = shape_is_large(number)};
-    spb_status status = build_coo(number, built, &coo, error);
-    if (status == SPB_OK)
-        status = coo_to_csr(&coo, &built->csr, error);
-    matrix_free(&coo);
-    return status;
+    *shape = (test_shape){.large = shape_is_large(number)};
+    return shape_assemble(build_coo(number, shape, &coo, error), &coo, shape, error);
 }
 
-spb_status shape_generate(const char *recipe, uint64_t seed, spb_matrix *csr, spb_error *error) {
+spb_status shape_generate(const char *recipe, uint64_t seed, test_shape *shape, spb_error *error) {
     spb_matrix coo = {0};
-    spb_status status = generate(recipe, seed, &coo, error);
-    if (status == SPB_OK)
-        status = coo_to_csr(&coo, csr, error);
-    matrix_free(&coo);
-    return status;
+    *shape = (test_shape){.name = text_printf("%s", recipe)};
+    return shape_assemble(generate(recipe, seed, &coo, error), &coo, shape, error);
 }
 
-spb_status shape_build_agreeable(int number, test_shape *built, spb_error *error) {
+spb_status shape_build_agreeable(int number, test_shape *shape, spb_error *error) {
     static const char *const recipes[] = {"uniform,rows=211,cols=157,degree=9",
                                           "grid,n=6x5x4,dof=3,points=27"};
-    if (number < COUNT_OF(recipes)) {
-        *built = (test_shape){.name = text_printf("%s", recipes[number])};
-        return shape_generate(recipes[number], number, &built->csr, error);
-    }
-    spb_status status = mesh_build(STENCIL_MESH, built, error);
-    built->values = number == COUNT_OF(recipes) ? SYMMETRIC_VALUES : EQUAL_VALUES;
+    if (number < COUNT_OF(recipes))
+        return shape_generate(recipes[number], number, shape, error);
+    spb_status status = mesh_build(STENCIL_MESH, shape, error);
+    shape->values = number == COUNT_OF(recipes) ? SYMMETRIC_VALUES : EQUAL_VALUES;
     return status;
 }

@@ -23,7 +23,7 @@ static void keep_smallest(void *context, const finding *result) {
 static bool is_requested(const settings *request, const spb_kernel *kernel, unsigned types) {
     const name_list *algs = &request->algs;
     return settings_want_backend(request, kernel->backend) &&
-           (request->plugins.count == 0 || !backend_is_builtin(kernel->backend)) &&
+           (request->plugins.count == 0 || kernel_is_plugin(kernel)) &&
            (request->formats.count == 0 || number_list_has(&request->formats, kernel->format)) &&
            (name_list_has(algs, "default") || name_list_has(algs, "all") ||
             name_list_has(algs, kernel->alg)) &&
@@ -56,7 +56,9 @@ static const char *outcome_of(const check_run *run, int number) {
         return "FAILED";
     if (run->tally.gpu_is_lost)
         return "unfinished";
-    return !result->kernel ? "ok" : run->tally.passed[number] > 0 ? "ok in part" : "not run";
+    return !result->kernel                         ? "ok"
+           : run->tally.results[number].passed > 0 ? "ok in part"
+                                                   : "not run";
 }
 
 static void print_outcomes(const check_run *run) {
@@ -87,7 +89,7 @@ exit_code command_check(const invocation *call, const kernel_list *kernels) {
     tally->report = keep_smallest;
     tally->context = &run;
     tally->seeks_smallest = true;
-    suite_scope scope = {.ops = ~0U, .quick_if_large = true, .part = 1, .parts = 1};
+    suite_scope scope = {.quick_if_large = true, .part = 1, .parts = 1};
     if (call->operand_count > 0)
         TRY(FAIL(&error, SPB_BAD_INPUT, "usage: spbench check [--plugin=FILE]"));
     TRY(platform_open(&tally->machine, &call->wanted, kernels, &error));

@@ -72,7 +72,7 @@ exit_code command_run(const invocation *call, const kernel_list *kernels) {
     spb_error error;
     platform machine = {0};
     record_printer printer = {.call = call};
-    benchmark setup = {.wanted = &call->wanted,
+    benchmark setup = {.options = &call->wanted,
                        .machine = &machine,
                        .watcher = &console,
                        .deliver = print_or_hold,

@@ -12,9 +12,11 @@ enum { PARALLEL_ENTRIES = 1 << 16 };
 
 extern const char *const format_names[FORMAT_COUNT + 1];
 
-/* Returns whether a kernel of this format is handed CSR. */
+/* A kernel of one of these formats is handed CSR. */
+enum { FORMATS_FROM_CSR = SPB_BIT(SPB_CSR) | SPB_BIT(SPB_TUNED) | SPB_BIT(SPB_PACKED) };
+
 static inline bool format_starts_from_csr(spb_format format) {
-    return format == SPB_CSR || format == SPB_TUNED || format == SPB_PACKED;
+    return FORMATS_FROM_CSR & SPB_BIT(format);
 }
 
 /* A format's parameters mean what they do in spb_matrix. */
@@ -62,6 +64,10 @@ spb_status matrix_cast(const spb_matrix *from, spb_type type, spb_index index, s
 
 static inline int64_t matrix_offset(const spb_matrix *matrix, int64_t at) {
     return index_get(matrix->index, matrix->offsets, at);
+}
+
+static inline int64_t matrix_row_length(const spb_matrix *csr, int64_t row) {
+    return matrix_offset(csr, row + 1) - matrix_offset(csr, row);
 }
 
 static inline int64_t matrix_row(const spb_matrix *matrix, int64_t at) {

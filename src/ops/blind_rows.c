@@ -1,11 +1,9 @@
-#include "ops/blind_rows.h"
-
+/* Finds the rows of a dense product in which the error bound could hide a lost entry of A. */
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/value.h"
 #include "matrix/matrix.h"
-
-#include <stdlib.h>
+#include "ops/probe.h"
 
 /*
  * An entry of under this many rounding units of its row's largest is close to the rounding error
@@ -24,7 +22,7 @@ static bool most_entries_reach(const spb_matrix *a, int64_t row, double size) {
     return count > (end - start) / 2;
 }
 
-/* The row's median magnitude, rounded down, if that lies between `low` and `high`; else `low`. */
+/* Finds the row's median magnitude, rounded down, but gives at least `low` and at most `high`. */
 static double median_size(const spb_matrix *a, int64_t row, double low, double high) {
     while (log2(high) - log2(low) > 1.0 / STEPS_PER_DOUBLING) {
         double middle = sqrt(low) * sqrt(high);
@@ -40,13 +38,13 @@ typedef struct {
     double weakest_term;      /* their least product with the first column of x */
 } row_extremes;
 
-static row_extremes extremes_of(const spb_problem *host, const spb_matrix *a, int64_t row,
-                                double least) {
+static row_extremes extremes_of(const spb_problem *host, int64_t row, double least_size) {
+    const spb_matrix *a = host->a;
     dense_shape x = dense_x(host);
     row_extremes extremes = {.smallest = INFINITY, .weakest_term = INFINITY};
     for (int64_t at = matrix_offset(a, row), end = matrix_offset(a, row + 1); at < end; at++) {
         double size = value_magnitude(a->type, a->values, at);
-        if (size < least)
+        if (size < least_size)
             continue;
         double term = size * value_magnitude(x.type, host->x, dense_at(&x, matrix_col(a, at), 0));
         extremes.smallest = size < extremes.smallest ? size : extremes.smallest;
@@ -57,35 +55,37 @@ static row_extremes extremes_of(const spb_problem *host, const spb_matrix *a, in
 }
 
 /* The size from which the row's entries are to be probed, or 0 if the reference shows them all. */
-static double size_to_probe(const spb_problem *host, const reference *expected, int64_t row) {
-    const spb_matrix *a = expected->csr;
-    int64_t length = matrix_offset(a, row + 1) - matrix_offset(a, row);
+static double size_to_probe(const reference *expected, int64_t row) {
+    const spb_matrix *a = expected->host.a;
+    int64_t length = matrix_row_length(a, row);
     double scale = expected->scale[dense_at(&expected->y, row, 0)];
     /* The kernel's own rounding may hide as much of a lost term as the bound allows. */
-    double visible = expected->has_random_vectors
-                         ? 2 * error_bound(expected, length, scale) / expected->alpha_size
-                         : INFINITY;
-    row_extremes all = extremes_of(host, a, row, DBL_TRUE_MIN);
-    if (all.largest == 0 || all.weakest_term > visible)
+    double visible_term = expected->has_random_vectors
+                              ? 2 * error_bound(expected, length, scale) / expected->alpha_size
+                              : INFINITY;
+    row_extremes extremes = extremes_of(&expected->host, row, DBL_TRUE_MIN);
+    if (extremes.largest == 0 || extremes.weakest_term > visible_term)
         return 0;
     double unit = precision_of(expected->y.type).unit;
     bool is_strict = length >= LONG_ROW && unit > DBL_EPSILON;
-    double negligible = is_strict ? 0 : NEGLIGIBLE_UNITS * unit * all.largest;
-    double least = median_size(a, row, fmax(all.smallest, negligible), all.largest);
-    return extremes_of(host, a, row, least).weakest_term > visible ? 0 : least;
+    double negligible_size = is_strict ? 0 : NEGLIGIBLE_UNITS * unit * extremes.largest;
+    double least_size =
+        median_size(a, row, fmax(extremes.smallest, negligible_size), extremes.largest);
+    return extremes_of(&expected->host, row, least_size).weakest_term > visible_term ? 0
+                                                                                     : least_size;
 }
 
-spb_status blind_rows_find(const spb_problem *host, reference *expected, spb_error *error) {
+spb_status blind_rows_find(reference *expected, spb_error *error) {
     if (expected->blind_rows)
         return SPB_OK;
     int64_t rows = expected->y.rows;
     RETURN_IF_FAILED(ALLOC(expected->blind_rows, rows, error));
-    blind_row *blind = expected->blind_rows;
+    blind_row *blind_rows = expected->blind_rows;
 #pragma omp parallel for schedule(dynamic, 256)
     for (int64_t row = 0; row < rows; row++)
-        blind[row] = (blind_row){.row = row, .least_size = size_to_probe(host, expected, row)};
+        blind_rows[row] = (blind_row){.row = row, .least_size = size_to_probe(expected, row)};
     for (int64_t row = 0; row < rows; row++)
-        if (blind[row].least_size > 0)
-            blind[expected->blind_count++] = blind[row];
+        if (blind_rows[row].least_size > 0)
+            blind_rows[expected->blind_count++] = blind_rows[row];
     return SPB_OK;
 }

@@ -8,7 +8,8 @@
 #define EACH_OPERATION(ROW)                                                                        \
     ROW(SPB_SPMV, spmv, "y = alpha A x + beta y")                                                  \
     ROW(SPB_SPMM, spmm, "the same with several columns")                                           \
-    ROW(SPB_SPGEMM, spgemm, "C = alpha A B")
+    ROW(SPB_SPGEMM, spgemm, "C = alpha A B")                                                       \
+    ROW(SPB_SPSV, spsv, "T y = alpha x, for a triangle T of A")
 
 #define DECLARATION(op, name, help) extern const operation name##_operation;
 #define ADDRESS(op, name, help) [op] = &name##_operation,
@@ -18,7 +19,7 @@
 EACH_OPERATION(DECLARATION)
 const operation *const operations[] = {EACH_OPERATION(ADDRESS) NULL};
 const char *const op_names[] = {EACH_OPERATION(NAME) NULL};
-const char op_help[] = "The product" EACH_OPERATION(HELP);
+const char op_help[] = "The operation" EACH_OPERATION(HELP);
 
 const char *const trans_names[] = {"n", "t", "h", NULL};
 const char *const layout_names[] = {"row", "col", NULL};
@@ -33,6 +34,9 @@ const char *op_that_takes(unsigned option) {
 spb_status op_check_kernel(const spb_kernel *kernel, spb_error *error) {
     if ((unsigned)kernel->op >= (unsigned)COUNT_OF(operations) - 1)
         return FAIL(error, SPB_BAD_INPUT, "`op` has no such value");
+    if (kernel->types & SPB_ALL_TYPES & ~operations[kernel->op]->types)
+        return FAIL(error, SPB_BAD_INPUT, "`types` has one that %s does not take",
+                    op_names[kernel->op]);
     unsigned formats = operations[kernel->op]->formats;
     if (formats & SPB_BIT(kernel->format))
         return SPB_OK;
@@ -42,6 +46,10 @@ spb_status op_check_kernel(const spb_kernel *kernel, spb_error *error) {
             list = text_printf("%s%s%s", list.text, list.text[0] ? ", " : "", format_names[format]);
     return FAIL(error, SPB_BAD_INPUT, "%s takes only these formats: %s", op_names[kernel->op],
                 list.text);
+}
+
+double flops_of_products(const spb_problem *problem) {
+    return 2 * (double)problem->products;
 }
 
 void op_inputs_free(op_inputs *inputs) {

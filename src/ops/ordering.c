@@ -3,35 +3,35 @@
 #include "base/error.h"
 #include "matrix/matrix.h"
 
-spb_status ordering_make(const op_inputs *given, reorder_kind kind, ordering *made,
+spb_status ordering_make(const op_inputs *inputs, reorder_kind kind, ordering *self,
                          spb_error *error) {
-    *made = (ordering){.kind = kind, .inputs = *given};
+    *self = (ordering){.kind = kind, .inputs = *inputs};
     if (kind == REORDER_NONE)
         return SPB_OK;
-    RETURN_IF_FAILED(reorder(given->a, kind, &made->a, error));
-    if (op_inputs_b(given) != given->a)
-        RETURN_IF_FAILED(csr_permute(&given->b, &made->a.order, PERMUTE_ROWS, &made->b, error));
-    made->inputs.a = &made->a.csr;
-    made->inputs.b = made->b;
-    made->inputs.order = &made->a.order;
+    RETURN_IF_FAILED(reorder(inputs->a, kind, &self->a, error));
+    if (op_inputs_b(inputs) != inputs->a)
+        RETURN_IF_FAILED(csr_permute(&inputs->b, &self->a.order, PERMUTE_ROWS, &self->b, error));
+    self->inputs.a = &self->a.csr;
+    self->inputs.b = self->b;
+    self->inputs.order = &self->a.order;
     return SPB_OK;
 }
 
-void ordering_free(ordering *made) {
-    reordered_free(&made->a);
-    matrix_free(&made->b);
+void ordering_free(ordering *self) {
+    reordered_free(&self->a);
+    matrix_free(&self->b);
 }
 
-spb_status ordering_restore(const ordering *of, op_result *result, spb_error *error) {
-    if (of->kind == REORDER_NONE)
+spb_status ordering_restore(const ordering *self, op_result *result, spb_error *error) {
+    if (self->kind == REORDER_NONE)
         return SPB_OK;
-    permutation back = permutation_inverse(&of->a.order);
+    permutation inverse = permutation_inverse(&self->a.order);
     if (result->y)
-        return dense_permute(result->shape, &back, &result->y, error);
-    bool b_is_a = op_inputs_b(&of->inputs) == of->inputs.a;
+        return dense_permute(result->shape, &inverse, &result->y, error);
+    bool b_is_a = op_inputs_b(&self->inputs) == self->inputs.a;
     spb_matrix permuted = result->c;
     spb_status status = csr_permute(
-        &permuted, &back, b_is_a ? PERMUTE_ROWS_AND_COLUMNS : PERMUTE_ROWS, &result->c, error);
+        &permuted, &inverse, b_is_a ? PERMUTE_ROWS_AND_COLUMNS : PERMUTE_ROWS, &result->c, error);
     matrix_free(&permuted);
     return status;
 }

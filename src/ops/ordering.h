@@ -11,17 +11,17 @@
 /* It points into itself, so it must not move. A zeroed one is safe to free. */
 typedef struct {
     reorder_kind kind;
-    op_inputs inputs; /* which own none of their arrays */
+    op_inputs inputs; /* They own none of their arrays. */
     reordered_matrix a;
     spb_matrix b;
 } ordering;
 
-/* `given` is complete, and must outlive `made`, which is to be freed also after a failure. */
-spb_status ordering_make(const op_inputs *given, reorder_kind kind, ordering *made,
+/* `inputs` is complete, and must outlive `self`, which is to be freed also after a failure. */
+spb_status ordering_make(const op_inputs *inputs, reorder_kind kind, ordering *self,
                          spb_error *error);
-void ordering_free(ordering *made);
+void ordering_free(ordering *self);
 
 /* Brings a result back into the user's order. */
-spb_status ordering_restore(const ordering *of, op_result *result, spb_error *error);
+spb_status ordering_restore(const ordering *self, op_result *result, spb_error *error);
 
 #endif

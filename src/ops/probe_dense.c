@@ -16,11 +16,9 @@
 #include "base/random.h"
 #include "base/value.h"
 #include "matrix/matrix.h"
-#include "ops/blind_rows.h"
 #include "ops/probe.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 /* SpMM's columns take the vectors in turn. With a prime, no usual stride meets the same one. */
@@ -32,20 +30,20 @@ enum { FEWEST_CALLS = 300, MOST_CALLS = 20000 };
 
 typedef struct {
     spb_problem problem;
-    reference bounds; /* the caller's, with this problem's alpha and x */
+    reference bounds; /* It borrows the caller's arrays, but has this problem's alpha and y. */
     op_result result;
     double x_scale;
     int32_t *part_of_column;
     int32_t part, part_count;
 } probe_series;
 
-/* From best to worst. */
+/* The ways of passing come first. A NOISY part is split, and one that is OFF breaks the bound. */
 typedef enum { PROVEN, CLOSE, NOISY, OFF } closeness;
 
-/* The largest power of two, up to 2^24, at which no sum overflows: it lifts subnormal entries. */
+/* x is scaled by up to 2^24, as far as no sum overflows, which lifts subnormal entries. */
 static double choose_x_scale(const reference *bounds) {
     enum { MOST_LIFT = 24, HEADROOM = 8 };
-    const spb_matrix *a = bounds->csr;
+    const spb_matrix *a = bounds->host.a;
     int room = ilogb(precision_of(bounds->y.type).largest) - ilogb(bounds->largest_entry) -
                ilogb((double)a->cols) - ilogb(fmax(1, bounds->alpha_size)) - HEADROOM;
     return a->type == SPB_F16 ? 1 : ldexp(1, (int)min64(room, MOST_LIFT));
@@ -56,10 +54,10 @@ static void fill_y(const probe_series *series) {
     const reference *bounds = &series->bounds;
     double beta_size = hypot(series->problem.beta.re, series->problem.beta.im);
     for (int64_t i = 0; i < bounds->blind_count && beta_size > 0; i++) {
-        blind_row blind = bounds->blind_rows[i];
-        double size = 4 * blind.least_size * series->x_scale * bounds->alpha_size / beta_size;
+        blind_row target = bounds->blind_rows[i];
+        double size = 4 * target.least_size * series->x_scale * bounds->alpha_size / beta_size;
         for (int64_t col = 0; col < bounds->y.cols; col++)
-            value_set(bounds->y.type, series->problem.y, dense_at(&bounds->y, blind.row, col),
+            value_set(bounds->y.type, series->problem.y, dense_at(&bounds->y, target.row, col),
                       (spb_scalar){size < precision_of(bounds->y.type).largest ? size : 0, 0});
     }
 }
@@ -81,7 +79,9 @@ static spb_status begin_series(const spb_problem *host, const reference *expecte
     if (!problem->x || !problem->y)
         return SPB_NO_MEMORY;
     fill_y(series);
-    return ALLOC_ZEROED(series->part_of_column, expected->csr->cols, error);
+    bounds->host = *problem;
+    bounds->host.a = expected->host.a;
+    return ALLOC_ZEROED(series->part_of_column, expected->host.a->cols, error);
 }
 
 /* The sizes lie between 1 and 2 times the scale, and have the eight bits that every type holds. */
@@ -105,12 +105,12 @@ typedef struct {
     double weakest_term; /* of those that are looked for */
 } row_reference;
 
-static row_reference sum_row(const probe_series *series, blind_row blind, int64_t col) {
+static row_reference sum_row(const probe_series *series, blind_row target, int64_t col) {
     const reference *bounds = &series->bounds;
-    const spb_matrix *a = bounds->csr;
+    const spb_matrix *a = bounds->host.a;
     dense_shape x = dense_x(&series->problem);
     row_reference row = {.weakest_term = INFINITY};
-    for (int64_t at = matrix_offset(a, blind.row); at < matrix_offset(a, blind.row + 1); at++) {
+    for (int64_t at = matrix_offset(a, target.row); at < matrix_offset(a, target.row + 1); at++) {
         spb_scalar factor =
             value_get(x.type, series->problem.x, dense_at(&x, matrix_col(a, at), col));
         if (factor.re == 0)
@@ -118,22 +118,22 @@ static row_reference sum_row(const probe_series *series, blind_row blind, int64_
         wide_add_term(&row.sum, bounds->im, value_get(a->type, a->values, at), factor);
         row.terms++;
         double size = value_magnitude(a->type, a->values, at), term = size * fabs(factor.re);
-        if (size >= blind.least_size && term < row.weakest_term)
+        if (size >= target.least_size && term < row.weakest_term)
             row.weakest_term = term;
     }
-    row.sum = wide_scale(&series->problem, bounds, row.sum, dense_at(&bounds->y, blind.row, col));
+    row.sum = wide_scale(bounds, row.sum, dense_at(&bounds->y, target.row, col));
     row.weakest_term *= bounds->alpha_size;
     return row;
 }
 
-static closeness judge_row(const probe_series *series, blind_row blind) {
+static closeness judge_row(const probe_series *series, blind_row target) {
     const dense_shape *y = &series->bounds.y;
     closeness worst = PROVEN;
     for (int64_t vector = 0; vector < min64(y->cols, VECTORS); vector++) {
-        row_reference row = sum_row(series, blind, vector);
+        row_reference row = sum_row(series, target, vector);
         double bound = error_bound(&series->bounds, row.terms, (double)row.sum.size);
         for (int64_t col = vector; col < y->cols; col += VECTORS) {
-            spb_scalar value = value_get(y->type, series->result.y, dense_at(y, blind.row, col));
+            spb_scalar value = value_get(y->type, series->result.y, dense_at(y, target.row, col));
             double distance = (double)magnitude(value.re - row.sum.re, value.im - row.sum.im);
             if (!(distance <= bound))
                 return OFF;
@@ -144,7 +144,7 @@ static closeness judge_row(const probe_series *series, blind_row blind) {
     return worst;
 }
 
-/* The worst of the blind rows, and the first that is so bad. */
+/* Returns the closeness of the worst blind row, and names the first row that is so bad. */
 static closeness judge_rows(const probe_series *series, blind_row *culprit) {
     int64_t count = series->bounds.blind_count, worst_rank = 0;
 #pragma omp parallel for schedule(dynamic, 16) reduction(max : worst_rank)
@@ -159,17 +159,17 @@ static closeness judge_rows(const probe_series *series, blind_row *culprit) {
  * Moves some of the part's columns to a new part: those of the row's large entries if these drown
  * the others, and otherwise a random half. Returns false if the row has one entry left there.
  */
-static bool split_part(probe_series *series, blind_row blind) {
+static bool split_part(probe_series *series, blind_row target) {
     static const double WIDE_RANGE = 64;
-    const spb_matrix *a = series->bounds.csr;
+    const spb_matrix *a = series->bounds.host.a;
     int32_t *part_of = series->part_of_column, new_part = series->part_count++;
-    int64_t start = matrix_offset(a, blind.row), end = matrix_offset(a, blind.row + 1), count = 0;
+    int64_t start = matrix_offset(a, target.row), end = matrix_offset(a, target.row + 1), count = 0;
     double smallest = INFINITY, largest = 0;
     for (int64_t at = start; at < end; at++)
         if (part_of[matrix_col(a, at)] == series->part) {
             double size = value_magnitude(a->type, a->values, at);
             count++;
-            smallest = size >= blind.least_size ? fmin(smallest, size) : smallest;
+            smallest = size >= target.least_size ? fmin(smallest, size) : smallest;
             largest = fmax(largest, size);
         }
     if (largest > WIDE_RANGE * smallest) {
@@ -187,29 +187,28 @@ static bool split_part(probe_series *series, blind_row blind) {
 
 static void explain(const probe_series *series, blind_row culprit, closeness worst,
                     verdict *outcome) {
-    *outcome = (verdict){.correct = false, .is_undecided = worst != OFF};
     if (worst == OFF)
-        snprintf(outcome->reason, sizeof outcome->reason,
-                 "it is wrong in another product, which was chosen to show what this one cannot: "
-                 "row %" PRId64 " is off where x is random in %s of the columns, and alpha is %g",
-                 culprit.row + 1, series->part_count > 1 ? "a part" : "all",
-                 series->problem.alpha.re);
+        verdict_set(
+            outcome, VERDICT_WRONG,
+            "it is wrong in another product, which was chosen to show what this one cannot: "
+            "row %" PRId64 " is off where x is random in %s of the columns, and alpha is %g",
+            culprit.row + 1, series->part_count > 1 ? "a part" : "all", series->problem.alpha.re);
     else
-        snprintf(outcome->reason, sizeof outcome->reason,
-                 "in %s, rounding or underflow could hide a lost entry of row %" PRId64,
-                 type_names[series->bounds.y.type], culprit.row + 1);
+        verdict_set(outcome, VERDICT_UNDECIDED,
+                    "in %s, rounding or underflow could hide a lost entry of row %" PRId64,
+                    type_names[series->bounds.y.type], culprit.row + 1);
 }
 
 static spb_status run_series(probe_series *series, probed_kernel kernel, verdict *outcome,
                              spb_error *error) {
-    const spb_matrix *a = series->bounds.csr;
+    const spb_matrix *a = series->bounds.host.a;
     int64_t width = series->bounds.y.cols, vectors_passed = 0;
     double work = (double)(a->nnz + a->rows + a->cols) * (double)width;
     int calls_left = (int)fmin(fmax(MOST_PRODUCTS / work, FEWEST_CALLS), MOST_CALLS);
     while (series->part < series->part_count) {
         blind_row culprit;
         fill_x(series, vectors_passed);
-        RETURN_IF_FAILED(kernel.multiply(kernel.context, &series->problem, &series->result, error));
+        RETURN_IF_FAILED(kernel.run(kernel.context, &series->problem, &series->result, error));
         closeness worst = judge_rows(series, &culprit);
         if (worst == OFF || --calls_left == 0 || (worst == NOISY && !split_part(series, culprit))) {
             explain(series, culprit, worst, outcome);
@@ -226,7 +225,7 @@ static spb_status run_series(probe_series *series, probed_kernel kernel, verdict
 
 spb_status probe_dense(const spb_problem *host, reference *expected, probed_kernel kernel,
                        verdict *outcome, spb_error *error) {
-    RETURN_IF_FAILED(blind_rows_find(host, expected, error));
+    RETURN_IF_FAILED(blind_rows_find(expected, error));
     if (expected->blind_count == 0)
         return SPB_OK;
     probe_series series;

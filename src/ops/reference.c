@@ -10,18 +10,18 @@
 
 double reference_check_finite(reference *expected, const char *operand, spb_type type,
                               const void *values, int64_t count) {
-    bool finite = true;
+    bool is_finite = true;
     double largest = 0;
-#pragma omp parallel for reduction(&& : finite) reduction(max : largest)
+#pragma omp parallel for reduction(&& : is_finite) reduction(max : largest)
     for (int64_t i = 0; i < count; i++) {
         double size = value_magnitude(type, values, i);
-        finite = finite && isfinite(size);
+        is_finite = is_finite && isfinite(size);
         largest = size > largest ? size : largest;
     }
-    if (!finite && !expected->unverifiable[0])
+    if (!is_finite && !expected->unverifiable[0])
         snprintf(expected->unverifiable, sizeof expected->unverifiable,
                  "%s has values that are not finite, or that overflow %s", operand,
-                 type_names[expected->csr->type]);
+                 type_names[expected->host.a->type]);
     return largest;
 }
 
@@ -40,7 +40,7 @@ void reference_begin(const spb_problem *problem, int64_t products, reference *ex
     const spb_matrix *csr = problem->a;
     const spb_scalar scalars[] = {problem->alpha, problem->beta};
     dense_shape y = dense_y(problem);
-    *expected = (reference){.csr = csr,
+    *expected = (reference){.host = *problem,
                             .y = y,
                             .count = y.rows * y.cols,
                             .products = products,
@@ -50,8 +50,8 @@ void reference_begin(const spb_problem *problem, int64_t products, reference *ex
         reference_check_factor(expected, "the matrix", csr->type, csr->values, csr->nnz);
 }
 
-wide_sum wide_scale(const spb_problem *problem, const reference *expected, wide_sum sum,
-                    int64_t at) {
+wide_sum wide_scale(const reference *expected, wide_sum sum, int64_t at) {
+    const spb_problem *problem = &expected->host;
     wide_sum total = {0};
     wide_add_product(&total, problem->alpha, sum.re, sum.im);
     total.size = expected->alpha_size * sum.size;
@@ -63,28 +63,31 @@ wide_sum wide_scale(const spb_problem *problem, const reference *expected, wide_
 }
 
 /* Applies alpha and beta. Returns whether some order of summing could overflow. */
-static bool scale_sums(const spb_problem *problem, reference *expected) {
+static bool scale_sums(reference *expected) {
     double largest = precision_of(expected->y.type).largest;
     bool overflows = false;
 #pragma omp parallel for reduction(|| : overflows)
     for (int64_t at = 0; at < expected->count; at++) {
-        wide_sum sum = reference_load(expected, at), total = wide_scale(problem, expected, sum, at);
+        wide_sum sum = reference_load(expected, at), total = wide_scale(expected, sum, at);
         overflows = overflows || sum.size > largest || total.size > largest;
         reference_store(expected, at, total);
     }
     return overflows;
 }
 
-spb_status reference_sum(const spb_problem *problem, row_summer *sum_row, reference *expected,
-                         spb_error *error) {
+spb_status reference_alloc(reference *expected, spb_error *error) {
     RETURN_IF_FAILED(ALLOC_ZEROED(expected->scale, expected->count, error));
-    RETURN_IF_FAILED(ALLOC_ZEROED(expected->re, expected->count, error));
     if (type_is_complex(expected->y.type))
         RETURN_IF_FAILED(ALLOC_ZEROED(expected->im, expected->count, error));
+    return ALLOC_ZEROED(expected->re, expected->count, error);
+}
+
+spb_status reference_sum(row_summer *sum_row, reference *expected, spb_error *error) {
+    RETURN_IF_FAILED(reference_alloc(expected, error));
 #pragma omp parallel for schedule(dynamic, 256)
-    for (int64_t row = 0; row < problem->a->rows; row++)
-        sum_row(problem, row, expected);
-    if (scale_sums(problem, expected))
+    for (int64_t row = 0; row < expected->host.a->rows; row++)
+        sum_row(&expected->host, row, expected);
+    if (scale_sums(expected))
         snprintf(expected->unverifiable, sizeof expected->unverifiable, "the sums overflow %s",
                  type_names[expected->y.type]);
     return SPB_OK;

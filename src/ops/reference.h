@@ -15,11 +15,11 @@ typedef struct {
 
 /* The arrays have `count` items, in the order of y's or C's values. */
 typedef struct {
-    const spb_matrix *csr;
+    spb_problem host; /* with op(A) as untransposed CSR */
     dense_shape y;
     spb_matrix c; /* the pattern of a sparse result */
     int64_t count;
-    long double *re, *im; /* `im` only for complex types */
+    long double *re, *im; /* Only complex types have `im`. */
     double *scale;        /* |alpha| |A| |x| + |beta| |y|, or |alpha| |A| |B| */
     int64_t *terms;       /* the products in each entry of a sparse result */
     int64_t products;     /* in one multiplication */
@@ -38,16 +38,16 @@ void reference_begin(const spb_problem *problem, int64_t products, reference *ex
 double reference_check_finite(reference *expected, const char *operand, spb_type type,
                               const void *values, int64_t count);
 
-/* The same for x or B, which must also stay finite if a kernel scales it by alpha first. */
+/* Does the same for x or B, which must also stay finite if a kernel scales it by alpha first. */
 double reference_check_factor(reference *expected, const char *operand, spb_type type,
                               const void *values, int64_t count);
 
 /* Stores the sums of products that one row of A gives. Rows are summed in parallel. */
 typedef void row_summer(const spb_problem *problem, int64_t row, reference *expected);
 
-/* Allocates `count` values, sums every row, and applies alpha and beta. */
-spb_status reference_sum(const spb_problem *problem, row_summer *sum_row, reference *expected,
-                         spb_error *error);
+/* Each allocates `count` values of 0. The second then sums every row, with alpha and beta. */
+spb_status reference_alloc(reference *expected, spb_error *error);
+spb_status reference_sum(row_summer *sum_row, reference *expected, spb_error *error);
 void reference_free(reference *expected);
 
 typedef struct {
@@ -79,7 +79,7 @@ static inline long double magnitude(long double re, long double im) {
 }
 
 typedef struct {
-    long double re, im, size; /* `size` is the sum of the terms' magnitudes */
+    long double re, im, size; /* `size` is the sum of the terms' magnitudes. */
 } wide_sum;
 
 static inline void wide_add_product(wide_sum *sum, spb_scalar a, long double re, long double im) {
@@ -98,9 +98,8 @@ static inline void wide_add_term(wide_sum *sum, bool is_complex, spb_scalar a, s
     }
 }
 
-/* alpha times the sum, plus beta times the value of y at `at`. */
-wide_sum wide_scale(const spb_problem *problem, const reference *expected, wide_sum sum,
-                    int64_t at);
+/* Returns alpha times the sum, plus beta times the value of y at `at`. */
+wide_sum wide_scale(const reference *expected, wide_sum sum, int64_t at);
 
 static inline void reference_store(reference *expected, int64_t at, wide_sum sum) {
     expected->scale[at] = (double)sum.size;
@@ -113,6 +112,10 @@ static inline wide_sum reference_load(const reference *expected, int64_t at) {
     return (wide_sum){.re = expected->re[at],
                       .im = expected->im ? expected->im[at] : 0,
                       .size = expected->scale[at]};
+}
+
+static inline spb_scalar reference_value(const reference *expected, int64_t at) {
+    return (spb_scalar){(double)expected->re[at], expected->im ? (double)expected->im[at] : 0};
 }
 
 #endif

@@ -15,11 +15,12 @@ bool op_result_same(const op_result *one, const op_result *other) {
 spb_status op_result_write(const op_result *result, const char *path, spb_error *error) {
     if (!result->y)
         return write_matrix(path, &result->c, error);
-    dense_shape listed = dense_packed(result->shape, SPB_COLUMN_MAJOR);
-    void *columns = dense_rearranged(listed, result->shape, result->y, error);
+    dense_shape by_columns = dense_packed(result->shape, SPB_COLUMN_MAJOR);
+    void *columns = dense_rearranged(by_columns, result->shape, result->y, error);
     if (!columns)
         return SPB_NO_MEMORY;
-    spb_status status = write_array(path, listed.type, listed.rows, listed.cols, columns, error);
+    spb_status status =
+        write_array(path, by_columns.type, by_columns.rows, by_columns.cols, columns, error);
     free(columns);
     return status;
 }

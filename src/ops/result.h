@@ -1,4 +1,4 @@
-/* What one multiplication gave, on the host. */
+/* What one call of a kernel gave, on the host. */
 #ifndef OPS_RESULT_H
 #define OPS_RESULT_H
 
@@ -11,10 +11,10 @@ typedef struct {
     spb_matrix c;
 } op_result;
 
-/* Bit for bit. */
+/* Compares the results bit for bit. */
 bool op_result_same(const op_result *one, const op_result *other);
 
-/* As Matrix Market. */
+/* Writes the result as Matrix Market. */
 spb_status op_result_write(const op_result *result, const char *path, spb_error *error);
 
 void op_result_free(op_result *result);

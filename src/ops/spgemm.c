@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/value.h"
 #include "device/place.h"
+#include "io/load.h"
 #include "matrix/formats/csc.h"
 #include "matrix/matrix.h"
 #include "matrix/product.h"
@@ -12,6 +13,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 /* Without --b, B is A, or A's transpose where the sizes need that. */
 static spb_status complete_inputs(op_inputs *inputs, const observer *watcher, spb_error *error) {
@@ -37,8 +39,7 @@ static spb_status make_operands(const op_inputs *inputs, spb_problem *host, spb_
     return b_is_a ? SPB_OK : matrix_cast(&inputs->b, host->a->type, host->a->index, b, error);
 }
 
-/* Each product searches for its entry of C, so that the reference shares no method with a kernel.
- */
+/* Each product searches for its entry of C, so the reference shares no method with a kernel. */
 static void sum_row(const spb_problem *problem, int64_t row, reference *expected) {
     const spb_matrix *a = problem->a, *b = problem->b, *c = &expected->c;
     for (int64_t at = matrix_offset(a, row); at < matrix_offset(a, row + 1); at++) {
@@ -57,7 +58,7 @@ static void sum_row(const spb_problem *problem, int64_t row, reference *expected
     }
 }
 
-/* For each entry of C: the reference, and three copies, which are the kernel's and two results. */
+/* Each entry of C is held in the reference, in the kernel, and in two fetched results. */
 static double bytes_to_verify(spb_type type, spb_index index) {
     return (type_is_complex(type) ? 48.0 : 32.0) +
            3.0 * (double)(type_size(type) + index_size(index));
@@ -93,7 +94,61 @@ static spb_status compute_reference(const spb_problem *host, reference *expected
     if (expected->unverifiable[0])
         return SPB_OK;
     RETURN_IF_FAILED(find_pattern(host, expected, error));
-    return reference_sum(host, sum_row, expected, error);
+    return reference_sum(sum_row, expected, error);
+}
+
+/* The reference is trusted where it would show the loss of a term far below the mean. */
+static bool could_hide_a_term(const reference *expected) {
+    static const double SMALL_TERM = 1e-3;
+    bool could_hide = false;
+#pragma omp parallel for reduction(|| : could_hide)
+    for (int64_t at = 0; at < expected->count; at++) {
+        double scale = expected->scale[at], mean_term = scale / (double)expected->terms[at];
+        if (scale > 0 || expected->alpha_size == 0)
+            could_hide |=
+                error_bound(expected, expected->terms[at], scale) > SMALL_TERM * mean_term;
+    }
+    return could_hide;
+}
+
+/* In the probe, an entry of C is alpha times its own sign times the number of its terms. */
+static void judge_counts(const reference *expected, double alpha, const spb_matrix *c,
+                         verdict *outcome) {
+    for (int64_t row = 0; row < c->rows; row++)
+        for (int64_t at = matrix_offset(c, row); at < matrix_offset(c, row + 1); at++) {
+            int64_t col = matrix_col(c, at), terms = expected->terms[at];
+            double sum = alpha * (double)terms * probe_sign(row, col);
+            spb_scalar value = value_get(c->type, c->values, at);
+            if (outcome->kind != VERDICT_WRONG && (value.re != sum || value.im != 0))
+                probe_report_inexact(
+                    c->type, terms,
+                    text_printf("row %" PRId64 ", column %" PRId64, row + 1, col + 1), value.re,
+                    sum, outcome);
+        }
+}
+
+static spb_status probe(const spb_problem *host, reference *expected, probed_kernel kernel,
+                        verdict *outcome, spb_error *error) {
+    if (!could_hide_a_term(expected))
+        return SPB_OK;
+    spb_status status;
+    spb_matrix a = {0}, b = {0};
+    op_result result = {0};
+    spb_problem exact = *host;
+    exact.a = &a;
+    exact.b = &b;
+    exact.alpha = probe_alpha(host);
+    TRY(probe_signs(host->a, &a, error));
+    TRY(probe_signs(host->b, &b, error));
+    TRY(kernel.run(kernel.context, &exact, &result, error));
+    *outcome = verify_pattern(expected, &result.c);
+    if (outcome->kind == VERDICT_RIGHT)
+        judge_counts(expected, exact.alpha.re, &result.c, outcome);
+done:
+    free(a.values);
+    free(b.values);
+    op_result_free(&result);
+    return status;
 }
 
 static spb_status place_operands(spb_problem *placed, spb_matrix *c, spb_error *error) {
@@ -139,29 +194,61 @@ static double bytes_beside_a(const spb_problem *placed) {
 
 static void describe(const op_facts *facts, op_heading *heading) {
     const char *usual_b = facts->is_square || facts->trans != SPB_N ? "A" : "A^T";
-    snprintf(heading->product, sizeof heading->product, "C = alpha %s B, where B is %s",
-             op_a_symbol(facts->trans), facts->b_name ? facts->b_name : usual_b);
+    snprintf(heading->equation, sizeof heading->equation, "C = alpha A%s B, where B is %s",
+             trans_mark(facts->trans), facts->b_name ? facts->b_name : usual_b);
     if (facts->has_counts)
         snprintf(heading->counts, sizeof heading->counts, "C has %s entries, from %s products",
                  text_count(facts->c_nnz).text, text_count(facts->products).text);
 }
 
+/* B is the transpose of op(A) where that makes few enough products, and in turn a random matrix. */
+static spb_status choose_b(op_inputs *inputs, int variation, spb_error *error) {
+    enum { MOST_ENTRIES = 2000000, MOST_PRODUCTS = 300000 };
+    const spb_matrix *a = inputs->a;
+    spb_matrix *b = &inputs->b;
+    if (a->nnz >= MOST_ENTRIES)
+        return FAIL(error, SPB_UNSUPPORTED, "too many entries");
+    RETURN_IF_FAILED(csr_transpose(a, b, error));
+    bool is_plain = inputs->trans == SPB_N;
+    int64_t products = (is_plain ? product_measure(a, b) : product_measure(b, a)).products;
+    bool is_random = products > MOST_PRODUCTS || (variation % 4 == 1 && op_inner_size(inputs) > 0);
+    if (is_random || !is_plain)
+        matrix_free(b); /* Without a B, A stands in. */
+    if (!is_random)
+        return SPB_OK;
+    loaded_matrix random;
+    short_text recipe = text_printf("gen:uniform,rows=%" PRId64 ",cols=%d,degree=3",
+                                    op_inner_size(inputs), variation % 3 ? 70 : 50000);
+    RETURN_IF_FAILED(
+        load_csr(recipe.text, &(load_options){.seed = variation}, NULL, &random, error));
+    *b = random.matrix;
+    return SPB_OK;
+}
+
+static const operand_handling sparse_operands = {
+    .place = place_operands,
+    .reset_result = reset_result,
+    .result_values = result_values,
+    .fetch_result = fetch_result,
+    .bytes_beside_a = bytes_beside_a,
+};
+
 const operation spgemm_operation = {
-    .equation = "C = alpha A B",
     .takes = OP_TAKES_B,
-    .formats = SPB_BIT(SPB_CSR) | SPB_BIT(SPB_TUNED) | SPB_BIT(SPB_PACKED),
-    .usual_nrhs = 1,
-    .waits_for_gpu = true, /* for the size of C */
+    .formats = FORMATS_FROM_CSR,
+    .types = SPB_ALL_TYPES,
+    .waits_for_gpu = true, /* The host needs the size of C. */
+    .operands = &sparse_operands,
     .complete_inputs = complete_inputs,
     .result_index = result_index,
     .make_operands = make_operands,
     .compute_reference = compute_reference,
-    .place_operands = place_operands,
-    .reset_result = reset_result,
-    .result_values = result_values,
-    .fetch_result = fetch_result,
     .verify = verify_sparse,
-    .probe = probe_sparse,
-    .bytes_beside_a = bytes_beside_a,
+    .probe = probe,
+    .flops = flops_of_products,
     .describe = describe,
+    .conformance = {.full = {.small = {[USUAL_CASES] = 1, [VARIED_CASES] = 0.5},
+                             .large = {[USUAL_CASES] = 1}},
+                    .quick = {.small = {[VARIED_CASES] = 0.2}},
+                    .choose_inputs = choose_b},
 };

@@ -6,7 +6,16 @@
 #include "matrix/matrix.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdio.h>
+
+void verdict_set(verdict *outcome, verdict_kind kind, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    outcome->kind = kind;
+    vsnprintf(outcome->reason, sizeof outcome->reason, format, arguments);
+    va_end(arguments);
+}
 
 typedef struct {
     int64_t row, col;
@@ -23,10 +32,8 @@ static position position_of(const reference *expected, int64_t at) {
 }
 
 static int64_t terms_in(const reference *expected, int64_t at) {
-    if (expected->terms)
-        return expected->terms[at];
-    int64_t row = position_of(expected, at).row;
-    return matrix_offset(expected->csr, row + 1) - matrix_offset(expected->csr, row);
+    return expected->terms ? expected->terms[at]
+                           : matrix_row_length(expected->host.a, position_of(expected, at).row);
 }
 
 static short_text value_text(spb_scalar value) {
@@ -34,79 +41,73 @@ static short_text value_text(spb_scalar value) {
                          : text_printf("%.17g%+.17gi", value.re, value.im);
 }
 
-static void explain(const reference *expected, const void *values, int64_t off, int64_t first,
-                    verdict *found) {
+static void explain(const reference *expected, const void *values, int64_t misses, int64_t first,
+                    verdict *outcome) {
     bool is_vector = !expected->c.offsets && expected->y.cols == 1;
-    position where = position_of(expected, first);
-    spb_scalar wanted = {(double)expected->re[first],
-                         expected->im ? (double)expected->im[first] : 0};
-    snprintf(found->reason, sizeof found->reason,
-             "%" PRId64 " of %" PRId64 " %s are off; row %" PRId64 "%.32s is %.50s, not %.50s", off,
-             expected->count, is_vector ? "rows" : "values", where.row + 1,
-             is_vector ? "" : text_printf(", column %" PRId64, where.col + 1).text,
-             value_text(value_get(expected->y.type, values, first)).text, value_text(wanted).text);
+    position place = position_of(expected, first);
+    verdict_set(outcome, VERDICT_WRONG,
+                "%" PRId64 " of %" PRId64 " %s are off; row %" PRId64 "%s is %s, not %s", misses,
+                expected->count, is_vector ? "rows" : "values", place.row + 1,
+                is_vector ? "" : text_printf(", column %" PRId64, place.col + 1).text,
+                value_text(value_get(expected->y.type, values, first)).text,
+                value_text(reference_value(expected, first)).text);
 }
 
 static verdict judge_values(const reference *expected, const void *values) {
     precision limits = precision_of(expected->y.type);
-    double relative = 0, scaled = 0;
-    int64_t off = 0, first_off = INT64_MAX;
-#pragma omp parallel for reduction(max : relative, scaled) reduction(+ : off) reduction(min : first_off)
+    double max_rel_err = 0, scaled_err = 0;
+    int64_t misses = 0, first_miss = INT64_MAX;
+#pragma omp parallel for reduction(max : max_rel_err, scaled_err) reduction(+ : misses) reduction(min : first_miss)
     for (int64_t at = 0; at < expected->count; at++) {
-        spb_scalar got = value_get(expected->y.type, values, at);
+        spb_scalar value = value_get(expected->y.type, values, at);
         long double re = expected->re[at], im = expected->im ? expected->im[at] : 0;
-        double distance = (double)magnitude(got.re - re, got.im - im);
+        double distance = (double)magnitude(value.re - re, value.im - im);
         double size = (double)magnitude(re, im), scale = expected->scale[at];
         if (isnan(distance))
             distance = INFINITY;
         /* SpMM has hundreds of millions of values, so the usual one gets no division or lookup. */
-        if (size > 0 && distance > relative * size)
-            relative = fmax(relative, distance / size);
-        if (distance > 0 && !(distance <= scaled * scale))
-            scaled = fmax(scaled, distance / scale);
+        if (size > 0 && distance > max_rel_err * size)
+            max_rel_err = fmax(max_rel_err, distance / size);
+        if (distance > 0 && !(distance <= scaled_err * scale))
+            scaled_err = fmax(scaled_err, distance / scale);
         if (distance > 2 * EXTRA_STEPS * limits.unit * scale &&
             distance > error_bound(expected, terms_in(expected, at), scale)) {
-            off++;
-            first_off = min64(first_off, at);
+            misses++;
+            first_miss = min64(first_miss, at);
         }
     }
-    verdict found = {.correct = off == 0, .max_rel_err = relative, .scaled_err = scaled};
-    if (off)
-        explain(expected, values, off, first_off, &found);
-    return found;
-}
-
-/* Trusts none of the offsets of `got`. */
-static bool pattern_differs(const spb_matrix *wanted, const spb_matrix *got, char *how,
-                            size_t size) {
-    if (got->nnz != wanted->nnz || got->rows != wanted->rows)
-        return snprintf(how, size, "C has %" PRId64 " entries, not %" PRId64, got->nnz,
-                        wanted->nnz);
-    for (int64_t row = 0; row <= wanted->rows; row++)
-        if (matrix_offset(got, row) != matrix_offset(wanted, row))
-            return snprintf(how, size,
-                            "C has %" PRId64 " entries before row %" PRId64 ", not %" PRId64,
-                            matrix_offset(got, row), row + 1, matrix_offset(wanted, row));
-    for (int64_t row = 0; row < wanted->rows; row++)
-        for (int64_t at = matrix_offset(wanted, row); at < matrix_offset(wanted, row + 1); at++)
-            if (matrix_col(got, at) != matrix_col(wanted, at))
-                return snprintf(how, size,
-                                "row %" PRId64 " of C has column %" PRId64 " in place of %" PRId64,
-                                row + 1, matrix_col(got, at) + 1, matrix_col(wanted, at) + 1);
-    return false;
+    verdict outcome = {.max_rel_err = max_rel_err, .scaled_err = scaled_err};
+    if (misses)
+        explain(expected, values, misses, first_miss, &outcome);
+    return outcome;
 }
 
 verdict verify_dense(const reference *expected, const op_result *result) {
     return judge_values(expected, result->y);
 }
 
+/* The columns are read only once all of the offsets have proved right. */
 verdict verify_pattern(const reference *expected, const spb_matrix *c) {
+    const spb_matrix *pattern = &expected->c;
     verdict outcome = {.max_rel_err = NAN, .scaled_err = NAN};
-    outcome.correct = !pattern_differs(&expected->c, c, outcome.reason, sizeof outcome.reason);
+    if (c->nnz != pattern->nnz || c->rows != pattern->rows)
+        verdict_set(&outcome, VERDICT_WRONG, "C has %" PRId64 " entries, not %" PRId64, c->nnz,
+                    pattern->nnz);
+    for (int64_t row = 0; row <= c->rows && outcome.kind == VERDICT_RIGHT; row++)
+        if (matrix_offset(c, row) != matrix_offset(pattern, row))
+            verdict_set(&outcome, VERDICT_WRONG,
+                        "C has %" PRId64 " entries before row %" PRId64 ", not %" PRId64,
+                        matrix_offset(c, row), row + 1, matrix_offset(pattern, row));
+    for (int64_t at = 0; at < c->nnz && outcome.kind == VERDICT_RIGHT; at++)
+        if (matrix_col(c, at) != matrix_col(pattern, at))
+            verdict_set(&outcome, VERDICT_WRONG,
+                        "row %" PRId64 " of C has column %" PRId64 " in place of %" PRId64,
+                        position_of(expected, at).row + 1, matrix_col(c, at) + 1,
+                        matrix_col(pattern, at) + 1);
     return outcome;
 }
 
 verdict verify_sparse(const reference *expected, const op_result *result) {
     verdict outcome = verify_pattern(expected, &result->c);
-    return outcome.correct ? judge_values(expected, result->c.values) : outcome;
+    return outcome.kind == VERDICT_RIGHT ? judge_values(expected, result->c.values) : outcome;
 }

@@ -5,12 +5,16 @@
 #include "ops/reference.h"
 #include "ops/result.h"
 
+typedef enum { VERDICT_RIGHT, VERDICT_UNDECIDED, VERDICT_WRONG } verdict_kind;
+
 typedef struct {
-    bool correct;
-    bool is_undecided; /* A probe could show neither that it is correct nor that it is not. */
-    double max_rel_err, scaled_err; /* NaN if the pattern is wrong */
-    char reason[256];               /* if not correct: how much is off, and the first */
+    verdict_kind kind;
+    double max_rel_err, scaled_err; /* Both are NaN if no values were compared. */
+    char reason[448];               /* A right result has none. */
 } verdict;
+
+void verdict_set(verdict *outcome, verdict_kind kind, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 
 /* Each needs a reference that is not unverifiable. */
 verdict verify_dense(const reference *expected, const op_result *result);

@@ -54,6 +54,13 @@ spb_status parse_choice(const option_row *option, const char *text, void *target
     return text_to_choice(text, option->choices, target, error);
 }
 
+spb_status parse_word(const option_row *option, const char *text, void *target, spb_error *error) {
+    int choice;
+    RETURN_IF_FAILED(text_to_choice(text, option->choices, &choice, error));
+    *(const char **)target = option->choices[choice];
+    return SPB_OK;
+}
+
 static spb_status each_item(option_parser *add, const option_row *option, const char *text,
                             void *list, spb_error *error) {
     for (;; text++) {

@@ -13,6 +13,7 @@ option_parser parse_integer; /* It sets an int64_t. */
 option_parser parse_seconds; /* It sets a double. */
 option_parser parse_scalar;  /* It sets an spb_scalar from 2, -1e3, 2i or 1+2i. */
 option_parser parse_choice;  /* It sets an int. */
+option_parser parse_word;    /* It sets a const char * to one of the choices. */
 option_parser parse_choices; /* It fills a number_list. */
 option_parser parse_formats; /* It fills a number_list, and also takes "all" and "fastest". */
 option_parser parse_numbers; /* It fills a number_list from numbers and ranges. A choice is 0. */

@@ -3,17 +3,17 @@
 #include "base/error.h"
 #include "device/place.h"
 #include "matrix/matrix.h"
-#include "measure/workload.h"
 #include "ops/operation.h"
 
 #include <math.h>
 #include <stdio.h>
 
-/* Few, because the choice counts as set-up. One untimed run goes before them. */
+/* The runs are few, because the choice counts as set-up. One untimed run goes before them. */
 enum { TIMED_RUNS = 2 };
 
 static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, int number,
                           prepared_candidate *slot, spb_error *error) {
+    slot->kernel = kernel;
     slot->problem = *problem;
     slot->problem.candidate = number;
     slot->plan = (spb_plan){.bytes = (int64_t)matrix_bytes(problem->a),
@@ -21,45 +21,36 @@ static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, 
                             .deterministic = kernel->flags & SPB_KERNEL_DETERMINISTIC,
                             .candidates = 1};
     snprintf(slot->plan.variant, sizeof slot->plan.variant, "%s", kernel->alg);
-    if (!kernel->prepare)
-        return SPB_OK;
-    error_format(error, "the kernel gave no reason");
-    return kernel->prepare(kernel, &slot->problem, &slot->plan, error);
+    error_preset(error);
+    return kernel->prepare ? kernel->prepare(kernel, &slot->problem, &slot->plan, error) : SPB_OK;
 }
 
-static void release(const spb_kernel *kernel, prepared_candidate *slot) {
-    if (slot->plan.state && kernel->release)
-        kernel->release(slot->plan.state);
+static void release(prepared_candidate *slot) {
+    if (slot->plan.state && slot->kernel->release)
+        slot->kernel->release(slot->plan.state);
     slot->plan.state = NULL;
 }
 
-typedef struct {
-    const spb_kernel *kernel;
-    spb_problem problem;
-    void *state;
-} scratch_run;
-
-static spb_status run_on_scratch(void *context, spb_error *error) {
-    const scratch_run *run = context;
-    return run->kernel->run(&run->problem, run->state, error);
+static spb_status call_kernel(void *context, spb_error *error) {
+    const prepared_candidate *candidate = context;
+    return candidate->kernel->run(&candidate->problem, candidate->plan.state, error);
 }
 
-static spb_status time_candidate(const spb_kernel *kernel, const spb_problem *scratch,
-                                 const prepared_candidate *slot, double *microseconds,
-                                 spb_error *error) {
-    scratch_run run = {.kernel = kernel, .problem = *scratch, .state = slot->plan.state};
-    run.problem.candidate = slot->problem.candidate;
-    workload work = {.once = {.call = run_on_scratch, .context = &run},
-                     .place = kernel->place,
-                     .threads = scratch->threads,
-                     .stream = scratch->stream};
-    error_format(error, "the kernel gave no reason");
-    RETURN_IF_FAILED(run_on_scratch(&run, error));
+workload candidate_workload(prepared_candidate *candidate) {
+    return (workload){.once = {.call = call_kernel, .context = candidate},
+                      .place = candidate->kernel->place,
+                      .threads = candidate->problem.threads,
+                      .stream = candidate->problem.stream};
+}
+
+static spb_status time_candidate(const spb_problem *scratch, prepared_candidate candidate,
+                                 double *microseconds, spb_error *error) {
+    candidate.problem.x = scratch->x;
+    candidate.problem.y = scratch->y;
+    workload work = candidate_workload(&candidate);
+    error_preset(error);
+    RETURN_IF_FAILED(call_kernel(&candidate, error));
     return workload_time(&work, TIMED_RUNS, microseconds, error);
-}
-
-static bool is_passed_over(spb_status status) {
-    return status == SPB_UNSUPPORTED || status == SPB_NO_MEMORY;
 }
 
 /* Candidate 0 is prepared and chosen on entry. Of equal times, the earlier candidate's wins. */
@@ -68,22 +59,22 @@ static spb_status keep_fastest(const spb_kernel *kernel, const spb_problem *prob
     prepared_candidate *spare = &pair->slots[1];
     int count = pair->chosen->plan.candidates;
     double best_us, microseconds;
-    spb_status status = time_candidate(kernel, scratch, pair->chosen, &best_us, error);
+    spb_status status = time_candidate(scratch, *pair->chosen, &best_us, error);
     if (status != SPB_OK)
         best_us = INFINITY;
-    for (int number = 1; number < count && (status == SPB_OK || is_passed_over(status)); number++) {
+    for (int number = 1; number < count && (status == SPB_OK || is_declined(status)); number++) {
         status = prepare(kernel, problem, number, spare, error);
         if (status == SPB_OK)
-            status = time_candidate(kernel, scratch, spare, &microseconds, error);
+            status = time_candidate(scratch, *spare, &microseconds, error);
         if (status == SPB_OK && microseconds < best_us) {
-            prepared_candidate *beaten = pair->chosen;
+            prepared_candidate *loser = pair->chosen;
             pair->chosen = spare;
-            spare = beaten;
+            spare = loser;
             best_us = microseconds;
         }
-        release(kernel, spare);
+        release(spare);
     }
-    return is_passed_over(status) ? SPB_OK : status;
+    return status;
 }
 
 /* Without memory for the scratch operands, candidate 0 stays. */
@@ -91,17 +82,17 @@ static spb_status choose_by_timing(const spb_kernel *kernel, const spb_problem *
                                    candidate_pair *pair, spb_error *error) {
     spb_problem scratch = *problem;
     void *memory = NULL;
-    spb_status status = operations[kernel->op]->place_scratch(&scratch, &memory, error);
+    spb_status status = operations[kernel->op]->operands->place_scratch(&scratch, &memory, error);
     if (status == SPB_OK)
         status = keep_fastest(kernel, problem, &scratch, pair, error);
     place_free(kernel->place, memory);
-    return is_passed_over(status) ? SPB_OK : status;
+    return is_declined(status) ? SPB_OK : status;
 }
 
 spb_status candidates_prepare(const spb_kernel *kernel, const spb_problem *problem, int number,
                               candidate_pair *pair, spb_error *error) {
     bool may_choose = number == CANDIDATE_FASTEST && !problem->deterministic &&
-                      operations[kernel->op]->place_scratch;
+                      operations[kernel->op]->operands->place_scratch;
     pair->chosen = &pair->slots[0];
     RETURN_IF_FAILED(
         prepare(kernel, problem, number == CANDIDATE_FASTEST ? 0 : number, pair->chosen, error));
@@ -110,8 +101,8 @@ spb_status candidates_prepare(const spb_kernel *kernel, const spb_problem *probl
     return kernel->prepare ? place_wait(kernel->place, error) : SPB_OK;
 }
 
-void candidates_release(const spb_kernel *kernel, candidate_pair *pair) {
+void candidates_release(candidate_pair *pair) {
     if (pair->chosen)
-        release(kernel, pair->chosen);
+        release(pair->chosen);
     pair->chosen = NULL;
 }

@@ -2,12 +2,15 @@
 #ifndef PLAN_CANDIDATES_H
 #define PLAN_CANDIDATES_H
 
-#include "spbench.h"
+#include "measure/workload.h"
+
+#include <string.h>
 
 enum { CANDIDATE_FASTEST = -1 };
 
 /* A kernel may keep pointers to the problem and the plan that `prepare` got, so neither moves. */
 typedef struct {
+    const spb_kernel *kernel;
     spb_problem problem;
     spb_plan plan;
 } prepared_candidate;
@@ -25,6 +28,19 @@ typedef struct {
  */
 spb_status candidates_prepare(const spb_kernel *kernel, const spb_problem *problem, int number,
                               candidate_pair *pair, spb_error *error);
-void candidates_release(const spb_kernel *kernel, candidate_pair *pair);
+void candidates_release(candidate_pair *pair);
+
+/* Calls of the kernel on the candidate's problem, as the timer sees them. */
+workload candidate_workload(prepared_candidate *candidate);
+
+/* Goes before a call of a kernel, which may fail without filling in the message. */
+static inline void error_preset(spb_error *error) {
+    static const char silence[] = "the kernel gave no reason";
+    memcpy(error->message, silence, sizeof silence);
+}
+
+static inline bool is_declined(spb_status status) {
+    return status == SPB_UNSUPPORTED || status == SPB_NO_MEMORY;
+}
 
 #endif

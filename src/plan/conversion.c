@@ -8,24 +8,24 @@
 
 const char *const convert_names[] = {"auto", "host", "device", "cusparse", NULL};
 
-const converter *converter_for(convert_choice choice, spb_place needed_in) {
+const converter *converter_for(convert_choice choice, spb_place destination) {
     if (choice == CONVERT_CUSPARSE)
         return &cusparse_converter;
-    bool on_device = choice == CONVERT_AUTO ? needed_in == SPB_DEVICE : choice == CONVERT_DEVICE;
+    bool on_device = choice == CONVERT_AUTO ? destination == SPB_DEVICE : choice == CONVERT_DEVICE;
     return on_device ? &device_converter : &host_converter;
 }
 
 /* A GPU conversion runs twice, because loading its code can take longer than the work. */
-spb_status timed_conversion(const converter *by, const spb_matrix *from, format_spec spec,
+spb_status timed_conversion(const converter *method, const spb_matrix *from, format_spec spec,
                             spb_matrix *to, double *microseconds, spb_error *error) {
     spb_status status = SPB_OK;
     *to = (spb_matrix){0};
-    for (int round = 0; round < (by->place == SPB_DEVICE ? 2 : 1); round++) {
+    for (int round = 0; round < (method->place == SPB_DEVICE ? 2 : 1); round++) {
         matrix_release(to);
         double start = machine_now_us();
-        TRY(spec.format == SPB_CSR ? by->coo_to_csr(from, to, error)
-                                   : by->from_csr(from, spec, to, error));
-        TRY(place_wait(by->place, error));
+        TRY(spec.format == SPB_CSR ? method->coo_to_csr(from, to, error)
+                                   : method->from_csr(from, spec, to, error));
+        TRY(place_wait(method->place, error));
         *microseconds = machine_now_us() - start;
     }
 done:
@@ -34,17 +34,17 @@ done:
     return status;
 }
 
-spb_status timed_transpose(const converter *by, const spb_matrix *csr, spb_trans trans,
+spb_status timed_transpose(const converter *method, const spb_matrix *csr, spb_trans trans,
                            spb_matrix *to, double *microseconds, spb_error *error) {
     spb_matrix csc;
     spb_status status =
-        timed_conversion(by, csr, (format_spec){.format = SPB_CSC}, &csc, microseconds, error);
+        timed_conversion(method, csr, (format_spec){.format = SPB_CSC}, &csc, microseconds, error);
     *to = csc_as_transpose(&csc);
     if (status != SPB_OK || trans != SPB_H)
         return status;
     double start = machine_now_us();
     TRY(matrix_conjugate(to, error));
-    TRY(place_wait(by->place, error));
+    TRY(place_wait(method->place, error));
     *microseconds += machine_now_us() - start;
 done:
     if (status != SPB_OK)

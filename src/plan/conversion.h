@@ -7,24 +7,24 @@
 
 typedef enum { CONVERT_AUTO, CONVERT_HOST, CONVERT_DEVICE, CONVERT_CUSPARSE } convert_choice;
 
-/* Ends with NULL. */
+/* The list ends with NULL. */
 extern const char *const convert_names[];
 
 /* With `auto`, a conversion runs where its result is needed. */
-const converter *converter_for(convert_choice choice, spb_place needed_in);
+const converter *converter_for(convert_choice choice, spb_place destination);
 
-/* COO to CSR if `spec` is CSR, and CSR to `spec` otherwise. `from` is in the converter's place. */
-spb_status timed_conversion(const converter *by, const spb_matrix *from, format_spec spec,
+/* Converts COO if `spec` is CSR, and CSR otherwise. `from` is in the converter's place. */
+spb_status timed_conversion(const converter *method, const spb_matrix *from, format_spec spec,
                             spb_matrix *to, double *microseconds, spb_error *error);
 
-/* op(A) as CSR. `csr` is in the converter's place. */
-spb_status timed_transpose(const converter *by, const spb_matrix *csr, spb_trans trans,
+/* Makes op(A) as CSR. `csr` is in the converter's place. */
+spb_status timed_transpose(const converter *method, const spb_matrix *csr, spb_trans trans,
                            spb_matrix *to, double *microseconds, spb_error *error);
 
 spb_status timed_transfer(const spb_matrix *from, spb_matrix *to, double *microseconds,
                           spb_error *error);
 
-/* How the values of CSC, SELL or BSR follow from those of `csr`, in its place. */
+/* Finds how the values of CSC, SELL or BSR follow from those of `csr`, in its place. */
 spb_status conversion_map(const spb_matrix *csr, format_spec spec, value_map *map,
                           spb_error *error);
 

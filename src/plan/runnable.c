@@ -6,106 +6,107 @@
 #include "device/place.h"
 #include "kernels/registry/activity.h"
 #include "matrix/matrix.h"
-#include "ops/operation.h"
 
-/* A multiple of every alignment, and a number that no kernel is likely to write. */
+/* A guard zone is a multiple of every alignment, and holds what no kernel is likely to write. */
 enum { GUARD_BYTES = 4096, GUARD_BYTE = 0x5a };
 
-static spb_status stage_matrices(staging *store, int64_t block, runnable *ready, spb_error *error) {
-    const spb_kernel *kernel = ready->kernel;
-    spb_problem *placed = &ready->placed;
+static spb_status stage_matrices(runnable *self, spb_error *error) {
+    const spb_kernel *kernel = self->kernel;
+    spb_problem *placed = &self->placed;
     format_spec spec = {.format = kernel->format,
-                        .block = block,
+                        .block = self->request.block,
                         .column_blocks = kernel->flags & SPB_KERNEL_COLUMN_BLOCKS};
-    RETURN_IF_FAILED(
-        stage_a(store, spec, kernel->place, placed->trans != store->trans, &ready->a, error));
-    placed->a = &ready->a->matrix;
-    return placed->b ? stage_b(store, kernel->place, &placed->b, &ready->b_upload_us, error)
+    bool is_transposed = placed->trans != self->store->trans;
+    RETURN_IF_FAILED(stage_a(self->store, spec, kernel->place, is_transposed, &self->a, error));
+    placed->a = &self->a->matrix;
+    return placed->b ? stage_b(self->store, kernel->place, &placed->b, &self->b_upload_us, error)
                      : SPB_OK;
 }
 
 /* A plug-in that wrote to the shared matrices would make every later kernel look wrong. */
-static spb_status copy_matrices_for_plugin(runnable *ready, spb_error *error) {
-    spb_problem *placed = &ready->placed;
-    RETURN_IF_FAILED(matrix_duplicate(placed->a, &ready->private_a, error));
-    placed->a = &ready->private_a;
+static spb_status copy_matrices_for_plugin(runnable *self, spb_error *error) {
+    spb_problem *placed = &self->placed;
+    RETURN_IF_FAILED(matrix_duplicate(placed->a, &self->private_a, error));
+    placed->a = &self->private_a;
     if (!placed->b)
         return SPB_OK;
-    RETURN_IF_FAILED(matrix_duplicate(placed->b, &ready->private_b, error));
-    placed->b = &ready->private_b;
+    RETURN_IF_FAILED(matrix_duplicate(placed->b, &self->private_b, error));
+    placed->b = &self->private_b;
     return SPB_OK;
 }
 
-static spb_status prepare(runnable *ready, int candidate, spb_error *error) {
-    const spb_kernel *kernel = ready->kernel;
-    candidates_release(kernel, &ready->candidates);
+static spb_status prepare(runnable *self, spb_error *error) {
+    const spb_kernel *kernel = self->kernel;
+    candidates_release(&self->candidates);
     RETURN_IF_FAILED(place_wait(kernel->place, error));
     double start = machine_now_us();
-    RETURN_IF_FAILED(
-        candidates_prepare(kernel, &ready->placed, candidate, &ready->candidates, error));
-    ready->setup_us = kernel->prepare ? machine_now_us() - start : 0;
-    ready->problem = &ready->candidates.chosen->problem;
-    ready->plan = &ready->candidates.chosen->plan;
+    RETURN_IF_FAILED(candidates_prepare(kernel, &self->placed, self->request.candidate,
+                                        &self->candidates, error));
+    self->setup_us = kernel->prepare ? machine_now_us() - start : 0;
+    self->problem = &self->candidates.chosen->problem;
+    self->plan = &self->candidates.chosen->plan;
     return SPB_OK;
 }
 
-static size_t y_bytes(const runnable *ready) {
-    return dense_bytes(dense_y(&ready->placed));
+static size_t y_bytes(const runnable *self) {
+    return dense_bytes(dense_y(&self->placed));
 }
 
-static spb_status surround_y(runnable *ready, spb_error *error) {
-    spb_place place = ready->kernel->place;
-    size_t bytes = y_bytes(ready), whole = GUARD_BYTES + bytes + GUARD_BYTES;
-    RETURN_IF_FAILED(place_alloc(place, (void **)&ready->guarded_y, whole, error));
-    place_free(place, ready->placed.y);
-    ready->placed.y = ready->guarded_y + GUARD_BYTES;
-    RETURN_IF_FAILED(place_fill(place, ready->guarded_y, GUARD_BYTE, whole, error));
-    return place_fill(place, ready->placed.y, 0, bytes, error);
+static spb_status surround_y(runnable *self, spb_error *error) {
+    spb_place place = self->kernel->place;
+    size_t bytes = y_bytes(self), all_bytes = GUARD_BYTES + bytes + GUARD_BYTES;
+    RETURN_IF_FAILED(place_alloc(place, (void **)&self->guarded_y, all_bytes, error));
+    place_free(place, self->placed.y);
+    self->placed.y = self->guarded_y + GUARD_BYTES;
+    RETURN_IF_FAILED(place_fill(place, self->guarded_y, GUARD_BYTE, all_bytes, error));
+    return place_fill(place, self->placed.y, 0, bytes, error);
 }
 
-static spb_status checksum_matrices(const runnable *ready, uint64_t *checksum, spb_error *error) {
+static spb_status checksum_matrices(const runnable *self, uint64_t *checksum, spb_error *error) {
     *checksum = 0;
-    RETURN_IF_FAILED(matrix_checksum(ready->placed.a, checksum, error));
-    return ready->placed.b ? matrix_checksum(ready->placed.b, checksum, error) : SPB_OK;
+    RETURN_IF_FAILED(matrix_checksum(self->placed.a, checksum, error));
+    return self->placed.b ? matrix_checksum(self->placed.b, checksum, error) : SPB_OK;
 }
 
-static spb_status prepare_for_measuring(runnable *ready, const runnable_request *request,
-                                        spb_error *error) {
-    const operation *op = operations[ready->kernel->op];
-    RETURN_IF_FAILED(op->place_operands(&ready->placed, &ready->c, error));
-    if (request->guards_y && ready->placed.y)
-        RETURN_IF_FAILED(surround_y(ready, error));
-    RETURN_IF_FAILED(checksum_matrices(ready, &ready->matrices_checksum, error));
+static spb_status prepare_for_measuring(runnable *self, spb_error *error) {
+    const spb_kernel *kernel = self->kernel;
+    const char *occasion = self->request.occasion;
+    if (kernel_is_plugin(kernel)) {
+        RETURN_IF_FAILED(copy_matrices_for_plugin(self, error));
+        plugin_activity_begin("the kernel %s %s %s%s%s", kernel->backend,
+                              format_names[kernel->format], kernel->alg, occasion ? ", on " : "",
+                              occasion ? occasion : "");
+    }
+    RETURN_IF_FAILED(runnable_add_operands(self, error));
+    if (self->request.purpose == MEASURED_WITH_GUARD_ZONES && self->placed.y)
+        RETURN_IF_FAILED(surround_y(self, error));
+    RETURN_IF_FAILED(checksum_matrices(self, &self->matrices_checksum, error));
     /* The GPU loads code at its first use, which is no part of the set-up's cost. */
-    if (ready->kernel->place == SPB_DEVICE)
-        RETURN_IF_FAILED(prepare(ready, request->candidate, error));
-    RETURN_IF_FAILED(prepare(ready, request->candidate, error));
+    if (kernel->place == SPB_DEVICE)
+        RETURN_IF_FAILED(prepare(self, error));
+    RETURN_IF_FAILED(prepare(self, error));
     /* x gets its values after the set-up, so that no work on it can hide there. */
-    return runnable_hand_over_x(ready, error);
+    return runnable_hand_over_x(self, error);
 }
 
 static spb_status build_with(const spb_kernel *kernel, staging *store,
-                             const runnable_request *request, runnable *ready, spb_error *error) {
-    runnable_free(ready);
-    *ready = (runnable){.kernel = kernel, .host = request->problem, .placed = request->problem};
-    ready->placed.x = ready->placed.y = NULL;
-    ready->placed.trans = request->transposes_natively ? store->trans : SPB_N;
-    RETURN_IF_FAILED(stage_matrices(store, request->block, ready, error));
-    if (!request->is_measured) {
-        if (request->has_operands)
-            RETURN_IF_FAILED(runnable_add_operands(ready, error));
-        return prepare(ready, request->candidate, error);
-    }
-    if (!backend_is_builtin(kernel->backend)) {
-        RETURN_IF_FAILED(copy_matrices_for_plugin(ready, error));
-        plugin_activity_begin(
-            "the kernel %s %s %s%s%s", kernel->backend, format_names[kernel->format], kernel->alg,
-            request->occasion ? ", on " : "", request->occasion ? request->occasion : "");
-    }
-    return prepare_for_measuring(ready, request, error);
+                             const runnable_request *request, runnable *self, spb_error *error) {
+    runnable_free(self);
+    *self = (runnable){
+        .kernel = kernel, .op = operations[kernel->op], .request = *request, .store = store};
+    self->placed = request->problem;
+    self->placed.x = self->placed.y = NULL;
+    self->placed.trans = request->transposes_natively ? store->trans : SPB_N;
+    RETURN_IF_FAILED(stage_matrices(self, error));
+    if (request->purpose != FOR_PROGRAM)
+        return prepare_for_measuring(self, error);
+    /* Other people's code may need the addresses of an x and a y for its set-up. */
+    if (kernel_is_plugin(kernel) || backend_named(kernel->backend)->uses_cusparse)
+        RETURN_IF_FAILED(runnable_add_operands(self, error));
+    return prepare(self, error);
 }
 
-spb_status runnable_build(staging *store, const runnable_request *request, runnable *ready,
+spb_status runnable_build(staging *store, const runnable_request *request, runnable *self,
                           spb_error *error) {
     const spb_kernel *const *kernel = request->selection->kernels;
     if (!*kernel)
@@ -116,60 +117,50 @@ spb_status runnable_build(staging *store, const runnable_request *request, runna
         (*kernel)->backend, format_names[(*kernel)->format]);
     for (; *kernel && status == SPB_UNSUPPORTED; kernel++)
         if (!request->transposes_natively || ((*kernel)->flags & SPB_KERNEL_TRANSPOSES))
-            status = build_with(*kernel, store, request, ready, error);
+            status = build_with(*kernel, store, request, self, error);
     return status;
 }
 
-void runnable_free(runnable *ready) {
-    if (!ready->kernel)
+void runnable_free(runnable *self) {
+    if (!self->kernel)
         return;
-    candidates_release(ready->kernel, &ready->candidates);
-    if (ready->private_a.values) /* a plug-in was measured */
+    candidates_release(&self->candidates);
+    if (self->private_a.values) /* A plug-in was measured. */
         plugin_activity_end();
-    place_free(ready->kernel->place, (void *)ready->placed.x);
-    place_free(ready->kernel->place, ready->guarded_y ? ready->guarded_y : ready->placed.y);
-    matrix_release(&ready->private_a);
-    matrix_release(&ready->private_b);
-    *ready = (runnable){0};
+    place_free(self->kernel->place, (void *)self->placed.x);
+    place_free(self->kernel->place, self->guarded_y ? self->guarded_y : self->placed.y);
+    matrix_release(&self->private_a);
+    matrix_release(&self->private_b);
+    *self = (runnable){0};
 }
 
-spb_status runnable_add_operands(runnable *ready, spb_error *error) {
-    spb_problem made = ready->placed;
-    if (made.y)
-        return SPB_OK;
-    spb_status status = operations[ready->kernel->op]->place_operands(&made, &ready->c, error);
-    if (status == SPB_OK) {
-        ready->placed = made;
-        return SPB_OK;
-    }
-    place_free(ready->kernel->place, (void *)made.x);
-    place_free(ready->kernel->place, made.y);
-    return status;
+spb_status runnable_add_operands(runnable *self, spb_error *error) {
+    return self->placed.y ? SPB_OK : self->op->operands->place(&self->placed, &self->c, error);
 }
 
-static spb_status run_once(void *context, spb_error *error) {
-    const runnable *ready = context;
-    return ready->kernel->run(ready->problem, ready->plan->state, error);
+spb_status runnable_call(const runnable *self, const spb_problem *problem, spb_error *error) {
+    error_preset(error);
+    return self->kernel->run(problem, self->plan->state, error);
 }
 
-spb_status runnable_reset(runnable *ready, int byte, spb_error *error) {
-    return operations[ready->kernel->op]->reset_result(&ready->host, ready->problem, ready->plan,
-                                                       byte, error);
+spb_status runnable_reset(runnable *self, int byte, spb_error *error) {
+    return self->op->operands->reset_result(&self->request.problem, self->problem, self->plan, byte,
+                                            error);
 }
 
-spb_status runnable_multiply(runnable *ready, op_result *result, spb_error *error) {
-    const operation *op = operations[ready->kernel->op];
-    spb_place place = ready->kernel->place;
-    if (result)
-        op_result_free(result);
-    RETURN_IF_FAILED(runnable_reset(ready, POISON_BYTE, error));
-    RETURN_IF_FAILED(place_wait(place, error));
-    error_format(error, "the kernel gave no reason");
+spb_status runnable_run(runnable *self, op_result *result, spb_error *error) {
+    RETURN_IF_FAILED(runnable_reset(self, POISON_BYTE, error));
+    RETURN_IF_FAILED(place_wait(self->kernel->place, error));
     double start = machine_now_us();
-    RETURN_IF_FAILED(run_once(ready, error));
-    RETURN_IF_FAILED(place_wait(place, error));
-    ready->verified_run_us = machine_now_us() - start;
-    return result ? op->fetch_result(ready->problem, result, error) : SPB_OK;
+    RETURN_IF_FAILED(runnable_call(self, self->problem, error));
+    RETURN_IF_FAILED(place_wait(self->kernel->place, error));
+    self->latest_run_us = machine_now_us() - start;
+    return result ? runnable_fetch(self, result, error) : SPB_OK;
+}
+
+spb_status runnable_fetch(const runnable *self, op_result *result, spb_error *error) {
+    op_result_free(result);
+    return self->op->operands->fetch_result(self->problem, result, error);
 }
 
 static bool is_steady(spb_scalar beta) {
@@ -178,66 +169,53 @@ static bool is_steady(spb_scalar beta) {
     return size == 0 || (size >= TINY_BETA && size <= 1);
 }
 
-spb_status runnable_steady_y(runnable *ready, spb_error *error) {
-    spb_problem *problem = &ready->candidates.chosen->problem;
+spb_status runnable_steady_y(runnable *self, spb_error *error) {
+    spb_problem *problem = self->problem;
     if (scalar_is_zero(problem->beta))
         return SPB_OK;
     if (!is_steady(problem->beta))
         problem->beta = (spb_scalar){0.5, problem->beta.im != 0 ? 0.5 : 0};
-    return place_fill(ready->kernel->place, problem->y, 0, y_bytes(ready), error);
+    return place_fill(self->kernel->place, problem->y, 0, y_bytes(self), error);
 }
 
-bool runnable_restore_beta(runnable *ready) {
-    ready->candidates.chosen->problem.beta = ready->host.beta;
-    return !is_steady(ready->host.beta);
+bool runnable_restore_beta(runnable *self) {
+    self->problem->beta = self->request.problem.beta;
+    return !is_steady(self->request.problem.beta);
 }
 
-workload runnable_workload(runnable *ready) {
-    return (workload){.once = {.call = run_once, .context = ready},
-                      .place = ready->kernel->place,
-                      .threads = ready->problem->threads,
-                      .stream = ready->problem->stream};
-}
-
-value_span runnable_x(const runnable *ready) {
-    dense_shape x = dense_x(&ready->placed);
-    return (value_span){.place = ready->kernel->place,
+value_span runnable_x(const runnable *self) {
+    dense_shape x = dense_x(&self->placed);
+    return (value_span){.place = self->kernel->place,
                         .type = x.type,
-                        .data = (void *)ready->placed.x,
+                        .data = (void *)self->placed.x,
                         .count = x.stored_rows * x.cols};
 }
 
-spb_status runnable_hand_over_x(runnable *ready, spb_error *error) {
-    const operation *op = operations[ready->kernel->op];
-    if (op->fill_operands)
-        RETURN_IF_FAILED(op->fill_operands(&ready->host, ready->problem, error));
-    ready->x_checksum = 0;
-    return span_checksum(runnable_x(ready), &ready->x_checksum, error);
-}
-
-static spb_status inspect_guard(const runnable *ready, const char *guard, bool *intact,
-                                spb_error *error) {
-    char bytes[GUARD_BYTES];
-    RETURN_IF_FAILED(place_copy(ready->kernel->place, bytes, guard, sizeof bytes, error));
-    for (int i = 0; i < GUARD_BYTES; i++)
-        *intact = *intact && bytes[i] == GUARD_BYTE;
-    return SPB_OK;
-}
-
-spb_status runnable_find_damage(const runnable *ready, const char **damage, spb_error *error) {
-    uint64_t matrices, x = 0;
-    bool before = true, after = true;
-    RETURN_IF_FAILED(checksum_matrices(ready, &matrices, error));
-    RETURN_IF_FAILED(span_checksum(runnable_x(ready), &x, error));
-    if (ready->guarded_y) {
-        RETURN_IF_FAILED(inspect_guard(ready, ready->guarded_y, &before, error));
+spb_status runnable_hand_over_x(runnable *self, spb_error *error) {
+    if (self->op->operands->hand_over)
         RETURN_IF_FAILED(
-            inspect_guard(ready, ready->guarded_y + GUARD_BYTES + y_bytes(ready), &after, error));
+            self->op->operands->hand_over(&self->request.problem, self->problem, error));
+    self->x_checksum = 0;
+    return span_checksum(runnable_x(self), &self->x_checksum, error);
+}
+
+static bool is_intact(const char *guard_zone) {
+    return guard_zone[0] == GUARD_BYTE && memcmp(guard_zone, guard_zone + 1, GUARD_BYTES - 1) == 0;
+}
+
+spb_status runnable_find_damage(const runnable *self, const char **damage, spb_error *error) {
+    uint64_t matrices, x = 0;
+    RETURN_IF_FAILED(checksum_matrices(self, &matrices, error));
+    RETURN_IF_FAILED(span_checksum(runnable_x(self), &x, error));
+    *damage = matrices != self->matrices_checksum ? "it writes to the matrix"
+              : x != self->x_checksum             ? "it writes to x"
+                                                  : NULL;
+    for (int side = 0; side < 2 && self->guarded_y && !*damage; side++) {
+        char zone[GUARD_BYTES];
+        const char *start = self->guarded_y + side * (GUARD_BYTES + y_bytes(self));
+        RETURN_IF_FAILED(place_copy(self->kernel->place, zone, start, sizeof zone, error));
+        if (!is_intact(zone))
+            *damage = side == 0 ? "it writes before the start of y" : "it writes past the end of y";
     }
-    *damage = matrices != ready->matrices_checksum ? "it writes to the matrix"
-              : x != ready->x_checksum             ? "it writes to x"
-              : !before                            ? "it writes before the start of y"
-              : !after                             ? "it writes past the end of y"
-                                                   : NULL;
     return SPB_OK;
 }

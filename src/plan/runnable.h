@@ -1,10 +1,8 @@
-/* The one path from CSR and a kernel to something that can multiply. */
+/* The one path from CSR and a kernel to something that can be called. */
 #ifndef PLAN_RUNNABLE_H
 #define PLAN_RUNNABLE_H
 
-#include "device/contents.h"
-#include "measure/workload.h"
-#include "ops/result.h"
+#include "ops/operation.h"
 #include "plan/candidates.h"
 #include "plan/selection.h"
 #include "plan/staging.h"
@@ -14,67 +12,69 @@ typedef struct {
     int64_t block;       /* of BSR or SELL */
     spb_problem problem; /* the one that the staging was made of, with its threads and stream */
     int candidate;       /* a number, or CANDIDATE_FASTEST */
-    /* It gets its own x and y, or C, and the GPU's loading of code is kept out of `setup_us`. */
-    bool is_measured;
-    bool has_operands; /* if it is not measured: `prepare` still sees an x and a y, of zeros */
-    bool transposes_natively; /* the kernel applies the problem's `trans`; if not, it gets op(A) */
-    bool guards_y;            /* with zones before and after it, if it is measured */
-    const char *occasion;     /* optional: names the problem if a plug-in ends the process */
+    /* A measured kernel gets its own x and y, or C, and a set-up time without loading code. */
+    enum { FOR_PROGRAM, MEASURED, MEASURED_WITH_GUARD_ZONES } purpose;
+    bool transposes_natively; /* The kernel applies the problem's `trans`. If not, it gets op(A). */
+    const char *occasion;     /* Optional. It names the problem if a plug-in ends the process. */
 } runnable_request;
 
 /* It points into itself, so it must not move. A zeroed one is safe to free. */
 typedef struct {
     const spb_kernel *kernel;
-    const spb_problem *problem; /* as the kernel sees it */
+    const operation *op;
+    spb_problem *problem; /* as the kernel sees it */
     const spb_plan *plan;
     const staged_matrix *a;
     double b_upload_us, setup_us;
-    double verified_run_us; /* of the latest runnable_multiply: a rough figure */
+    double latest_run_us; /* the rough time of the latest runnable_run */
 
-    spb_problem host, placed;
+    runnable_request request; /* Its `selection` is valid only during the build. */
+    staging *store;
+    spb_problem placed;
     candidate_pair candidates;
     spb_matrix c, private_a, private_b;
     char *guarded_y;
-    uint64_t matrices_checksum, x_checksum; /* before the kernel could write to them */
+    uint64_t matrices_checksum, x_checksum; /* from before the kernel could write to them */
 } runnable;
 
 /*
  * Stages the matrices for the first selected kernel that does not decline, and prepares it.
- * `ready` starts zeroed, and is to be freed also after a failure, before the staging is used again.
+ * `self` starts zeroed, and is to be freed also after a failure, before the staging is used again.
  */
-spb_status runnable_build(staging *store, const runnable_request *request, runnable *ready,
+spb_status runnable_build(staging *store, const runnable_request *request, runnable *self,
                           spb_error *error);
-void runnable_free(runnable *ready);
+void runnable_free(runnable *self);
 
 /* Gives `placed` an x and a y of zeros, if it has none. */
-spb_status runnable_add_operands(runnable *ready, spb_error *error);
+spb_status runnable_add_operands(runnable *self, spb_error *error);
 
-/* The rest is only for one that is measured. */
+/* Calls the kernel once, and does not wait for the GPU. */
+spb_status runnable_call(const runnable *self, const spb_problem *problem, spb_error *error);
+
+/* The rest is only for a runnable that is measured. */
 
 /* Restores the first y, or fills the result with `byte` if the kernel is not to read it. */
-spb_status runnable_reset(runnable *ready, int byte, spb_error *error);
+spb_status runnable_reset(runnable *self, int byte, spb_error *error);
 
-/* One multiplication from the first y, or from NaN. It replaces `result`, if that is not NULL. */
-spb_status runnable_multiply(runnable *ready, op_result *result, spb_error *error);
+/* Makes one whole call from the first y, or from NaN. It replaces `result` unless that is NULL. */
+spb_status runnable_run(runnable *self, op_result *result, spb_error *error);
+spb_status runnable_fetch(const runnable *self, op_result *result, spb_error *error);
 
 /*
  * Calls with a beta build on each other, so y could decay to subnormals, which are slow, or grow
  * without bound. The first function sets y to 0, from which it approaches ordinary numbers, and
  * stands in 0.5 for a beta that is tiny or above 1. The second says whether it took that back.
  */
-spb_status runnable_steady_y(runnable *ready, spb_error *error);
-bool runnable_restore_beta(runnable *ready);
-
-/* Multiplications on whatever y holds. */
-workload runnable_workload(runnable *ready);
+spb_status runnable_steady_y(runnable *self, spb_error *error);
+bool runnable_restore_beta(runnable *self);
 
 /* The kernel's x, with its padding. An operation without one gives no data. */
-value_span runnable_x(const runnable *ready);
+value_span runnable_x(const runnable *self);
 
 /* Gives the kernel the values that the host's x has now. */
-spb_status runnable_hand_over_x(runnable *ready, spb_error *error);
+spb_status runnable_hand_over_x(runnable *self, spb_error *error);
 
 /* Says what the kernel has written to that it must not, or gives NULL. */
-spb_status runnable_find_damage(const runnable *ready, const char **damage, spb_error *error);
+spb_status runnable_find_damage(const runnable *self, const char **damage, spb_error *error);
 
 #endif

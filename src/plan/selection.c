@@ -14,21 +14,21 @@ bool kernel_suits(const spb_kernel *kernel, const kernel_query *query) {
            (!query->deterministic || (kernel->flags & SPB_KERNEL_DETERMINISTIC));
 }
 
-kernel_selection select_kernels(const kernel_list *all, kernel_query query) {
-    kernel_selection found = {.query = query};
+kernel_selection select_kernels(const kernel_list *kernels, kernel_query query) {
+    kernel_selection selection = {.query = query};
     bool wants_default = strcmp(query.alg, DEFAULT_ALG) == 0;
     int count = 0;
-    for (int i = 0; i < all->count && count < MOST_SELECTED; i++) {
-        const spb_kernel *kernel = all->items[i];
+    for (int i = 0; i < kernels->count && count < MOST_SELECTED; i++) {
+        const spb_kernel *kernel = kernels->items[i];
         if (kernel_suits(kernel, &query) && (wants_default ? kernel->flags & SPB_KERNEL_DEFAULT
                                                            : strcmp(kernel->alg, query.alg) == 0))
-            found.kernels[count++] = kernel;
+            selection.kernels[count++] = kernel;
     }
     /* Where no default kernel suits, as under --deterministic, the first that does stands in. */
-    for (int i = 0; i < all->count && count == 0 && wants_default; i++)
-        if (kernel_suits(all->items[i], &query))
-            found.kernels[count++] = all->items[i];
-    return found;
+    for (int i = 0; i < kernels->count && count == 0 && wants_default; i++)
+        if (kernel_suits(kernels->items[i], &query))
+            selection.kernels[count++] = kernels->items[i];
+    return selection;
 }
 
 spb_status explain_no_kernel(const kernel_query *query, spb_error *error) {

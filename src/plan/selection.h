@@ -20,16 +20,16 @@ typedef struct {
 
 typedef struct {
     kernel_query query;
-    /* The first that does not decline runs. Ends with NULL, at once if the back end has none. */
+    /* The first that does not decline runs. The list ends with NULL, and may be empty. */
     const spb_kernel *kernels[MOST_SELECTED + 1];
 } kernel_selection;
 
-/* In all but its `alg`. */
+/* Whether the kernel matches the query in all but its `alg`. */
 bool kernel_suits(const spb_kernel *kernel, const kernel_query *query);
 
-kernel_selection select_kernels(const kernel_list *all, kernel_query query);
+kernel_selection select_kernels(const kernel_list *kernels, kernel_query query);
 
-/* SPB_UNSUPPORTED, with the reason for an empty selection. */
+/* Gives SPB_UNSUPPORTED, with the reason for an empty selection. */
 spb_status explain_no_kernel(const kernel_query *query, spb_error *error);
 
 #endif

@@ -7,9 +7,9 @@
 /* A matrix as a kernel wants it, and what that took. */
 typedef struct {
     spb_matrix matrix;
-    const converter *by;
+    const converter *converter;
     double convert_us, upload_us;
-    bool transposed; /* it holds op(A) */
+    bool is_transposed; /* It holds op(A). */
 } staged_matrix;
 
 typedef struct {
@@ -18,7 +18,7 @@ typedef struct {
     bool b_is_a;
     convert_choice convert;
     double coo_upload_us;
-    /* By place. Only the latest format other than CSR is kept. */
+    /* These are indexed by place. Only the latest format other than CSR is kept. */
     staged_matrix csr[2], transposed[2], latest[2], b[2];
 } staging;
 
@@ -29,8 +29,8 @@ typedef struct {
 staging staging_of(const spb_problem *problem, convert_choice convert, double coo_upload_us);
 void staging_free(staging *store);
 
-/* A, or op(A) if `transposed`. The result is valid until the next call. */
-spb_status stage_a(staging *store, format_spec spec, spb_place place, bool transposed,
+/* Provides A, or op(A) if `is_transposed`. The result is valid until the next call. */
+spb_status stage_a(staging *store, format_spec spec, spb_place place, bool is_transposed,
                    const staged_matrix **staged, spb_error *error);
 
 /* `upload_us` is 0 if B took no copy of its own. */

@@ -14,8 +14,8 @@ static double setup_cost(const record *result) {
 /* Returns the fastest other case that stays with CSR on the device of `best`, or NULL. */
 static const record *plain_csr(const record_group *group, const record *best) {
     const record *fastest = NULL;
-    for (const char *const *backend = builtin_backends; *backend; backend++) {
-        const record *csr = group_csr(group, *backend, best);
+    for (const backend_traits *backend = builtin_backends; backend->name; backend++) {
+        const record *csr = group_csr(group, backend->name, best);
         if (csr && csr != best && csr->device == best->device &&
             (!fastest || csr->time_us < fastest->time_us))
             fastest = csr;
@@ -79,22 +79,21 @@ static void print_count_option(FILE *out, const char *name, int64_t count) {
 
 static void print_plan_options(FILE *out, const record *winner, const char *alg,
                                const settings *options) {
-    bool is_builtin = backend_is_builtin(winner->backend);
+    const backend_traits *backend = backend_named(winner->backend);
     fputs("Its options:", out);
-    for (int i = 0; !is_builtin && i < options->plugins.count; i++)
+    for (int i = 0; backend->is_plugin && i < options->plugins.count; i++)
         print_shell_option(out, "plugin", options->plugins.items[i]);
     print_shell_option(out, "backend", winner->backend);
     print_shell_option(out, "format", winner->format);
     print_count_option(out, "block", winner->block);
     print_count_option(out, "slice", winner->slice);
     print_shell_option(out, "alg", alg);
-    print_count_option(out, "threads",
-                       unless(winner->backend, "ref") ? winner->threads_used : NO_COUNT);
+    print_count_option(out, "threads", backend->is_plain_loop ? NO_COUNT : winner->threads_used);
     print_shell_option(out, "type", unless(winner->type, "f64"));
     print_count_option(out, "index", winner->index == 64 ? 64 : NO_COUNT);
     print_shell_option(out, "trans", unless(winner->trans, "n"));
     print_shell_option(out, "transpose", winner->transpose);
-    if (!unless(winner->backend, "cusparse"))
+    if (backend->uses_cusparse)
         print_shell_option(out, "cusparse", options->cusparse);
     fputs(options->deterministic ? " --deterministic\n" : "\n", out);
 }
@@ -113,6 +112,8 @@ static void print_winner_options(FILE *out, const record *winner, const settings
     print_shell_option(out, "alg", op ? alg : NULL);
     print_count_option(out, "nrhs", winner->layout ? winner->nrhs : NO_COUNT);
     print_shell_option(out, "layout", winner->layout);
+    print_shell_option(out, "triangle", winner->triangle);
+    print_shell_option(out, "diagonal", winner->diagonal);
     print_shell_option(out, "timing", timing);
     fputs(options->real_part ? " --real\n" : "\n", out);
 }

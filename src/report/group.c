@@ -1,5 +1,7 @@
 #include "report/group.h"
 
+#include "kernels/registry/backend.h"
+
 #include <string.h>
 
 bool is_transposed_first(const record *result) {
@@ -24,8 +26,10 @@ const record *group_next(const record_group *group, const record *result) {
 record_group group_of(const record *all, const record *end, const record *example) {
     record_group group = {.all = all, .end = end, .first = find_setting(all, end, example)};
     for (const record *result = group.first; result; result = group_next(&group, result)) {
-        if (is_default_csr(result, "cusparse") ||
-            (!group.baseline_backend && is_default_csr(result, "ref")))
+        int rank =
+            group.baseline_backend ? backend_named(group.baseline_backend)->baseline_rank : 0;
+        if (is_default_csr(result, result->backend) &&
+            backend_named(result->backend)->baseline_rank > rank)
             group.baseline_backend = result->backend;
         if (result->status == CASE_OK &&
             (!group.fastest || result->time_us < group.fastest->time_us))

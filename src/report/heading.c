@@ -37,15 +37,17 @@ static void print_operation(FILE *out, const record *results, int count) {
     while (result < results + count - 1 && result->status != CASE_OK)
         result++;
     op_facts facts = {.b_name = results->b,
+                      .triangle = results->triangle,
+                      .diagonal = results->diagonal,
                       .trans = position_in(trans_names, results->trans),
                       .is_square = results->rows == results->cols,
                       .has_counts = result->status == CASE_OK,
                       .c_nnz = result->c_nnz,
                       .products = result->products};
-    op_heading heading = {.product = ""};
+    op_heading heading = {.equation = ""};
     operations[position_in(op_names, results->op)]->describe(&facts, &heading);
-    if (heading.product[0])
-        PRINT_LABELLED(out, "Product", "%s: %s", results->op, heading.product);
+    if (heading.equation[0])
+        PRINT_LABELLED(out, "Problem", "%s: %s", results->op, heading.equation);
     if (heading.counts[0])
         PRINT_LABELLED(out, "", "%s", heading.counts);
 }

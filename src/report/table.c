@@ -1,5 +1,6 @@
 #include "report/table.h"
 
+#include "kernels/registry/backend.h"
 #include "record/doubt.h"
 
 #include <inttypes.h>
@@ -36,10 +37,7 @@ short_text variant_label(const record *result) {
 }
 
 const char *csr_label(const char *backend) {
-    return strcmp(backend, "ref") == 0    ? "the ref loop"
-           : strcmp(backend, "cpu") == 0  ? "cpu csr"
-           : strcmp(backend, "cuda") == 0 ? "cuda csr"
-                                          : "cuSPARSE CSR";
+    return backend_named(backend)->csr_title;
 }
 
 bool is_time_uncertain(const record *result) {

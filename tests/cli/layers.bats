@@ -11,8 +11,15 @@
     true
 }
 
-@test "only the operations, the kernels and their suite know one operation from another" {
+@test "only the operations and the kernels know one operation from another" {
     cd "$BATS_TEST_DIRNAME/../../src"
-    [[ $(grep -rlE 'SPB_SP(MV|MM|GEMM)|"sp(mm|gemm)"' . | grep -vE '^./(ops|kernels|check)/' | sort | xargs) == \
+    [[ $(grep -rlE 'SPB_SP(MV|MM|GEMM|SV)|"sp(mm|gemm|sv)"' . | grep -vE '^./(ops|kernels)/' | sort | xargs) == \
         "./api/build.c ./spbench.h" ]]
+}
+
+@test "the harness knows no back end by name" {
+    cd "$BATS_TEST_DIRNAME/../../src"
+    # "cusparse" is also the name of an option, a converter and a record's field.
+    run grep -rnE '"(ref|cpu|cuda)"|backend.*"cusparse"' ops plan bench check api
+    ((status == 1))
 }

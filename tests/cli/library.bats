@@ -52,7 +52,7 @@ completed() {
     source "$build/completion.bash"
     touch "some matrix.mtx"
     [[ $(completed s) == "some matrix.mtx sweep" ]]
-    [[ $(completed a.mtx --t) == "--type= --trans= --transpose= --timing= --tile= --threads=" ]]
+    [[ $(completed a.mtx --t) == "--type= --trans= --transpose= --triangle= --timing= --tile= --threads=" ]]
     [[ $(completed compare --t) == "--threshold=" ]]
     [[ $(completed sweep --lo) == "" && $(completed sweep -- --lo) == "--loops=" ]]
     [[ $(completed --timing =) == "warm cold stream" ]]

@@ -92,7 +92,7 @@ check() {
     failed ignores_beta "1 x 1" "may ignore them"
     failed overruns_y "1 x 1" "it writes past the end of y"
     failed underruns_y "0 x 0" "it writes before the start of y"
-    failed skips_empty_rows "no columns (5 x 0" "row 1 is"
+    failed skips_empty_rows "no " "5 of 5 rows are off; row 1 is"
     failed keeps_old_x "1 x 1" "it keeps an old x"
     failed only_over_nan "1 x 1" "only if y starts as NaN"
     failed writes_to_x "1 x 1" "it writes to x"

@@ -12,28 +12,28 @@
 #include <string.h>
 
 static const char usage[] =
-    "usage: conformance cpu|gpu [--quick] [--small] [--packings|--sample] [spmv|spmm|spgemm]... "
+    "usage: conformance cpu|gpu [--quick] [--small] [--packings|--sample] [OP]... "
     "[BACKEND] [FORMAT]... [TYPE]... [--alg=NAME] [--part=I/N] [--plugin=FILE]\n";
 
 typedef struct {
     bool on_gpu, only_packings, only_sample, only_small;
     suite_scope scope;
-    unsigned formats, types; /* SPB_BIT of each */
+    unsigned ops, formats, types; /* SPB_BIT of each */
     const char *backend, *alg, *plugin;
 } selection;
 
 /* A plug-in's kernels take the place of the built-in ones. */
-static spb_status find_kernels(const selection *chosen, kernel_list *found, spb_error *error) {
+static spb_status find_kernels(const selection *chosen, kernel_list *kernels, spb_error *error) {
     kernel_list all = chosen->plugin ? (kernel_list){0} : kernels_builtin();
     if (chosen->plugin)
         RETURN_IF_FAILED(plugin_load(chosen->plugin, op_check_kernel, &all, error));
     for (int i = 0; i < all.count; i++)
         if ((all.items[i]->place == SPB_DEVICE) == chosen->on_gpu &&
-            (chosen->scope.ops & SPB_BIT(all.items[i]->op)) &&
+            (chosen->ops & SPB_BIT(all.items[i]->op)) &&
             (chosen->formats & SPB_BIT(all.items[i]->format)) &&
             (!chosen->alg || strcmp(all.items[i]->alg, chosen->alg) == 0) &&
             (!chosen->backend || strcmp(all.items[i]->backend, chosen->backend) == 0))
-            found->items[found->count++] = all.items[i];
+            kernels->items[kernels->count++] = all.items[i];
     return SPB_OK;
 }
 
@@ -53,7 +53,7 @@ static bool parse_selection(int argc, char **argv, selection *chosen) {
         else if (strcmp(argv[i], "--packings") == 0)
             chosen->only_packings = true;
         else if (text_to_choice(argv[i], op_names, &choice, &ignored) == SPB_OK)
-            chosen->scope.ops |= SPB_BIT(choice);
+            chosen->ops |= SPB_BIT(choice);
         else if (strncmp(argv[i], "--part=", 7) == 0)
             part = argv[i] + 7;
         else if (strncmp(argv[i], "--alg=", 6) == 0)
@@ -64,11 +64,11 @@ static bool parse_selection(int argc, char **argv, selection *chosen) {
             chosen->formats |= SPB_BIT(choice);
         else if (text_to_choice(argv[i], type_names, &choice, &ignored) == SPB_OK)
             chosen->types |= SPB_BIT(choice);
-        else if (text_to_choice(argv[i], builtin_backends, &choice, &ignored) == SPB_OK)
+        else if (!backend_named(argv[i])->is_plugin)
             chosen->backend = argv[i];
         else
             return false;
-    chosen->scope.ops = chosen->scope.ops ? chosen->scope.ops : ~0U;
+    chosen->ops = chosen->ops ? chosen->ops : ~0U;
     chosen->formats = chosen->formats ? chosen->formats : ~0U;
     chosen->types = chosen->types ? chosen->types : SPB_ALL_TYPES;
     return text_to_part(part, &chosen->scope.part, &chosen->scope.parts, &ignored) == SPB_OK;
@@ -85,11 +85,11 @@ static void show_progress(const char *activity, double fraction) {
     said_us = machine_now_us();
 }
 
-static void print_finding(void *context, const finding *found) {
+static void print_finding(void *context, const finding *note) {
     (void)context;
-    printf("%s %s %s %s%s%s: %s\n", found->is_failure ? "FAIL" : "NOTE", found->kernel->backend,
-           format_names[found->kernel->format], found->kernel->alg, found->problem[0] ? ", " : "",
-           found->problem, found->why.message);
+    printf("%s %s %s %s%s%s: %s\n", note->is_failure ? "FAIL" : "NOTE", note->kernel->backend,
+           format_names[note->kernel->format], note->kernel->alg, note->problem[0] ? ", " : "",
+           note->problem, note->why.message);
 }
 
 static bool has_packing(const spb_kernel *kernel, packing_kind packing) {
@@ -103,57 +103,57 @@ static bool has_packing(const spb_kernel *kernel, packing_kind packing) {
 }
 
 /* Values that a layout was meant to pack, and did not, have shown nothing. */
-static void require_packings(suite *tally) {
+static void require_packings(suite *tests) {
     int reached = 0;
-    for (int i = 0; i < tally->kernels.count; i++)
+    for (int i = 0; i < tests->kernels.count; i++)
         for (int at = 0; at < PACKINGS * TYPE_COUNT; at++) {
-            const spb_kernel *kernel = tally->kernels.items[i];
+            const spb_kernel *kernel = tests->kernels.items[i];
             packing_kind packing = at / TYPE_COUNT;
             spb_type type = at % TYPE_COUNT;
             if (!has_packing(kernel, packing) || !packing_suits(packing, type) ||
-                !(kernel->types & tally->types & SPB_BIT(type)))
+                !(kernel->types & tests->types & SPB_BIT(type)))
                 continue;
-            if (tally->packed_types[i][packing] & SPB_BIT(type)) {
+            if (tests->results[i].packed_types[packing] & SPB_BIT(type)) {
                 reached++;
                 continue;
             }
-            tally->failures++;
+            tests->failures++;
             printf("FAIL %s packed %s never reached %s in %s\n", kernel->backend, kernel->alg,
                    packing_names[packing], type_names[type]);
         }
     printf("conformance: %d combinations of layout, packing and type were reached\n", reached);
 }
 
-static spb_status check_own_shapes(suite *tally, suite_scope scope, bool only_small,
+static spb_status check_own_shapes(suite *tests, suite_scope scope, bool only_small,
                                    spb_error *error) {
     suite_scope one_shape = scope;
     one_shape.parts = shape_count();
     for (; one_shape.part <= shape_count(); one_shape.part += scope.parts)
         if (!only_small || !shape_is_large((int)one_shape.part - 1))
             RETURN_IF_FAILED(
-                check_shapes(tally, one_shape, &(observer){.progress = show_progress}, error));
+                check_shapes(tests, one_shape, &(observer){.progress = show_progress}, error));
     return SPB_OK;
 }
 
 /* Of several parts, the last has the packings and the coverage, and the others share the shapes. */
-static spb_status run_stages(suite *tally, const selection *chosen, spb_error *error) {
+static spb_status run_stages(suite *tests, const selection *chosen, spb_error *error) {
     if (chosen->only_sample)
-        return check_sample(tally, chosen->scope, error);
+        return check_sample(tests, chosen->scope, error);
     suite_scope shapes = chosen->scope;
     shapes.parts -= shapes.parts > 1;
     if (!chosen->only_packings && shapes.part <= shapes.parts)
-        RETURN_IF_FAILED(check_own_shapes(tally, shapes, chosen->only_small, error));
+        RETURN_IF_FAILED(check_own_shapes(tests, shapes, chosen->only_small, error));
     if (chosen->scope.part < chosen->scope.parts)
         return SPB_OK;
-    RETURN_IF_FAILED(check_packings(tally, chosen->scope.quick, error));
-    if (!tally->gpu_is_lost)
-        require_packings(tally);
+    RETURN_IF_FAILED(check_packings(tests, chosen->scope.quick, error));
+    if (!tests->gpu_is_lost)
+        require_packings(tests);
     if (chosen->only_packings)
         return SPB_OK;
-    RETURN_IF_FAILED(complete_coverage(tally, error));
+    RETURN_IF_FAILED(complete_coverage(tests, error));
     int passed = 0;
-    for (int i = 0; i < tally->kernels.count; i++)
-        passed += tally->passed[i];
+    for (int i = 0; i < tests->kernels.count; i++)
+        passed += tests->results[i].passed;
     printf("conformance: %d combinations of kernel, type, index, transpose and layout passed\n",
            passed);
     return SPB_OK;
@@ -165,24 +165,25 @@ int main(int argc, char **argv) {
         fputs(usage, stderr);
         return 2;
     }
-    static suite tally;
-    tally.types = chosen.types;
-    tally.report = print_finding;
-    tally.check_conversions = chosen.on_gpu ? check_converters : NULL;
-    settings wanted = {.backends = {1, {"cpu"}}};
+    static suite tests;
+    tests.types = chosen.types;
+    tests.report = print_finding;
+    bool converts = chosen.on_gpu && (chosen.only_sample || (chosen.ops & SPB_BIT(SPB_SPMV)));
+    tests.on_shape = converts ? check_converters : NULL;
+    settings options = {.backends = {1, {"cpu"}}};
     if (chosen.on_gpu)
-        snprintf(wanted.backends.items[0], LONGEST_NAME, "%s",
+        snprintf(options.backends.items[0], LONGEST_NAME, "%s",
                  chosen.backend ? chosen.backend : "cusparse");
 
     spb_error error;
     setvbuf(stdout, NULL, _IOLBF, 0);
-    spb_status status = find_kernels(&chosen, &tally.kernels, &error);
+    spb_status status = find_kernels(&chosen, &tests.kernels, &error);
     if (status == SPB_OK)
-        status = platform_open(&tally.machine, &wanted, &tally.kernels, &error);
+        status = platform_open(&tests.machine, &options, &tests.kernels, &error);
     if (status == SPB_OK)
-        status = run_stages(&tally, &chosen, &error);
-    platform_close(&tally.machine);
-    if (status == SPB_OK && tally.gpu_is_lost)
+        status = run_stages(&tests, &chosen, &error);
+    platform_close(&tests.machine);
+    if (status == SPB_OK && tests.gpu_is_lost)
         status = FAIL(&error, SPB_FAILED, "the GPU is lost, so the suite has stopped");
     if (status != SPB_OK) {
         fprintf(stderr, "conformance: %s\n", error.message);
@@ -190,7 +191,7 @@ int main(int argc, char **argv) {
     }
     printf("conformance: %d kernels, %d shapes, %d checks, %d other candidates, %d declined, %d "
            "failed\n",
-           tally.kernels.count, shape_count(), tally.checks, tally.other_candidates, tally.declined,
-           tally.failures);
-    return tally.failures > 0 || tally.checks == 0;
+           tests.kernels.count, shape_count(), tests.checks, tests.other_candidates, tests.declined,
+           tests.failures);
+    return tests.failures > 0 || tests.checks == 0;
 }

@@ -4,6 +4,6 @@
 #include "check/suite.h"
 
 /* Runs the fewest problems that launch every GPU kernel, for the sanitizers, which are slow. */
-spb_status check_sample(suite *tally, suite_scope scope, spb_error *error);
+spb_status check_sample(suite *tests, suite_scope scope, spb_error *error);
 
 #endif

@@ -130,6 +130,8 @@ SIGNATURE(spb_run,
 PIN(SPB_KERNEL_ANY_COLUMNS == 32 && sizeof(spb_sparse_view) == 80);
 AT(spb_problem, ldx, 128);
 AT(spb_problem, ldy, 136);
+AT(spb_problem, is_upper, 144);
+PIN(SPB_SPSV == 3);
 AT(spb_plan, holds_values, 94);
 AT(spb_kernel, update, 72);
 AT(spb_kernel, read_values, 80);

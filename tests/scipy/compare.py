@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 import scipy.io
 import scipy.sparse
+import scipy.sparse.linalg
 
 TOLERANCE = 1e-12
 MOST_PRODUCTS = 100_000_000  # beyond this, the default B is thinned
@@ -24,6 +25,7 @@ FORMATS = {
     "spmv": ["csr", "csc", "coo", "sell", "bsr", "tuned"],
     "spmm": ["csr", "csc", "coo", "bsr"],
     "spgemm": ["csr"],
+    "spsv": [],
 }
 
 
@@ -34,6 +36,7 @@ class Check:
     backend: str
     format: str
     layout: str
+    is_lower: bool
 
 
 def load(path: Path) -> Any:
@@ -46,12 +49,17 @@ def load(path: Path) -> Any:
 
 
 def checks_for(turn: int, is_complex: bool) -> Iterator[Check]:
-    """Every operation and transpose, on ref or cpu. Formats and layouts take turns."""
+    """Every operation and transpose, on ref or cpu. Formats, layouts and triangles take turns."""
     for op, formats in FORMATS.items():
         kernels = [("ref", "csr")] + [("cpu", name) for name in formats]
         for step, trans in enumerate("nth" if is_complex else "nt"):
             backend, name = kernels[(turn + step) % len(kernels)]
-            yield Check(op, trans, backend, name, ["row", "col"][(turn // 2 + step) % 2])
+            layout = ["row", "col"][(turn // 2 + step) % 2]
+            yield Check(op, trans, backend, name, layout, turn % 2 == 0)
+
+
+def transposed(matrix: Any, trans: str) -> Any:
+    return {"n": matrix, "t": matrix.T, "h": matrix.conj().T}[trans].tocsr()
 
 
 def with_values(matrix: Any, values: Any) -> Any:
@@ -81,8 +89,20 @@ def sparse_agrees(got: Any, a: Any, b: Any) -> bool:
     return bool(np.all(excess.data <= 0))
 
 
+def solve_agrees(command: list[str], matrix: Any, check: Check, x: Any, saved: Path) -> bool:
+    """A dominant diagonal keeps the forward error small, so the solutions can be compared."""
+    is_lower = check.is_lower
+    part = scipy.sparse.tril(matrix, -1) if is_lower else scipy.sparse.triu(matrix, 1)
+    part = transposed(part, check.trans)
+    system = (part + scipy.sparse.diags_array(1 + abs(part).sum(axis=1))).tocsr()
+    y = scipy.sparse.linalg.spsolve_triangular(system, x, lower=is_lower == (check.trans == "n"))
+    options = [f"--triangle={'lower' if is_lower else 'upper'}", "--diagonal=dominant"]
+    subprocess.run(command + options, check=True, stdout=subprocess.DEVNULL)
+    return bool(np.all(abs(scipy.io.mmread(saved) - y) <= TOLERANCE * abs(y).max()))
+
+
 def agrees(command: list[str], matrix: Any, check: Check, work: Path) -> bool:
-    a = {"n": matrix, "t": matrix.T, "h": matrix.conj().T}[check.trans].tocsr()
+    a = transposed(matrix, check.trans)
     saved = work / "result.mtx"
     command = [
         *command,
@@ -103,10 +123,12 @@ def agrees(command: list[str], matrix: Any, check: Check, work: Path) -> bool:
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         return sparse_agrees(load(saved), a, b)
 
-    parts = np.random.default_rng(1).uniform(-1, 1, (2, a.shape[1], 1 if check.op == "spmv" else 5))
+    parts = np.random.default_rng(1).uniform(-1, 1, (2, a.shape[1], 5 if check.op == "spmm" else 1))
     x = parts[0] + 1j * parts[1] if np.iscomplexobj(a) else parts[0]
     scipy.io.mmwrite(work / "x.mtx", x)
     command.append(f"--x={work / 'x.mtx'}")
+    if check.op == "spsv":
+        return solve_agrees(command, matrix, check, x, saved)
     if check.op == "spmm":
         command += [f"--nrhs={x.shape[1]}", f"--layout={check.layout}"]
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
@@ -121,6 +143,8 @@ def main(spbench: str, folder: Path) -> int:
         for turn, path in enumerate(paths):
             matrix = load(path)
             for check in checks_for(turn, np.iscomplexobj(matrix)):
+                if check.op == "spsv" and matrix.shape[0] != matrix.shape[1]:
+                    continue
                 count += 1
                 if not agrees([spbench, str(path)], matrix, check, Path(work)):
                     failures += 1

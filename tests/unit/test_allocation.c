@@ -280,7 +280,8 @@ static void converting_and_running(void **state) {
         {"--format=coo", "--index=64"},       {"--format=sell", "--type=f32"},
         {"--format=bsr", "--block=auto"},     {"--format=tuned", "--trans=t"},
         {"--op=spmm", "--format=csc,bsr"},    {"--op=spgemm", "--backend=ref,cpu"},
-        {"--reorder=none,rcm", "--type=f16"}, {"--x=tests/data/four_x.mtx", "--backend=ref"}};
+        {"--reorder=none,rcm", "--type=f16"}, {"--x=tests/data/four_x.mtx", "--backend=ref"},
+        {"--op=spsv", "--backend=ref"}};
     (void)state;
     allocation_limit(24 << 20); /* or each run would spend its time on the bandwidth probe */
     for (size_t i = 0; i < sizeof choices / sizeof *choices; i++) {

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/random.h"
-#include "ops/dense_input.h"
+#include "ops/dense_inputs.h"
 #include "options/values.h"
 
 #include <inttypes.h>

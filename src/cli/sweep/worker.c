@@ -53,7 +53,7 @@ static spb_status run_job(const worker_setup *setup, const sweep_job *job, int s
                           spb_error *error) {
     invocation call;
     platform machine;
-    benchmark bench = {.wanted = &call.wanted,
+    benchmark bench = {.options = &call.wanted,
                        .machine = &machine,
                        .watcher = &console,
                        .deliver = send_record,

@@ -4,13 +4,13 @@
 
 enum { PLUGIN_ACTIVITY_BYTES = 512 };
 
-/* For a parent process that shares the memory, and outlives a crash. It must be zeroed. */
+/* Keeps the text in zeroed memory that a parent process shares, and can read after a crash. */
 void plugin_activity_keep_in(char room[PLUGIN_ACTIVITY_BYTES]);
 
 void plugin_activity_begin(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void plugin_activity_end(void);
 
-/* Empty while there is none. A signal handler may call this. */
+/* The text is empty while no plug-in is at work. A signal handler may call this. */
 const char *plugin_activity(void);
 
 #endif

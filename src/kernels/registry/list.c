@@ -6,7 +6,7 @@
 #include <pthread.h>
 #include <string.h>
 
-extern const spb_kernel ref_kernels[], ref_spmm_kernels[], ref_spgemm_kernels[];
+extern const spb_kernel ref_kernels[], ref_spmm_kernels[], ref_spgemm_kernels[], ref_spsv_kernels[];
 extern const spb_kernel cpu_row_kernels[], cpu_csc_kernels[], cpu_sell_kernels[];
 extern const spb_kernel cpu_spgemm_kernels[];
 extern const spb_kernel cusparse_spmv_kernels[], cusparse_spmv_op_kernels[],
@@ -14,18 +14,26 @@ extern const spb_kernel cusparse_spmv_kernels[], cusparse_spmv_op_kernels[],
 extern const spb_kernel cusparse_spmm_kernels[], cusparse_spgemm_kernels[];
 const spb_kernel *cuda_kernels(void);
 
-const char *const builtin_backends[] = {"ref", "cpu", "cusparse", "cuda", NULL};
-
 static kernel_list builtin;
 
 static void list_builtin(void) {
     const spb_kernel *const families[] = {
-        ref_kernels,           ref_spmm_kernels,         ref_spgemm_kernels,
-        cpu_kernels(),         cpu_row_kernels,          cpu_csc_kernels,
-        cpu_sell_kernels,      cpu_spgemm_kernels,
+        ref_kernels,
+        ref_spmm_kernels,
+        ref_spgemm_kernels,
+        ref_spsv_kernels,
+        cpu_kernels(),
+        cpu_row_kernels,
+        cpu_csc_kernels,
+        cpu_sell_kernels,
+        cpu_spgemm_kernels,
 #ifdef SPB_HAVE_CUDA
-        cusparse_spmv_kernels, cusparse_spmv_op_kernels, cusparse_bsrmv_kernels,
-        cusparse_spmm_kernels, cusparse_spgemm_kernels,  cuda_kernels(),
+        cusparse_spmv_kernels,
+        cusparse_spmv_op_kernels,
+        cusparse_bsrmv_kernels,
+        cusparse_spmm_kernels,
+        cusparse_spgemm_kernels,
+        cuda_kernels(),
 #endif
     };
     for (int i = 0; i < COUNT_OF(families); i++)
@@ -43,11 +51,11 @@ void kernels_add(kernel_list *list, const spb_kernel *family) {
         list->items[list->count++] = family;
 }
 
-bool backend_is_builtin(const char *backend) {
-    for (int i = 0; builtin_backends[i]; i++)
-        if (strcmp(builtin_backends[i], backend) == 0)
-            return true;
-    return false;
+spb_place backend_place(const kernel_list *list, const char *backend) {
+    for (int i = 0; i < list->count; i++)
+        if (strcmp(list->items[i]->backend, backend) == 0)
+            return list->items[i]->place;
+    return backend_named(backend)->place;
 }
 
 bool kernels_starts_backend(const kernel_list *list, int at) {

@@ -2,7 +2,7 @@
 #ifndef KERNELS_REGISTRY_LIST_H
 #define KERNELS_REGISTRY_LIST_H
 
-#include "spbench.h"
+#include "kernels/registry/backend.h"
 
 enum { MOST_KERNELS = 320 };
 
@@ -11,11 +11,6 @@ typedef struct {
     const spb_kernel *items[MOST_KERNELS];
 } kernel_list;
 
-/* The back ends of a full build, in the order of the table. Ends with NULL. */
-extern const char *const builtin_backends[];
-
-bool backend_is_builtin(const char *backend);
-
 kernel_list kernels_builtin(void);
 
 /* A family is an array that ends with an empty kernel. */
@@ -23,5 +18,8 @@ void kernels_add(kernel_list *list, const spb_kernel *family);
 
 /* Whether the kernel at `at` is its back end's first. */
 bool kernels_starts_backend(const kernel_list *list, int at);
+
+/* Where a back end runs, even if this build lacks its kernels. */
+spb_place backend_place(const kernel_list *list, const char *backend);
 
 #endif

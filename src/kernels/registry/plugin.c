@@ -91,7 +91,7 @@ static spb_status check_fields(const spb_kernel *kernel, spb_error *error) {
         return FAIL(error, SPB_BAD_INPUT,
                     "`backend` and `alg` must each be 1 to %d letters, digits, '_', '-' or '.'",
                     LONGEST_KERNEL_NAME);
-    if (backend_is_builtin(kernel->backend))
+    if (!kernel_is_plugin(kernel))
         return FAIL(error, SPB_BAD_INPUT, "the back end '%s' is spbench's own", kernel->backend);
     if (strcmp(kernel->alg, "default") == 0 || strcmp(kernel->alg, "all") == 0)
         return FAIL(error, SPB_BAD_INPUT, "`alg` cannot be '%s'", kernel->alg);

@@ -1,0 +1,24 @@
+/* Times one mode of a case, and reads the GPU's clocks and energy beside it. */
+#ifndef BENCH_OBSERVATION_H
+#define BENCH_OBSERVATION_H
+
+#include "bench/platform.h"
+#include "measure/energy.h"
+#include "record/record.h"
+
+typedef struct {
+    measurement time;
+    gpu_clocks clocks;
+    energy_use energy;
+    bool lacks_energy; /* The GPU's counter failed or stood still. */
+
+    nvml_device gpu; /* It is NULL for work on the host. */
+    double read_at_us;
+} observation;
+
+/* `first_us` is about the time of one call. */
+spb_status observe(const platform *machine, const settings *options, timed_path *path,
+                   double first_us, observation *self, spb_error *error);
+void observation_record(const observation *self, record *result);
+
+#endif
