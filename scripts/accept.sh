@@ -37,48 +37,21 @@ gen:grid,n=24x24x24,points=27,dof=4 --format=csr --op=spmm --nrhs=16 --type=f64,
 EOF
 }
 
-parse_arguments() {
-    while (($#)) && [[ $1 != -- ]]; do
-        used=1
-        case ${1%%=*} in
-        --baseline | --results | --set | --timeout | --threshold | --mean)
-            read_option "$@"
-            option[$name]=$value
-            ;;
-        --gpus)
-            read_option "$@"
-            read_gpu_list "$value"
-            ;;
-        --strict) compare_options+=("$1") ;;
-        --help | -h) usage && exit ;;
-        *) die 2 "unknown argument '$1'; see --help" ;;
-        esac
-        shift "$used"
-    done
-    benchmark_options=("${@:2}")
-    compare_options+=("--threshold=${option[--threshold]}" "--mean=${option[--mean]}")
-}
-
-gpus_of_baseline() {
-    local file
-    [[ -d ${option[--baseline]} ]] || return 0
-    for file in "${option[--baseline]}"/gpu-*.jsonl; do
-        [[ ! $file =~ /gpu-(0|[1-9][0-9]{0,3})\.jsonl$ ]] || echo "${BASH_REMATCH[1]}"
-    done
-}
-
-# Sets `model` and `backends`, and `gpus` unless the user has.
+# Sets `model` and `backends`, and `gpus` to those that must be there.
 survey_node() {
-    local listing number description
-    listing=$("$SPBENCH" list) || exit
-    while read -r _ number description; do
-        model[number]=${description%%, sm_*}
-    done < <(grep '^GPU [0-9]' <<<"$listing")
-    ((${#model[@]})) || die 4 "there is no GPU: $(sed -n 's/^GPU *none: //p' <<<"$listing")"
-    ((${#gpus[@]})) || mapfile -t gpus < <(printf '%s\n' "${!model[@]}" && gpus_of_baseline)
+    local listing number numbers=() name file
+    listing=$("$SPBENCH" list --fields=device,gpu) || exit
+    [[ -n $listing ]] || die 4 "there is no GPU; spbench list says why"
+    while IFS=$'\t' read -r number name; do
+        model[number]=$name numbers+=("$number")
+    done <<<"$listing"
+    for file in ${option[--baseline]:+"${option[--baseline]}"/gpu-*.jsonl}; do
+        [[ ! $file =~ /gpu-(0|[1-9][0-9]{0,3})\.jsonl$ ]] || numbers+=("${BASH_REMATCH[1]}")
+    done
+    ((${#gpus[@]})) || gpus=("${numbers[@]}")
     mapfile -t gpus < <(printf '%s\n' "${gpus[@]}" | sort -nu)
     backends=cusparse,cuda
-    if grep -q '^cuSPARSE *none' <<<"$listing" && [[ ${benchmark_options[*]} != *--cusparse* ]]; then
+    if [[ -z $("$SPBENCH" list --fields=cusparse) && ${benchmark_options[*]} != *--cusparse* ]]; then
         say "cuSPARSE was not found, so only spbench's own kernels run"
         backends=cuda
     fi
@@ -88,10 +61,6 @@ baseline_of() {
     local baseline=${option[--baseline]}
     [[ ! -d $baseline ]] || baseline+=/gpu-$1.jsonl
     printf '%s\n' "$baseline"
-}
-
-compare() {
-    "$SPBENCH" compare "${compare_options[@]}" "$@"
 }
 
 # Finds what would otherwise fail only after the GPUs have run.
@@ -115,20 +84,10 @@ check_files() {
     done
 }
 
-# The cases that should have run and did not, or that gave a wrong result.
+# Prints the cases that should have run and did not, or that gave a wrong result.
 faults_of() {
-    awk "$awk_field"'
-        field("status") !~ /^(ok|unsupported)$/ || field("backend") == "" {
-            print field("status"), field("matrix"), field("backend"), field("format"),
-                field("type") ":", field("reason")
-        }' <"$work/gpu-$1.jsonl"
-}
-
-identity_of() {
-    awk "$awk_field"'
-        field("gpu_uuid") field("gpu_pci") != "" {
-            printf ", %s, %s", field("gpu_pci"), field("gpu_uuid"); exit
-        }' <"$work/gpu-$1.jsonl"
+    fields status,matrix,backend,format,type,reason "$1" | awk -F '\t' '
+        $1 !~ /^(ok|unsupported)$/ || $3 == "-" { print $1, $2, $3, $4, $5 ":", $6 }'
 }
 
 # Replaces the GPU's records, and gives it a verdict if the run was not sound. With
@@ -139,84 +98,72 @@ measure() {
     verdict[gpu]=
     CUDA_VISIBLE_DEVICES=$(device_of_gpu "$gpu") "$SPBENCH" sweep --results="$records" \
         --timeout="${option[--timeout]}" "$set" -- --backend="$backends" --deterministic \
-        --max-time=0.25 "${benchmark_options[@]}" 2>"$work/said" || status=$?
-    ((status != 2)) || { cat "$work/said" >&2 && exit 2; }
+        --max-time=0.25 "${benchmark_options[@]}" 2>"$work/messages" || status=$?
+    ((status != 2)) || { cat "$work/messages" >&2 && exit 2; }
     say "GPU $gpu took $((SECONDS - start)) s"
-    identity[gpu]=${identity[gpu]:-$(identity_of "$gpu")}
-    details[gpu]=$(faults_of "$gpu")
+    identity[gpu]=${identity[gpu]:-$(fields gpu_pci,gpu_uuid "$records" | sed -n '1 { s/^/, /; s/\t/, /p }')}
+    details[gpu]=$(faults_of "$records")
     if [[ $'\n'${details[gpu]} == *$'\n'wrong\ * ]]; then
         verdict[gpu]="WRONG: a result is not right"
     elif [[ -n ${details[gpu]} ]] || ((status)); then
         verdict[gpu]="FAILED: not every case could run"
-        details[gpu]=${details[gpu]:-$(<"$work/said")}
+        details[gpu]=${details[gpu]:-$(<"$work/messages")}
     fi
     unsound[gpu]=${verdict[gpu]:+yes}
 }
 
-# is_faster GPU OTHER, by the geometric mean.
-is_faster() {
-    [[ $("$SPBENCH" compare "$work/gpu-$2.jsonl" "$work/gpu-$1.jsonl") == *"old time: 0."* ]]
+# mean_ratio OLD NEW: prints the geometric mean of NEW's times over OLD's, or - if there is none.
+mean_ratio() {
+    "$SPBENCH" compare --fields=mean_ratio -- "$1" "$2" 2>/dev/null || true
 }
 
-# The fastest other GPU of its model that ran soundly, if any. A median would hide a slow majority.
+# Prints the fastest other GPU of this model that ran soundly. A median would hide a slow majority.
 fastest_sibling() {
     local other fastest=
     for other in "${gpus[@]}"; do
-        [[ $other != "$1" && ${model[other]-} == "${model[$1]}" ]] || continue
-        [[ -z ${unsound[other]} ]] || continue
-        if [[ -z $fastest ]] || is_faster "$other" "$fastest"; then
-            fastest=$other
-        fi
+        [[ $other != "$1" && ${model[other]-} == "${model[$1]}" && -z ${unsound[other]} ]] || continue
+        [[ -n $fastest && $(mean_ratio "$work"/gpu-{"$fastest","$other"}.jsonl) != 0.* ]] || fastest=$other
     done
     printf '%s' "$fastest"
 }
 
-# Sets the GPU's `reference`, and the `rival` that names it.
-choose_reference() {
-    local sibling
-    if [[ -n ${option[--baseline]} ]]; then
-        reference[$1]=$(baseline_of "$1") rival="the baseline"
-    else
-        sibling=$(fastest_sibling "$1")
-        reference[$1]=${sibling:+$work/gpu-$sibling.jsonl} rival="GPU $sibling"
-    fi
-}
-
+# Sets the GPU's `reference`, `verdict` and `details`.
 judge_speed() {
-    local gpu=$1 status=0 said times other_model
-    choose_reference "$gpu"
-    details[gpu]=
-    if [[ -z ${reference[gpu]} ]]; then
-        verdict[gpu]="right, but without a sibling or a --baseline its speed is not judged"
-        return
+    local gpu=$1 records=$work/gpu-$1.jsonl reference_name="the baseline" code=0 sibling times inconclusive other_model
+    reference[gpu]=$(baseline_of "$gpu") details[gpu]=
+    if [[ -z ${option[--baseline]} ]]; then
+        sibling=$(fastest_sibling "$gpu")
+        reference[gpu]=${sibling:+$work/gpu-$sibling.jsonl} reference_name="GPU $sibling"
     fi
-    said=$(compare -- "${reference[gpu]}" "$work/gpu-$gpu.jsonl" 2>&1) || status=$?
-    times="$(sed -n 's/^Geometric mean.*: \([^ ]*\) over.*/\1/p' <<<"$said") times as long as $rival"
-    case $status in
-    0) verdict[gpu]="ok: $times" ;;
-    3) verdict[gpu]="SLOW: $times" ;;
-    4) verdict[gpu]="FAILED: its times are too uncertain to compare with $rival" ;;
-    *) verdict[gpu]="FAILED: it lacks cases that $rival has" ;;
+    verdict[gpu]="right, but without a sibling or a --baseline its speed is not judged"
+    [[ -n ${reference[gpu]} ]] || return 0
+    details[gpu]=$(compare -- "${reference[gpu]}" "$records" 2>&1) || code=$?
+    times=$(mean_ratio "${reference[gpu]}" "$records" | LC_ALL=C awk '{ printf "%.3f", $1 }')
+    case $code in
+    0) verdict[gpu]="ok: $times times as long as $reference_name" details[gpu]= ;;
+    3) verdict[gpu]="SLOW: $times times as long as $reference_name" ;;
+    4) verdict[gpu]="FAILED: its times are too uncertain to compare with $reference_name" ;;
+    *) verdict[gpu]="FAILED: it lacks cases that $reference_name has" ;;
     esac
-    [[ ! $said =~ $'\n'([0-9]+\ inconclusive), ]] || verdict[gpu]+=", with ${BASH_REMATCH[1]}"
-    other_model=$(awk "$awk_field"'field("gpu") != "" { print field("gpu"); exit }' <"${reference[gpu]}")
+    inconclusive=$(compare --fields=verdict -- "${reference[gpu]}" "$records" 2>/dev/null | grep -cx inconclusive) || true
+    ((inconclusive == 0)) || verdict[gpu]+=", with $inconclusive inconclusive"
+    other_model=$(fields gpu "${reference[gpu]}" | sed -n 1p)
     [[ ${other_model:-${model[gpu]}} == "${model[gpu]}" ]] || verdict[gpu]+=", which is of another model: $other_model"
-    [[ -z ${ran_again[gpu]-} || ${verdict[gpu]} != ok* ]] || verdict[gpu]+=", after a slow first run"
-    ((status == 0)) || details[gpu]=$said
+    [[ -z ${ran_again[gpu]-} || $code != 0 ]] || verdict[gpu]+=", after a slow first run"
 }
 
 # One process can be slow by chance, so a GPU is called slow only if a second run is too. That run
 # may change the others' reference, so all are judged anew until none has to run again.
 judge_all() {
-    local gpu seem_slow
+    local gpu suspects
     while :; do
-        seem_slow=()
+        suspects=()
         for gpu in "${gpus[@]}"; do
             [[ -n ${unsound[gpu]} ]] || judge_speed "$gpu"
-            [[ ${verdict[gpu]} != SLOW* || -n ${ran_again[gpu]-} ]] || seem_slow+=("$gpu")
+            [[ ${verdict[gpu]} != SLOW* || -n ${ran_again[gpu]-} ]] || suspects+=("$gpu")
         done
-        ((${#seem_slow[@]})) || return 0
-        for gpu in "${seem_slow[@]}"; do
+        ((${#suspects[@]})) || return 0
+        for gpu in "${suspects[@]}"; do
             say "GPU $gpu seems slow, and runs again"
             ran_again[gpu]=yes
             measure "$gpu"
@@ -228,45 +175,25 @@ title_of() {
     printf 'GPU %s: %s%s' "$1" "${model[$1]:-absent}" "${identity[$1]-}"
 }
 
-# Bytes outside ASCII go, since a message that was cut short may hold half a character.
-xml_text() {
-    LC_ALL=C tr -c '\n -~' '?' <<<"$1" | sed 's/&/\&amp;/g; s/</\&lt;/g; s/>/\&gt;/g; s/"/\&quot;/g'
-}
-
-# What a dashboard must show for a GPU whose verdict comes from no comparison.
-junit_of_verdict() {
-    local failure=
-    [[ ! ${verdict[$1]} =~ ^(WRONG|FAILED) ]] ||
-        failure="<failure message=\"$(xml_text "${verdict[$1]}")\">$(xml_text "${details[$1]-}")</failure>"
-    cat <<EOF
-<?xml version="1.0" encoding="UTF-8"?>
-<testsuites><testsuite name="$(xml_text "${option[--results]}/gpu-$1.jsonl")" hostname="$(xml_text "$HOSTNAME")" tests="1" failures="$((${#failure} > 0))">
-<testcase classname="$(xml_text "$(title_of "$1")")" name="every case runs and is right">$failure</testcase>
-</testsuite></testsuites>
-EOF
-}
-
-# From the kept records, whose names are the same in every run.
+# Compares the kept records, whose names are the same in every run. A GPU that has no reference is
+# compared with itself.
 junit_of() {
-    local kept=${option[--results]}
-    if [[ ${verdict[$1]} =~ ^(WRONG|FAILED) || -z ${reference[$1]} ]]; then
-        junit_of_verdict "$1"
-    else
-        compare --output=junit -- "${reference[$1]/#"$work"/"$kept"}" "$kept/gpu-$1.jsonl" 2>/dev/null || (($? == 3))
-    fi
+    local gpu=$1 records=${option[--results]}/gpu-$1.jsonl old=${reference[$1]-} failure=
+    [[ -f $records ]] || records=/dev/null
+    [[ ! ${verdict[gpu]} =~ ^(WRONG|FAILED) ]] || failure="$(title_of "$gpu"): ${verdict[gpu]}. ${details[gpu]-}"
+    [[ -z ${unsound[gpu]} && -n $old ]] || old=$records
+    compare --output=junit ${failure:+"--failure=${failure//$'\n'/; }"} \
+        -- "${old/#"$work"/"${option[--results]}"}" "$records" 2>/dev/null || (($? == 1 || $? == 3))
 }
 
 keep_results() {
-    local gpu kept=${option[--results]}
+    local gpu folder=${option[--results]}
     for gpu in "${gpus[@]}"; do
-        if [[ -s $work/gpu-$gpu.jsonl ]]; then
-            cp -- "$work/gpu-$gpu.jsonl" "$kept/" || return
-        else
-            rm -f -- "$kept/gpu-$gpu.jsonl" || return
-        fi
+        rm -f -- "$folder/gpu-$gpu.jsonl" || return
+        [[ ! -s $work/gpu-$gpu.jsonl ]] || cp -- "$work/gpu-$gpu.jsonl" "$folder/" || return
     done
     for gpu in "${gpus[@]}"; do
-        junit_of "$gpu" >"$kept/gpu-$gpu.xml" || return
+        junit_of "$gpu" >"$folder/gpu-$gpu.xml" || return
     done
 }
 
@@ -286,10 +213,11 @@ conclude() {
     echo "$((${#gpus[@]} - ${#refused[@]})) of ${#gpus[@]} accepted${refused[*]:+; not: ${refused[*]}}"
 }
 
-declare -A option=([--baseline]="" [--results]="" [--set]="" [--timeout]=25 [--threshold]=10 [--mean]=5)
-gpus=() model=() identity=() unsound=() ran_again=() verdict=() details=() reference=()
-compare_options=() status=0
-parse_arguments "$@"
+declare -A option=([--gpus]="" [--baseline]="" [--results]="" [--set]="" [--timeout]=25
+    [--threshold]=10 [--mean]=5 [--strict]="")
+gpus=() model=() identity=() unsound=() ran_again=() verdict=() details=() reference=() status=0
+read_arguments "$@"
+[[ -z ${option[--gpus]} ]] || read_gpu_list "${option[--gpus]}"
 find_spbench
 survey_node
 check_files
@@ -299,7 +227,7 @@ set=${option[--set]:-$work/usual.set}
 [[ $set == /* ]] || set=./$set
 usual_set >"$work/usual.set"
 
-# One at a time, so that none disturbs another's host threads.
+# The GPUs run one at a time, so that none disturbs another's host threads.
 for gpu in "${gpus[@]}"; do
     if [[ -n ${model[gpu]-} ]]; then
         measure "$gpu"

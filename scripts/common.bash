@@ -1,4 +1,4 @@
-# What the scripts in this folder share. They source it.
+# The scripts in this folder source these functions.
 
 scripts=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 
@@ -24,7 +24,7 @@ find_spbench() {
         die 4 "there is no program $SPBENCH: run make, or name the binary in SPBENCH"
 }
 
-# A set file with plain line ends and no byte order mark, as spbench reads it.
+# Prints a set file with plain line ends and no byte order mark, as spbench reads it.
 set_lines() {
     LC_ALL=C awk 'NR == 1 { sub(/^\357\273\277/, "") } { gsub(/\r/, "\n"); print }' <"$1"
 }
@@ -45,16 +45,42 @@ read_gpu_list() {
     IFS=, read -ra gpus <<<"$1"
 }
 
-# What CUDA_VISIBLE_DEVICES must be for a process to see only this GPU of spbench list.
+# Prints what CUDA_VISIBLE_DEVICES must be for a process to see only this GPU of spbench list.
 device_of_gpu() {
     local visible
     IFS=, read -ra visible <<<"${CUDA_VISIBLE_DEVICES-}"
     printf '%s\n' "${visible[$1]:-$1}"
 }
 
-# For awk programs that read records: field(NAME) is a text field, still escaped as JSON, or "".
-# shellcheck disable=SC2016,SC2034 # awk expands it, for the caller.
-awk_field='function field(name) {
-    return match($0, "\"" name "\":\"([^\"\\\\]|\\\\.)*") \
-        ? substr($0, RSTART + length(name) + 4, RLENGTH - length(name) - 4) : ""
-}'
+# read_arguments ARGUMENT...: fills the caller's `option`, whose keys are the options that it takes.
+# What follows -- goes to `benchmark_options`.
+# shellcheck disable=SC2034,SC2004 # The caller reads it, and declares `option` associative.
+read_arguments() {
+    while (($#)) && [[ $1 != -- ]]; do
+        [[ $1 != --help && $1 != -h ]] || { usage && exit; }
+        [[ $1 == --* && -n ${option[${1%%=*}]+known} ]] || die 2 "unknown argument '$1'; see --help"
+        if [[ $1 =~ ^--(strict|offline)(=|$) ]]; then
+            [[ $1 != *=* ]] || die 2 "${1%%=*} takes no value"
+            name=$1 value=true used=1
+        else
+            read_option "$@"
+        fi
+        option[$name]=$value
+        shift "$used"
+    done
+    benchmark_options=("${@:2}")
+}
+
+# Runs spbench compare with those of its options that the script has.
+compare() {
+    local name words=()
+    for name in --threshold --cpu-drift --mean; do
+        [[ -z ${option[$name]-} ]] || words+=("$name=${option[$name]}")
+    done
+    "$SPBENCH" compare "${words[@]}" ${option[--strict]:+--strict} "$@"
+}
+
+# fields LIST RESULTS: prints these fields of each record, with tabs between them and - for none.
+fields() {
+    "$SPBENCH" list --fields="$1" -- "$2"
+}

@@ -19,32 +19,10 @@ Usage: $0 [--offline] [--results=FILE] [--set=FILE]
 EOF
 }
 
-parse_arguments() {
-    while (($#)) && [[ $1 != -- ]]; do
-        used=1
-        case ${1%%=*} in
-        --results | --baseline | --set)
-            read_option "$@"
-            option[$name]=$value
-            ;;
-        --threshold | --cpu-drift | --mean)
-            read_option "$@"
-            compare_options+=("$name=$value")
-            ;;
-        --strict) compare_options+=("$1") ;;
-        --offline) offline=true ;;
-        --help | -h) usage && exit ;;
-        *) die 2 "unknown argument '$1'; see --help" ;;
-        esac
-        shift "$used"
-    done
-    benchmark_options=("${@:2}")
+check_request() {
+    local baseline=${option[--baseline]} results=${option[--results]}
     [[ ! " ${benchmark_options[*]} " =~ \ (--(op|trans|alpha|beta|tile|real|x|save-y))[=\ ] ]] ||
         die 2 "${BASH_REMATCH[1]}: the check sums are for the plain product; use sweep.sh and compare"
-}
-
-check_files() {
-    local baseline=${option[--baseline]} results=${option[--results]}
     [[ -r ${option[--set]} ]] || die 2 "${option[--set]}: cannot read this set file"
     [[ -z $baseline || -r $baseline ]] || die 2 "$baseline: cannot read the baseline"
     [[ ! $baseline -ef $results ]] || die 2 "$baseline: the results would replace the baseline"
@@ -60,17 +38,24 @@ write_inputs() {
             print "%%MatrixMarket matrix array real general"; print n, 1
             for (j = 0; j < n; j++) print 1 + j % 17 }' >"$work/x$number.mtx"
         printf '%s --x="%s" --save-y="%s"\n' "$matrix" "$folder"/{x,y}$number.mtx
-    done <"$work/known" >"$work/run.set"
+    done <"$work/sums" >"$work/run.set"
 }
 
-# has_size MATRIX ROWS COLS NNZ
-has_size() {
-    awk -v name="\"matrix\":\"$1\"," -v size="\"rows\":$2,\"cols\":$3,\"nnz\":$4," '
-        index($0, name) && index($0, size) { found = 1 } END { exit !found }' <"$work/results"
-}
-
-was_declined() {
-    grep -F "\"matrix\":\"$1\"," "$work/results" | grep -q '"backend":null,.*"status":"unsupported"'
+# Prints the cases that failed, and fills `verified`, `sizes` and `declined`.
+tally_cases() {
+    local matrix backend format alg outcome rows cols nnz reason
+    while IFS=$'\t' read -r matrix backend format alg outcome rows cols nnz reason; do
+        if [[ $outcome == ok ]]; then
+            verified[$backend]=$((${verified[$backend]-0} + 1)) sizes[$matrix]="$rows $cols $nnz"
+        elif [[ $backend == - && $outcome == unsupported ]]; then
+            declined[$matrix]=yes
+        elif [[ $backend != - && $outcome != unsupported ]]; then
+            echo "${outcome^^} $matrix $backend $format $alg: $reason"
+        fi
+    done < <(fields matrix,backend,format,alg,status,rows,cols,nnz,reason "$work/results")
+    for backend in "${!verified[@]}"; do
+        echo "$backend: ${verified[$backend]} cases verified"
+    done | sort
 }
 
 # has_sum RE IM SCALE <Y. Some awks let NaN pass any comparison, so the text is checked too.
@@ -87,53 +72,38 @@ has_sum() {
 check_known_figures() {
     local matrix rows cols nnz re im scale number=0 matched=0 skipped=0
     while read -r matrix _ rows cols nnz re im scale; do
-        if [[ ! -f $work/y$((++number)).mtx ]] && was_declined "$matrix"; then
+        if [[ ! -f $work/y$((++number)).mtx && -n ${declined[$matrix]-} ]]; then
             echo "SKIP $matrix: every kernel declined it"
             skipped=$((skipped + 1))
         elif [[ ! -f $work/y$number.mtx ]]; then
             echo "FAIL $matrix: no verified result"
-        elif ! has_size "$matrix" "$rows" "$cols" "$nnz"; then
+        elif [[ ${sizes[$matrix]-} != "$rows $cols $nnz" ]]; then
             echo "FAIL $matrix: it should be $rows x $cols with $nnz entries"
         elif ! has_sum "$re" "$im" "$scale" <"$work/y$number.mtx"; then
             echo "FAIL $matrix: the product does not match its check sum"
         else
             matched=$((matched + 1))
         fi
-    done <"$work/known"
+    done <"$work/sums"
     echo "$matched of $((number - skipped)) matrices match their sizes and check sums"
     ((matched > 0 && matched + skipped == number))
 }
 
-summarise_cases() {
-    awk "$awk_field"'
-         field("status") == "ok" && !verified[field("backend")]++ { order[++count] = field("backend") }
-         field("status") !~ /^(ok|unsupported)$/ && field("backend") != "" {
-             print toupper(field("status")), field("matrix"), field("backend"), field("format"),
-                 field("alg") ":", field("reason")
-         }
-         END { for (i = 1; i <= count; i++) print order[i] ":", verified[order[i]], "cases verified" }
-    ' <"$work/results"
-}
-
-# The back ends that --backend names, or else those that the plug-ins bring.
-named_backends() {
-    local word names='' plugins=()
+# Fails if a back end that --backend names, or else one that a plug-in brings, verified nothing.
+check_named_backends() {
+    local word previous='' backend names='' plugins=() is_idle=0
     for word in "${benchmark_options[@]}"; do
+        [[ $previous != --backend && $previous != --plugin ]] || word=$previous=$word
         [[ $word != --backend=* ]] || names=${word#*=}
         [[ $word != --plugin=* ]] || plugins+=("$word")
+        previous=$word
     done
-    [[ -z $names ]] || { tr , '\n' <<<"$names" && return; }
-    comm -13 <("$SPBENCH" list | sort) <("$SPBENCH" list "${plugins[@]}" | sort) | cut -d ' ' -f 1 | uniq
-}
-
-check_named_backends() {
-    local backend idle=0
-    for backend in $(named_backends); do
-        ! grep -q "\"backend\":\"$backend\",.*\"status\":\"ok\"" "$work/results" || continue
-        echo "FAIL $backend: this back end verified nothing"
-        idle=1
+    [[ -n $names ]] || names=$("$SPBENCH" list --fields=backend "${plugins[@]}" | sort -u |
+        comm -23 - <("$SPBENCH" list --fields=backend | sort -u))
+    for backend in ${names//,/ }; do
+        [[ -n ${verified[$backend]-} ]] || { echo "FAIL $backend: this back end verified nothing" && is_idle=1; }
     done
-    return $idle
+    return $is_idle
 }
 
 # sweep RESULTS SET. A matrix that every kernel declines is no failure here.
@@ -141,56 +111,42 @@ sweep() {
     local code=0
     "$SPBENCH" sweep --results="$1" "$2" -- \
         --format=all --alg=all --max-time=0.02 "${benchmark_options[@]}" || code=$?
-    [[ $code != 4 || ! -s $1 ]] || awk "$awk_field"'
-        field("backend") == "" { if (field("status") == "unsupported") declined = 1; else other = 1 }
-        END { exit other || !declined }' <"$1" || return 4
-    [[ $code == 4 && -s $1 ]] || return $code
+    [[ $code == 4 && -s $1 && $(fields backend,status "$1" | grep ^- | sort -u) == $'-\tunsupported' ]] ||
+        return $code
 }
 
-compare() {
-    "$SPBENCH" compare "${compare_options[@]}" -- "${option[--baseline]}" "$1"
-}
-
-# Whether a case is slower, or the comparison has no conclusion.
-is_in_question() {
-    local said
-    said=$(compare "$work/results" 2>&1) || true
-    [[ $said =~ missing,\ [1-9][0-9]*\ slower|no\ conclusion.*inconclusive ]]
-}
-
-# The lines of run.set whose matrix has a case that is, or may be, slower than in the baseline.
-slower_matrices() {
-    local line suspects
-    suspects=$(compare_options+=(--output=json) && compare "$work/results" 2>/dev/null | sed 's/},{/\n/g' |
-        grep -E '"verdict":"(slower|inconclusive)"') || true
-    while IFS= read -r line; do
-        [[ $suspects != *"\"matrix\":\"${line%% *}\","* ]] || printf '%s\n' "$line"
-    done <"$work/run.set"
+compare_with_baseline() {
+    compare "$@" -- "${option[--baseline]}" "$work/results"
 }
 
 # One process can be slow by chance. compare calls a repeated case slower only if every run was.
 repeat_slower() {
-    local round
-    for ((round = 1; round <= most_repeats; round++)); do
-        is_in_question || return 0
-        slower_matrices >"$work/again.set"
-        say "repeat $round of up to $most_repeats, for the matrices that seem slower"
+    local round most_rounds=2 code verdicts line
+    for ((round = 1; round <= most_rounds; round++)); do
+        code=0
+        verdicts=$'\n'$(compare_with_baseline --fields=verdict,matrix 2>/dev/null)$'\n' || code=$?
+        [[ $verdicts == *$'\nslower\t'* || ($code == 4 && $verdicts == *$'\ninconclusive\t'*) ]] || return 0
+        while IFS= read -r line; do
+            [[ ! $verdicts =~ (slower|inconclusive)$'\t'"${line%% *}"$'\n' ]] || printf '%s\n' "$line"
+        done <"$work/run.set" >"$work/again.set"
+        say "repeat $round of up to $most_rounds, for the matrices that seem slower"
         sweep "$work/again$round" "$work/again.set" || status=$((status ? status : $?))
         [[ ! -f $work/again$round ]] || cat "$work/again$round" >>"$work/results"
     done
 }
 
-declare -A option=([--results]="" [--baseline]="" [--set]=$scripts/../matrices/regression.set)
-most_repeats=2 offline=false compare_options=()
-parse_arguments "$@"
-check_files
+declare -A verified=() sizes=() declined=()
+declare -A option=([--results]="" [--baseline]="" [--set]=$scripts/../matrices/regression.set
+    [--offline]="" [--threshold]="" [--cpu-drift]="" [--mean]="" [--strict]="")
+read_arguments "$@"
+check_request
 find_spbench
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-$offline || "$scripts/fetch.sh" "${option[--set]}" >/dev/null || die 2 "some matrices are absent"
+[[ -n ${option[--offline]} ]] || "$scripts/fetch.sh" "${option[--set]}" >/dev/null || die 2 "some matrices are absent"
 set_lines "${option[--set]}" | awk '/^[ \t]*(#|$)/ { next } NF != 8 || $2 != "#" { exit 1 } { print }' \
-    >"$work/known" || die 2 "${option[--set]}: a line lacks its six figures"
+    >"$work/sums" || die 2 "${option[--set]}: a line lacks its six figures"
 write_inputs
 
 # Two threads that share a core wait for each other for milliseconds. A plug-in is left unbound,
@@ -200,11 +156,11 @@ write_inputs
 status=0
 sweep "$work/results" "$work/run.set" || status=$?
 [[ -s $work/results ]] || exit "$status"
-summarise_cases
+tally_cases
 check_named_backends || status=$((status ? status : 1))
 check_known_figures || status=$((status ? status : 1))
 [[ -z ${option[--baseline]} ]] || repeat_slower
 [[ -z ${option[--results]} ]] || cp -- "$work/results" "${option[--results]}" ||
     status=$((status ? status : 4))
-[[ -z ${option[--baseline]} ]] || compare "$work/results" || status=$((status ? status : $?))
+[[ -z ${option[--baseline]} ]] || compare_with_baseline || status=$((status ? status : $?))
 exit "$status"

@@ -35,7 +35,7 @@ try:
     from reporting.axes import MOST_NAMED, render
     from reporting.description import describe
     from reporting.figures import PLOTS
-    from reporting.page import Image, Page
+    from reporting.page import Page, image_html
     from reporting.summary import Summary
 except ModuleNotFoundError as missing:
     die(4, f"{missing}: install matplotlib 3.6 or later (Debian's package: python3-matplotlib)")
@@ -93,45 +93,35 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def check_names(studies: list[Study], selection: Selection) -> None:
-    def is_verified(name: str) -> bool:
-        return any(study.named(name) for study in studies)
-
-    def is_known(name: str) -> bool:
-        return any(study.chosen_by(name) for study in studies)
-
-    for option, names, exists in (
-        ("--method", [selection.champion], is_verified),
-        ("--baseline", [selection.baseline], is_verified),
-        ("--methods", selection.chosen, is_known),
-        ("--name", selection.labels, is_known),
+    for option, names, find in (
+        ("--method", [selection.subject], Study.named),
+        ("--baseline", [selection.baseline], Study.named),
+        ("--methods", selection.chosen, Study.chosen_by),
+        ("--name", selection.labels, Study.chosen_by),
     ):
         for name in names:
-            if name and not exists(name):
-                known = ", ".join(sorted({method for s in studies for method in s.methods}))
+            if name and not any(find(study, name) for study in studies):
+                methods = ", ".join(sorted({method for s in studies for method in s.methods}))
                 is_split = any(len(study.chosen_by(name)) > 1 for study in studies)
                 fault = "is split into several" if is_split else "has no verified case"
-                die(2, f"{option}: '{name}' {fault}; try {known}")
+                die(2, f"{option}: '{name}' {fault}; try {methods}")
 
 
-def write_whole(path: Path, content: bytes) -> None:
+def write_whole(path: Path, content: str | bytes) -> None:
     """A failure leaves what was at `path` untouched. Devices and pipes are written directly."""
-    direct = path.exists() and not path.is_file()
-    target = path if direct else path.resolve()
-    draft = target if direct else target.with_name(f".report-{os.getpid()}")
+    is_stream = path.exists() and not path.is_file()
+    target = path if is_stream else path.resolve()
+    draft = target if is_stream else target.with_name(f".report-{os.getpid()}")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(content)
-        if not direct:
+        draft.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+        if not is_stream:
             draft.replace(target)
     except OSError as error:
         die(4, f"{path}: cannot write: {error.strerror}")
     finally:
-        if not direct and draft.exists():
+        if not is_stream and draft.exists():
             draft.unlink()
-
-
-def write_text(path: Path, text: str) -> None:
-    write_whole(path, text.encode(errors="replace"))
 
 
 def remove_earlier_files(folder: Path, names: list[str], signature: bytes) -> None:
@@ -149,20 +139,17 @@ def remove_earlier_files(folder: Path, names: list[str], signature: bytes) -> No
 
 def draw_figures(
     number: int, study: Study, arguments: argparse.Namespace, for_page: bool
-) -> list[Image]:
-    """Writes them if asked to. On the page, many points take less room as pixels."""
+) -> list[str]:
+    """Writes the figures if asked to, and returns them as HTML. Many points go as pixels there."""
     images = []
-    on_page = "svg" if len(study.problems) <= MOST_NAMED else "png"
-    media_type = {"svg": "image/svg+xml", "png": "image/png"}[on_page]
-    for plot in PLOTS if for_page or arguments.figures else []:
-        figure = plot.draw(study)
-        if figure is None:
+    page_format = "svg" if len(study.problems) <= MOST_NAMED else "png"
+    for name, (draw, caption) in PLOTS.items():
+        if not (for_page or arguments.figures) or not (figure := draw(study)):
             continue
         if for_page:
-            images.append(Image(plot.caption, media_type, render(figure, on_page, PAGE_DPI)))
+            images.append(image_html(render(figure, page_format, PAGE_DPI), page_format, caption))
         for ending in (arguments.format or ["svg"]) if arguments.figures else []:
-            path = arguments.figures / f"{number}-{plot.name}.{ending}"
-            write_whole(path, render(figure, ending))
+            write_whole(arguments.figures / f"{number}-{name}.{ending}", render(figure, ending))
     return images
 
 
@@ -176,12 +163,12 @@ def write_tables(folder: Path, number: int, study: Study, description: str) -> N
         "method.tex": latex.escape(description) + "\n",
         "method.txt": description + "\n",
     }.items():
-        write_text(folder / f"{number}-{name}", text)
+        write_whole(folder / f"{number}-{name}", text)
 
 
 def load(arguments: argparse.Namespace) -> tuple[list[Record], list[Study]]:
     selection = Selection(
-        champion=arguments.method,
+        subject=arguments.method,
         baseline=arguments.baseline,
         chosen=arguments.methods or [],
         labels=dict(arguments.name or []),
@@ -203,14 +190,14 @@ def load(arguments: argparse.Namespace) -> tuple[list[Record], list[Study]]:
 
 def main() -> None:
     arguments = parse_arguments()
-    gc.disable()  # the records live to the end, so the collector would visit them in vain
+    gc.disable()  # The records live to the end, so the collector would visit them in vain.
     records, studies = load(arguments)
     gc.freeze()
     gc.enable()
     if arguments.tables:
         remove_earlier_files(arguments.tables, list(TABLES), b"made with spbench")
     if arguments.figures:
-        names = [f"{plot.name}.{ending}" for plot in PLOTS for ending in FORMATS]
+        names = [f"{name}.{ending}" for name in PLOTS for ending in FORMATS]
         remove_earlier_files(arguments.figures, names, b"Matplotlib")
     page = Page(records, len(studies))
     for number, study in enumerate(studies, 1):
@@ -223,9 +210,9 @@ def main() -> None:
         if arguments.tables:
             write_tables(arguments.tables, number, study, description)
     if arguments.tables:
-        write_text(arguments.tables / "cases.csv", csv_tables.cases_csv(records))
-        write_text(arguments.tables / "tables.tex", latex_tables.document(studies))
-    write_text(arguments.out, page.html())
+        write_whole(arguments.tables / "cases.csv", csv_tables.cases_csv(records))
+        write_whole(arguments.tables / "tables.tex", latex_tables.document(studies))
+    write_whole(arguments.out, page.html())
 
 
 if __name__ == "__main__":

@@ -31,11 +31,11 @@ sweep=("$SPBENCH" sweep "${arguments[@]}" "$@")
 ((${#gpus[@]})) || exec "${sweep[@]}"
 
 # The numbers count the GPUs that this process may see, as spbench list does.
-present=$("$SPBENCH" list | grep -c '^GPU [0-9]' || true)
+gpu_count=$("$SPBENCH" list --fields=device | wc -l)
 devices=()
 for gpu in "${gpus[@]}"; do
     # A sweep that missed its GPU would go on with the CPU cases alone, and call them finished.
-    ((present == 0 || gpu < present)) || die 4 "--gpus: there is no GPU $gpu; see spbench list"
+    ((gpu_count == 0 || gpu < gpu_count)) || die 4 "--gpus: there is no GPU $gpu; see spbench list"
     device=$(device_of_gpu "$gpu")
     [[ " ${devices[*]} " == *" $device "* ]] || devices+=("$device")
 done

@@ -14,16 +14,16 @@ from matplotlib.ticker import EngFormatter, FuncFormatter, LogLocator, NullForma
 from .methods import BEST_CUSPARSE
 from .studies import Study
 
-MOST_NAMED = 50  # beyond this many matrices, their names would not be legible
+MOST_NAMED = 50  # Beyond this many matrices, their names would not be legible.
 LONGEST_LABEL = 48
 MOST_LEGEND_ROWS = 20
 MARKERS = "osD^vP<X>*hp"
 
-matplotlib.rcParams["text.parse_math"] = False  # a file's name may hold dollar signs
-matplotlib.rcParams["pdf.fonttype"] = 42  # publishers refuse Type 3 fonts
-matplotlib.rcParams["svg.hashsalt"] = "spbench"  # the same records give the same file
+matplotlib.rcParams["text.parse_math"] = False  # A file's name may hold dollar signs.
+matplotlib.rcParams["pdf.fonttype"] = 42  # Publishers refuse Type 3 fonts.
+matplotlib.rcParams["svg.hashsalt"] = "spbench"  # The same records then give the same file.
 matplotlib.rcParams["font.size"] = 9
-warnings.filterwarnings("ignore", "Glyph .* missing")  # the figure shows a box for it
+warnings.filterwarnings("ignore", "Glyph .* missing")  # The figure shows a box for such a glyph.
 
 
 def new_figure(title: str, height: float = 4.2) -> Figure:
@@ -102,7 +102,7 @@ def point_style(study: Study, method: str) -> dict[str, Any]:
 def add_error_bars(
     axes: Axes, bars: Sequence[tuple[float, float, float]], colour: str, across: bool = False
 ) -> None:
-    """Each is a position and two ends. One without a length is left out."""
+    """A bar is a position and two ends. One without a length is left out."""
     if bars := [(at, low, high) for at, low, high in bars if high > low]:
         at, low, high = zip(*bars, strict=True)
         draw = axes.hlines if across else axes.vlines

@@ -4,9 +4,8 @@ import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
 
-from . import schema
 from .problems import Problem
-from .records import TYPES, Record, case_label, setting_label
+from .records import FIELDS, TYPES, Record, case_label, setting_label
 from .studies import Study
 from .summary import Summary
 
@@ -42,7 +41,7 @@ def method_cells(study: Study, method: str) -> list[object]:
 
 
 def summary_csv(study: Study, summaries: list[Summary]) -> str:
-    setting = setting_label(study.about)
+    setting = setting_label(study.setting)
     return as_csv(
         ["setting", "method", "baseline", "depends_on_values", *summaries[0].figures],
         ([setting, *method_cells(study, s.method), *s.figures.values()] for s in summaries),
@@ -61,14 +60,14 @@ def result_cells(study: Study, problem: Problem, method: str) -> list[object]:
 
 
 def matrix_rows(study: Study) -> Iterator[list[object]]:
-    setting = setting_label(study.about)
-    about = {method: method_cells(study, method) for method in study.shown}
+    setting = setting_label(study.setting)
+    cells = {method: method_cells(study, method) for method in study.shown}
     for problem in study.problems:
         matrix = [setting, problem.name, *map(problem.figure, ("rows", "cols", "nnz"))]
         matrix += [problem.row_length, problem.imbalance]
         for method in study.shown:
             results = result_cells(study, problem, method)
-            yield [*matrix, *about[method], problem.outcome(method), *results]
+            yield [*matrix, *cells[method], problem.outcome(method), *results]
 
 
 def matrices_csv(study: Study) -> str:
@@ -76,5 +75,6 @@ def matrices_csv(study: Study) -> str:
 
 
 def cases_csv(records: list[Record]) -> str:
-    columns = [field.name for field in schema.FIELDS if field.name in TYPES]
+    columns = [name for name, *_ in FIELDS if name in TYPES]
+    columns.sort(key=lambda name: name == "bytes")  # Older columns keep their places.
     return as_csv(columns, (list(map(record.get, columns)) for record in records))

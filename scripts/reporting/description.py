@@ -39,58 +39,60 @@ def span(least: object, most: object) -> str:
     return f"{least}" if least == most else f"{least} to {most}"
 
 
-def gpu_sentence(about: Record, runs: list[Record]) -> str:
+def gpu_sentence(setting: Record, runs: list[Record]) -> str:
     count = len(distinct(runs, "gpu_uuid"))
-    details = [about["driver"] and f"driver {about['driver']}"]
+    details = [setting["driver"] and f"driver {setting['driver']}"]
     if any(run["backend"] == "cusparse" for run in runs):
-        details.append(about["cusparse"] and f"cuSPARSE {about['cusparse']}")
+        details.append(setting["cusparse"] and f"cuSPARSE {setting['cusparse']}")
     if limits := [run["power_limit_watts"] for run in runs if run["power_limit_watts"]]:
         details.append(f"a power limit of {span(round(min(limits)), round(max(limits)))} W")
     for name in ("ecc", "mig"):
         if states := {"on" if run[name] else "off" for run in runs if name in run}:
             details.append(f"{name.upper()} {' or '.join(sorted(states))}")
-    known = list(filter(None, details))
+    facts = list(filter(None, details))
     gpus = f"{count} GPUs, each the" if count > 1 else "the"
-    return f"GPU cases ran on {gpus} {about['gpu']}{f', with {in_words(known)}' if known else ''}."
+    return (
+        f"GPU cases ran on {gpus} {setting['gpu']}{f', with {in_words(facts)}' if facts else ''}."
+    )
 
 
-def machine_sentences(about: Record, runs: list[Record]) -> Iterator[str]:
+def machine_sentences(setting: Record, runs: list[Record]) -> Iterator[str]:
     versions, days = distinct(runs, "version"), [date[:10] for date in distinct(runs, "date")]
     program = " ".join(["spbench", *([in_words(versions)] if versions else [])])
     yield f"Measurements were made with {program}{f' ({span(days[0], days[-1])})' if days else ''}."
     on_gpu = [run for run in runs if "device" in run]
-    if about["gpu"] and on_gpu:
-        yield gpu_sentence(about, on_gpu)
-    if about["cpu"]:
+    if setting["gpu"] and on_gpu:
+        yield gpu_sentence(setting, on_gpu)
+    if setting["cpu"]:
         threads = [run["threads_used"] for run in runs if run["threads_used"]]
         used = (
             f"; CPU cases used {span(min(threads), max(threads))} of its threads" if threads else ""
         )
-        yield f"The host's processor was the {about['cpu']}{used}."
+        yield f"The host's processor was the {setting['cpu']}{used}."
     watched = [run["throttle"] for run in runs if "throttle" in run]
     if throttled := len(watched) - watched.count("none"):
         yield f"The GPU reported throttling in {throttled:,} of {len(watched):,} runs."
-    if 0 < (known := sum("power_limit_watts" in run for run in on_gpu)) < len(on_gpu):
-        yield f"Only {known:,} of the {len(on_gpu):,} runs on the GPU recorded its state."
+    if 0 < (recorded := sum("power_limit_watts" in run for run in on_gpu)) < len(on_gpu):
+        yield f"Only {recorded:,} of the {len(on_gpu):,} runs on the GPU recorded its state."
 
 
 def measuring_sentences(study: Study, runs: list[Record]) -> Iterator[str]:
-    about, sizes = study.about, [problem.entries for problem in study.problems]
+    setting, sizes = study.setting, [problem.entries for problem in study.problems]
     yield (
-        f"The setting was {setting_label(about)}, on {counted(len(sizes), 'matrix', 'matrices')} "
+        f"The setting was {setting_label(setting)}, on {counted(len(sizes), 'matrix', 'matrices')} "
         f"with {span(f'{min(sizes):,}', f'{max(sizes):,}')} entries."
     )
-    if about["reorder"] != "none":
+    if setting["reorder"] != "none":
         yield (
-            f"Every matrix was reordered ({about['reorder']}) for all methods, the baseline "
+            f"Every matrix was reordered ({setting['reorder']}) for all methods, the baseline "
             "included; the times and the set-up leave that out."
         )
-    if about["transpose"] == "explicit":
+    if setting["transpose"] == "explicit":
         yield "The transpose was formed beforehand, as a part of the set-up."
-    how = TIMINGS.get(about["timing"])
+    manner = TIMINGS.get(setting["timing"])
     yield (
         "Each time is the median of repeated samples"
-        f"{f' of multiplications that ran {how}' if how else ''}, and leaves out the set-up."
+        f"{f' of multiplications that ran {manner}' if manner else ''}, and leaves out the set-up."
     )
     repeats = [len(case.runs) for method in study.plotted for case in study.cases(method)]
     if max(repeats, default=1) > 1:
@@ -106,11 +108,13 @@ def measuring_sentences(study: Study, runs: list[Record]) -> Iterator[str]:
 
 
 def statistics_sentences(study: Study) -> Iterator[str]:
-    picked: dict[str, list[str]] = {}
+    methods_by_fields: dict[str, list[str]] = {}
     for method in study.plotted:
         if fields := study.best_of(method):
-            picked.setdefault(in_words(map(FIELD_WORDS.__getitem__, fields)), []).append(method)
-    for fields_in_words, methods in picked.items():
+            methods_by_fields.setdefault(in_words(map(FIELD_WORDS.__getitem__, fields)), []).append(
+                method
+            )
+    for fields_in_words, methods in methods_by_fields.items():
         names = in_words(map(study.label, methods))
         yield f"For {names}, each matrix has the fastest of the {fields_in_words} that were run."
     if packed := [study.label(m) for m in study.plotted if m in study.dependent_on_values]:
@@ -126,9 +130,9 @@ def statistics_sentences(study: Study) -> Iterator[str]:
 
 def describe(study: Study) -> str:
     runs = [run for method in study.plotted for case in study.cases(method) for run in case.runs]
-    runs = list({id(run): run for run in runs}.values())  # a group shares its members' runs
+    runs = list({id(run): run for run in runs}.values())  # A group shares its members' runs.
     sentences = [
-        *machine_sentences(study.about, runs),
+        *machine_sentences(study.setting, runs),
         *measuring_sentences(study, runs),
         *statistics_sentences(study),
     ]

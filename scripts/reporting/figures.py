@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
 from math import nan
+from operator import itemgetter
 from statistics import median
 from typing import Any
 
@@ -28,6 +28,7 @@ from .studies import Study
 MOST_BLOCK_CURVES = 8
 
 Measure = Callable[[Record], float | None]
+ENTRIES, GFLOPS = itemgetter("nnz"), itemgetter("gflops")
 
 
 def scatter(study: Study, x_label: str, x: Measure, y_label: str, y: Measure) -> Figure | None:
@@ -35,9 +36,9 @@ def scatter(study: Study, x_label: str, x: Measure, y_label: str, y: Measure) ->
     figure, axes = new_axes(study, x_label, y_label)
     for method in study.plotted:
         points = [
-            (across, up, [height for run in case.runs if (height := y(run))])
+            (x_value, y_value, [height for run in case.runs if (height := y(run))])
             for case in study.cases(method)
-            if (across := x(case.record)) and (up := y(case.record))
+            if (x_value := x(case.record)) and (y_value := y(case.record))
         ]
         if points:
             style = point_style(study, method)
@@ -46,16 +47,8 @@ def scatter(study: Study, x_label: str, x: Measure, y_label: str, y: Measure) ->
     return figure if axes.lines else None
 
 
-def entries(record: Record) -> float | None:
-    return record.get("nnz")
-
-
-def gflops(record: Record) -> float | None:
-    return record.get("gflops")
-
-
 def throughput(study: Study) -> Figure | None:
-    if figure := scatter(study, "Entries", entries, "GFlop/s", gflops):
+    if figure := scatter(study, "Entries", ENTRIES, "GFlop/s", GFLOPS):
         make_log_log(figure.axes[0])
         add_legend(figure.axes[0])
     return figure
@@ -68,7 +61,7 @@ def bandwidth(study: Study) -> Figure | None:
         is_share = gbps and peak and gbps <= peak and not record["cached"]
         return float(100 * gbps / peak) if is_share else None
 
-    if figure := scatter(study, "Entries", entries, "Share of the measured bandwidth, %", share):
+    if figure := scatter(study, "Entries", ENTRIES, "Share of the measured bandwidth, %", share):
         axes = figure.axes[0]
         axes.set_xscale("log")
         label_log_axis(axes.xaxis)
@@ -84,7 +77,7 @@ def roofs(study: Study) -> dict[str, float]:
     for record in (case.record for method in study.plotted for case in study.cases(method)):
         if record["peak_gbps"]:
             peaks["GPU" if "device" in record else "CPU"].append(record["peak_gbps"])
-    return {name: median(of) if name == "GPU" else max(of) for name, of in sorted(peaks.items())}
+    return {name: (median if name == "GPU" else max)(gbps) for name, gbps in sorted(peaks.items())}
 
 
 def roofline(study: Study) -> Figure | None:
@@ -92,7 +85,7 @@ def roofline(study: Study) -> Figure | None:
         return record["gflops"] / record["gbps"] if record["gflops"] and record["gbps"] else None
 
     bandwidths = roofs(study)
-    figure = scatter(study, "Flops for each byte moved", intensity, "GFlop/s", gflops)
+    figure = scatter(study, "Flops for each byte moved", intensity, "GFlop/s", GFLOPS)
     if not figure or not bandwidths:
         return None
     axes = figure.axes[0]
@@ -115,7 +108,7 @@ def profile(study: Study) -> Figure | None:
     figure, axes = new_axes(study, "Time over the fastest method's", "Matrices within that, %")
     times = [{m: p.methods[m].time_us for m in methods if m in p.methods} for p in study.problems]
     for method in methods:
-        ratios = sorted(of[method] / min(of.values()) for of in times if method in of)
+        ratios = sorted(row[method] / min(row.values()) for row in times if method in row)
         shares = [100 * count / len(study.problems) for count in range(len(ratios) + 1)]
         x, y = [1, *ratios, max(widest, ratios[-1])], [*shares, shares[-1]]
         axes.step(x, y, where="post", markevery=0.15, markersize=4, **style_of(study, method))
@@ -133,7 +126,9 @@ def block_curves(study: Study) -> dict[str, list[Record]]:
             record = case.record
             if record["block"] and record["gflops"] and record["fill"]:
                 groups[f"{record['backend']}: {problem.name}"][record["block"]].append(case)
-    return {name: [fastest(by[size]).record for size in sorted(by)] for name, by in groups.items()}
+    return {
+        name: [fastest(sizes[n]).record for n in sorted(sizes)] for name, sizes in groups.items()
+    }
 
 
 def blocks(study: Study) -> Figure | None:
@@ -143,11 +138,11 @@ def blocks(study: Study) -> Figure | None:
     figure = new_figure(study.title, height=5)
     speed = figure.add_subplot(211, ylabel="GFlop/s")
     fill = figure.add_subplot(212, xlabel="BSR block size", ylabel="Fill", sharex=speed)
-    few = len(curves) <= MOST_BLOCK_CURVES
+    has_few_curves = len(curves) <= MOST_BLOCK_CURVES
     lines: dict[str, list[Record]] = defaultdict(list)
     for name, curve in curves.items():
         # An empty record breaks the line, so that one line can draw all curves of a back end.
-        lines[name[:LONGEST_LABEL] if few else curve[0]["backend"]] += [*curve, Record()]
+        lines[name[:LONGEST_LABEL] if has_few_curves else curve[0]["backend"]] += [*curve, Record()]
     for at, (label, records) in enumerate(lines.items()):
         style: dict[str, Any] = {"marker": "o", "markersize": 4, "mfc": "none", "linewidth": 1}
         sizes, rates, fills = (
@@ -163,34 +158,25 @@ def blocks(study: Study) -> Figure | None:
     return figure
 
 
-@dataclass
-class Plot:
-    name: str
-    draw: Callable[[Study], Figure | None]
-    caption: str
-
-
-PLOTS = [
-    Plot(
-        "speedup",
-        lambda study: speed_up(study, study.champion),
+# Each plot has its file's name, and the function that draws it with its caption.
+PLOTS: dict[str, tuple[Callable[[Study], Figure | None], str]] = {
+    "speedup": (
+        lambda study: speed_up(study, study.subject),
         "Speed-up over each baseline, smallest matrix first.",
     ),
-    Plot(
-        "speedup-packed",
-        lambda study: speed_up(study, study.packed_champion),
+    "speedup-packed": (
+        lambda study: speed_up(study, study.packed_subject),
         "Speed-up of packed, which depends on each matrix's values.",
     ),
-    Plot("means", means, "Each method's mean speed-up, with its bootstrap interval."),
-    Plot("structure", against_structure, "Speed-up against the lengths of the rows."),
-    Plot(
-        "nrhs",
+    "means": (means, "Each method's mean speed-up, with its bootstrap interval."),
+    "structure": (against_structure, "Speed-up against the lengths of the rows."),
+    "nrhs": (
         against_nrhs,
         "Mean speed-up against nrhs, with its bootstrap interval, on the matrices that have all.",
     ),
-    Plot("roofline", roofline, "Roofline. A matrix in the cache can lie above the memory's roof."),
-    Plot("gflops", throughput, "GFlop/s against entries. Padding is not counted as work."),
-    Plot("profile", profile, "Performance profile. A method that fails a matrix stays below 100%."),
-    Plot("bandwidth", bandwidth, "Share of bandwidth. A matrix in the cache can exceed 100%."),
-    Plot("blocks", blocks, "BSR block size against speed and fill (stored values over entries)."),
-]
+    "roofline": (roofline, "Roofline. A matrix in the cache can lie above the memory's roof."),
+    "gflops": (throughput, "GFlop/s against entries. Padding is not counted as work."),
+    "profile": (profile, "Performance profile. A method that fails a matrix stays below 100%."),
+    "bandwidth": (bandwidth, "Share of the bandwidth, for the cases that read memory."),
+    "blocks": (blocks, "BSR block size against speed and fill (stored values over entries)."),
+}

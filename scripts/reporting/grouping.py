@@ -5,13 +5,12 @@ from collections import defaultdict
 
 from .methods import Selection
 from .problems import Problem
-from .records import PLATFORM, SETTING, Record, matrix_label, values
-from .schema import JOB, OPTIONAL
+from .records import OPTIONAL, PLATFORM, SETTING, Record, matrix_label, values
 from .studies import Study
 
-# How a sweep's reason ends if a plug-in ended the process.
+# A sweep's reason ends so if a plug-in ended the process.
 CULPRIT = re.compile(r" in the kernel (\S+) (\S+) (\S+)$")
-OF_MATRIX = ("matrix", "tile", "b", "fingerprint", "problem")
+INHERITED = (*SETTING, *PLATFORM, "matrix", "tile", "b", "fingerprint", "problem")
 
 
 def with_open_fields_filled(records: list[Record]) -> list[Record]:
@@ -36,11 +35,11 @@ def with_open_fields_filled(records: list[Record]) -> list[Record]:
 
 def crashed_cases(failures: list[Record], cases: list[Record]) -> list[Record]:
     """A failed case for each kernel that ended a sweep's job, in the setting that ran last."""
-    culprits = {f[JOB]: found for f in failures if (found := CULPRIT.search(f["reason"] or ""))}
+    culprits = {f["job"]: match for f in failures if (match := CULPRIT.search(f["reason"] or ""))}
     jobs: dict[str, list[Record]] = defaultdict(list)
     for case in cases:
-        if case[JOB] in culprits:
-            jobs[case[JOB]].append(case)
+        if case["job"] in culprits:
+            jobs[case["job"]].append(case)
     crashed = []
     for job, finished in jobs.items():
         backend, matrix_format, alg = culprits[job].groups()
@@ -51,22 +50,19 @@ def crashed_cases(failures: list[Record], cases: list[Record]) -> list[Record]:
             if values(case, SETTING) == setting
         )
         is_named = default_has_run or finished[0]["alg"] != "default"
-        about = {n: v for n, v in finished[-1].items() if n in (*SETTING, *PLATFORM, *OF_MATRIX)}
-        method = {
-            "backend": backend,
-            "format": matrix_format,
-            "alg": alg if is_named else "default",
-        }
-        crashed.append(Record(about | method | {"status": "failed"}))
+        crash = Record({name: finished[-1][name] for name in INHERITED if name in finished[-1]})
+        crash.update(backend=backend, format=matrix_format, status="failed")
+        crash["alg"] = alg if is_named else "default"
+        crashed.append(crash)
     return crashed
 
 
 def note_unfinished(studies: list[Study], failures: list[Record]) -> None:
     """A job that ended before its first case may have belonged to any study of its machine."""
-    jobs = [{r[JOB] for problem in study.problems for r in problem.attempts} for study in studies]
+    jobs = [{r["job"] for problem in study.problems for r in problem.attempts} for study in studies]
     for failure in failures:
-        begun = [s for s, own in zip(studies, jobs, strict=True) if failure[JOB] in own]
-        for study in begun or [s for s in studies if failure["cpu"] in (None, s.about["cpu"])]:
+        begun = [s for s, ids in zip(studies, jobs, strict=True) if failure["job"] in ids]
+        for study in begun or [s for s in studies if failure["cpu"] in (None, s.setting["cpu"])]:
             study.unfinished.add(matrix_label(failure))
 
 
@@ -74,14 +70,14 @@ def link_nrhs_series(studies: list[Study]) -> None:
     others = [name for name in SETTING + PLATFORM if name != "nrhs"]
     families: dict[tuple[object, ...], list[Study]] = defaultdict(list)
     for study in studies:
-        if study.about["nrhs"]:
-            families[values(study.about, others)].append(study)
+        if study.setting["nrhs"]:
+            families[values(study.setting, others)].append(study)
     for family in families.values():
-        family[0].nrhs_series = sorted(family, key=lambda study: int(study.about["nrhs"]))
+        family[0].nrhs_series = sorted(family, key=lambda study: int(study.setting["nrhs"]))
 
 
 def group_studies(records: list[Record], selection: Selection) -> list[Study]:
-    """The largest first."""
+    """The study with the most matrices comes first."""
     cases = [record for record in records if record["backend"]]
     failures = [record for record in records if not record["backend"]]
     groups: dict[tuple[object, ...], dict[object, list[Record]]] = defaultdict(dict)
@@ -89,9 +85,9 @@ def group_studies(records: list[Record], selection: Selection) -> list[Study]:
         groups[values(record, SETTING + PLATFORM)].setdefault(record["problem"], []).append(record)
     studies = []
     for problems in groups.values():
-        listed = [Problem(matrix_label(own[0]), own, selection) for own in problems.values()]
-        listed.sort(key=lambda problem: problem.entries)
-        studies.append(Study(listed[0].attempts[0], listed, selection))
+        by_size = [Problem(matrix_label(runs[0]), runs, selection) for runs in problems.values()]
+        by_size.sort(key=lambda problem: problem.entries)
+        studies.append(Study(by_size[0].attempts[0], by_size, selection))
     studies = sorted((s for s in studies if s.methods), key=lambda study: -len(study.problems))
     note_unfinished(studies, failures)
     link_nrhs_series(studies)

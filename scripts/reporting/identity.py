@@ -4,11 +4,10 @@ from collections import defaultdict
 from pathlib import PurePosixPath
 
 from .records import Record, matrix_label, short_label
-from .schema import JOB
 
 BUILT_IN_BACKENDS = ("ref", "cpu", "cuda", "cusparse")
 
-# The components of a matrix's path and of its second factor's.
+# These are the components of a matrix's path and of its second factor's.
 Paths = tuple[tuple[str, ...], ...]
 
 
@@ -27,7 +26,7 @@ def name_problems(files: list[list[Record]]) -> None:
         groups: dict[tuple[object, ...], list[Record]] = defaultdict(list)
         for record in records:  # A resumed sweep may spell a job's path in another way.
             label = matrix_label(record)
-            groups[record[JOB] or label, short_label(label), record["fingerprint"]].append(record)
+            groups[record["job"] or label, short_label(label), record["fingerprint"]].append(record)
         for first, *others in groups.values():
             label, fingerprint = matrix_label(first), first["fingerprint"]
             name = (short_label(label) if fingerprint else label, fingerprint)

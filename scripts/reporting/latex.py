@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+MOST_ROWS_ON_A_PAGE = 40
 ESCAPES = {
     **{character: "\\" + character for character in "#$%&_{}"},
     "\\": r"\textbackslash{}",
@@ -36,8 +37,9 @@ def row(cells: Sequence[str]) -> str:
     return " & ".join(cells) + r" \\"
 
 
-def table(head: Sequence[str], rows: Sequence[Sequence[str]], note: str, is_long: bool) -> str:
+def table(head: Sequence[str], rows: Sequence[Sequence[str]], note: str) -> str:
     """`head` is whole lines. The first column is text, and the others are numbers."""
+    is_long = len(rows) > MOST_ROWS_ON_A_PAGE
     environment, count = "longtable" if is_long else "tabular", len(rows[0])
     lines = [rf"\begin{{{environment}}}{{l{'r' * (count - 1)}}}", r"\toprule", *head, r"\midrule"]
     lines += [r"\endhead"] if is_long else []

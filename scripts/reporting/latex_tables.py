@@ -1,16 +1,14 @@
 """A study's tables in LaTeX, and a document that shows them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from math import floor, log10
 
 from .latex import escape, grouped_head, table
-from .problems import Case, Problem
+from .problems import Problem
 from .studies import Study
 from .summary import CONFIDENCE_PERCENT, Summary
 
-MOST_ROWS_ON_A_PAGE = 40
-MOST_TIMED_METHODS = 3  # with more, there is room only for their speed-ups
+MOST_TIMED_METHODS = 3  # With more, there is room only for their speed-ups.
 DAGGER = r"$^\dagger$"
 
 
@@ -28,15 +26,11 @@ def method_title(study: Study, method: str) -> str:
 def note(study: Study, methods: list[str]) -> str:
     """What a reader of the table alone must not miss."""
     parts = []
-    if study.about["reorder"] != "none":
-        parts.append(f"All matrices reordered ({escape(study.about['reorder'])}).")
+    if study.setting["reorder"] != "none":
+        parts.append(f"All matrices reordered ({escape(study.setting['reorder'])}).")
     if set(methods) & set(study.dependent_on_values):
         parts.append(f"{DAGGER}Depends on the matrix's values.")
     return " ".join(parts)
-
-
-def is_long(study: Study) -> bool:
-    return len(study.problems) > MOST_ROWS_ON_A_PAGE
 
 
 Column = tuple[str, Callable[[Summary], str]]
@@ -51,21 +45,24 @@ def interval_cell(summary: Summary) -> str:
 
 
 def summary_groups(study: Study, summaries: list[Summary]) -> list[tuple[str, list[Column]]]:
-    def known(*columns: tuple[str, str, int]) -> list[Column]:
+    def with_figures(*columns: tuple[str, str, int]) -> list[Column]:
         return [column(*c) for c in columns if any(s.figures[c[1]] for s in summaries)]
 
     speed_ups = [column("Geomean", "geomean", 2), (rf"{CONFIDENCE_PERCENT}\% CI", interval_cell)]
     speed_ups += [column(name.capitalize(), name, 2) for name in ("median", "best", "worst")]
     counts = ("compared", "wins", "losses") if study.baseline else ()
     matrices = [column(name.capitalize(), name, 0) for name in (*counts, "declined", "failed")]
-    over = study.baseline and f"Speed-up over {method_title(study, study.baseline)}"
+    speed_up_title = study.baseline and f"Speed-up over {method_title(study, study.baseline)}"
     groups = [
         ("", [("Method", lambda summary: method_title(study, summary.method))]),
-        (over or "", speed_ups if over else []),
-        (f"Matrices, of {len(study.problems):,}", matrices + known(("Not run", "not_run", 0))),
-        ("Set-up", known(("mult.", "setup_multiplications", 1))),
-        ("Reorder", known(("mult.", "reorder_multiplications", 0))),
-        ("Energy", known(("GFlop/J", "gflop_per_joule", 2), ("Gain", "energy_gain", 2))),
+        (speed_up_title or "", speed_ups if study.baseline else []),
+        (
+            f"Matrices, of {len(study.problems):,}",
+            matrices + with_figures(("Not run", "not_run", 0)),
+        ),
+        ("Set-up", with_figures(("mult.", "setup_multiplications", 1))),
+        ("Reorder", with_figures(("mult.", "reorder_multiplications", 0))),
+        ("Energy", with_figures(("GFlop/J", "gflop_per_joule", 2), ("Gain", "energy_gain", 2))),
     ]
     return [(title, columns) for title, columns in groups if columns]
 
@@ -74,47 +71,41 @@ def summary_latex(study: Study, summaries: list[Summary]) -> str:
     groups = summary_groups(study, summaries)
     head = grouped_head([(title, [name for name, _ in columns]) for title, columns in groups])
     rows = [[cell(s) for _, columns in groups for _, cell in columns] for s in summaries]
-    return table(head, rows, note(study, study.shown), len(rows) > MOST_ROWS_ON_A_PAGE)
+    return table(head, rows, note(study, study.shown))
 
 
-@dataclass
-class MethodColumns:
-    study: Study
-    method: str
-    with_time: bool
-
-    def __post_init__(self) -> None:
-        self.with_speed_up = self.study.baseline not in (None, self.method)
-        self.with_energy = any(case.joules for case in self.study.cases(self.method))
-        titles = {r"$\mu$s": self.with_time, "Speed-up": self.with_speed_up}
-        self.titles = [t for t, shown in (titles | {"GFlop/J": self.with_energy}).items() if shown]
-
-    def verified_cells(self, problem: Problem, case: Case) -> list[str]:
-        speed_up = problem.speed_up(self.method, self.study.baseline)
-        cells = [number(case.time_us, 1 if case.time_us >= 10 else 2)] if self.with_time else []
-        cells += [number(speed_up, 2)] if self.with_speed_up else []
-        return cells + ([number(case.gflop_per_joule, 2)] if self.with_energy else [])
-
-    def cells(self, problem: Problem) -> list[str]:
-        if self.method in problem.methods:
-            return self.verified_cells(problem, problem.methods[self.method])
-        return [problem.outcome(self.method)] + [""] * (len(self.titles) - 1)
+def method_columns(
+    study: Study, method: str, with_time: bool
+) -> dict[str, Callable[[Problem], str]]:
+    """The title of each of a method's columns, and its cell for a matrix that was verified."""
+    columns: dict[str, Callable[[Problem], str]] = {}
+    if with_time:
+        columns[r"$\mu$s"] = lambda p: number(
+            time := p.methods[method].time_us, 1 if time >= 10 else 2
+        )
+    if study.baseline not in (None, method):
+        columns["Speed-up"] = lambda p: number(p.speed_up(method, study.baseline), 2)
+    if any(case.joules for case in study.cases(method)):
+        columns["GFlop/J"] = lambda p: number(p.methods[method].gflop_per_joule, 2)
+    return columns
 
 
 def matrices_latex(study: Study) -> str:
     methods = list(filter(None, (study.baseline, *study.featured)))
     all_timed = not study.baseline or len(study.featured) <= MOST_TIMED_METHODS
-    groups = [MethodColumns(study, m, all_timed or m == study.baseline) for m in methods]
-    titles = [(method_title(study, group.method), group.titles) for group in groups]
-    rows = [
-        [
-            *(escape(name), number(problem.figure("rows"), 0), number(problem.entries, 0)),
-            *(cell for group in groups for cell in group.cells(problem)),
-        ]
-        for name, problem in zip(study.short_names, study.problems, strict=True)
-    ]
+    groups = {m: method_columns(study, m, all_timed or m == study.baseline) for m in methods}
+    rows = []
+    for name, problem in zip(study.short_names, study.problems, strict=True):
+        row = [escape(name), number(problem.figure("rows"), 0), number(problem.entries, 0)]
+        for method, columns in groups.items():
+            if method in problem.methods:
+                row += [cell(problem) for cell in columns.values()]
+            else:
+                row += [problem.outcome(method)] + [""] * (len(columns) - 1)
+        rows.append(row)
+    titles = [(method_title(study, method), list(columns)) for method, columns in groups.items()]
     head = grouped_head([("", ["Matrix", "Rows", "Entries"]), *titles])
-    return table(head, rows, note(study, methods), is_long(study))
+    return table(head, rows, note(study, methods))
 
 
 def document(studies: list[Study]) -> str:

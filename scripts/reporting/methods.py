@@ -9,7 +9,7 @@ from .records import Record
 BEST_CUSPARSE = "best cuSPARSE"
 CUSPARSE_CSR = "cusparse csr"
 REFERENCE = "ref csr"
-TUNABLE = ("block", "slice", "index", "threads")  # the fastest of these stands for a method
+TUNABLE = ("block", "slice", "index", "threads")  # A method stands for its fastest of these.
 SPLITS = ("alg", *TUNABLE)
 
 
@@ -24,12 +24,12 @@ def natural_order(name: str) -> list[str | int]:
 
 
 def is_packed(record: Record) -> bool:
-    """Whether its time may hold for this matrix's values only."""
+    """Whether the time may hold for this matrix's values only."""
     return bool(record["format"] == "packed" or record["depends_on_values"])
 
 
 def is_in_group(record: Record, group: str) -> bool:
-    """Of a group such as "best cuda" or "best cusparse csr". Packed cases must be asked for."""
+    """A group is such as "best cuda" or "best cusparse csr". Packed cases must be asked for."""
     words = group.replace("cuSPARSE", "cusparse").split()[1:]
     is_named = words == [record["backend"], record["format"]][: len(words)]
     return is_named and ("packed" in words or not is_packed(record))
@@ -45,7 +45,9 @@ def method_name(record: Record, with_alg: bool = True, split: tuple[str, ...] = 
 
 @dataclass
 class Selection:
-    champion: str | None = None
+    """What the options --method, --baseline, --methods, --name and --split ask for."""
+
+    subject: str | None = None
     baseline: str | None = None
     chosen: list[str] = field(default_factory=list)
     labels: dict[str, str] = field(default_factory=dict)
@@ -54,7 +56,7 @@ class Selection:
     @cached_property
     def groups(self) -> list[str]:
         """The methods that are the best of several."""
-        names = filter(None, (BEST_CUSPARSE, self.champion, self.baseline, *self.chosen))
+        names = filter(None, (BEST_CUSPARSE, self.subject, self.baseline, *self.chosen))
         return [name for name in dict.fromkeys(names) if name.startswith("best ")]
 
     def method_of(self, record: Record) -> str:

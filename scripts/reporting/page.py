@@ -3,7 +3,6 @@
 from base64 import b64encode
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from html import escape
 from pathlib import Path
 
@@ -13,23 +12,16 @@ from .studies import Study
 from .summary import CONFIDENCE_PERCENT, Summary
 
 # These keep the page under 15 MB, however many records there are.
-MOST_RECORDS = 10_000  # with more, the report is large: it lists no cases, and the rest apply
+MOST_RECORDS = 10_000  # A larger report lists no cases, and keeps to the limits below.
 MOST_REASONS = 2_000
 MOST_MATRIX_ROWS = 12_000
 MOST_SECTIONS = 40
 MOST_ILLUSTRATED_SECTIONS = 8
-MOST_FIGURE_BYTES = 4_000_000
+MOST_FIGURE_BYTES = 5_300_000
 WHERE_THE_REST_IS = "--tables=FOLDER writes all of them as CSV."
 
-# Text, or a number with its format.
+# A cell is a text, or a number with its format.
 Cell = str | None | tuple[float | None, str]
-
-
-@dataclass
-class Image:
-    caption: str
-    media_type: str
-    content: bytes
 
 
 def cell_html(cell: Cell) -> str:
@@ -103,7 +95,7 @@ def problems_table(study: Study, most_rows: int) -> str:
     )
 
 
-# The title, the name in Summary.figures and the format of each column that a figure may give.
+# Each optional column has a title, a name in Summary.figures and a format.
 SUMMARY_COLUMNS = [
     (f"{CONFIDENCE_PERCENT}% from", "geomean_low", ".2f"),
     ("to", "geomean_high", ".2f"),
@@ -123,8 +115,8 @@ def method_row(summary: Summary) -> list[Cell]:
     study, method = summary.study, summary.method
     row: list[Cell] = [study.label(method), *((summary.outcomes[name], ",") for name in OUTCOMES)]
     row.append(", ".join(study.best_of(method)))
-    for over in (Summary(study, method, baseline) for baseline in study.baselines):
-        row += [(over.mean, ".2f"), over.coverage]
+    for comparison in (Summary(study, method, baseline) for baseline in study.baselines):
+        row += [(comparison.mean, ".2f"), comparison.coverage]
     return row
 
 
@@ -142,26 +134,24 @@ def methods_table(study: Study) -> str:
 
 
 def platform_line(study: Study) -> str:
-    line = "; ".join(f"{name}: {study.about[name]}" for name in PLATFORM if study.about[name])
+    line = "; ".join(f"{name}: {study.setting[name]}" for name in PLATFORM if study.setting[name])
     if study.selection.baseline and not study.baseline:
         line += f". The baseline, {study.selection.baseline}, has no verified case here"
     for words, methods in (
         ("Depends on the values, not only on the pattern", study.dependent_on_values),
         (
             "On an explicit transpose, made beforehand",
-            study.plotted if study.about["transpose"] == "explicit" else [],
+            study.plotted if study.setting["transpose"] == "explicit" else [],
         ),
     ):
         line += f". {words}: {', '.join(map(study.label, methods))}" if methods else ""
     return line
 
 
-def image_html(image: Image) -> str:
-    source = f"data:{image.media_type};base64,{b64encode(image.content).decode()}"
-    caption = escape(image.caption)
-    return (
-        f'<figure><img alt="{caption}" src="{source}"><figcaption>{caption}</figcaption></figure>'
-    )
+def image_html(content: bytes, file_format: str, caption: str) -> str:
+    media_type = {"svg": "image/svg+xml", "png": "image/png"}[file_format]
+    source, text = f"data:{media_type};base64,{b64encode(content).decode()}", escape(caption)
+    return f'<figure><img alt="{text}" src="{source}"><figcaption>{text}</figcaption></figure>'
 
 
 def case_row(record: Record) -> list[Cell]:
@@ -199,11 +189,11 @@ class Page:
             len(self.sections) < MOST_ILLUSTRATED_SECTIONS and self.figure_bytes < MOST_FIGURE_BYTES
         )
 
-    def add_study(self, study: Study, description: str, images: list[Image]) -> None:
+    def add_study(self, study: Study, description: str, images: list[str]) -> None:
         absent = "<p>There is no room for this section's figures: --figures=FOLDER writes them.</p>"
-        figures = "".join(map(image_html, images)) if self.has_room_for_figures() else absent
+        figures = "".join(images) if self.has_room_for_figures() else absent
         share = MOST_MATRIX_ROWS // min(self.study_count, MOST_SECTIONS)
-        self.figure_bytes += sum(len(image.content) for image in images)
+        self.figure_bytes += sum(map(len, images))
         self.titles.append(escape(study.title))
         self.sections.append(
             f'<section id="study-{len(self.titles)}"><h2>{self.titles[-1]}</h2>'

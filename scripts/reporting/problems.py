@@ -11,7 +11,7 @@ from .records import Record, values
 
 OUTCOMES = ("verified", "declined", "failed", "not run")
 CASE_FIELDS = ("backend", "format", "alg", *TUNABLE, "build")
-DISCREDITING = ("wrong", "unverified")  # one such run outweighs any number of right ones
+DISCREDITING = ("wrong", "unverified")  # One such run outweighs any number of right ones.
 
 
 class Case:
@@ -30,8 +30,8 @@ class Case:
 
     @property
     def joules(self) -> float | None:
-        measured = [run["joules"] for run in self.runs if run["joules"]]
-        return float(median(measured)) if measured else None
+        energies = [run["joules"] for run in self.runs if run["joules"]]
+        return float(median(energies)) if energies else None
 
     @property
     def gflop_per_joule(self) -> float | None:
@@ -39,12 +39,12 @@ class Case:
         return gflops * self.time_us * 1e-6 / joules if joules and gflops else None
 
     def in_multiplications(self, *costs: str) -> float | None:
-        known = [self.record[name] for name in costs if name in self.record]
-        return sum(known) / self.time_us if known else None
+        times = [self.record[name] for name in costs if name in self.record]
+        return sum(times) / self.time_us if times else None
 
     @property
     def setup(self) -> float | None:
-        """From CSR, in multiplications."""
+        """The time to get from CSR to the kernel's layout, in multiplications."""
         return self.in_multiplications("convert_us", "setup_us")
 
 
@@ -54,17 +54,19 @@ def fastest(cases: Iterable[Case]) -> Case:
 
 @dataclass
 class Problem:
+    """One matrix in one setting. `attempts` has all of its records, verified or not."""
+
     name: str
     attempts: list[Record]
     selection: Selection
 
     @property
     def key(self) -> object:
-        """The same for this matrix in every study."""
+        """The key is the same for this matrix in every study."""
         return self.attempts[0]["problem"]
 
     def figure(self, name: str) -> float | None:
-        """Of the matrix, from any record that has it."""
+        """A figure of the matrix, from any record that has it."""
         return next((record[name] for record in self.attempts if name in record), None)
 
     @cached_property
@@ -131,7 +133,7 @@ class Problem:
         return self.methods[baseline].time_us / self.methods[method].time_us
 
     def speed_up_range(self, method: str, baseline: str) -> tuple[float, float]:
-        """The least and the most that any two of their runs give."""
+        """The least and the greatest speed-up that any pair of runs gives."""
         (least, most), (least_base, most_base) = (
             self.methods[name].time_range_us for name in (method, baseline)
         )
@@ -140,5 +142,5 @@ class Problem:
     def energy_gain(self, method: str, baseline: str | None) -> float | None:
         if method not in self.methods or baseline not in self.methods:
             return None
-        own, base = self.methods[method].joules, self.methods[baseline].joules
-        return base / own if own and base else None
+        joules, base = self.methods[method].joules, self.methods[baseline].joules
+        return base / joules if joules and base else None

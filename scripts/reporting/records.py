@@ -1,4 +1,4 @@
-"""Reads spbench's JSON Lines."""
+"""Reads spbench's JSON Lines. Every Python script takes its records from here."""
 
 import json
 import re
@@ -8,31 +8,41 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from . import schema
+# spbench is compiled with this file. It has the name, kind, marks and usual value of each field.
+SCHEMA = Path(__file__).with_name("schema.def").read_text(encoding="utf-8")
+FIELDS = re.findall(r'^FIELD\((\w+), (\w+), (.*), "?(.*?)"?\)$', SCHEMA, re.M)
+USUAL = {name: usual for name, _, _, usual in FIELDS}
 
+
+def marked(*marks: str) -> tuple[str, ...]:
+    """The fields that have any of the marks."""
+    return tuple(name for name, _, text, _ in FIELDS if set(marks) & set(text.split(" | ")))
+
+
+IDENTITY = marked("INPUT", "SETTING", "METHOD")
+OPTIONAL, IMPLIED = marked("OPTIONAL"), marked("IMPLIED")
 # Index widths share a section of the report, where the fastest stands for a method. A native
 # transposed product and one on an explicit transpose are not set against each other.
-SETTING = (*(name for name in schema.marked("SETTING") if name != "index"), "transpose")
+SETTING = (*(name for name in marked("SETTING") if name != "index"), "transpose")
 PLATFORM = ("gpu", "driver", "cusparse", "cpu")
-CACHE = ("cached",)
 NODE = ("version", "date", "host", "gpu_uuid", "power_limit_watts", "ecc", "mig", "throttle")
 STRUCTURE = ("tile", "rows", "cols", "nnz", "longest_row", "row_deviation")
 MEASURED = ("time_us", "noise", "cpu_wait", "gflops", "gbps", "peak_gbps", "fill", "joules")
-COSTS = ("convert_us", "setup_us", "reorder_us")
+COSTS = ("convert_us", "setup_us", "reorder_us", "bytes")
 OUTCOME = ("status", "reason", "variant", "device", "threads_used", "depends_on_values")
-RETRY = (*schema.SCOPE, *schema.VERSION, schema.JOB, schema.ENDING)
-USED = (*schema.IDENTITY, *OUTCOME, *STRUCTURE, *MEASURED, *CACHE, *COSTS, *PLATFORM, *NODE)
+# A sweep's cases replace one another within a scope, if they are of another version of the job.
+SCOPE, VERSION = ("job", "cusparse", "gpu"), ("job_bytes", "job_revision")
+USED = (*IDENTITY, *OUTCOME, *STRUCTURE, *MEASURED, "cached", *COSTS, *PLATFORM, *NODE)
 
 FOLDERS = re.compile(r"^((?! times ).)*/")
 ENDINGS = re.compile(r"(\.(mtx|npz|mat|rb|petsc|smtx|gz|bz2|xz|zst|tar|tgz|zip))+(?=$| )")
 
-# The types that each used field may have. A number must also be finite, and if it is only ever a
-# number, not negative.
+# A used field may have these types. One that is always a number must be finite and not negative.
 NUMBER, TEXT, ANYTHING = (int, float), (str,), (str, int, float, bool)
 TYPES_OF_KIND = {"COUNT": NUMBER, "FIGURE": NUMBER, "FLAG": ANYTHING, "SCALAR": ANYTHING}
-TYPES: dict[str, tuple[type, ...]] = dict.fromkeys(RETRY, ANYTHING)
-TYPES |= {f.name: TYPES_OF_KIND.get(f.kind, TEXT) for f in schema.FIELDS if f.name in USED}
-TYPES |= {schema.JOB: TEXT, "job_plugins": TEXT, schema.REVISION: NUMBER}
+TYPES = {name: TYPES_OF_KIND.get(kind, TEXT) for name, kind, _, _ in FIELDS if name in USED}
+TYPES |= {"job": TEXT, "job_plugins": TEXT, "job_revision": NUMBER}
+TYPES |= {"job_bytes": ANYTHING, "job_exit": ANYTHING}
 
 
 class Record(dict[str, Any]):
@@ -49,7 +59,7 @@ class BadInputError(Exception):
 
 
 def mask_controls(text: str) -> str:
-    """As text_mask_controls in C. A lone surrogate is a byte that was no part of a character."""
+    """Replaces control characters, and the surrogates that stand for stray bytes, by "?"."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "?", text)
 
 
@@ -84,9 +94,9 @@ def parse_record(line: bytes) -> Record:
     if record["status"] == "ok" and (record["time_us"] is None or not record["backend"]):
         raise ValueError("the record is ok, but lacks its time_us or its backend")
     if record["trans"] in ("t", "h") and record["backend"] and record["status"] != "ok":
-        record["transpose"] = record["transpose"] or "explicit"  # as stored_parse does
-    for name in schema.IMPLIED:
-        record[name] = record[name] or schema.USUAL[name]
+        record["transpose"] = record["transpose"] or "explicit"  # Release 0.1.0 left it out.
+    for name in IMPLIED:
+        record[name] = record[name] or USUAL[name]
     return record
 
 
@@ -108,34 +118,45 @@ def values(record: Record, names: Iterable[str]) -> tuple[object, ...]:
 
 
 def read_records(path: Path) -> list[Record]:
-    """What a later attempt of a sweep has replaced is left out, by the rule in schema.def."""
-    cases: list[Record] = []
-    failures: dict[str, Record] = {}
-    revisions: dict[str, int] = {}
-    for record in each_record(path):
-        revisions[record[schema.JOB]] = record[schema.REVISION] or 0
-        if record[schema.JOB] and not record["backend"]:
-            failures[record[schema.JOB]] = record
-            continue
-        if record[schema.ENDING] is not None:
-            failures.pop(record[schema.JOB], None)
-        cases.append(record)
-    latest = {values(record, schema.SCOPE): values(record, schema.VERSION) for record in cases}
-    required = [name for name in schema.IDENTITY if name not in schema.OPTIONAL + schema.PATHS]
-    key = (*schema.SCOPE, *schema.VERSION, *required)
-    provisional = {values(r, key) for r in cases if r["status"] in schema.PROVISIONAL}
-    final = provisional.intersection(
-        values(r, key) for r in cases if r["status"] not in schema.PROVISIONAL
-    )
+    """Leaves out what a later attempt of a sweep has replaced. docs/results.md has the rule."""
+    records = list(each_record(path))
+    cases = [record for record in records if record["backend"]]
+    last_of_job = {record["job"]: record for record in records}
+    last_ending = {r["job"]: r for r in records if not r["backend"] or "job_exit" in r}
+    last_of_scope = {values(record, SCOPE): record for record in cases}
 
-    def is_current(record: Record) -> bool:
-        replaced = record["status"] in schema.PROVISIONAL and values(record, key) in final
-        replaced |= (record[schema.REVISION] or 0) < revisions[record[schema.JOB]]
-        return (
-            not replaced and values(record, schema.VERSION) == latest[values(record, schema.SCOPE)]
+    def is_outdated(record: Record) -> bool:
+        if not record["backend"]:
+            return record is not last_ending[record["job"]]
+        is_revised = (record["job_revision"] or 0) < (
+            last_of_job[record["job"]]["job_revision"] or 0
+        )
+        return is_revised or values(record, VERSION) != values(
+            last_of_scope[values(record, SCOPE)], VERSION
         )
 
-    return [r for r in cases if not r[schema.JOB] or is_current(r)] + list(failures.values())
+    # The job stands for the paths, which a resumed sweep may spell in another way.
+    case_fields = [name for name in (*SCOPE, *IDENTITY) if name not in ("matrix", "b", *OPTIONAL)]
+    records = [record for record in records if not record["job"] or not is_outdated(record)]
+    provisional = [r for r in records if r["job"] and r["backend"] and r["status"] == "no_memory"]
+    jobs = {record["job"] for record in provisional}
+    final = {
+        values(r, case_fields) for r in records if r["job"] in jobs and r["status"] != "no_memory"
+    }
+    replaced = {id(record) for record in provisional if values(record, case_fields) in final}
+    return [record for record in records if id(record) not in replaced]
+
+
+def read_verified(path: Path) -> list[Record]:
+    """The verified records, for a table that must not be made from a run with a failure."""
+    try:
+        records = read_records(path)
+    except BadInputError as error:
+        sys.exit(str(error))
+    for record in records:
+        if record["status"] not in ("ok", "unsupported", "no_memory"):
+            sys.exit(f"{path}: {matrix_label(record)}: {case_label(record)} is {record['status']}")
+    return [record for record in records if record["status"] == "ok"]
 
 
 def matrix_label(record: Record) -> str:
@@ -146,12 +167,12 @@ def matrix_label(record: Record) -> str:
 
 @cache
 def short_label(label: str) -> str:
-    """Without the matrix's folders and endings."""
+    """The label without the matrix's folders and endings."""
     return ENDINGS.sub("", FOLDERS.sub("", label))
 
 
 def is_doubtful(record: Record) -> bool:
-    """As in src/record/doubt.h."""
+    """The limits are those of src/record/doubt.h."""
     return bool((record["noise"] or 0) > 0.05 or (record["cpu_wait"] or 0) > 0.1)
 
 
@@ -177,6 +198,6 @@ def setting_label(record: Record) -> str:
             continue
         if value is True:
             parts.append(name.removesuffix("_requested"))
-        elif (value if isinstance(value, str) else f"{value:.15g}") != schema.USUAL[name]:
+        elif (value if isinstance(value, str) else f"{value:.15g}") != USUAL[name]:
             parts.append(f"{name}={value}")
     return " ".join(parts)

@@ -44,7 +44,7 @@ def plot_speed_ups(
     position: Callable[[Problem], float | None],
     **style: object,
 ) -> None:
-    """Of a method over a baseline, with the range of repeated runs."""
+    """Plots a method over a baseline, with the range of repeated runs."""
     shown = [(p, x, y) for p in problems if (x := position(p)) and (y := p.speed_up(*pair))]
     if shown:
         (line,) = axes.plot([x for _, x, _ in shown], [y for _, _, y in shown])
@@ -129,7 +129,9 @@ def against_structure(study: Study) -> Figure | None:
     baseline = study.baseline
     methods = [method for method in study.featured if method in study.plotted]
     compared = [p for p in study.problems if any(p.speed_up(m, baseline) for m in methods)]
-    measures = {title: of for title, of in measures.items() if any(map(of, compared))}
+    measures = {
+        title: measure for title, measure in measures.items() if any(map(measure, compared))
+    }
     if not baseline or not measures or len(compared) < 2:
         return None
     figure = new_figure(study.title)
@@ -148,19 +150,19 @@ def against_structure(study: Study) -> Figure | None:
 
 def nrhs_curve(series: list[Study], method: str, baseline: str) -> dict[int, list[float]]:
     """The speed-ups at each nrhs, on the matrices that have one at all of them."""
-    found = {
-        study.about["nrhs"]: ratios
+    speed_ups = {
+        study.setting["nrhs"]: ratios
         for study in series
         if (ratios := {p.key: r for p in study.problems if (r := p.speed_up(method, baseline))})
     }
-    shared = set.intersection(*map(set, found.values())) if found else set()
-    return {nrhs: [ratios[key] for key in shared] for nrhs, ratios in found.items() if shared}
+    shared = set.intersection(*map(set, speed_ups.values())) if speed_ups else set()
+    return {nrhs: [ratios[key] for key in shared] for nrhs, ratios in speed_ups.items() if shared}
 
 
 def against_nrhs(study: Study) -> Figure | None:
     if len(study.nrhs_series) < 2 or not study.baseline:
         return None
-    figure = new_figure(study.titled(Record(study.about | {"nrhs": None})))
+    figure = new_figure(study.titled(Record(study.setting | {"nrhs": None})))
     axes = add_axes(figure, "Columns of the dense operand, nrhs", over_baseline(study))
     for method in (method for method in study.featured if method in study.plotted):
         curve = nrhs_curve(study.nrhs_series, method, study.baseline)
@@ -175,7 +177,7 @@ def against_nrhs(study: Study) -> Figure | None:
         return None
     axes.axhline(1, color="black", linewidth=1)
     axes.set_xscale("log", base=2)
-    counts = [one.about["nrhs"] for one in study.nrhs_series]
+    counts = [sibling.setting["nrhs"] for sibling in study.nrhs_series]
     ticks = counts if len(counts) <= MOST_NRHS_TICKS else [n for n in counts if n & (n - 1) == 0]
     axes.set_xticks(ticks, list(map(str, ticks)))
     axes.xaxis.set_minor_locator(NullLocator())

@@ -22,21 +22,21 @@ from .records import Record, setting_label, short_label
 class Study:
     """Problems with the same operation, type and timing, on the same machine and libraries."""
 
-    about: Record
+    setting: Record
     problems: list[Problem]
     selection: Selection
-    unfinished: set[str] = field(default_factory=set)  # matrices that a sweep gave up on
+    unfinished: set[str] = field(default_factory=set)  # A sweep gave up on these matrices.
     # The first of the studies that differ only in nrhs has them all here, by rising nrhs.
     nrhs_series: list["Study"] = field(default_factory=list, repr=False, compare=False)
 
     def titled(self, setting: Record) -> str:
-        library = self.about["cusparse"] and f"cuSPARSE {self.about['cusparse']}"
-        parts = [setting_label(setting), self.about["gpu"] or self.about["cpu"], library]
+        library = self.setting["cusparse"] and f"cuSPARSE {self.setting['cusparse']}"
+        parts = [setting_label(setting), self.setting["gpu"] or self.setting["cpu"], library]
         return ", ".join(part for part in parts if part)
 
     @property
     def title(self) -> str:
-        return self.titled(self.about)
+        return self.titled(self.setting)
 
     @cached_property
     def short_names(self) -> list[str]:
@@ -50,7 +50,7 @@ class Study:
 
     @cached_property
     def methods(self) -> list[str]:
-        """Those with a verified case."""
+        """The methods with a verified case."""
         return sorted({method for p in self.problems for method in p.methods}, key=natural_order)
 
     @cached_property
@@ -85,7 +85,7 @@ class Study:
         return list(dict.fromkeys(m for n in self.selection.chosen for m in self.chosen_by(n)))
 
     def has_default(self, method: str) -> bool:
-        """Whether it is a named algorithm whose default was verified too."""
+        """Whether the method is a named algorithm whose default was verified too."""
         if method not in self.examples:
             return False
         split = (*self.selection.split, "build")
@@ -95,11 +95,11 @@ class Study:
     @cached_property
     def shown(self) -> list[str]:
         """The methods of the figures and of the tables for papers."""
-        needed = list(filter(None, (self.champion, *self.baselines)))
+        needed = list(filter(None, (self.subject, *self.baselines)))
         if self.selection.chosen:
             return list(dict.fromkeys((*self.chosen, *needed)))
         every_alg = "alg" in self.selection.split
-        failed = {m for p in self.problems for m, how in p.setbacks.items() if how == "failed"}
+        failed = {m for p in self.problems for m in p.setbacks if p.setbacks[m] == "failed"}
         has_run = (
             method for method in self.attempted if method in self.methods or method in failed
         )
@@ -111,10 +111,10 @@ class Study:
 
     def label(self, method: str) -> str:
         """The parts of a split method share its label, and keep what tells them apart."""
-        given = self.selection.labels
-        if method in given:
-            return given[method]
-        for name, label in given.items():
+        labels = self.selection.labels
+        if method in labels:
+            return labels[method]
+        for name, label in labels.items():
             if self.named(name) == method:
                 return label
             if method in self.chosen_by(name):
@@ -136,7 +136,7 @@ class Study:
 
     @cached_property
     def baselines(self) -> list[str]:
-        """One that was asked for is never replaced by another, even where it did not run."""
+        """A baseline that was asked for is never replaced by another, even where it did not run."""
         if self.selection.baseline:
             return list(filter(None, [self.named(self.selection.baseline)]))
         on_gpu = [name for name in (CUSPARSE_CSR, BEST_CUSPARSE) if name in self.methods]
@@ -146,29 +146,29 @@ class Study:
 
     @property
     def baseline(self) -> str | None:
-        """The one to use where there is room for only one."""
+        """The baseline to use where there is room for only one."""
         return self.baselines[-1] if self.baselines else None
 
     @cached_property
-    def champion(self) -> str | None:
+    def subject(self) -> str | None:
         """The method whose speed-up is shown: the one asked about, else spbench's own."""
-        if asked := self.named(self.selection.champion):
-            return asked
-        own = [f"{end} {form}" for end in ("cuda", "cpu") for form in ("tuned", "csr", "bsr")]
-        names = self.chosen if self.selection.chosen else own + self.methods
+        if choice := self.named(self.selection.subject):
+            return choice
+        built_in = [f"{end} {form}" for end in ("cuda", "cpu") for form in ("tuned", "csr", "bsr")]
+        names = self.chosen if self.selection.chosen else built_in + self.methods
         rivals = filter(None, map(self.named, names))
         excluded = self.baselines if self.selection.chosen else (*self.baselines, REFERENCE)
         return next((name for name in rivals if name not in excluded), None)
 
     @property
-    def packed_champion(self) -> str | None:
-        """The packed method of the champion's back end, whose speed-up is shown separately."""
-        packed = self.named(f"{(self.champion or '').partition(' ')[0]} packed")
-        is_rival = packed in self.shown and packed not in (self.champion, *self.baselines)
+    def packed_subject(self) -> str | None:
+        """The packed method of the subject's back end, whose speed-up is shown separately."""
+        packed = self.named(f"{(self.subject or '').partition(' ')[0]} packed")
+        is_rival = packed in self.shown and packed not in (self.subject, *self.baselines)
         return packed if is_rival else None
 
     @property
     def featured(self) -> list[str]:
         """The methods whose speed-up is given for each matrix."""
-        names = filter(None, (*self.chosen, self.champion, self.packed_champion))
+        names = filter(None, (*self.chosen, self.subject, self.packed_subject))
         return [name for name in dict.fromkeys(names) if name != self.baseline]

@@ -17,14 +17,16 @@ DRAWS_AT_A_TIME = 1 << 16
 
 
 def bootstrap_interval(ratios: Sequence[float]) -> tuple[float, float] | None:
-    """Percentiles of the geometric mean of resampled matrices. The same ratios give the same."""
+    """Percentiles of the geometric mean of resampled matrices. The seed is fixed."""
     if len(ratios) < 2:
         return None
-    logs, chance = np.log(sorted(ratios)), np.random.default_rng(0)
+    logs, generator = np.log(sorted(ratios)), np.random.default_rng(0)
     count = len(logs)
     batch = max(1, DRAWS_AT_A_TIME // count)
     means = [
-        logs.take(chance.integers(count, size=(min(batch, RESAMPLES - done), count))).mean(axis=1)
+        logs.take(generator.integers(count, size=(min(batch, RESAMPLES - done), count))).mean(
+            axis=1
+        )
         for done in range(0, RESAMPLES, batch)
     ]
     tail = (100 - CONFIDENCE_PERCENT) / 2
@@ -33,19 +35,19 @@ def bootstrap_interval(ratios: Sequence[float]) -> tuple[float, float] | None:
 
 
 def mean_of(figures: Iterable[float | None]) -> float | None:
-    """The geometric mean of those that are known."""
-    known = [figure for figure in figures if figure]
-    return geometric_mean(known) if known else None
+    """The geometric mean of the figures that are known."""
+    values = [figure for figure in figures if figure]
+    return geometric_mean(values) if values else None
 
 
 def median_of(figures: Iterable[float | None]) -> float | None:
-    known = [figure for figure in figures if figure is not None]
-    return median(known) if known else None
+    values = [figure for figure in figures if figure is not None]
+    return median(values) if values else None
 
 
 @dataclass
 class Summary:
-    """Speed-ups are those of the matrices on which both it and the baseline were verified."""
+    """Speed-ups come from the matrices on which the method and the baseline were both verified."""
 
     study: Study
     method: str
@@ -77,7 +79,7 @@ class Summary:
 
     @cached_property
     def figures(self) -> dict[str, float | None]:
-        """Everything, by its column's name in the CSV."""
+        """All figures, each by its column's name in the CSV."""
         cases = list(self.study.cases(self.method))
         low, high = self.interval or (None, None)
         gains = [gain for p in self.problems if (gain := p.energy_gain(self.method, self.baseline))]

@@ -22,6 +22,8 @@ static exit_code run_command(const invocation *call, const kernel_list *kernels)
         status = command_info(call, &error);
     else if (call->command == COMMAND_CONVERT)
         status = command_convert(call, &error);
+    else if (call->fields.count > 0)
+        status = command_list_fields(call, kernels, &error);
     else
         status = command_list(call, kernels, &error);
     return console_report(status == SPB_OK ? flush_output(&error) : status, &error);

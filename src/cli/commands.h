@@ -16,6 +16,8 @@ exit_code command_compare(const invocation *call);
 spb_status command_info(const invocation *call, spb_error *error);
 spb_status command_convert(const invocation *call, spb_error *error);
 spb_status command_list(const invocation *call, const kernel_list *kernels, spb_error *error);
+spb_status command_list_fields(const invocation *call, const kernel_list *kernels,
+                               spb_error *error);
 void command_help(void);
 
 /* Makes a crash or exit() name the plug-in at work. Until it is disarmed, exit() gives code 1. */

@@ -40,39 +40,39 @@ static void read_on_host(const memory_probe *probe, int threads) {
 
 typedef struct {
     const memory_probe *probe;
-    const workload *like;
+    const workload *work;
 } probe_read;
 
 static spb_status read_probe(void *context, spb_error *error) {
     const probe_read *read = context;
-    if (read->like->place == SPB_DEVICE)
-        return gpu_read_through(read->probe->buffer, read->probe->bytes, read->like->stream, error);
-    read_on_host(read->probe, read->like->threads);
+    if (read->work->place == SPB_DEVICE)
+        return gpu_read_through(read->probe->buffer, read->probe->bytes, read->work->stream, error);
+    read_on_host(read->probe, read->work->threads);
     return SPB_OK;
 }
 
-static spb_status measure_probe(memory_probe *probe, const workload *like, spb_error *error) {
-    probe_read read = {.probe = probe, .like = like};
-    workload reading = *like;
+static spb_status measure_probe(memory_probe *probe, const workload *work, spb_error *error) {
+    probe_read read = {.probe = probe, .work = work};
+    workload reading = *work;
     reading.once = (callback){.call = read_probe, .context = &read};
-    int reads = like->place == SPB_DEVICE ? GPU_READS_PER_TRY : 1;
+    int reads = work->place == SPB_DEVICE ? GPU_READS_PER_TRY : 1;
     double best = INFINITY, microseconds;
-    for (int try = 0; try < TRIES; try++) {
+    for (int attempt = 0; attempt < TRIES; attempt++) {
         RETURN_IF_FAILED(workload_time(&reading, reads, &microseconds, error));
         best = fmin(best, microseconds / reads);
     }
     probe->gbps = (double)probe->bytes / best * 1e-3;
-    probe->threads = like->threads;
+    probe->threads = work->threads;
     return SPB_OK;
 }
 
-spb_status bandwidth_ceiling(memory_probes *probes, const workload *like, double *gbps,
+spb_status bandwidth_ceiling(memory_probes *probes, const workload *work, double *gbps,
                              spb_error *error) {
     spb_status status = SPB_OK;
-    memory_probe *probe = &probes->by_place[like->place];
-    if (probe->threads != like->threads) {
-        TRY(provide_buffer(probe, like->place, probe_bytes(probes->gpu, like->place), error));
-        TRY(measure_probe(probe, like, error));
+    memory_probe *probe = &probes->by_place[work->place];
+    if (probe->threads != work->threads) {
+        TRY(provide_buffer(probe, work->place, probe_bytes(probes->gpu, work->place), error));
+        TRY(measure_probe(probe, work, error));
     }
     *gbps = probe->gbps;
 done:
@@ -87,7 +87,7 @@ spb_status evict_caches(memory_probes *probes, const workload *work, spb_error *
     if (status == SPB_NO_MEMORY && work->place == SPB_DEVICE)
         status =
             provide_buffer(probe, SPB_DEVICE, CACHE_MULTIPLE * probes->gpu->cache_bytes, error);
-    return status == SPB_OK ? read_probe(&(probe_read){.probe = probe, .like = work}, error)
+    return status == SPB_OK ? read_probe(&(probe_read){.probe = probe, .work = work}, error)
                             : status;
 }
 

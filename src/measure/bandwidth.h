@@ -1,11 +1,11 @@
-/* Reading a large buffer, both to learn the bandwidth and to empty the caches. */
+/* A large buffer is read, both to learn the bandwidth and to empty the caches. */
 #ifndef MEASURE_BANDWIDTH_H
 #define MEASURE_BANDWIDTH_H
 
 #include "device/runtime/gpu.h"
 #include "measure/workload.h"
 
-/* A buffer several times the last-level cache, and the speed at which it was last read. */
+/* The buffer is several times the last-level cache, and `gbps` is how fast it was last read. */
 typedef struct {
     void *buffer;
     size_t bytes;
@@ -19,8 +19,8 @@ typedef struct {
     memory_probe by_place[2];
 } memory_probes;
 
-/* The best of several streaming reads, in GB/s, with the place, threads and stream of `like`. */
-spb_status bandwidth_ceiling(memory_probes *probes, const workload *like, double *gbps,
+/* Gives the best GB/s of several streaming reads, with the place, threads and stream of `work`. */
+spb_status bandwidth_ceiling(memory_probes *probes, const workload *work, double *gbps,
                              spb_error *error);
 
 /* Empties the caches that `work` uses. On the GPU this only enqueues the read. */

@@ -12,12 +12,12 @@ typedef struct {
 
 /* Both are NaN if the counter failed or stood still. */
 typedef struct {
-    double joules; /* for one call */
+    double joules; /* One call takes this much. */
     double watts;
 } energy_use;
 
 /* Keeps the work of a measured path running, and counts for `seconds` at least. */
 spb_status measure_energy(const timed_path *path, double call_us, double seconds,
-                          energy_counter counter, energy_use *used, spb_error *error);
+                          energy_counter counter, energy_use *energy, spb_error *error);
 
 #endif

@@ -24,7 +24,7 @@ enum {
     LONGEST_INTERRUPTION_US = 50000,
     SAMPLES_PER_CHECK = 15, /* The noise is checked after each such number of samples. */
     ENOUGH_US = 20000,
-    MOST_SAMPLES = 2000 /* unless --loops asks for more */
+    MOST_SAMPLES = 2000 /* --loops may ask for more. */
 };
 static const double LOW_NOISE = 0.01;
 
@@ -94,13 +94,13 @@ spb_status timed_path_sample(timed_path *path, int64_t batch, sample_hooks hooks
     return SPB_OK;
 }
 
-spb_status timed_path_repeat(const timed_path *path, int64_t calls, int64_t *made,
+spb_status timed_path_repeat(const timed_path *path, int64_t calls, int64_t *calls_made,
                              spb_error *error) {
     if (!path->graph) {
-        *made = calls;
+        *calls_made = calls;
         return workload_time(path->work, calls, &(double){0}, error);
     }
-    for (*made = 0; *made < calls; *made += path->batch)
+    for (*calls_made = 0; *calls_made < calls; *calls_made += path->batch)
         RETURN_IF_FAILED(gpu_launch_graph(path->graph, path->work->stream, error));
     return place_wait(SPB_DEVICE, error);
 }
@@ -111,33 +111,34 @@ void timed_path_free(timed_path *path) {
     memory_probes_free_gpu(path->probes);
 }
 
-static spb_status allocate_samples(sampler *from, int64_t count, spb_error *error) {
-    RETURN_IF_FAILED(ALLOC(from->usual.times_us, count, error));
-    return ALLOC(from->single_threaded.times_us, count, error);
+static spb_status allocate_samples(sampler *state, int64_t count, spb_error *error) {
+    RETURN_IF_FAILED(ALLOC(state->usual.times_us, count, error));
+    return ALLOC(state->single_threaded.times_us, count, error);
 }
 
-static const sample_set *larger_set(const sampler *from) {
-    return from->usual.count > from->single_threaded.count ? &from->usual : &from->single_threaded;
+static const sample_set *larger_set(const sampler *state) {
+    return state->usual.count > state->single_threaded.count ? &state->usual
+                                                             : &state->single_threaded;
 }
 
-static sample_summary summarise_samples(const sampler *from) {
-    return summarise(larger_set(from)->times_us, larger_set(from)->count);
+static sample_summary summarise_samples(const sampler *state) {
+    return summarise(larger_set(state)->times_us, larger_set(state)->count);
 }
 
-static spb_status take_sample(sampler *from, int64_t batch, spb_error *error) {
+static spb_status take_sample(sampler *state, int64_t batch, spb_error *error) {
     double time_us;
     threads_take_peak();
-    RETURN_IF_FAILED(timed_path_sample(from->path, batch, (sample_hooks){0}, &time_us, error));
+    RETURN_IF_FAILED(timed_path_sample(state->path, batch, (sample_hooks){0}, &time_us, error));
     int threads = threads_take_peak();
-    sample_set *set = threads == 1 ? &from->single_threaded : &from->usual;
+    sample_set *set = threads == 1 ? &state->single_threaded : &state->usual;
     set->times_us[set->count++] = time_us;
     set->threads = threads;
-    from->count++;
-    from->loops += batch;
-    from->fastest_us = fmin(from->fastest_us, time_us);
-    if (from->path->work->place == SPB_HOST)
-        from->calibration_us = fmin(from->calibration_us, time_calibration());
-    callback after = from->after_sample;
+    state->count++;
+    state->loops += batch;
+    state->fastest_us = fmin(state->fastest_us, time_us);
+    if (state->path->work->place == SPB_HOST)
+        state->calibration_us = fmin(state->calibration_us, time_calibration());
+    callback after = state->after_sample;
     return after.call ? after.call(after.context, error) : SPB_OK;
 }
 
@@ -146,70 +147,71 @@ static int64_t loops_in(double microseconds, double one_us) {
 }
 
 /* Also refines `one_us`, because a kernel's first run can be far slower than the rest. */
-static spb_status warm_up(const sampler *from, int64_t warmup, double *one_us, spb_error *error) {
+static spb_status warm_up(const sampler *state, int64_t warmup, double *one_us, spb_error *error) {
     for (int round = 0; round < (warmup == WARMUP_AUTO ? 2 : 1); round++) {
         int64_t loops = warmup == WARMUP_AUTO ? loops_in(WARMUP_US, *one_us) : warmup;
         if (warmup == WARMUP_AUTO && round == 0)
             loops = *one_us < 10 * WARMUP_US ? 2 : 0;
         if (loops == 0)
             break;
-        RETURN_IF_FAILED(workload_time(from->path->work, loops, one_us, error));
+        RETURN_IF_FAILED(workload_time(state->path->work, loops, one_us, error));
         *one_us /= (double)loops;
     }
     return SPB_OK;
 }
 
-static spb_status sample_exactly(sampler *from, int64_t loops, int64_t batch, spb_error *error) {
+static spb_status sample_exactly(sampler *state, int64_t loops, int64_t batch, spb_error *error) {
     int64_t samples = min64(loops, max64(FEWEST_SAMPLES, ceil_div(loops, batch)));
-    RETURN_IF_FAILED(allocate_samples(from, samples, error));
+    RETURN_IF_FAILED(allocate_samples(state, samples, error));
     for (int64_t i = 0; i < samples; i++)
-        RETURN_IF_FAILED(take_sample(from, part_start(loops, i + 1, samples) - from->loops, error));
+        RETURN_IF_FAILED(
+            take_sample(state, part_start(loops, i + 1, samples) - state->loops, error));
     return SPB_OK;
 }
 
 /* On a busy core, one interruption can use up the time, and spoil the only sample. */
-static int fewest_samples(const sampler *from) {
-    if (from->path->work->place == SPB_DEVICE || from->fastest_us > LONGEST_INTERRUPTION_US)
+static int fewest_samples(const sampler *state) {
+    if (state->path->work->place == SPB_DEVICE || state->fastest_us > LONGEST_INTERRUPTION_US)
         return 1;
-    bool are_short = from->path->mode != TIMING_COLD && from->fastest_us < SHORT_CALL_US;
+    bool are_short = state->path->mode != TIMING_COLD && state->fastest_us < SHORT_CALL_US;
     return are_short ? FEWEST_SHORT_SAMPLES : FEWEST_SAMPLES;
 }
 
-static spb_status sample_until_quiet(sampler *from, int64_t batch, double max_seconds,
+static spb_status sample_until_quiet(sampler *state, int64_t batch, double max_seconds,
                                      spb_error *error) {
-    RETURN_IF_FAILED(allocate_samples(from, MOST_SAMPLES, error));
+    RETURN_IF_FAILED(allocate_samples(state, MOST_SAMPLES, error));
     double start = machine_now_us(), deadline = start + max_seconds * 1e6;
     do {
-        RETURN_IF_FAILED(take_sample(from, batch, error));
-        if (from->count % SAMPLES_PER_CHECK == 0 && machine_now_us() - start >= ENOUGH_US &&
-            summarise_samples(from).spread < LOW_NOISE)
+        RETURN_IF_FAILED(take_sample(state, batch, error));
+        if (state->count % SAMPLES_PER_CHECK == 0 && machine_now_us() - start >= ENOUGH_US &&
+            summarise_samples(state).spread < LOW_NOISE)
             break;
-    } while (from->count < fewest_samples(from) ||
-             (from->count < MOST_SAMPLES && machine_now_us() < deadline));
+    } while (state->count < fewest_samples(state) ||
+             (state->count < MOST_SAMPLES && machine_now_us() < deadline));
     return SPB_OK;
 }
 
-spb_status measure(timed_path *path, sampling how, measurement *result, spb_error *error) {
+spb_status measure(timed_path *path, sampling rules, measurement *result, spb_error *error) {
     spb_status status;
     const workload *work = path->work;
-    sampler from = {
-        .path = path, .fastest_us = NAN, .calibration_us = NAN, .after_sample = how.after_sample};
-    double one_us = how.first_us;
+    sampler state = {
+        .path = path, .fastest_us = NAN, .calibration_us = NAN, .after_sample = rules.after_sample};
+    double one_us = rules.first_us;
     /* A GPU kernel's first run also loads its code, and says nothing about the next. */
     if (work->place == SPB_DEVICE)
         TRY(workload_time(work, 1, &one_us, error));
-    TRY(warm_up(&from, how.warmup, &one_us, error));
+    TRY(warm_up(&state, rules.warmup, &one_us, error));
     double sample_us = work->place == SPB_HOST ? HOST_SAMPLE_US : GPU_SAMPLE_US;
     int64_t batch = path->mode == TIMING_COLD ? 1 : max64(1, loops_in(sample_us, one_us));
-    TRY(how.loops == LOOPS_AUTO ? sample_until_quiet(&from, batch, how.max_seconds, error)
-                                : sample_exactly(&from, how.loops, batch, error));
-    *result = (measurement){.microseconds = summarise_samples(&from),
-                            .threads = larger_set(&from)->threads,
-                            .calibration_us = from.calibration_us,
-                            .loops = from.loops,
+    TRY(rules.loops == LOOPS_AUTO ? sample_until_quiet(&state, batch, rules.max_seconds, error)
+                                  : sample_exactly(&state, rules.loops, batch, error));
+    *result = (measurement){.microseconds = summarise_samples(&state),
+                            .threads = larger_set(&state)->threads,
+                            .calibration_us = state.calibration_us,
+                            .loops = state.loops,
                             .mode = path->mode};
 done:
-    free(from.usual.times_us);
-    free(from.single_threaded.times_us);
+    free(state.usual.times_us);
+    free(state.single_threaded.times_us);
     return status;
 }

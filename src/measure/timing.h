@@ -8,47 +8,47 @@
 typedef enum { TIMING_WARM, TIMING_COLD, TIMING_STREAM, TIMING_MODES } timing_mode;
 enum { WARMUP_AUTO = -1, LOOPS_AUTO = 0 };
 
-/* Ends with NULL. */
+/* The list ends with NULL. */
 extern const char *const timing_names[];
 
 typedef struct {
     int64_t warmup, loops;
-    double max_seconds;    /* with LOOPS_AUTO */
-    double first_us;       /* what the work's first call took, from which the batches are sized */
-    callback after_sample; /* optional */
+    double max_seconds;    /* This limits the sampling with LOOPS_AUTO. */
+    double first_us;       /* The batches are sized from this time of the first call. */
+    callback after_sample; /* This may lack a call. */
 } sampling;
 
 typedef struct {
-    sample_summary microseconds; /* for one call */
+    sample_summary microseconds; /* These are the times of one call. */
     double calibration_us; /* The fixed work between samples took at least this. NaN on a GPU. */
     int threads;           /* The samples' threads_run used this many, or 0 if they made none. */
     int64_t loops;
-    timing_mode mode; /* `stream` where `warm` was asked of work that cannot be captured */
+    timing_mode mode; /* `warm` becomes `stream` for work that a graph cannot capture. */
 } measurement;
 
-/* How samples are taken. The work and the probes must outlive it. */
+/* A timed path says how samples are taken. The work and the probes must outlive it. */
 typedef struct {
     const workload *work;
     memory_probes *probes;
     timing_mode mode;
-    int64_t batch; /* the calls in the latest sample, and in the graph */
+    int64_t batch; /* The latest sample and the graph have this many calls. */
     void *graph;
 } timed_path;
 
-/* Either may lack a call. `before` finds the place idle, and `at_stop` is as in a workload. */
+/* Either hook may lack a call. `before` finds the place idle, and `at_stop` is as in a workload. */
 typedef struct {
     callback before, at_stop;
 } sample_hooks;
 
 /* `path` comes with its work, probes and mode, and is to be freed also after a failure. */
-spb_status measure(timed_path *path, sampling how, measurement *result, spb_error *error);
+spb_status measure(timed_path *path, sampling rules, measurement *result, spb_error *error);
 
-/* One sample of `batch` calls. The time is that of one. */
+/* Takes one sample of `batch` calls, and gives the time of one call. */
 spb_status timed_path_sample(timed_path *path, int64_t batch, sample_hooks hooks,
                              double *microseconds, spb_error *error);
 
-/* At least `calls` calls back to back, made as in the latest sample. Returns when they are done. */
-spb_status timed_path_repeat(const timed_path *path, int64_t calls, int64_t *made,
+/* Makes at least `calls` calls back to back, as the latest sample did, and waits for them. */
+spb_status timed_path_repeat(const timed_path *path, int64_t calls, int64_t *calls_made,
                              spb_error *error);
 void timed_path_free(timed_path *path);
 

@@ -6,13 +6,13 @@
 
 typedef struct {
     callback once;
-    callback at_stop; /* optional: follows the timed calls as soon as the clock has been read */
+    callback at_stop; /* If it is set, this follows the timed calls once the clock has been read. */
     spb_place place;
-    int threads;  /* on the host */
-    void *stream; /* on the GPU */
+    int threads;  /* Only the host uses this. */
+    void *stream; /* Only the GPU uses this. */
 } workload;
 
-/* The time of `repeats` calls together. Returns when they have finished. */
+/* Times `repeats` calls together, and returns when they have finished. */
 spb_status workload_time(const workload *work, int64_t repeats, double *microseconds,
                          spb_error *error);
 

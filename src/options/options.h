@@ -37,7 +37,9 @@ typedef struct {
     struct {
         double threshold, drift, cpu_drift, mean;
         bool strict;
+        const char *failure;
     } compare;
+    name_list fields;
     const char *save_permutation;
     settings wanted;
     int output;

@@ -6,6 +6,7 @@ const usage_row usage_commands[] = {
     {"spbench convert MATRIX OUT", "Write the format that OUT's ending names: .npz, .petsc, or "
                                    "else Matrix Market (.gz compresses; '-' is standard output)"},
     {"spbench list [FILE.set...]", "Kernels, GPUs and libraries; or the matrices that sets name"},
+    {"spbench list --fields=LIST [RESULTS]", "Fields of the records, or of the kernels and GPUs"},
     {"spbench check [--plugin=FILE]",
      "Test a plug-in's kernels, or else the built-in ones, on odd shapes, every type, alpha and "
      "beta; print the smallest failing case"},

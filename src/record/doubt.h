@@ -1,4 +1,4 @@
-/* When a verified time is still not to be relied on. Each is false of a missing figure. */
+/* These say when a verified time is not to be relied on. Both are false for a missing figure. */
 #ifndef RECORD_DOUBT_H
 #define RECORD_DOUBT_H
 

@@ -1,7 +1,6 @@
 #include "record/fields.h"
 
-#include "base/error.h"
-#include "base/text.h"
+#include "record/stored.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -93,7 +92,7 @@ spb_status json_to_text(const json_t *value, char **text, spb_error *error) {
     bool is_whole = dumped && json_dumpb(value, dumped, length, DUMP_FLAGS) == length;
     *text = is_whole ? escape_controls(dumped) : NULL;
     free(dumped);
-    return *text ? SPB_OK : FAIL(error, SPB_NO_MEMORY, "no memory for a record");
+    return stored_enough_memory(*text != NULL, error);
 }
 
 spb_status record_to_json(const record *result, char **text, spb_error *error) {
@@ -128,41 +127,54 @@ static void print_cell(FILE *out, const char *text) {
     fputc('"', out);
 }
 
-/* CSV has no escapes, so a file gets a name as it is, and only a terminal gets it masked. */
-static spb_status replace_by_cell(json_t *object, const char *name, bool is_for_terminal,
-                                  spb_error *error) {
-    char *text;
-    const json_t *value = json_object_get(object, name);
-    if (json_is_string(value))
-        text = strdup(json_string_value(value));
-    else
-        RETURN_IF_FAILED(json_to_text(value, &text, error));
-    if (text && is_for_terminal)
+/* Gives a string as it is and any other value as JSON, or NULL without memory. */
+static char *cell_text(const json_t *value, bool masks_controls) {
+    char *text = json_is_string(value) ? strdup(json_string_value(value)) : NULL;
+    if (!json_is_string(value))
+        json_to_text(value, &text, &(spb_error){0});
+    if (text && masks_controls)
         text_mask_controls(text);
-    bool replaced = json_object_set_new(object, name, json_string(text)) == 0;
-    free(text);
-    return replaced ? SPB_OK : FAIL(error, SPB_NO_MEMORY, "no memory for the field %s", name);
+    return text;
 }
 
 /* Every cell is made before the first is printed, so that a failure leaves no half row. */
 spb_status print_csv(FILE *out, const record *result, spb_error *error) {
-    spb_status status = SPB_OK;
-    json_t *object;
+    char *cells[FIELD_COUNT];
+    bool is_whole = true;
+    /* CSV has no escapes, so a file gets a name as it is, and only a terminal gets it masked. */
     bool is_for_terminal = isatty(fileno(out));
-    RETURN_IF_FAILED(build_object(result, &object, error));
-    for (const record_field *field = record_fields; field->name; field++)
-        TRY(replace_by_cell(object, field->name, is_for_terminal, error));
-    for (const record_field *field = record_fields; field->name; field++) {
-        const char *cell = json_string_value(json_object_get(object, field->name));
-        if (field->kind == KIND_COUNT || field->kind == KIND_FIGURE || field->kind == KIND_SCALAR)
-            fputs(cell, out);
-        else
-            print_cell(out, cell);
-        fputc(field[1].name ? ',' : '\n', out);
+    for (int i = 0; i < FIELD_COUNT; i++) {
+        json_t *value = field_value(&record_fields[i], result);
+        cells[i] = cell_text(value, is_for_terminal);
+        is_whole &= cells[i] != NULL;
+        json_decref(value);
     }
-done:
-    json_decref(object);
-    return status;
+    for (int i = 0; is_whole && i < FIELD_COUNT; i++) {
+        field_kind kind = record_fields[i].kind;
+        if (kind == KIND_COUNT || kind == KIND_FIGURE || kind == KIND_SCALAR)
+            fputs(cells[i], out);
+        else
+            print_cell(out, cells[i]);
+        fputc(i + 1 < FIELD_COUNT ? ',' : '\n', out);
+    }
+    for (int i = 0; i < FIELD_COUNT; i++)
+        free(cells[i]);
+    return stored_enough_memory(is_whole, error);
+}
+
+spb_status print_fields(FILE *out, const json_t *object, const char *const *names,
+                        spb_error *error) {
+    bool has_any = false;
+    for (const char *const *name = names; *name; name++)
+        has_any |= json_object_get(object, *name) != NULL;
+    for (; has_any && *names; names++) {
+        const json_t *value = json_object_get(object, *names);
+        char *text = value && !json_is_null(value) ? cell_text(value, true) : strdup("");
+        RETURN_IF_FAILED(stored_enough_memory(text != NULL, error));
+        fprintf(out, "%s%c", text[0] ? text : "-", names[1] ? '\t' : '\n');
+        free(text);
+    }
+    return SPB_OK;
 }
 
 void print_csv_header(FILE *out) {

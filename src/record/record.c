@@ -15,7 +15,7 @@ const char *const case_status_names[] = {
     [CASE_FAILED] = "failed",
 };
 
-/* The marks as schema.def spells them. */
+/* schema.def spells the marks without their prefix. */
 enum {
     INPUT = MARK_INPUT,
     SETTING = MARK_SETTING,
@@ -25,13 +25,13 @@ enum {
 };
 
 const record_field record_fields[] = {
-#define FIELD(member, its_kind, its_marks, its_usual)                                              \
+#define FIELD(member, type, field_marks, usual_value)                                              \
     {.name = #member,                                                                              \
-     .kind = KIND_##its_kind,                                                                      \
+     .kind = KIND_##type,                                                                          \
      .offset = offsetof(record, member),                                                           \
-     .size = sizeof(member_##its_kind),                                                            \
-     .marks = (its_marks),                                                                         \
-     .usual = (its_usual)},
+     .size = sizeof(member_##type),                                                                \
+     .marks = (field_marks),                                                                       \
+     .usual = (usual_value)},
 #include "record/schema.def"
     {0},
 };

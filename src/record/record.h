@@ -21,14 +21,14 @@ typedef enum {
 extern const char *const case_status_names[];
 
 /*
- * The member for each kind of field, and how it says that it is missing. Pointers stay valid while
- * the settings, the kernels and the platform do.
+ * Each kind of field has a type, and beside it stands the value that marks it as missing. Pointers
+ * stay valid while the settings, the kernels and the platform do.
  */
 typedef int64_t member_COUNT;      /* NO_COUNT */
 typedef int64_t member_FLAG;       /* NO_COUNT; otherwise 0 or 1 */
 typedef double member_FIGURE;      /* NaN */
 typedef const char *member_NAME;   /* NULL */
-typedef const char *member_PATH;   /* NULL. Matched without its folder and endings */
+typedef const char *member_PATH;   /* NULL */
 typedef char member_TEXT[48];      /* empty */
 typedef char member_SENTENCE[512]; /* empty */
 typedef spb_scalar member_SCALAR;
@@ -38,6 +38,12 @@ typedef struct {
 #define FIELD(name, kind, marks, usual) member_##kind name;
 #include "record/schema.def"
 } record;
+
+enum {
+#define FIELD(name, kind, marks, usual) FIELD_##name,
+#include "record/schema.def"
+    FIELD_COUNT
+};
 
 typedef enum {
     KIND_COUNT,
@@ -51,7 +57,7 @@ typedef enum {
     KIND_STATUS
 } field_kind;
 
-/* The marks of schema.def. */
+/* schema.def explains these marks. */
 enum {
     MARK_INPUT = 1,
     MARK_SETTING = 2,
@@ -64,18 +70,18 @@ enum {
 typedef struct {
     const char *name;
     field_kind kind;
-    size_t offset, size; /* in a record */
+    size_t offset, size; /* These place the member in a record. */
     unsigned marks;
     const char *usual;
 } record_field;
 
-/* Ends with an empty one. */
+/* The table ends with an empty row. */
 extern const record_field record_fields[];
 
 /* Whether two records agree in every field that has one of the marks. */
 bool records_agree(const record *one, const record *other, unsigned marks);
 
-/* A record with everything missing. */
+/* Gives a record in which every field is missing. */
 record record_blank(void);
 
 void record_set_date(record *result);

@@ -1,12 +1,9 @@
 #include "record/results.h"
 
 #include "base/each_line.h"
-#include "base/error.h"
 #include "base/memory.h"
-#include "record/numbering.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,84 +11,52 @@
 enum { RUNS_AT_A_TIME = 1 << 16, BYTES_PER_RUN = 512 };
 
 const platform_field platform_fields[] = {
-    {.name = "gpu", .title = "GPU"},
-    {.name = "driver", .title = "driver"},
-    {.name = "cusparse", .title = "cuSPARSE"},
-    {.name = "cpu", .title = "CPU"},
-    {.name = "version", .title = "spbench"},
-    {.name = "host", .title = "host", .may_be_unknown = true},
-    {.name = "gpu_uuid", .title = "GPU UUID", .may_be_unknown = true},
-    {.name = "gpu_pci", .title = "PCI address", .may_be_unknown = true},
-    {.name = "max_sm_clock_mhz", .title = "maximum SM clock (MHz)", .may_be_unknown = true},
-    {.name = "max_memory_clock_mhz", .title = "maximum memory clock (MHz)", .may_be_unknown = true},
-    {.name = "power_limit_watts", .title = "power limit (W)", .may_be_unknown = true},
-    {.name = "ecc", .title = "ECC", .may_be_unknown = true},
-    {.name = "mig", .title = "MIG", .may_be_unknown = true},
-    {.name = "sm_clock_mhz",
-     .title = "lowest SM clock (MHz)",
-     .may_be_unknown = true,
-     .is_sampled = true},
-    {.name = "memory_clock_mhz",
-     .title = "lowest memory clock (MHz)",
-     .may_be_unknown = true,
-     .is_sampled = true},
-    {.name = "throttle", .title = "throttling", .may_be_unknown = true, .is_list = true},
+    {"gpu", "GPU", PLATFORM_EXACT},
+    {"driver", "driver", PLATFORM_EXACT},
+    {"cusparse", "cuSPARSE", PLATFORM_EXACT},
+    {"cpu", "CPU", PLATFORM_EXACT},
+    {"version", "spbench", PLATFORM_EXACT},
+    {"host", "host", PLATFORM_OPTIONAL},
+    {"gpu_uuid", "GPU UUID", PLATFORM_OPTIONAL},
+    {"gpu_pci", "PCI address", PLATFORM_OPTIONAL},
+    {"max_sm_clock_mhz", "maximum SM clock (MHz)", PLATFORM_OPTIONAL},
+    {"max_memory_clock_mhz", "maximum memory clock (MHz)", PLATFORM_OPTIONAL},
+    {"power_limit_watts", "power limit (W)", PLATFORM_OPTIONAL},
+    {"ecc", "ECC", PLATFORM_OPTIONAL},
+    {"mig", "MIG", PLATFORM_OPTIONAL},
+    {"sm_clock_mhz", "lowest SM clock (MHz)", PLATFORM_SAMPLED},
+    {"memory_clock_mhz", "lowest memory clock (MHz)", PLATFORM_SAMPLED},
+    {"throttle", "throttling", PLATFORM_WORD_LIST},
     {0}};
 
-enum {
-#define FIELD(name, kind, marks, usual) FIELD_##name,
-#include "record/schema.def"
-    FIELD_COUNT
-};
-
-typedef struct {
-    const char *names[FIELD_COUNT + 1]; /* ends with NULL */
-    int count;
-} field_list;
+/* A job's scope is its cases on one GPU with one cuSPARSE. Other scopes' cases stay valid. */
+static const char *const SCOPE_FIELDS[] = {"job", "cusparse", "gpu", NULL};
 
 typedef struct {
     results_pool *pool;
-    results *read;
-    json_t *attempt_numbers;
-    field_list method, platform;
-} reader;
+    results *file;
+    const char *method_fields[FIELD_COUNT + 1], *platform_fields[FIELD_COUNT + 1];
+    /* These give the `order` of the latest record for each job or scope. */
+    json_t *last_of_jobs, *last_endings, *last_of_scopes;
+} results_reader;
 
-static void list_field(field_list *list, const char *name) {
-    list->names[list->count++] = name;
-}
-
-static void list_fields(reader *from) {
+static void list_fields(results_reader *reader) {
+    const char **name = reader->method_fields;
+    *name++ = "tile";
     for (const record_field *field = record_fields; field->name; field++)
         if ((field->marks & MARK_IDENTITY) && strcmp(field->name, "matrix") != 0 &&
             strcmp(field->name, "fingerprint") != 0)
-            list_field(&from->method, field->name);
-    list_field(&from->method, "tile");
-    for (const platform_field *field = platform_fields; field->name; field++)
-        list_field(&from->platform, field->name);
+            *name++ = field->name;
+    for (int i = 0; platform_fields[i].name; i++)
+        reader->platform_fields[i] = platform_fields[i].name;
 }
 
-/* Text that is equal for equal parts, for free(). NULL without memory. */
-static char *part_key(const json_t *stored, const field_list *fields) {
-    char *key = NULL;
-    size_t size;
-    short_text digits;
-    FILE *out = open_memstream(&key, &size);
-    if (!out)
-        return NULL;
-    fputs(fields->names[0], out);
-    for (const char *const *name = fields->names; *name; name++) {
-        const json_t *value = json_object_get(stored, *name);
-        const char *text = stored_value(stored, *name, &digits);
-        fprintf(out, "/%d,%zu,%s", value ? (int)json_typeof(value) : -1, strlen(text), text);
-    }
-    return stored_finish_key(out, &key);
-}
-
-static json_t *copy_part(const json_t *stored, const field_list *fields) {
+/* Each of the next five functions returns NULL if memory runs out. */
+static json_t *copy_part(const json_t *stored, const char *const *names) {
     json_t *part = json_object();
-    for (const char *const *name = fields->names; *name; name++) {
-        json_t *value = json_object_get(stored, *name);
-        if (value && !json_is_null(value) && json_object_set(part, *name, value) != 0) {
+    for (; *names; names++) {
+        json_t *value = json_object_get(stored, *names);
+        if (value && !json_is_null(value) && json_object_set(part, *names, value) != 0) {
             json_decref(part);
             return NULL;
         }
@@ -99,84 +64,129 @@ static json_t *copy_part(const json_t *stored, const field_list *fields) {
     return part;
 }
 
-static spb_status share_part(results_pool *pool, const json_t *stored, const field_list *fields,
-                             const json_t **part, spb_error *error) {
-    char *key = part_key(stored, fields);
+static const json_t *share_part(results_pool *pool, const json_t *stored,
+                                const char *const *names) {
+    char *key = stored_key(stored, names);
     if (key && !json_object_get(pool->parts, key))
-        json_object_set_new_nocheck(pool->parts, key, copy_part(stored, fields));
-    *part = json_object_get(pool->parts, key);
+        json_object_set_new_nocheck(pool->parts, key, copy_part(stored, names));
+    const json_t *part = json_object_get(pool->parts, key);
     free(key);
-    return stored_enough_memory(*part != NULL, error);
+    return part;
 }
 
-static spb_status share_text(results_pool *pool, const json_t *stored, const char *field,
-                             const char **shared, spb_error *error) {
-    const char *text = stored_text(stored, field);
+static const char *share_text(results_pool *pool, const char *text) {
     if (!json_object_get(pool->texts, text))
         json_object_set_new_nocheck(pool->texts, text, json_null());
-    *shared = json_object_iter_key(json_object_iter_at(pool->texts, text));
-    return stored_enough_memory(*shared != NULL, error);
+    return json_object_iter_key(json_object_iter_at(pool->texts, text));
 }
 
-static spb_status make_room(results *read, spb_error *error) {
-    if (read->count % RUNS_AT_A_TIME != 0)
+/* Finds the integer under `key`. A new key gets the next number, from 0. */
+static json_t *number_of(json_t *numbers, const char *key) {
+    json_int_t next = (json_int_t)json_object_size(numbers);
+    if (key && !json_object_get(numbers, key))
+        json_object_set_new_nocheck(numbers, key, json_integer(next));
+    return json_object_get(numbers, key);
+}
+
+/* All runs with this key share the integer, so in the end it names the last one that set it. */
+static json_t *track_last(json_t *orders, const char *key, const stored_run *run, bool sets_it) {
+    json_t *order = number_of(orders, key);
+    if (sets_it)
+        json_integer_set(order, run->order);
+    return order;
+}
+
+/* An attempt ends with a record that has its exit code, or that says why it could not finish. */
+static bool track_attempt(results_reader *reader, const json_t *stored, stored_run *run) {
+    const char *job = stored_text(stored, "job");
+    if (!job[0])
+        return true;
+    char *scope = stored_key(stored, SCOPE_FIELDS);
+    bool ends_attempt = run->is_about_matrix || !isnan(stored_number(stored, "job_exit"));
+    run->last_of_job = track_last(reader->last_of_jobs, job, run, true);
+    run->last_ending = track_last(reader->last_endings, job, run, ends_attempt);
+    run->last_of_scope = track_last(reader->last_of_scopes, scope, run, !run->is_about_matrix);
+    free(scope);
+    return run->last_of_job && run->last_ending && run->last_of_scope;
+}
+
+static spb_status make_room(results *file, spb_error *error) {
+    if (file->count % RUNS_AT_A_TIME != 0)
         return SPB_OK;
     RETURN_IF_FAILED(
         memory_require((double)RUNS_AT_A_TIME * BYTES_PER_RUN, "reading more records", error));
-    stored_run *runs = reallocarray(read->runs, read->count + RUNS_AT_A_TIME, sizeof *runs);
+    stored_run *runs = reallocarray(file->runs, file->count + RUNS_AT_A_TIME, sizeof *runs);
     if (runs)
-        read->runs = runs;
+        file->runs = runs;
     return stored_enough_memory(runs != NULL, error);
 }
 
-static spb_status add_run(reader *from, const json_t *stored, spb_error *error) {
-    char *key;
-    stored_run run = {.time_us = stored_number(stored, "time_us"),
+static spb_status add_run(results_reader *reader, const json_t *stored, spb_error *error) {
+    results_pool *pool = reader->pool;
+    char *case_key;
+    RETURN_IF_FAILED(make_room(reader->file, error));
+    RETURN_IF_FAILED(stored_case_key(stored, &case_key, error));
+    const json_t *case_number = number_of(pool->case_numbers, case_key);
+    free(case_key);
+    stored_run run = {.matrix = share_text(pool, stored_text(stored, "matrix")),
+                      .fingerprint = share_text(pool, stored_text(stored, "fingerprint")),
+                      .reason = share_text(pool, stored_text(stored, "reason")),
+                      .plugins = share_text(pool, stored_text(stored, "job_plugins")),
+                      .method = share_part(pool, stored, reader->method_fields),
+                      .platform = share_part(pool, stored, reader->platform_fields),
+                      .extras = pool->extra_fields ? share_part(pool, stored, pool->extra_fields)
+                                                   : json_null(),
+                      .time_us = stored_number(stored, "time_us"),
                       .time_min_us = stored_number(stored, "time_min_us"),
                       .noise = stored_number(stored, "noise"),
                       .calibration_us = stored_number(stored, "calibration_us"),
                       .cpu_wait = stored_number(stored, "cpu_wait"),
                       .threads_used = stored_number(stored, "threads_used"),
-                      .order = (int32_t)from->read->count,
+                      .case_number = (int32_t)json_integer_value(case_number),
+                      .order = (int32_t)reader->file->count,
                       .status = stored_status(stored),
                       .is_bad = stored_is_bad(stored),
-                      .on_gpu = !isnan(stored_number(stored, "device"))};
-    RETURN_IF_FAILED(stored_case_key(stored, &key, error));
-    RETURN_IF_FAILED(number_of_text(from->pool->case_numbers, key, &run.case_number, error));
-    RETURN_IF_FAILED(retries_mark(from->attempt_numbers, stored, &run.attempt, error));
-    RETURN_IF_FAILED(share_text(from->pool, stored, "matrix", &run.matrix, error));
-    RETURN_IF_FAILED(share_text(from->pool, stored, "fingerprint", &run.fingerprint, error));
-    RETURN_IF_FAILED(share_text(from->pool, stored, "reason", &run.reason, error));
-    RETURN_IF_FAILED(share_text(from->pool, stored, "job_plugins", &run.plugins, error));
-    RETURN_IF_FAILED(share_part(from->pool, stored, &from->method, &run.method, error));
-    RETURN_IF_FAILED(share_part(from->pool, stored, &from->platform, &run.platform, error));
-    RETURN_IF_FAILED(make_room(from->read, error));
-    from->read->runs[from->read->count++] = run;
-    return SPB_OK;
+                      .is_about_matrix = stored_is_about_matrix(stored),
+                      .on_gpu = !isnan(stored_number(stored, "device")),
+                      .is_provisional = retries_is_provisional(stored),
+                      .job_revision = retries_revision(stored),
+                      .job_bytes = json_integer_value(json_object_get(stored, "job_bytes"))};
+    bool is_whole = case_number && run.matrix && run.fingerprint && run.reason && run.plugins &&
+                    run.method && run.platform && run.extras && track_attempt(reader, stored, &run);
+    reader->file->runs[reader->file->count++] = run;
+    return stored_enough_memory(is_whole, error);
 }
 
-static spb_status take_line(void *from, char *line, size_t length, spb_error *error) {
+static spb_status take_line(void *reader, char *line, size_t length, spb_error *error) {
     json_t *stored;
     if (strspn(line, " \t\r\n") == length)
         return SPB_OK;
     RETURN_IF_FAILED(stored_parse(line, length, &stored, error));
-    spb_status status = add_run(from, stored, error);
+    spb_status status = add_run(reader, stored, error);
     json_decref(stored);
     return status;
 }
 
-static spb_status drop_outdated(results *read, const json_t *attempt_numbers, spb_error *error) {
-    attempt_history *history;
-    RETURN_IF_FAILED(retries_new_history(attempt_numbers, &history, error));
-    for (size_t i = 0; i < read->count; i++)
-        retries_remember(history, &read->runs[i].attempt, read->runs[i].order);
-    size_t kept = 0;
-    for (size_t i = 0; i < read->count; i++)
-        if (retries_is_current(history, &read->runs[i].attempt, read->runs[i].order))
-            read->runs[kept++] = read->runs[i];
-    read->count = kept;
-    free(history);
-    return SPB_OK;
+/* Whether the job has gone on since this run. `runs` are still in the file's order. */
+static bool is_outdated(const stored_run *run, const stored_run *runs) {
+    if (run->is_about_matrix)
+        return run->order != json_integer_value(run->last_ending);
+    const stored_run *last_of_scope = &runs[json_integer_value(run->last_of_scope)];
+    return run->job_revision < runs[json_integer_value(run->last_of_job)].job_revision ||
+           run->job_revision != last_of_scope->job_revision ||
+           run->job_bytes != last_of_scope->job_bytes;
+}
+
+/* Whether the case has another result in the run's scope. The file is sorted by case. */
+static bool has_final_result(const stored_run *run, const results *file) {
+    const stored_run *other = run, *end = file->runs + file->count;
+    while (other > file->runs && other[-1].case_number == run->case_number)
+        other--;
+    for (; other < end && other->case_number == run->case_number; other++)
+        if (other->last_of_scope == run->last_of_scope && !other->is_provisional &&
+            !other->is_replaced)
+            return true;
+    return false;
 }
 
 static int by_case(const void *left, const void *right) {
@@ -184,44 +194,40 @@ static int by_case(const void *left, const void *right) {
     return a->case_number != b->case_number ? a->case_number - b->case_number : a->order - b->order;
 }
 
-static bool is_replaced_by(const stored_run *run, const stored_run *others, size_t count) {
-    for (size_t i = 0; run->attempt.is_provisional && i < count; i++)
-        if (retries_replaces(&others[i].attempt, &run->attempt))
-            return true;
-    return false;
+/* docs/results.md has the rule, and tests/cli/readers.bats holds Python's reader to it too. */
+static void sort_and_drop_replaced(results *file) {
+    stored_run *runs = file->runs, *end = runs + file->count;
+    for (stored_run *run = runs; run < end; run++)
+        run->is_replaced = run->last_of_job && is_outdated(run, runs);
+    qsort(runs, file->count, sizeof *runs, by_case);
+    for (stored_run *run = runs; run < end; run++)
+        if (run->last_of_job && run->is_provisional && !run->is_about_matrix)
+            run->is_replaced |= has_final_result(run, file);
+    file->count = 0;
+    for (const stored_run *run = runs; run < end; run++)
+        if (!run->is_replaced)
+            runs[file->count++] = *run;
 }
 
-/* The runs are in the order of their cases. */
-static void drop_provisional(results *read) {
-    stored_run *runs = read->runs;
-    size_t kept = 0;
-    for (size_t first = 0, end = 0; first < read->count; first = end) {
-        while (end < read->count && runs[end].case_number == runs[first].case_number)
-            end++;
-        size_t first_kept = kept;
-        for (size_t at = first; at < end; at++)
-            if (!is_replaced_by(&runs[at], &runs[first_kept], kept - first_kept) &&
-                !is_replaced_by(&runs[at], &runs[at], end - at))
-                runs[kept++] = runs[at];
+spb_status results_read(const char *path, results_pool *pool, results *file, spb_error *error) {
+    results_reader reader = {.pool = pool,
+                             .file = file,
+                             .last_of_jobs = json_object(),
+                             .last_endings = json_object(),
+                             .last_of_scopes = json_object()};
+    *file = (results){.path = path};
+    if (!pool->parts) {
+        pool->case_numbers = json_object();
+        pool->texts = json_object();
+        pool->parts = json_object();
     }
-    read->count = kept;
-}
-
-spb_status results_read(const char *path, results_pool *pool, results *read, spb_error *error) {
-    spb_status status;
-    reader from = {.pool = pool, .read = read, .attempt_numbers = json_object()};
-    *read = (results){0};
-    if (!pool->parts)
-        *pool = (results_pool){
-            .case_numbers = json_object(), .texts = json_object(), .parts = json_object()};
-    list_fields(&from);
-    TRY(each_line(path, take_line, &from, error));
-    TRY(drop_outdated(read, from.attempt_numbers, error));
-    if (read->count > 0)
-        qsort(read->runs, read->count, sizeof *read->runs, by_case);
-    drop_provisional(read);
-done:
-    json_decref(from.attempt_numbers);
+    list_fields(&reader);
+    spb_status status = each_line(path, take_line, &reader, error);
+    if (status == SPB_OK && file->count > 0)
+        sort_and_drop_replaced(file);
+    json_decref(reader.last_of_jobs);
+    json_decref(reader.last_endings);
+    json_decref(reader.last_of_scopes);
     return status;
 }
 

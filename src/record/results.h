@@ -1,47 +1,51 @@
-/* Files of results, reduced to what a comparison needs: a whole record takes 10 KB as JSON. */
+/* The reader of results. It keeps a few fields, because a whole record takes 10 KB as JSON. */
 #ifndef RECORD_RESULTS_H
 #define RECORD_RESULTS_H
 
-#include "record/retries.h"
+#include "record/stored.h"
 
-/* What the files of one comparison share. It starts as zeros. */
+/* The files of one comparison share what their records repeat. A pool starts as zeros. */
 typedef struct {
-    json_t *case_numbers; /* of each stored_case_key, in the order of reading */
-    json_t *texts;        /* its keys are the distinct texts */
-    json_t *parts;        /* each distinct part of a record, once */
+    const char *const *extra_fields; /* If this list is not NULL, the runs keep these fields too. */
+    json_t *case_numbers;  /* This numbers each stored_case_key in the order of reading. */
+    json_t *texts, *parts; /* These hold each distinct text and each distinct part once. */
 } results_pool;
 
-/* One record. What it points to lies in the pool. A missing text is "". */
+/* One record. What it points to lies in the pool, and a missing text is "". */
 typedef struct {
     const char *matrix, *fingerprint, *reason;
-    const char *plugins;    /* A sweep's digest of the plug-ins that it loaded. */
-    const json_t *method;   /* the rest of the case's identity, and `tile` */
-    const json_t *platform; /* the platform_fields */
+    const char *plugins;    /* This is a sweep's digest of the plug-ins that it loaded. */
+    const json_t *method;   /* This part has the rest of the case's identity, and `tile`. */
+    const json_t *platform; /* This part has the platform_fields. */
+    const json_t *extras;   /* This part has the pool's extra_fields. */
     double time_us, time_min_us, noise, calibration_us, cpu_wait, threads_used;
     int32_t case_number, order;
     case_status status;
-    bool is_bad, on_gpu;
-    attempt_marks attempt;
+    bool is_bad, is_about_matrix, on_gpu;
+    /* Only the reader uses the rest, to find what a later attempt of a sweep has replaced. */
+    bool is_provisional, is_replaced;
+    int64_t job_revision, job_bytes;
+    const json_t *last_of_job, *last_ending, *last_of_scope; /* Each is the `order` of a run. */
 } stored_run;
 
-/* By case number, then in the file's order. What a sweep's later attempt replaced is left out. */
+/* The runs are sorted by case number, and within a case they are in the file's order. */
 typedef struct {
-    stored_run *runs; /* for free(), even after a failure */
+    const char *path;
+    stored_run *runs; /* The caller frees these, even after a failure. */
     size_t count;
 } results;
 
-spb_status results_read(const char *path, results_pool *pool, results *read, spb_error *error);
+/* Leaves out the records that a later attempt of a sweep has replaced. */
+spb_status results_read(const char *path, results_pool *pool, results *file, spb_error *error);
 void results_pool_free(results_pool *pool);
 
-/* A field that tells where a record was made. */
+/* A field that tells where a record was made. A record without an EXACT one has "none". */
 typedef struct {
     const char *name, *title;
-    bool may_be_unknown; /* a record without it says nothing, rather than "none" */
-    bool is_sampled;     /* a number that moves from case to case */
-    bool is_list;        /* of words, with commas between them */
+    enum { PLATFORM_EXACT, PLATFORM_OPTIONAL, PLATFORM_SAMPLED, PLATFORM_WORD_LIST } kind;
 } platform_field;
 
-/* Ends with an empty one. */
+/* The table ends with an empty row. */
 extern const platform_field platform_fields[];
 
 #endif

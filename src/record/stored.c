@@ -1,7 +1,6 @@
 #include "record/stored.h"
 
 #include "base/arithmetic.h"
-#include "base/error.h"
 #include "io/file_format.h"
 
 #include <errno.h>
@@ -18,10 +17,6 @@ const char *stored_text(const json_t *stored, const char *field) {
 double stored_number(const json_t *stored, const char *field) {
     const json_t *value = json_object_get(stored, field);
     return json_is_number(value) ? json_number_value(value) : NAN;
-}
-
-const char *stored_value(const json_t *stored, const char *field, short_text *digits) {
-    return stored_value_text(json_object_get(stored, field), digits);
 }
 
 const char *stored_value_text(const json_t *value, short_text *digits) {
@@ -62,8 +57,7 @@ static spb_status check_fields(const json_t *stored, spb_error *error) {
     return SPB_OK;
 }
 
-/* Release 0.1.0 left `transpose` out of a case that failed early. Every kernel has an explicit one.
- */
+/* Release 0.1.0 left `transpose` out of a case that failed early. It was then an explicit one. */
 static bool complete_transpose(json_t *stored) {
     const char *trans = stored_text(stored, "trans");
     bool lacks_it = trans[0] && strcmp(trans, "n") != 0 && stored_text(stored, "backend")[0] &&
@@ -81,7 +75,7 @@ static bool complete_implied(json_t *stored) {
 
 spb_status stored_parse(const char *line, size_t length, json_t **stored, spb_error *error) {
     json_error_t cause;
-    /* An editor may put the mark at a file's start, and `cat` then puts it inside a file. */
+    /* An editor may start a file with a byte order mark, which `cat` then puts inside one. */
     size_t mark = length >= 3 && memcmp(line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     errno = 0;
     *stored = json_loadb(line + mark, length - mark, 0, &cause);
@@ -101,8 +95,8 @@ spb_status stored_parse(const char *line, size_t length, json_t **stored, spb_er
     return status;
 }
 
-/* Without its folder and endings, so that ss:HB/ash219 matches a copy named ash219.mtx.gz. */
-static void print_bare_name(FILE *out, const char *matrix) {
+/* Drops the folder and the endings, so that ss:HB/ash219 matches a copy named ash219.mtx.gz. */
+static span bare_name(const char *matrix) {
     static const char *const endings[] = {".gz", ".bz2", ".xz", ".zst", ".tgz", ".tar", ".zip"};
     const char *slash = strrchr(matrix, '/'), *name = slash ? slash + 1 : matrix;
     size_t length = strlen(name);
@@ -112,37 +106,57 @@ static void print_bare_name(FILE *out, const char *matrix) {
             length -= ending;
     }
     const char *dot = memrchr(name, '.', length);
-    if (dot && dot > name && format_of_ending((span){dot, name + length}))
-        length = (size_t)(dot - name);
-    fprintf(out, "%.*s/", (int)length, name);
+    bool names_format = dot && dot > name && format_of_ending((span){dot, name + length});
+    return (span){name, names_format ? dot : name + length};
 }
 
-static void print_value(FILE *out, const json_t *stored, const record_field *field) {
+/* The first `path_count` of the fields are paths, of which only the bare names count. */
+static char *make_key(const json_t *stored, const char *const *names, int path_count) {
+    char *key = NULL;
+    size_t size;
     short_text digits;
-    const char *text = stored_value(stored, field->name, &digits);
-    if (field->kind == KIND_PATH)
-        print_bare_name(out, text);
-    else
-        fprintf(out, "%s/", text);
-}
-
-char *stored_finish_key(FILE *out, char **key) {
+    FILE *out = open_memstream(&key, &size);
+    if (!out)
+        return NULL;
+    fputs(names[0], out);
+    for (int i = 0; names[i]; i++) {
+        const char *text = stored_value_text(json_object_get(stored, names[i]), &digits);
+        span value = i < path_count ? bare_name(text) : span_of(text);
+        int length = (int)(value.end - value.start);
+        fprintf(out, "/%d,%.*s", length, length, value.start);
+    }
     bool is_whole = !ferror(out);
     if (fclose(out) == 0 && is_whole)
-        return *key;
-    free(*key);
+        return key;
+    free(key);
     return NULL;
 }
 
+char *stored_key(const json_t *stored, const char *const *names) {
+    return make_key(stored, names, 0);
+}
+
 spb_status stored_case_key(const json_t *stored, char **key, spb_error *error) {
-    size_t size;
-    FILE *out = open_memstream(key, &size);
-    RETURN_IF_FAILED(stored_enough_memory(out != NULL, error));
+    const char *names[FIELD_COUNT + 1] = {"matrix", "b"}, **name = names + 2;
     for (const record_field *field = record_fields; field->name; field++)
-        if ((field->marks & MARK_IDENTITY) && !(field->marks & MARK_OPTIONAL))
-            print_value(out, stored, field);
-    *key = stored_finish_key(out, key);
+        if ((field->marks & MARK_IDENTITY) && !(field->marks & MARK_OPTIONAL) &&
+            field->kind != KIND_PATH)
+            *name++ = field->name;
+    *key = make_key(stored, names, 2);
     return stored_enough_memory(*key != NULL, error);
+}
+
+char *retries_version_key(const json_t *stored) {
+    return stored_key(stored, (const char *[]){"job", "job_bytes", "job_revision", NULL});
+}
+
+int64_t retries_revision(const json_t *stored) {
+    json_int_t revision = json_integer_value(json_object_get(stored, "job_revision"));
+    return min64(revision, INT64_MAX - 1); /* There must be a next revision. */
+}
+
+bool retries_is_provisional(const json_t *stored) {
+    return stored_status(stored) == CASE_NO_MEMORY;
 }
 
 bool stored_covers(const json_t *stored, const json_t *other) {

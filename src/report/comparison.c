@@ -1,11 +1,8 @@
 #include "report/comparison.h"
 
 #include "base/arithmetic.h"
-#include "base/error.h"
 #include "base/memory.h"
 #include "base/statistics.h"
-#include "report/comparison_times.h"
-#include "report/platform_differences.h"
 
 #include <float.h>
 #include <limits.h>
@@ -31,7 +28,7 @@ typedef struct {
     size_t example_count;
 } case_group;
 
-/* How many of their last components two paths share, or INT_MAX if they are the same. */
+/* Counts how many of their last components two paths share. Equal paths give INT_MAX. */
 static int shared_components(const char *one, const char *other) {
     size_t one_end = strlen(one), other_end = strlen(other);
     int count = 0;
@@ -123,9 +120,11 @@ static case_runs gather_runs(const case_group *group, results file, const stored
 }
 
 /* There is nothing to say of a case that neither side supports. */
-static void add_case(const case_group *group, const stored_run *example, tolerances tolerance,
+static void add_case(const case_group *group, const stored_run *example,
                      results_comparison *comparison) {
     case_change change = {.method = example->method, .order = comparison->count, .ratio = 1};
+    change.old_us = change.new_us = change.min_ratio = change.calibration_ratio = change.allowance =
+        NAN;
     case_runs old = gather_runs(group, group->old, example, &change.has_other_builds);
     case_runs new = gather_runs(group, group->new, example, &change.has_other_builds);
     change.is_in_new = new.first != NULL;
@@ -137,10 +136,10 @@ static void add_case(const case_group *group, const stored_run *example, toleran
         if (strcmp(stored_text(old.first->platform, "cpu"),
                    stored_text(new.first->platform, "cpu")) != 0)
             old.times.calibration_us = NAN;
-        judge_times(&change, old.times, new.times, tolerance);
+        judge_times(&change, old.times, new.times, comparison->tolerance);
     } else if (new.times.runs > 0) {
         change.kind = CHANGE_NEW;
-    } else if (old.times.runs > 0 || (old.failure && !old.failure->attempt.is_about_matrix)) {
+    } else if (old.times.runs > 0 || (old.failure && !old.failure->is_about_matrix)) {
         change.kind = CHANGE_MISSING;
     } else {
         return;
@@ -171,17 +170,17 @@ static bool is_outdone(const case_group *group, const stored_run *example) {
     return false;
 }
 
-static void add_cases(case_group *group, tolerances tolerance, results_comparison *comparison) {
+static void add_cases(case_group *group, results_comparison *comparison) {
     group->depth = (int)max64(distinguishing_depth(group->old), distinguishing_depth(group->new));
     group->example_count = 0;
     list_examples(group, group->new, true);
     list_examples(group, group->old, false);
     for (size_t at = 0; at < group->example_count; at++)
         if (!is_outdone(group, group->examples[at]))
-            add_case(group, group->examples[at], tolerance, comparison);
+            add_case(group, group->examples[at], comparison);
 }
 
-/* The records from `*next` on that have this case number. Moves `*next` past them. */
+/* Takes the records from `*next` on that have this case number, and moves `*next` past them. */
 static results take_case(results all, size_t *next, int32_t number) {
     size_t first = *next;
     while (*next < all.count && all.runs[*next].case_number == number)
@@ -199,31 +198,28 @@ static int gravest_first(const void *left, const void *right) {
     return (a->order > b->order) - (a->order < b->order);
 }
 
-const json_t *change_part(const case_change *one, const record_field *field) {
-    return field->marks & MARK_OPTIONAL ? one->method : one->record->method;
+const json_t *change_part(const case_change *change, const record_field *field) {
+    return field->marks & MARK_OPTIONAL ? change->method : change->record->method;
 }
 
-bool change_has_times(const case_change *one) {
-    return one->kind >= CHANGE_SLOWER && one->kind <= CHANGE_SAME;
+bool change_has_times(const case_change *change) {
+    return change->kind >= CHANGE_SLOWER && change->kind <= CHANGE_SAME;
 }
 
-bool change_kind_fails(change_kind kind, tolerances tolerance) {
-    return kind <= CHANGE_SLOWER || (kind == CHANGE_INCONCLUSIVE && tolerance.strict);
+bool change_fails(const case_change *change, tolerances tolerance) {
+    return change->kind <= CHANGE_SLOWER ||
+           (change->kind == CHANGE_INCONCLUSIVE && tolerance.strict);
 }
 
-bool mean_fails(const results_comparison *comparison, tolerances tolerance) {
-    return comparison->mean.ratio - 1 > tolerance.mean;
-}
-
-/* Over the cases of one back end, or of all if it is NULL. */
+/* Takes the mean over the cases of one back end, or of all if `backend` is NULL. */
 static mean_change mean_of(const results_comparison *comparison, const char *backend) {
     double log_sum = 0;
     size_t count = 0;
-    for (const case_change *one = comparison->changes;
-         one < comparison->changes + comparison->count; one++)
-        if (change_has_times(one) && !one->is_stalled &&
-            (!backend || strcmp(backend, stored_text(one->method, "backend")) == 0)) {
-            log_sum += log(one->ratio);
+    for (const case_change *change = comparison->changes;
+         change < comparison->changes + comparison->count; change++)
+        if (change_has_times(change) && !change->is_stalled &&
+            (!backend || strcmp(backend, stored_text(change->method, "backend")) == 0)) {
+            log_sum += log(change->ratio);
             count++;
         }
     return (mean_change){.ratio = count ? exp(log_sum / (double)count) : 1, .count = count};
@@ -231,11 +227,12 @@ static mean_change mean_of(const results_comparison *comparison, const char *bac
 
 static spb_status take_means(results_comparison *comparison, spb_error *error) {
     comparison->mean = mean_of(comparison, NULL);
+    comparison->mean_fails = comparison->mean.ratio - 1 > comparison->tolerance.mean;
     comparison->backends = json_object();
-    for (const case_change *one = comparison->changes;
-         one < comparison->changes + comparison->count; one++) {
-        const char *backend = stored_text(one->method, "backend");
-        if (!change_has_times(one) || json_object_get(comparison->backends, backend))
+    for (const case_change *change = comparison->changes;
+         change < comparison->changes + comparison->count; change++) {
+        const char *backend = stored_text(change->method, "backend");
+        if (!change_has_times(change) || json_object_get(comparison->backends, backend))
             continue;
         mean_change mean = mean_of(comparison, backend);
         json_t *entry = json_pack("{s:f,s:I}", "ratio", fmin(mean.ratio, DBL_MAX), "cases",
@@ -264,16 +261,18 @@ static void conclude(results_comparison *comparison) {
             comparison->no_conclusion = "most cases of a method are inconclusive and seem slower";
     }
     qsort(changes, comparison->count, sizeof *changes, gravest_first);
-    for (size_t i = 0; i < comparison->count; i++)
+    for (size_t i = 0; i < comparison->count; i++) {
         comparison->counts[changes[i].kind]++;
+        comparison->failed_cases += change_fails(&changes[i], comparison->tolerance);
+    }
     if (comparison->count == counts[CHANGE_NEW])
         comparison->no_conclusion = "the baseline has no verified case to compare with";
     else if (comparison->count == counts[CHANGE_NEW] + counts[CHANGE_INCONCLUSIVE])
         comparison->no_conclusion = "every case is inconclusive";
 }
 
-spb_status compare_results(results old, results new, tolerances tolerance,
-                           results_comparison *comparison, spb_error *error) {
+spb_status compare_results(results_comparison *comparison, spb_error *error) {
+    results old = comparison->old, new = comparison->new;
     spb_status status;
     int64_t records = (int64_t)(old.count + new.count);
     case_group group = {0};
@@ -285,11 +284,11 @@ spb_status compare_results(results old, results new, tolerances tolerance,
     for (int32_t number = 0; next_old < old.count || next_new < new.count; number++) {
         group.old = take_case(old, &next_old, number);
         group.new = take_case(new, &next_new, number);
-        add_cases(&group, tolerance, comparison);
+        add_cases(&group, comparison);
     }
     conclude(comparison);
     TRY(take_means(comparison, error));
-    TRY(platform_differences(old, new, &comparison->differences, error));
+    TRY(find_platform_differences(comparison, error));
 done:
     free(group.times);
     free(group.examples);
@@ -297,6 +296,8 @@ done:
 }
 
 void comparison_free(results_comparison *comparison) {
+    free(comparison->old.runs);
+    free(comparison->new.runs);
     free(comparison->changes);
     json_decref(comparison->backends);
     json_decref(comparison->differences);

@@ -4,7 +4,7 @@
 
 #include "record/results.h"
 
-/* The gravest first. */
+/* The gravest kind comes first. */
 typedef enum {
     CHANGE_WRONG,
     CHANGE_MISSING,
@@ -35,18 +35,9 @@ typedef struct {
 } case_change;
 
 typedef struct {
-    double ratio; /* the geometric mean of new time over old time */
+    double ratio; /* This is the geometric mean of new time over old time. */
     size_t count;
 } mean_change;
-
-typedef struct {
-    case_change *changes; /* They are sorted by kind, with the largest change first. */
-    size_t count, counts[CHANGE_KINDS];
-    const char *no_conclusion; /* Unless it is NULL, this says why the times decide nothing. */
-    mean_change mean;
-    json_t *backends;    /* This object has each back end's "ratio" and "cases", as in `mean`. */
-    json_t *differences; /* This object comes from platform_differences. */
-} results_comparison;
 
 /* The figures are fractions. */
 typedef struct {
@@ -55,16 +46,50 @@ typedef struct {
     bool strict; /* An inconclusive case fails. */
 } tolerances;
 
-/* The comparison points into the results and their pool. It starts as zeros. */
-spb_status compare_results(results old, results new, tolerances tolerance,
-                           results_comparison *comparison, spb_error *error);
+/* The caller sets the first four members, and compare_results sets the rest. */
+typedef struct {
+    results old, new;
+    tolerances tolerance;
+    const char *failure; /* Unless it is NULL, this names a failure that the records cannot show. */
+    case_change *changes; /* They are sorted by kind, with the largest change first. */
+    size_t count, counts[CHANGE_KINDS];
+    const char *no_conclusion; /* Unless it is NULL, this says why the times decide nothing. */
+    mean_change mean;
+    bool mean_fails;
+    size_t failed_cases;
+    int exit_code;       /* The caller sets this before it prints the comparison. */
+    json_t *backends;    /* This object has each back end's "ratio" and "cases", as in `mean`. */
+    json_t *differences; /* This has the "old" and "new" values of platform_fields that differ. */
+} results_comparison;
+
+spb_status compare_results(results_comparison *comparison, spb_error *error);
+
+/* Frees the results too, but not their pool. */
 void comparison_free(results_comparison *comparison);
 
-/* The object from which to take a field of the case's identity. */
+/* Gives the object from which to take a field of the case's identity. */
 const json_t *change_part(const case_change *change, const record_field *field);
 
 bool change_has_times(const case_change *change);
-bool change_kind_fails(change_kind kind, tolerances tolerance);
-bool mean_fails(const results_comparison *comparison, tolerances tolerance);
+bool change_fails(const case_change *change, tolerances tolerance);
+
+/* The rest are steps of compare_results. */
+
+/* The verified runs of one case in one file. A figure that the records lack is NaN. */
+typedef struct {
+    int runs;
+    double time_us, min_us, noise, calibration_us, cpu_wait, threads;
+} case_times;
+
+/* Gives the case its figures and its verdict. */
+void judge_times(case_change *change, case_times old, case_times new, tolerances tolerance);
+
+/*
+ * Revises the verdicts of one method's cases by what the method did on all of its matrices. Returns
+ * false if most of the cases seem slower and none can be shown to be.
+ */
+bool judge_method(case_change *changes, size_t count);
+
+spb_status find_platform_differences(results_comparison *comparison, spb_error *error);
 
 #endif

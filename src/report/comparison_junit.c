@@ -1,7 +1,6 @@
 /* JUnit's XML: a test for each case, which fails exactly if it makes compare fail. */
 #include "record/fields.h"
 #include "report/comparison_output.h"
-#include "report/comparison_words.h"
 
 #include <math.h>
 #include <string.h>
@@ -45,19 +44,16 @@ static void print_test(FILE *out, const char *group, const char *name, const cha
     fputs(result ? "</testcase>\n" : "/>\n", out);
 }
 
-static const char *result_of(change_kind kind, tolerances tolerance) {
-    return change_kind_fails(kind, tolerance) ? "failure"
-           : kind == CHANGE_INCONCLUSIVE      ? "skipped"
-                                              : NULL;
-}
-
 static void print_case(FILE *out, const case_change *change, tolerances tolerance) {
+    const char *result = change_fails(change, tolerance)       ? "failure"
+                         : change->kind == CHANGE_INCONCLUSIVE ? "skipped"
+                                                               : NULL;
     phrase name = change_case_name(change), message = {""};
     phrase_append(&message, "", change_names[change->kind]);
     phrase_append(&message, ": ", change_detail(change).text);
     phrase_append(&message, "; ", change->doubt ? change->doubt : "");
-    print_test(out, change->record->matrix, name.text[0] ? name.text : "the whole matrix",
-               result_of(change->kind, tolerance), message.text);
+    print_test(out, change->record->matrix, name.text[0] ? name.text : "the whole matrix", result,
+               message.text);
 }
 
 static void print_properties(FILE *out, const results_comparison *comparison) {
@@ -73,31 +69,33 @@ static void print_properties(FILE *out, const results_comparison *comparison) {
     fputs("    </properties>\n", out);
 }
 
-static void print_counts(FILE *out, const results_comparison *comparison, tolerances tolerance) {
-    size_t failures = mean_fails(comparison, tolerance), errors = comparison->no_conclusion != NULL;
-    for (change_kind kind = 0; kind < CHANGE_KINDS; kind++)
-        failures += change_kind_fails(kind, tolerance) ? comparison->counts[kind] : 0;
-    fprintf(out, " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\"",
-            comparison->count + errors + (isfinite(tolerance.mean) != 0), failures, errors,
-            tolerance.strict ? 0 : comparison->counts[CHANGE_INCONCLUSIVE]);
+static void print_counts(FILE *out, const results_comparison *comparison) {
+    size_t errors = comparison->no_conclusion != NULL, given_failures = comparison->failure != NULL;
+    size_t means = isfinite(comparison->tolerance.mean) != 0;
+    fprintf(out, " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\">\n",
+            comparison->count + means + errors + given_failures,
+            comparison->failed_cases + comparison->mean_fails + given_failures, errors,
+            comparison->tolerance.strict ? 0 : comparison->counts[CHANGE_INCONCLUSIVE]);
 }
 
 spb_status print_comparison_junit(FILE *out, const results_comparison *comparison,
-                                  const comparison_context *context, spb_error *error) {
-    tolerances tolerance = context->tolerance;
-    json_t *name = text_value(context->new_path);
-    RETURN_IF_FAILED(stored_enough_memory(name != NULL, error));
+                                  spb_error *error) {
+    tolerances tolerance = comparison->tolerance;
+    /* Words from the command line need not be UTF-8 until text_value has made them so. */
+    json_t *words =
+        json_pack("[oo]", text_value(comparison->new.path), text_value(comparison->failure));
+    RETURN_IF_FAILED(stored_enough_memory(words != NULL, error));
     fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite", out);
-    print_attribute(out, "name", json_string_value(name));
-    json_decref(name);
-    print_counts(out, comparison, tolerance);
-    fputs(">\n", out);
+    print_attribute(out, "name", json_string_value(json_array_get(words, 0)));
+    print_counts(out, comparison);
     print_properties(out, comparison);
+    if (comparison->failure)
+        print_test(out, "all cases", "run", "failure", json_string_value(json_array_get(words, 1)));
+    json_decref(words);
     for (size_t i = 0; i < comparison->count; i++)
         print_case(out, &comparison->changes[i], tolerance);
     if (isfinite(tolerance.mean))
-        print_test(out, "all cases", "geometric mean",
-                   mean_fails(comparison, tolerance) ? "failure" : NULL,
+        print_test(out, "all cases", "geometric mean", comparison->mean_fails ? "failure" : NULL,
                    text_printf("%+.2f%%, with %g%% allowed", 100 * (comparison->mean.ratio - 1),
                                100 * tolerance.mean)
                        .text);

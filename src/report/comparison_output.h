@@ -1,4 +1,4 @@
-/* A comparison in each form of --output. docs/compare.md describes them. */
+/* A comparison in each of its forms. docs/compare.md describes them. */
 #ifndef REPORT_COMPARISON_OUTPUT_H
 #define REPORT_COMPARISON_OUTPUT_H
 
@@ -7,17 +7,28 @@
 #include <stdio.h>
 
 void print_comparison_table(FILE *out, const results_comparison *comparison);
-
-/* What the other forms say beside the changes. */
-typedef struct {
-    const char *old_path, *new_path;
-    tolerances tolerance;
-    int exit_code;
-} comparison_context;
-
-spb_status print_comparison_json(FILE *out, const results_comparison *comparison,
-                                 const comparison_context *context, spb_error *error);
 spb_status print_comparison_junit(FILE *out, const results_comparison *comparison,
-                                  const comparison_context *context, spb_error *error);
+                                  spb_error *error);
+
+/* Prints one JSON object, or with a list of `fields`, lines as print_fields does. */
+spb_status print_comparison_json(FILE *out, const results_comparison *comparison,
+                                 const char *const *fields, spb_error *error);
+
+/* The table and JUnit share these words. What does not fit is cut off, between two characters. */
+typedef struct {
+    char text[1024];
+} phrase;
+
+/* Adds `text`, after the separator unless either of the two is empty. */
+void phrase_append(phrase *words, const char *separator, const char *text);
+
+/* Names the case without its matrix: "cpu csr f64 threads=4". */
+phrase change_case_name(const case_change *change);
+
+/* Gives the case's times, or its status and reason, or nothing. */
+phrase change_detail(const case_change *change);
+
+/* Words a member of a comparison's `differences`: "12.5.10 -> 12.6.3". */
+phrase difference_words(const json_t *difference);
 
 #endif

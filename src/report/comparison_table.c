@@ -1,6 +1,5 @@
 #include "report/comparison_output.h"
 
-#include "report/comparison_words.h"
 #include "report/paragraph.h"
 
 enum { LISTED_PER_KIND = 20, LISTED_SAME = 3, INDENT = 9 };
@@ -57,8 +56,8 @@ void print_comparison_table(FILE *out, const results_comparison *comparison) {
         print_kind(out, kind, next, comparison->counts[kind]);
     fputc('\n', out);
     print_means(out, comparison);
-    if (comparison->counts[CHANGE_INCONCLUSIVE] >
-        0) /* apart, because scripts parse the last line */
+    /* This count has a line of its own, because users' scripts parse the last one. */
+    if (comparison->counts[CHANGE_INCONCLUSIVE] > 0)
         fprintf(out, "%zu inconclusive, and\n", comparison->counts[CHANGE_INCONCLUSIVE]);
     for (change_kind kind = 0; kind < CHANGE_KINDS; kind++)
         if (kind != CHANGE_INCONCLUSIVE)

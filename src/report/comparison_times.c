@@ -1,6 +1,6 @@
-#include "report/comparison_times.h"
-
+/* Judges whether two times of a case differ by more than chance. docs/compare.md has the rules. */
 #include "record/doubt.h"
+#include "report/comparison.h"
 
 #include <math.h>
 
@@ -39,7 +39,7 @@ static bool may_have_stalled(case_times times) {
     return is_cpu_busy(times.cpu_wait) && times.threads > 1 && times.min_us > SHORTEST_SLICE_US;
 }
 
-/* The least that the times could have been, had no thread waited for a core. */
+/* Gives the least that the times could have been, had no thread waited for a core. */
 static case_times without_waiting(case_times times) {
     bool ran_undisturbed =
         times.calibration_us > 0 && times.threads == 1 && times.min_us < SHORTEST_SLICE_US;
@@ -61,7 +61,7 @@ static bool both_exceed(case_times slow, case_times fast, double allowance) {
            (isnan(slow.min_us + fast.min_us) || exceeds(slow.min_us, fast.min_us, allowance));
 }
 
-/* For a GPU, and for records without a calibration: the medians decide, within their noise. */
+/* On a GPU, and in records without a calibration, the medians decide, within their noise. */
 static void judge_by_noise(case_change *change, case_times slow, case_times fast,
                            tolerances tolerance) {
     double drift =
@@ -83,7 +83,7 @@ static void judge_by_noise(case_change *change, case_times slow, case_times fast
 }
 
 /*
- * For a CPU: the fastest samples decide. A kernel may follow the core's speed wholly, or not at all
+ * On a CPU, the fastest samples decide. A kernel may follow the core's speed wholly, or not at all
  * if it waits for memory, so a change must show both with and without the calibration.
  */
 static void judge_by_calibration(case_change *change, case_times slow, case_times fast,
@@ -124,6 +124,7 @@ void judge_times(case_change *change, case_times old, case_times new, tolerances
     change->min_ratio = new.min_us / old.min_us;
     change->calibration_ratio = new.calibration_us / old.calibration_us;
     change->kind = CHANGE_SAME;
+    change->allowance = 0;
     if (old.time_us == 0 || new.time_us == 0) /* The calls were too short for the clock. */
         return;
     change->ratio = new.time_us / old.time_us;

@@ -1,42 +1,37 @@
-#include "report/comparison_words.h"
-
-#include "base/arithmetic.h"
+/* The parts of a comparison that the table and JUnit both put into words. */
+#include "report/comparison_output.h"
 
 #include <math.h>
 #include <string.h>
 
-static void append_what_fits(phrase *to, const char *text) {
-    size_t used = strlen(to->text), length = strnlen(text, sizeof to->text - 1 - used);
-    while (length > 0 && (text[length] & 0xc0) == 0x80) /* a later byte of a UTF-8 character */
+static void append_what_fits(phrase *words, const char *text) {
+    size_t used = strlen(words->text), length = strnlen(text, sizeof words->text - 1 - used);
+    while (length > 0 && (text[length] & 0xc0) == 0x80) /* This byte continues a character. */
         length--;
-    memcpy(to->text + used, text, length);
-    to->text[used + length] = '\0';
+    memcpy(words->text + used, text, length);
+    words->text[used + length] = '\0';
 }
 
-void phrase_append(phrase *to, const char *separator, const char *text) {
-    if (to->text[0] && text[0])
-        append_what_fits(to, separator);
-    append_what_fits(to, text);
-}
-
-/* Adds field=value, unless it is missing or usual. */
-static void append_if_unusual(phrase *name, const case_change *change, const record_field *field) {
-    short_text digits;
-    const char *value = stored_value(change_part(change, field), field->name, &digits);
-    if (value[0] && strcmp(value, field->usual) != 0) {
-        phrase_append(name, " ", field->name);
-        phrase_append(name, "=", value);
-    }
+void phrase_append(phrase *words, const char *separator, const char *text) {
+    if (words->text[0] && text[0])
+        append_what_fits(words, separator);
+    append_what_fits(words, text);
 }
 
 phrase change_case_name(const case_change *change) {
-    static const char *const always_shown[] = {"backend", "format", "type"};
     phrase name = {""};
-    for (int i = 0; i < COUNT_OF(always_shown); i++)
-        phrase_append(&name, " ", stored_text(change->method, always_shown[i]));
-    for (const record_field *field = record_fields; field->name; field++)
-        if (field->usual)
-            append_if_unusual(&name, change, field);
+    phrase_append(&name, " ", stored_text(change->method, "backend"));
+    phrase_append(&name, " ", stored_text(change->method, "format"));
+    phrase_append(&name, " ", stored_text(change->method, "type"));
+    for (const record_field *field = record_fields; field->name; field++) {
+        short_text digits;
+        const char *value =
+            stored_value_text(json_object_get(change_part(change, field), field->name), &digits);
+        if (field->usual && value[0] && strcmp(value, field->usual) != 0) {
+            phrase_append(&name, " ", field->name);
+            phrase_append(&name, "=", value);
+        }
+    }
     if (change->has_other_builds && change->record->plugins[0])
         phrase_append(&name, " job_plugins=", change->record->plugins);
     return name;

@@ -1,4 +1,5 @@
-#include "report/platform_differences.h"
+/* Finds how the machines and libraries behind two sets of results differ. */
+#include "report/comparison.h"
 
 #include <math.h>
 #include <string.h>
@@ -6,7 +7,7 @@
 /* A healthy GPU's clock moves by a few steps of 15 MHz with its temperature. */
 static const double SAMPLED_ALLOWANCE = 0.03;
 
-/* A set is an object keyed by its values as text. What adds to one returns false without memory. */
+/* A set is an object whose keys are its values as text. Adding returns false without memory. */
 static bool add_value(json_t *set, json_t *value) {
     short_text digits;
     const char *text = stored_value_text(value, &digits);
@@ -15,7 +16,7 @@ static bool add_value(json_t *set, json_t *value) {
 
 static bool add_words(json_t *set, const char *list) {
     bool has_room = true;
-    while (has_room && *(list += strspn(list, ", "))) {
+    while (has_room && list && *(list += strspn(list, ", "))) {
         size_t length = strcspn(list, ", ");
         json_t *word = json_stringn(list, length);
         has_room = word && add_value(set, word);
@@ -46,18 +47,17 @@ static bool collect_field(results side, const platform_field *field, json_t *set
         if (i > 0 && side.runs[i].platform == side.runs[i - 1].platform)
             continue;
         json_t *value = json_object_get(side.runs[i].platform, field->name);
-        has_room = field->is_sampled ? keep_lowest(set, value)
-                   : field->is_list
-                       ? add_words(set, stored_text(side.runs[i].platform, field->name))
-                       : add_value(set, value);
+        has_room = field->kind == PLATFORM_SAMPLED     ? keep_lowest(set, value)
+                   : field->kind == PLATFORM_WORD_LIST ? add_words(set, json_string_value(value))
+                                                       : add_value(set, value);
     }
     return has_room;
 }
 
 static bool sets_differ(const platform_field *field, json_t *old, json_t *new) {
-    if (field->may_be_unknown && (json_object_size(old) == 0 || json_object_size(new) == 0))
+    if (field->kind != PLATFORM_EXACT && (json_object_size(old) == 0 || json_object_size(new) == 0))
         return false;
-    if (field->is_sampled)
+    if (field->kind == PLATFORM_SAMPLED)
         return fabs(only_number(new) - only_number(old)) > SAMPLED_ALLOWANCE * only_number(old);
     for (void *at = json_object_iter(old); at; at = json_object_iter_next(old, at))
         if (!json_object_get(new, json_object_iter_key(at)))
@@ -65,27 +65,30 @@ static bool sets_differ(const platform_field *field, json_t *old, json_t *new) {
     return json_object_size(old) != json_object_size(new);
 }
 
-static bool add_side(json_t *difference, const char *side, json_t *set) {
-    bool has_room = json_object_set_new(difference, side, json_array()) == 0;
-    for (void *at = json_object_iter(set); has_room && at; at = json_object_iter_next(set, at))
-        has_room =
-            json_array_append(json_object_get(difference, side), json_object_iter_value(at)) == 0;
-    return has_room;
+/* Gives the set's values as an array, or NULL without memory. */
+static json_t *values_of(json_t *set) {
+    json_t *values = json_array();
+    for (void *at = json_object_iter(set); at; at = json_object_iter_next(set, at))
+        if (json_array_append(values, json_object_iter_value(at)) != 0) {
+            json_decref(values);
+            return NULL;
+        }
+    return values;
 }
 
-spb_status platform_differences(results old, results new, json_t **differences, spb_error *error) {
-    *differences = json_object();
-    bool has_room = *differences != NULL;
+spb_status find_platform_differences(results_comparison *comparison, spb_error *error) {
+    comparison->differences = json_object();
+    bool has_room = comparison->differences != NULL;
     for (const platform_field *field = platform_fields; has_room && field->name; field++) {
-        json_t *old_set = json_object(), *new_set = json_object();
-        has_room = collect_field(old, field, old_set) && collect_field(new, field, new_set);
-        if (has_room && sets_differ(field, old_set, new_set)) {
-            json_t *difference = json_object();
-            has_room = json_object_set_new(*differences, field->name, difference) == 0 &&
-                       add_side(difference, "old", old_set) && add_side(difference, "new", new_set);
+        json_t *old = json_object(), *new = json_object();
+        has_room = collect_field(comparison->old, field, old) &&
+                   collect_field(comparison->new, field, new);
+        if (has_room && sets_differ(field, old, new)) {
+            json_t *difference = json_pack("{so so}", "old", values_of(old), "new", values_of(new));
+            has_room = json_object_set_new(comparison->differences, field->name, difference) == 0;
         }
-        json_decref(old_set);
-        json_decref(new_set);
+        json_decref(old);
+        json_decref(new);
     }
     return stored_enough_memory(has_room, error);
 }

@@ -81,7 +81,7 @@ ran() {
 
 @test "it keeps to the visible GPUs, takes a set, and does without cuSPARSE" {
     echo gen:dense,n=9 >-own.set
-    VISIBLE=fake-1,fake-0 FAKE_CUSPARSE="none: absent" accept "H100:100 H100:100" --gpus=1 --set=-own.set --results=kept
+    VISIBLE=fake-1,fake-0 FAKE_CUSPARSE='' accept "H100:100 H100:100" --gpus=1 --set=-own.set --results=kept
     [[ $(<sweeps) == "0 --backend=cuda "* && $(fields matrix <kept/gpu-1.jsonl) == gen:dense ]]
     grep -q "cuSPARSE was not found" said
 }
@@ -95,7 +95,7 @@ ran() {
     run -4 accept H100:100 --results=torn/below
     run -2 accept H100:100 -- --type=f99
     run -4 accept ""
-    [[ $(<said) == "accept.sh: there is no GPU: there is no driver" ]]
+    [[ $(<said) == "accept.sh: there is no GPU; spbench list says why" ]]
 }
 
 @test "the job page's commands run as they are written" {

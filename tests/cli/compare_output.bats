@@ -136,3 +136,14 @@ capped() {
         [[ $output == "spbench: long:"*": out of memory for the records" ]]
     done
 }
+
+@test "--fields gives a script the summary or the cases, and --failure fails any comparison" {
+    one_of_each_verdict
+    run -1 "$SPBENCH" compare old new --fields=verdict,matrix,new_us
+    [[ ${#lines[@]} == 7 && ${lines[1]} == $'missing\tmissing\t-' && ${lines[2]} == $'slower\tslower\t200.0' ]]
+    [[ $("$SPBENCH" compare old old --fields=mean_ratio,exit_code) == $'1.0\t0' ]]
+    run -2 "$SPBENCH" compare old old --fields=colour
+    run -2 "$SPBENCH" compare old old --fields=verdict --output=json
+    run -1 "$SPBENCH" compare /dev/null /dev/null --failure=$'<lost\xff' --output=junit
+    [[ $output == *'failures="1"'*'<failure message="&#60;lost\xff">'* ]]
+}

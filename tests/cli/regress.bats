@@ -35,7 +35,7 @@ regress() {
     options=("--plugin=$SPBENCH_TESTS/plugin_declining.so")
     run -1 regress "ss:Own/a # 2 2 3 17 0 17"
     [[ $output == *"FAIL declining: this back end verified nothing"* ]]
-    options+=("--backend=declining,ref")
+    options+=(--backend "declining,ref")
     run -1 regress "ss:Own/a # 2 2 3 17 0 17"
     [[ $output == *"FAIL declining: "*"1 of 1 matrices match"* ]]
 }

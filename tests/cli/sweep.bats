@@ -295,7 +295,7 @@ count_is() {
 }
 
 @test "sweep.sh passes everything on, and chooses one GPU without parallel" {
-    printf '#!/bin/sh\necho "$CUDA_VISIBLE_DEVICES $*"\n' >fake
+    printf '#!/bin/sh\n[ "$1" = list ] || echo "$CUDA_VISIBLE_DEVICES $*"\n' >fake
     chmod +x fake
     SPBENCH=./fake CUDA_VISIBLE_DEVICES=4,6 run -0 script sweep.sh --results=r --gpus 1 a -- --gpus=x
     [[ $output == "6 sweep --results=r a -- --gpus=x" ]]

@@ -5,14 +5,13 @@
 set -euo pipefail
 read -ra gpus <<<"$FAKE_GPUS"
 
-if [[ $1 == list ]]; then
+if [[ $* == "list --fields=device,gpu" ]]; then
     for number in "${!gpus[@]}"; do
-        echo "GPU $number     ${gpus[number]%%:*}, sm_90, 85 GB, 52 MB of L2, driver 580"
+        printf '%s\t%s\n' "$number" "${gpus[number]%%:*}"
     done
-    ((${#gpus[@]})) || echo "GPU       none: there is no driver"
-    echo "cuSPARSE  ${FAKE_CUSPARSE:-12.6.3}"
     exit
 fi
+[[ $* != "list --fields=cusparse" ]] || exec printf %s "${FAKE_CUSPARSE-12.6.3}"
 [[ $1 == sweep ]] || exec "$REAL" "$@"
 
 gpu=${CUDA_VISIBLE_DEVICES#fake-} results=${2#*=}

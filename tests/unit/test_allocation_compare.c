@@ -24,19 +24,16 @@ static const char new_text[] = TIMED("\"matrix\":\"a\",\"time_us\":2,\"sm_clock_
 static spb_status compare(const char *old_path, const char *new_path, FILE *out, spb_error *error) {
     spb_status status;
     results_pool pool = {0};
-    results old = {0}, new = {0};
-    results_comparison comparison = {0};
-    comparison_context context = {.old_path = "old", .new_path = "new"};
-    TRY(results_read(old_path, &pool, &old, error));
-    TRY(results_read(new_path, &pool, &new, error));
-    TRY(compare_results(old, new, context.tolerance, &comparison, error));
+    results_comparison comparison = {.failure = "lost"};
+    TRY(results_read(old_path, &pool, &comparison.old, error));
+    TRY(results_read(new_path, &pool, &comparison.new, error));
+    TRY(compare_results(&comparison, error));
     print_comparison_table(out, &comparison);
-    TRY(print_comparison_json(out, &comparison, &context, error));
-    TRY(print_comparison_junit(out, &comparison, &context, error));
+    TRY(print_comparison_json(out, &comparison, NULL, error));
+    TRY(print_comparison_json(out, &comparison, (const char *[]){"verdict", "ratio", NULL}, error));
+    TRY(print_comparison_junit(out, &comparison, error));
 done:
     comparison_free(&comparison);
-    free(old.runs);
-    free(new.runs);
     results_pool_free(&pool);
     return status;
 }

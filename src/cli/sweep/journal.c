@@ -1,7 +1,6 @@
 #include "cli/sweep/journal.h"
 
 #include "record/fields.h"
-#include "record/retries.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #include "base/machine.h"
 #include "cli/commands.h"
 #include "cli/sweep/outdated.h"
-#include "record/retries.h"
+#include "record/stored.h"
 
 #include <inttypes.h>
 #include <math.h>
