@@ -1,13 +1,14 @@
 #!/usr/bin/env python3
 """Turns mkl.sh's records, on standard input, into a table. Repeated cases give their median."""
 
-import json
 import sys
 from collections import defaultdict
+from pathlib import Path
 from statistics import geometric_mean, median
-from typing import Any
 
-Record = dict[str, Any]
+sys.path.insert(0, str(Path(__file__).parents[1] / "scripts"))
+from reporting.records import Record, read_verified
+
 Cases = dict[tuple[str, str], list[Record]]
 
 MKL, CSR, TUNED = ("mkl", "csr"), ("cpu", "csr"), ("cpu", "tuned")
@@ -19,12 +20,9 @@ HEADING = """\
 
 def read_matrices() -> dict[str, Cases]:
     matrices: dict[str, Cases] = defaultdict(lambda: defaultdict(list))
-    for record in map(json.loads, sys.stdin):
+    for record in read_verified(Path("/dev/stdin")):
         name = f"{record['matrix'].split('/')[-1]}, {record['tile']} tiles"
-        if record["status"] == "ok":
-            matrices[name][record["backend"], record["format"]].append(record)
-        elif record["status"] != "unsupported":
-            raise SystemExit(f"{name}: {record['backend']} is {record['status']}")
+        matrices[name][record["backend"], record["format"]].append(record)
     return matrices
 
 

@@ -2,7 +2,6 @@
 """Prints the Markdown tables of docs/performance.md and docs/spmm.md from the suites' records."""
 
 import argparse
-import json
 import re
 import sys
 from collections import defaultdict
@@ -10,11 +9,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean, median
-from typing import Any
 
-Record = dict[str, Any]
+from reporting.records import Record, read_verified
 
-# So that one matrix of constants cannot carry a mean.
+# Speed-ups are capped before averaging, so that one matrix of constants cannot carry a mean.
 MOST_COUNTED_SPEED_UP = 4.0
 
 
@@ -34,17 +32,17 @@ class Matrix:
     def setting(self) -> str:
         return "{type} \N{MULTIPLICATION SIGN} {nrhs}".format(**self.records[0])
 
-    def ours(self, layout: str) -> Record:
-        """What a user gets by default, never the best algorithm after the fact."""
+    def cuda(self, layout: str) -> Record:
+        """The record of the default algorithm, never of the best one after the fact."""
         return self.fastest(backend="cuda", format=layout, alg="default")
 
     def speed_up(self, layout: str, **rival: str) -> float:
-        theirs = self.fastest(backend="cusparse", **rival)
-        return float(theirs["time_us"] / self.ours(layout)["time_us"])
+        rival_record = self.fastest(backend="cusparse", **rival)
+        return float(rival_record["time_us"] / self.cuda(layout)["time_us"])
 
     def setup(self, layout: str) -> float:
-        """In multiplications by `tuned`."""
-        return float(self.ours(layout)["setup_us"] / self.ours("tuned")["time_us"])
+        """The set-up time, in multiplications by `tuned`."""
+        return float(self.cuda(layout)["setup_us"] / self.cuda("tuned")["time_us"])
 
 
 @dataclass
@@ -66,18 +64,18 @@ def share_of_bandwidth(record: Record) -> float:
 
 TUNED_COLUMNS = [
     Column("Best cuSPARSE, µs", rival_name),
-    Column("`tuned`, µs", lambda m: m.ours("tuned")["time_us"], ".1f"),
-    Column("Layout", lambda m: m.ours("tuned")["variant"]),
+    Column("`tuned`, µs", lambda m: m.cuda("tuned")["time_us"], ".1f"),
+    Column("Layout", lambda m: m.cuda("tuned")["variant"]),
     Column("Speed-up", lambda m: m.speed_up("tuned"), ".2f", averaged=True),
-    Column("Bandwidth", lambda m: share_of_bandwidth(m.ours("tuned")), ".0%"),
+    Column("Bandwidth", lambda m: share_of_bandwidth(m.cuda("tuned")), ".0%"),
     Column("Set-up", lambda m: m.setup("tuned"), ".0f"),
     Column("`csr`", lambda m: m.speed_up("csr", format="csr"), ".2f", averaged=True),
 ]
 
 PACKED_COLUMNS = [
-    Column("`packed`, µs", lambda m: m.ours("packed")["time_us"], ".1f"),
-    Column("Layout", lambda m: m.ours("packed")["variant"]),
-    Column("Bytes an entry", lambda m: m.ours("packed")["bytes"] / m.records[0]["nnz"], ".1f"),
+    Column("`packed`, µs", lambda m: m.cuda("packed")["time_us"], ".1f"),
+    Column("Layout", lambda m: m.cuda("packed")["variant"]),
+    Column("Bytes an entry", lambda m: m.cuda("packed")["bytes"] / m.records[0]["nnz"], ".1f"),
     Column("Speed-up", lambda m: m.speed_up("packed"), ".2f", averaged=True),
     Column("Over `tuned`", lambda m: m.speed_up("packed") / m.speed_up("tuned"), ".2f", True),
     Column("Set-up", lambda m: m.setup("packed"), ".0f"),
@@ -85,9 +83,9 @@ PACKED_COLUMNS = [
 
 BSR_COLUMNS = [
     Column("Best cuSPARSE, µs", lambda m: rival_name(m, format="bsr")),
-    Column("`bsr`, µs", lambda m: m.ours("bsr")["time_us"], ".1f"),
+    Column("`bsr`, µs", lambda m: m.cuda("bsr")["time_us"], ".1f"),
     Column("Speed-up", lambda m: m.speed_up("bsr", format="bsr"), ".2f", averaged=True),
-    Column("Bandwidth", lambda m: share_of_bandwidth(m.ours("bsr")), ".0%"),
+    Column("Bandwidth", lambda m: share_of_bandwidth(m.cuda("bsr")), ".0%"),
 ]
 
 
@@ -98,18 +96,15 @@ SUMMARIES: dict[str, Callable[[list[float]], float]] = {
 }
 
 
-def read_matrices(path: Path, wanted: Callable[[Record], bool]) -> list[Matrix]:
+def read_matrices(path: Path, field: str, value: str, pattern: str) -> list[Matrix]:
     groups: dict[tuple[str, str, int], list[Record]] = defaultdict(list)
-    for line in path.read_text(encoding="utf-8").splitlines():
-        record = json.loads(line)
+    for record in read_verified(path):
         name = record["matrix"].removesuffix(".npz")
         name += f" --tile={record['tile']}" if record["tile"] > 1 else ""
-        if record["status"] in ("wrong", "unverified", "failed", "timeout"):
-            sys.exit(f"{path}: {name}: {record['backend']} is {record['status']}")
-        if record["status"] == "ok" and wanted(record):
+        if record[field] == value and re.search(pattern, name):
             groups[name, record["type"], record["nrhs"]].append(record)
     if not groups:
-        sys.exit(f"{path}: no verified records of the kind that was asked for")
+        sys.exit(f"{path}: no verified {value} record matches '{pattern}'")
     return [Matrix(name, records) for (name, _, _), records in groups.items()]
 
 
@@ -139,7 +134,7 @@ def print_spmm_table(cases: list[Matrix], layout: str) -> None:
     print_row(["---", *["--:"] * len(settings), "---"])
     for name in dict.fromkeys(case.name for case in cases):
         cells = [f"{speed_ups[name, s]:.2f}" if (name, s) in speed_ups else "" for s in settings]
-        variants = dict.fromkeys(c.ours(layout)["variant"] for c in cases if c.name == name)
+        variants = dict.fromkeys(c.cuda(layout)["variant"] for c in cases if c.name == name)
         print_row([f"`{name}`", *cells, ", ".join(variants)])
     columns = [[value for key, value in speed_ups.items() if key[1] == s] for s in settings]
     for title, summarise in SUMMARIES.items():
@@ -150,27 +145,22 @@ def print_spmm_table(cases: list[Matrix], layout: str) -> None:
 def main() -> None:
     tables = {"tuned": TUNED_COLUMNS, "packed": PACKED_COLUMNS, "bsr": BSR_COLUMNS}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("results", type=Path)
-    parser.add_argument("--type", default="f64")
-    parser.add_argument("--format", choices=[*tables, "csr"], default="tuned")
-    parser.add_argument("--spmm", choices=["row", "col"], help="SpMM in this layout, in all types")
-    parser.add_argument(
-        "--bsr", dest="format", action="store_const", const="bsr", help="--format=bsr"
-    )
-    parser.add_argument(
-        "--only", default="", metavar="REGEX", help="the matrices whose names match"
-    )
+    add = parser.add_argument
+    add("results", type=Path)
+    add("--type", default="f64")
+    add("--format", choices=[*tables, "csr"], default="tuned")
+    add("--spmm", choices=["row", "col"], help="SpMM in this layout, in all types")
+    add("--bsr", dest="format", action="store_const", const="bsr", help="--format=bsr")
+    add("--only", default="", metavar="REGEX", help="the matrices whose names match")
     arguments = parser.parse_args()
     if arguments.format not in tables and not arguments.spmm:
         parser.error("--format=csr needs --spmm")
     field, value = ("layout", arguments.spmm) if arguments.spmm else ("type", arguments.type)
-    matrices = read_matrices(arguments.results, lambda record: bool(record[field] == value))
-    if not (chosen := [m for m in matrices if re.search(arguments.only, m.name)]):
-        sys.exit(f"{arguments.results}: no matrix matches {arguments.only}")
+    matrices = read_matrices(arguments.results, field, value, arguments.only)
     if arguments.spmm:
-        print_spmm_table(chosen, arguments.format)
+        print_spmm_table(matrices, arguments.format)
     else:
-        print_table(chosen, tables[arguments.format])
+        print_table(matrices, tables[arguments.format])
 
 
 if __name__ == "__main__":
