@@ -43,7 +43,7 @@ spb_status call_parse_options(const char *const *words, command_kind kind, setti
                               spb_error *error) {
     invocation arguments;
     RETURN_IF_FAILED(parse_options(words, kind, &arguments, error));
-    *options = arguments.wanted;
+    *options = arguments.options;
     settings_limit_threads(options);
     return threads_require(error);
 }

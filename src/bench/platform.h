@@ -20,7 +20,7 @@ typedef struct {
     nvml_device sensors; /* NULL without a GPU, or without NVML */
     gpu_configuration configuration;
     bool measures_energy;
-    const char *why_no_energy; /* NULL if it was not wanted */
+    const char *why_no_energy; /* NULL if energy was not asked for */
     cusparse_facts cusparse;
     void *stream, *callers_context;
     memory_probes probes;

@@ -92,8 +92,8 @@ exit_code command_check(const invocation *call, const kernel_list *kernels) {
     suite_scope scope = {.quick_if_large = true, .part = 1, .parts = 1};
     if (call->operand_count > 0)
         TRY(FAIL(&error, SPB_BAD_INPUT, "usage: spbench check [--plugin=FILE]"));
-    TRY(platform_open(&tally->machine, &call->wanted, kernels, &error));
-    TRY(choose_kernels(&call->wanted, tally, &error));
+    TRY(platform_open(&tally->machine, &call->options, kernels, &error));
+    TRY(choose_kernels(&call->options, tally, &error));
     TRY(check_shapes(tally, scope, &console, &error));
     TRY(check_packings(tally, false, &error));
     TRY(complete_coverage(tally, &error));

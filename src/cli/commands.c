@@ -36,7 +36,7 @@ exit_code cli_main(int argc, char **argv, const kernel_list *kernels) {
     spb_status status = parse_arguments(argc, argv, &call, &error);
     if (status != SPB_OK)
         return console_report(status, &error);
-    settings_limit_threads(&call.wanted);
+    settings_limit_threads(&call.options);
     exit_guard_arm();
     exit_code code = run_command(&call, kernels);
     exit_guard_disarm();

@@ -10,7 +10,7 @@
 #include <string.h>
 
 static spb_status check_usage(const invocation *call, spb_error *error) {
-    const number_list *orders = &call->wanted.reorders;
+    const number_list *orders = &call->options.reorders;
     const char *order_path = call->save_permutation;
     if (call->operand_count != 2)
         return FAIL(error, SPB_BAD_INPUT, "usage: spbench convert MATRIX OUT");
@@ -32,7 +32,7 @@ static spb_status check_usage(const invocation *call, spb_error *error) {
 
 static spb_status write_in_order(const invocation *call, const spb_matrix *csr, spb_error *error) {
     const char *path = call->operands[1];
-    reorder_kind kind = call->wanted.reorders.items[0];
+    reorder_kind kind = call->options.reorders.items[0];
     if (kind == REORDER_NONE)
         return write_matrix(path, csr, error);
     reordered_matrix reordered;
@@ -51,7 +51,7 @@ static spb_status write_in_order(const invocation *call, const spb_matrix *csr, 
 spb_status command_convert(const invocation *call, spb_error *error) {
     loaded_matrix loaded;
     RETURN_IF_FAILED(check_usage(call, error));
-    RETURN_IF_FAILED(load_csr(call->operands[0], &call->wanted.load, &console, &loaded, error));
+    RETURN_IF_FAILED(load_csr(call->operands[0], &call->options.load, &console, &loaded, error));
     console_clear_progress();
     if (loaded.assumed[0])
         console_say("%s: assumed: %s", call->operands[0], loaded.assumed);

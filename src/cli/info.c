@@ -10,12 +10,12 @@
 #include <errno.h>
 #include <stdlib.h>
 
-static spb_status examine(const spb_matrix *csr, const settings *wanted, matrix_info *info,
+static spb_status examine(const spb_matrix *csr, const settings *options, matrix_info *info,
                           spb_error *error) {
     observer_progress(&console, -1, "examining %s", info->name);
-    RETURN_IF_FAILED(list_format_sizes(info, csr, wanted, error));
+    RETURN_IF_FAILED(list_format_sizes(info, csr, options, error));
     RETURN_IF_FAILED(diagnose(csr, &info->findings, error));
-    return advise(info, program_invocation_name, &wanted->load, error);
+    return advise(info, program_invocation_name, &options->load, error);
 }
 
 spb_status command_info(const invocation *call, spb_error *error) {
@@ -26,8 +26,8 @@ spb_status command_info(const invocation *call, spb_error *error) {
     loaded_matrix loaded;
     matrix_info info = {.name = call->operands[0], .assumed = loaded.assumed};
     RETURN_IF_FAILED(threads_require(error));
-    RETURN_IF_FAILED(load_csr(info.name, &call->wanted.load, &console, &loaded, error));
-    spb_status status = examine(&loaded.matrix, &call->wanted, &info, error);
+    RETURN_IF_FAILED(load_csr(info.name, &call->options.load, &console, &loaded, error));
+    spb_status status = examine(&loaded.matrix, &call->options, &info, error);
     console_clear_progress();
     if (status != SPB_OK)
         error_prefix(error, "%s", info.name);

@@ -81,7 +81,7 @@ spb_status command_list(const invocation *call, const kernel_list *kernels, spb_
     if (call->operand_count > 0)
         return SPB_OK;
     kernel_list all_kernels = *kernels;
-    RETURN_IF_FAILED(platform_find_kernels(&call->wanted, &all_kernels, error));
+    RETURN_IF_FAILED(platform_find_kernels(&call->options, &all_kernels, error));
     printf(ROW_FORMAT, "backend", "op", "format", "alg", "default", "deterministic", "transpose",
            "index", "types");
     for (int i = 0; i < all_kernels.count; i++)
@@ -91,5 +91,5 @@ spb_status command_list(const invocation *call, const kernel_list *kernels, spb_
     machine_cpu_name(cpu, sizeof cpu);
     printf("\nCPU       %s, %d threads\n", cpu, machine_default_threads());
     print_gpus();
-    return print_cusparse(call->wanted.cusparse, error);
+    return print_cusparse(call->options.cusparse, error);
 }

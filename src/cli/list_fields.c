@@ -69,5 +69,5 @@ spb_status command_list_fields(const invocation *call, const kernel_list *kernel
     if (call->operand_count > 1)
         return FAIL(error, SPB_BAD_INPUT, "usage: spbench list --fields=LIST [RESULTS]");
     return call->operand_count ? print_records(call->operands[0], names, error)
-                               : print_machine(&call->wanted, *kernels, names, error);
+                               : print_machine(&call->options, *kernels, names, error);
 }

@@ -29,7 +29,7 @@ static spb_status print_or_hold(void *receiver, const record *result, spb_error 
     record_printer *printer = receiver;
     if (case_has_run(result) && result->status != CASE_OK)
         printer->code = EXIT_WRONG;
-    if (printer->call->output != OUTPUT_TABLE && !printer->call->wanted.wants_fastest)
+    if (printer->call->output != OUTPUT_TABLE && !printer->call->options.wants_fastest)
         return print_record(printer, result, error);
     RETURN_IF_FAILED(MAKE_ROOM(&printer->held, 1, error));
     printer->held.items[printer->held.count++] = *result;
@@ -45,7 +45,7 @@ static spb_status print_held(record_printer *printer, spb_error *error) {
         if (printer->printed_count > 0)
             putchar('\n');
         printer->printed_count += count;
-        print_table(stdout, records, count, &printer->call->wanted);
+        print_table(stdout, records, count, &printer->call->options);
         return flush_output(error);
     }
     /* Unverified cases stay beside the fastest, as they explain the exit code or a missing rival.
@@ -72,7 +72,7 @@ exit_code command_run(const invocation *call, const kernel_list *kernels) {
     spb_error error;
     platform machine = {0};
     record_printer printer = {.call = call};
-    benchmark setup = {.options = &call->wanted,
+    benchmark setup = {.options = &call->options,
                        .machine = &machine,
                        .watcher = &console,
                        .deliver = print_or_hold,
@@ -80,9 +80,9 @@ exit_code command_run(const invocation *call, const kernel_list *kernels) {
                        .requires_a_case = true};
     if (call->operand_count == 0)
         TRY(FAIL(&error, SPB_BAD_INPUT, "no matrix given; see spbench --help"));
-    if (call->wanted.save_y && call->operand_count > 1)
+    if (call->options.save_y && call->operand_count > 1)
         TRY(FAIL(&error, SPB_BAD_INPUT, "--save-y takes one matrix only"));
-    TRY(platform_open(&machine, &call->wanted, kernels, &error));
+    TRY(platform_open(&machine, &call->options, kernels, &error));
     platform_explain_absences(&machine, &console_notes);
     for (int i = 0; i < call->operand_count; i++)
         if (!run_matrix(&setup, call->operands[i], &printer))

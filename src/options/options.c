@@ -74,7 +74,7 @@ static void take_operand(char *argument, bool may_be_command, invocation *reques
 }
 
 static spb_status apply_presets(invocation *request, spb_error *error) {
-    *request = (invocation){.wanted.warmup = WARMUP_AUTO, .compare.mean = INFINITY};
+    *request = (invocation){.options.warmup = WARMUP_AUTO, .compare.mean = INFINITY};
     for (const option_row *option = option_table; option->name; option++)
         if (option->preset)
             RETURN_IF_FAILED(apply(option, option->preset, request, error));
@@ -96,7 +96,7 @@ spb_status parse_options(const char *const *words, command_kind call, invocation
             return FAIL(error, SPB_BAD_INPUT, "--%s does not apply to %s", option->name,
                         purposes[call]);
     }
-    return settings_complete(&request->wanted, error);
+    return settings_complete(&request->options, error);
 }
 
 spb_status parse_arguments(int argc, char **argv, invocation *request, spb_error *error) {
@@ -125,5 +125,5 @@ spb_status parse_arguments(int argc, char **argv, invocation *request, spb_error
                     request->command == COMMAND_SWEEP ? "; the benchmark's options follow --" : "");
     if (request->output == OUTPUT_JUNIT && request->command != COMMAND_COMPARE)
         return FAIL(error, SPB_BAD_INPUT, "--output: only 'spbench compare' writes junit");
-    return settings_complete(&request->wanted, error);
+    return settings_complete(&request->options, error);
 }

@@ -41,7 +41,7 @@ typedef struct {
     } compare;
     name_list fields;
     const char *save_permutation;
-    settings wanted;
+    settings options;
     int output;
     bool help, version;
 } invocation;

@@ -43,11 +43,11 @@ advised() {
     entries real 2 "1 2 0.3" "2 1 0.30000000000000004"
     finds a.mtx "symmetric to rounding" '"values":"symmetric","exact":false'
     entries real 3 "1 2 3" "2 1 3" "1 3 0"
-    finds a.mtx "some stored zeros have no twin" '"pattern":false'
+    finds a.mtx "some stored zeros have no transposed entry" '"pattern":false'
     entries real 3 "1 2 3" "2 1 3" "1 3 4" "3 1 5"
     finds a.mtx "pattern is symmetric, but 50% of the values" '"values":"general","exact":false,"nearest":"symmetric","value_share":0.5'
     entries real 3 "1 2 3" "2 1 3" "1 3 4" "2 3 5"
-    finds a.mtx "none: 50% of the entries off the diagonal have a twin" '"pattern_share":0.5'
+    finds a.mtx "none: 50% of the entries off the diagonal have a transposed entry" '"pattern_share":0.5'
     entries real 3 "1 1 1" "1 2 3" "2 1 -3"
     finds a.mtx "skew-symmetric but for the diagonal" '"values":"general"'
 }

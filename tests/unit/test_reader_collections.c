@@ -138,7 +138,7 @@ static load_options options_of(const listed_file *file) {
     invocation parsed;
     spb_error error;
     assert_int_equal(parse_options(words, CALL_READ, &parsed, &error), SPB_OK);
-    return parsed.wanted.load;
+    return parsed.options.load;
 }
 
 static void check_folder(const char *folder,
@@ -218,7 +218,7 @@ static bool check_input(const char *path, const json_t *expected) {
         words[i] = json_string_value(json_array_get(json_object_get(expected, "options"), i));
     invocation call;
     assert_int_equal(parse_options(words, CALL_READ, &call, &(spb_error){""}), SPB_OK);
-    read_outcome outcome = outcome_of_path(path, call.wanted.load);
+    read_outcome outcome = outcome_of_path(path, call.options.load);
     bool is_right =
         outcome.status == SPB_OK
             ? has_entries(&outcome.matrix, expected)

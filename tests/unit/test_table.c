@@ -37,8 +37,8 @@ static record transposed(record made, const char *how) {
     return made;
 }
 
-/* Whether the table has `wanted`, with each run of spaces taken as one. */
-static bool table_has(const record *results, int count, const char *wanted) {
+/* Whether the table has `text_part`, with each run of spaces taken as one. */
+static bool table_has(const record *results, int count, const char *text_part) {
     char *text = NULL;
     size_t size, kept = 0;
     FILE *out = open_memstream(&text, &size);
@@ -47,9 +47,9 @@ static bool table_has(const record *results, int count, const char *wanted) {
     for (size_t i = 0; i <= size; i++)
         if (text[i] != ' ' || text[i + 1] != ' ')
             text[kept++] = text[i];
-    bool found = strstr(text, wanted) != NULL;
+    bool has_part = strstr(text, text_part) != NULL;
     free(text);
-    return found;
+    return has_part;
 }
 
 static void a_noisy_time_is_marked(void **state) {

@@ -247,7 +247,7 @@ static const text_case refused[] = {
 static load_options options_of(const text_case *tried) {
     invocation call;
     assert_int_equal(parse_options(tried->options, CALL_READ, &call, &(spb_error){""}), SPB_OK);
-    load_options options = call.wanted.load;
+    load_options options = call.options.load;
     assert_int_equal(text_to_choice(tried->from, from_names, &options.from, &(spb_error){""}),
                      SPB_OK);
     return options;

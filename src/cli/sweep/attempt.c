@@ -44,7 +44,7 @@ static spb_status add_failure(attempt *run, job_ending *ending, spb_error *error
     console_report(ending->status, &ending->cause);
     RETURN_IF_FAILED(parse_job_options(run->job->options, &call, error));
     machine_cpu_name(cpu, sizeof cpu);
-    record failure = describe_request(run->job->matrix, &call.wanted);
+    record failure = describe_request(run->job->matrix, &call.options);
     failure.cpu = cpu;
     record_set_date(&failure);
     record_failure(&failure, ending->status, &ending->cause);

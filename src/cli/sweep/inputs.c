@@ -37,16 +37,16 @@ static spb_status add_job(void *context, const char *matrix, spb_error *error) {
 static spb_status check_options(const job_collector *collector, invocation *call,
                                 spb_error *error) {
     RETURN_IF_FAILED(parse_job_options(collector->options, call, error));
-    const char *save_y = call->wanted.save_y;
+    const char *save_y = call->options.save_y;
     if (save_y && output_paths_collide(save_y, collector->results_path))
         return FAIL(error, SPB_BAD_INPUT, "%s: --save-y would replace the results", save_y);
     if (save_y && collector->set_path && output_paths_collide(save_y, collector->set_path))
         return FAIL(error, SPB_BAD_INPUT, "%s: --save-y would replace the set", save_y);
     /* Only workers load plug-ins, which may start threads or crash. */
-    if (call->wanted.plugins.count > 0)
+    if (call->options.plugins.count > 0)
         return SPB_OK;
     kernel_list kernels = *collector->kernels;
-    return platform_find_kernels(&call->wanted, &kernels, error);
+    return platform_find_kernels(&call->options, &kernels, error);
 }
 
 /* A relative path means the file beside the set, if there is one. */
@@ -91,7 +91,7 @@ spb_status jobs_collect(const invocation *call, const kernel_list *kernels, job_
         const char *input = collector.set_path = call->operands[i];
         struct stat facts;
         if (stat(input, &facts) == 0 && S_ISDIR(facts.st_mode))
-            TRY(folder_each_matrix(input, &common.wanted.load, &console_notes, add_job, &collector,
+            TRY(folder_each_matrix(input, &common.options.load, &console_notes, add_job, &collector,
                                    error));
         else if (span_ends_with(span_of(input), ".set"))
             TRY(set_file_read(input, add_set_line, &collector, error));
@@ -100,7 +100,7 @@ spb_status jobs_collect(const invocation *call, const kernel_list *kernels, job_
     }
     if (jobs->count == 0)
         TRY(FAIL(error, SPB_BAD_INPUT, "no matrix given; see spbench --help"));
-    if (common.wanted.save_y && jobs->count > 1)
+    if (common.options.save_y && jobs->count > 1)
         TRY(FAIL(error, SPB_BAD_INPUT, "--save-y takes one matrix only: put it on a set's line"));
 done:
     free(collector.options.bytes);

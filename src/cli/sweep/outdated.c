@@ -97,9 +97,9 @@ static bool has_other_cusparse(const worker_setup *setup, const sweep_job *job,
     if (parse_job_options(job->options, &call, &(spb_error){""}) != SPB_OK)
         return false;
     bool had_gpu = stored_text(latest, "gpu")[0];
-    if (!stored_text(latest, "cusparse")[0] && !(had_gpu && call.wanted.backends.count == 0))
+    if (!stored_text(latest, "cusparse")[0] && !(had_gpu && call.options.backends.count == 0))
         return false;
-    short_text version = worker_cusparse_version(setup, &call.wanted, had_gpu);
+    short_text version = worker_cusparse_version(setup, &call.options, had_gpu);
     return version.text[0] && differs(latest, "cusparse", version);
 }
 

@@ -53,7 +53,7 @@ static spb_status run_job(const worker_setup *setup, const sweep_job *job, int s
                           spb_error *error) {
     invocation call;
     platform machine;
-    benchmark bench = {.options = &call.wanted,
+    benchmark bench = {.options = &call.options,
                        .machine = &machine,
                        .watcher = &console,
                        .deliver = send_record,
@@ -61,8 +61,8 @@ static spb_status run_job(const worker_setup *setup, const sweep_job *job, int s
                        .requires_a_case = true};
     RETURN_IF_FAILED(parse_job_options(job->options, &call, error));
     plugin_activity_keep_in(outcome->plugin_activity);
-    settings_limit_threads(&call.wanted);
-    spb_status status = platform_open(&machine, &call.wanted, setup->kernels, error);
+    settings_limit_threads(&call.options);
+    spb_status status = platform_open(&machine, &call.options, setup->kernels, error);
     outcome->lacks_platform = status != SPB_OK;
     if (status == SPB_OK && !setup->has_run_a_job)
         platform_explain_absences(&machine, &console_notes);

@@ -52,7 +52,7 @@ spb_status diagnose(const spb_matrix *csr, diagnosis *findings, spb_error *error
         if (type_is_narrower(type, csr->type))
             findings->fits[type] = values_fit(csr, type);
     if (is_square)
-        RETURN_IF_FAILED(symmetry_measure(csr, &findings->twins, error));
+        RETURN_IF_FAILED(symmetry_measure(csr, &findings->symmetry, error));
     RETURN_IF_FAILED(blocks_find(csr, &findings->blocks, error));
     return values_count_distinct(csr, &findings->distinct_values, error);
 }

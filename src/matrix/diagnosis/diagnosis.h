@@ -7,7 +7,7 @@
 #include "matrix/structure.h"
 #include "matrix/symmetry.h"
 
-extern const char *const twin_kind_names[SYMMETRY_KINDS];
+extern const char *const symmetry_titles[SYMMETRY_KINDS];
 
 /* The mirror image of a(i,j) is a(j,i). The first three counts leave out the diagonal. */
 typedef struct {
@@ -16,10 +16,10 @@ typedef struct {
     int64_t matching;             /* So many entries obey it exactly. */
     bool is_exact;                /* No entry breaks it. A stored 0 needs no mirror image. */
     bool is_exact_to_rounding;    /* It holds to 12 digits of both rows' largest values. */
-} twin_counts;
+} symmetry_counts;
 
 /* The matrix is square, sorted host CSR. */
-spb_status symmetry_measure(const spb_matrix *csr, twin_counts *counts, spb_error *error);
+spb_status symmetry_measure(const spb_matrix *csr, symmetry_counts *counts, spb_error *error);
 
 typedef struct {
     int64_t size; /* The size is 1 if there are no blocks. */
@@ -45,7 +45,7 @@ typedef struct {
     const spb_matrix *csr;
     structure shape;
     row_balance balance;
-    twin_counts twins; /* Only a square matrix has these counts. */
+    symmetry_counts symmetry; /* Only a square matrix has these counts. */
     block_structure blocks;
     read_locality locality;
     double x_misses;

@@ -8,7 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-const char *const twin_kind_names[SYMMETRY_KINDS] = {"symmetric", "skew-symmetric", "hermitian",
+const char *const symmetry_titles[SYMMETRY_KINDS] = {"symmetric", "skew-symmetric", "hermitian",
                                                      "skew-hermitian"};
 
 /*
@@ -36,7 +36,7 @@ static double row_size(const spb_matrix *csr, int64_t row) {
     return size;
 }
 
-spb_status symmetry_measure(const spb_matrix *csr, twin_counts *counts, spb_error *error) {
+spb_status symmetry_measure(const spb_matrix *csr, symmetry_counts *counts, spb_error *error) {
     int64_t off_diagonal = 0, paired = 0, matching[SYMMETRY_KINDS] = {0};
     int64_t broken[SYMMETRY_KINDS] = {0}, broken_widely[SYMMETRY_KINDS] = {0};
     double *row_sizes;
@@ -72,11 +72,11 @@ spb_status symmetry_measure(const spb_matrix *csr, twin_counts *counts, spb_erro
         if (broken_widely[kind] < broken_widely[best] ||
             (broken_widely[kind] == broken_widely[best] && broken[kind] < broken[best]))
             best = kind;
-    *counts = (twin_counts){.off_diagonal = off_diagonal,
-                            .paired = paired,
-                            .kind = best,
-                            .matching = matching[best],
-                            .is_exact = broken[best] == 0,
-                            .is_exact_to_rounding = broken_widely[best] == 0};
+    *counts = (symmetry_counts){.off_diagonal = off_diagonal,
+                                .paired = paired,
+                                .kind = best,
+                                .matching = matching[best],
+                                .is_exact = broken[best] == 0,
+                                .is_exact_to_rounding = broken_widely[best] == 0};
     return SPB_OK;
 }

@@ -35,10 +35,10 @@ static json_t *rows_value(const diagnosis *findings) {
 }
 
 static json_t *symmetry_value(const diagnosis *findings) {
-    twin_counts symmetry = findings->twins;
+    symmetry_counts symmetry = findings->symmetry;
     if (findings->csr->rows != findings->csr->cols)
         return json_null();
-    const char *kind = twin_kind_names[symmetry.kind];
+    const char *kind = symmetry_titles[symmetry.kind];
     return json_pack("{sb so ss sb ss so}", "pattern", symmetry.paired == symmetry.off_diagonal,
                      "pattern_share", share_value(symmetry.paired, symmetry.off_diagonal), "values",
                      symmetry.is_exact_to_rounding ? kind : "general", "exact", symmetry.is_exact,

@@ -33,8 +33,8 @@ static void print_structure(FILE *out, const matrix_info *info) {
 }
 
 static void print_symmetry(FILE *out, const diagnosis *findings) {
-    twin_counts symmetry = findings->twins;
-    const char *kind = twin_kind_names[symmetry.kind];
+    symmetry_counts symmetry = findings->symmetry;
+    const char *kind = symmetry_titles[symmetry.kind];
     double off_diagonal = (double)symmetry.off_diagonal;
     if (findings->csr->rows != findings->csr->cols)
         PRINT_LABELLED(out, "Symmetry", "none: the matrix is not square");
@@ -42,11 +42,12 @@ static void print_symmetry(FILE *out, const diagnosis *findings) {
         PRINT_LABELLED(out, "Symmetry", "the values are %s%s, %s", kind,
                        symmetry.is_exact ? "" : " to rounding",
                        symmetry.paired == symmetry.off_diagonal ? "on a symmetric pattern"
-                       : symmetry.is_exact ? "but some stored zeros have no twin"
-                                           : "but some negligible entries have no twin");
+                       : symmetry.is_exact
+                           ? "but some stored zeros have no transposed entry"
+                           : "but some negligible entries have no transposed entry");
     else if (symmetry.paired < symmetry.off_diagonal)
         PRINT_LABELLED(out, "Symmetry",
-                       "none: %s of the entries off the diagonal have a twin across it",
+                       "none: %s of the entries off the diagonal have a transposed entry",
                        percent((double)symmetry.paired / off_diagonal).text);
     else if (symmetry.matching == symmetry.off_diagonal)
         PRINT_LABELLED(out, "Symmetry",
