@@ -29,7 +29,7 @@ def escape_character(character: str) -> str:
 
 
 def escape(text: str) -> str:
-    """Prints as it is written: a pair such as -- stays two characters."""
+    """Returns LaTeX that typesets the text literally, so that -- stays two hyphens."""
     return re.sub(r"([-',])(?=\1)", r"\1{}", "".join(map(escape_character, text)))
 
 
@@ -38,7 +38,7 @@ def row(cells: Sequence[str]) -> str:
 
 
 def table(head: Sequence[str], rows: Sequence[Sequence[str]], note: str) -> str:
-    """`head` is whole lines. The first column is text, and the others are numbers."""
+    """`head` holds finished lines. The first column is text, and the others are numbers."""
     is_long = len(rows) > MOST_ROWS_ON_A_PAGE
     environment, count = "longtable" if is_long else "tabular", len(rows[0])
     lines = [rf"\begin{{{environment}}}{{l{'r' * (count - 1)}}}", r"\toprule", *head, r"\midrule"]

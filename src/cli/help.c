@@ -32,7 +32,8 @@ void command_help(void) {
     for (const option_row *option = option_table; option->name; option++) {
         print_term(option_usage(option).text, OPTION_COLUMN);
         print_wrapped(stdout, OPTION_COLUMN, OPTION_COLUMN, "%s%s%s", option->help,
-                      option->preset ? ". Default: " : "", option->preset ? option->preset : "");
+                      option->default_value ? ". Default: " : "",
+                      option->default_value ? option->default_value : "");
     }
     print_rows("Exit codes", usage_exit_codes, CODE_COLUMN);
 }

@@ -1,4 +1,4 @@
-/* NVTX ranges, which name what the thread is doing for a profiler. Without one they do nothing. */
+/* NVTX ranges tell a profiler what the thread is doing. Without a profiler they do nothing. */
 #ifndef DEVICE_RANGES_H
 #define DEVICE_RANGES_H
 

@@ -64,7 +64,7 @@ static spb_status take_option(const char *const *argv, int *at, invocation *requ
     return apply(option, value, request, error);
 }
 
-static void take_operand(char *argument, bool may_be_command, invocation *request) {
+static void take_command_or_operand(char *argument, bool may_be_command, invocation *request) {
     for (int i = COMMAND_RUN + 1; may_be_command && command_names[i]; i++)
         if (strcmp(argument, command_names[i]) == 0) {
             request->command = i;
@@ -73,11 +73,11 @@ static void take_operand(char *argument, bool may_be_command, invocation *reques
     request->operands[request->operand_count++] = argument;
 }
 
-static spb_status apply_presets(invocation *request, spb_error *error) {
+static spb_status apply_defaults(invocation *request, spb_error *error) {
     *request = (invocation){.options.warmup = WARMUP_AUTO, .compare.mean = INFINITY};
     for (const option_row *option = option_table; option->name; option++)
-        if (option->preset)
-            RETURN_IF_FAILED(apply(option, option->preset, request, error));
+        if (option->default_value)
+            RETURN_IF_FAILED(apply(option, option->default_value, request, error));
     return SPB_OK;
 }
 
@@ -88,7 +88,7 @@ spb_status parse_options(const char *const *words, command_kind call, invocation
                                            [CALL_PREPARE] = "a plan",
                                            [CALL_RUN] = "a run through the library",
                                            [CALL_RUN_ON_ARRAYS] = "arrays"};
-    RETURN_IF_FAILED(apply_presets(request, error));
+    RETURN_IF_FAILED(apply_defaults(request, error));
     for (int at = 0; words && words[at]; at++) {
         const option_row *option;
         RETURN_IF_FAILED(take_option(words, &at, request, &option, error));
@@ -100,14 +100,14 @@ spb_status parse_options(const char *const *words, command_kind call, invocation
 }
 
 spb_status parse_arguments(int argc, char **argv, invocation *request, spb_error *error) {
-    RETURN_IF_FAILED(apply_presets(request, error));
+    RETURN_IF_FAILED(apply_defaults(request, error));
     request->operands = argv + 1;
-    const option_row *refused_by[COMMAND_LIST + 1] = {0};
+    const option_row *inapplicable_options[COMMAND_LIST + 1] = {0};
     bool options_ended = false;
     for (int at = 1; at < argc; at++) {
         if (options_ended || argv[at][0] != '-' || argv[at][1] == '\0') {
             bool is_first = request->operand_count == 0 && request->command == COMMAND_RUN;
-            take_operand(argv[at], is_first && !options_ended, request);
+            take_command_or_operand(argv[at], is_first && !options_ended, request);
             request->trailing_count += options_ended;
         } else if (strcmp(argv[at], "--") == 0) {
             options_ended = true;
@@ -116,12 +116,12 @@ spb_status parse_arguments(int argc, char **argv, invocation *request, spb_error
             RETURN_IF_FAILED(take_option((const char *const *)argv, &at, request, &option, error));
             for (int i = 0; command_names[i]; i++)
                 if (!(option->commands & SPB_BIT(i)))
-                    refused_by[i] = option;
+                    inapplicable_options[i] = option;
         }
     }
-    if (refused_by[request->command])
+    if (inapplicable_options[request->command])
         return FAIL(error, SPB_BAD_INPUT, "--%s does not apply to 'spbench %s'%s",
-                    refused_by[request->command]->name, command_names[request->command],
+                    inapplicable_options[request->command]->name, command_names[request->command],
                     request->command == COMMAND_SWEEP ? "; the benchmark's options follow --" : "");
     if (request->output == OUTPUT_JUNIT && request->command != COMMAND_COMPARE)
         return FAIL(error, SPB_BAD_INPUT, "--output: only 'spbench compare' writes junit");

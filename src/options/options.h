@@ -48,8 +48,8 @@ typedef struct {
 
 typedef struct option_row {
     const char *name;
-    const char *placeholder; /* A flag has none. */
-    const char *preset;      /* Any preset is parsed before the command line. */
+    const char *placeholder;   /* A flag has none. */
+    const char *default_value; /* Any default is parsed before the command line. */
     const char *help;
     unsigned commands; /* Each command that takes the option has its SPB_BIT set. */
     size_t offset;     /* The value goes to this offset in an `invocation`. */

@@ -21,7 +21,7 @@ static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, 
                             .deterministic = kernel->flags & SPB_KERNEL_DETERMINISTIC,
                             .candidates = 1};
     snprintf(slot->plan.variant, sizeof slot->plan.variant, "%s", kernel->alg);
-    error_preset(error);
+    error_set_fallback(error);
     return kernel->prepare ? kernel->prepare(kernel, &slot->problem, &slot->plan, error) : SPB_OK;
 }
 
@@ -48,7 +48,7 @@ static spb_status time_candidate(const spb_problem *scratch, prepared_candidate 
     candidate.problem.x = scratch->x;
     candidate.problem.y = scratch->y;
     workload work = candidate_workload(&candidate);
-    error_preset(error);
+    error_set_fallback(error);
     RETURN_IF_FAILED(call_kernel(&candidate, error));
     return workload_time(&work, TIMED_RUNS, microseconds, error);
 }

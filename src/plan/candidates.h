@@ -30,11 +30,11 @@ spb_status candidates_prepare(const spb_kernel *kernel, const spb_problem *probl
                               candidate_pair *pair, spb_error *error);
 void candidates_release(candidate_pair *pair);
 
-/* Calls of the kernel on the candidate's problem, as the timer sees them. */
+/* Returns a workload that calls the candidate's kernel on its problem. */
 workload candidate_workload(prepared_candidate *candidate);
 
-/* Goes before a call of a kernel, which may fail without filling in the message. */
-static inline void error_preset(spb_error *error) {
+/* Sets a message before a call of a kernel, which may fail without writing one. */
+static inline void error_set_fallback(spb_error *error) {
     static const char silence[] = "the kernel gave no reason";
     memcpy(error->message, silence, sizeof silence);
 }

@@ -172,7 +172,7 @@ spb_status multiplier_update(multiplier *self, void *stream, spb_error *error) {
     RETURN_IF_FAILED(update_staged_matrix(self, stream, error));
     spb_problem problem = *self->runnable.problem;
     problem.stream = stream;
-    error_preset(error);
+    error_set_fallback(error);
     return kernel->update ? kernel->update(&problem, self->runnable.plan->state, error) : SPB_OK;
 }
 

@@ -139,7 +139,7 @@ spb_status runnable_add_operands(runnable *self, spb_error *error) {
 }
 
 spb_status runnable_call(const runnable *self, const spb_problem *problem, spb_error *error) {
-    error_preset(error);
+    error_set_fallback(error);
     return self->kernel->run(problem, self->plan->state, error);
 }
 

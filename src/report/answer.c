@@ -15,7 +15,7 @@ static double setup_cost(const record *result) {
 static const record *plain_csr(const record_group *group, const record *best) {
     const record *fastest = NULL;
     for (const backend_traits *backend = builtin_backends; backend->name; backend++) {
-        const record *csr = group_csr(group, backend->name, best);
+        const record *csr = group_fastest_default_csr(group, backend->name, best);
         if (csr && csr != best && csr->device == best->device &&
             (!fastest || csr->time_us < fastest->time_us))
             fastest = csr;
@@ -124,7 +124,7 @@ void print_answer(FILE *out, const record_group *group, const settings *options)
         fputs("No case was verified.\n", out);
         return;
     }
-    const record *baseline = group_csr(group, group->baseline_backend, best);
+    const record *baseline = group_fastest_default_csr(group, group->baseline_backend, best);
     fprintf(out, "Fastest: %s %s (%s), %s", backend_label(best).text, format_label(best).text,
             variant_label(best).text, text_duration(best->time_us).text);
     if (baseline && baseline->time_us > best->time_us)

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-bool is_transposed_first(const record *result) {
+bool has_explicit_transpose(const record *result) {
     return result->transpose && strcmp(result->transpose, "explicit") == 0;
 }
 
@@ -13,18 +13,20 @@ static bool is_default_csr(const record *result, const char *backend) {
            strcmp(result->format, "csr") == 0 && strcmp(result->alg, "default") == 0;
 }
 
-static const record *find_setting(const record *result, const record *end, const record *example) {
+static const record *next_with_same_setting(const record *result, const record *end,
+                                            const record *example) {
     while (result < end && !records_agree(example, result, MARK_SETTING))
         result++;
     return result < end ? result : NULL;
 }
 
 const record *group_next(const record_group *group, const record *result) {
-    return find_setting(result + 1, group->end, result);
+    return next_with_same_setting(result + 1, group->end, result);
 }
 
 record_group group_of(const record *all, const record *end, const record *example) {
-    record_group group = {.all = all, .end = end, .first = find_setting(all, end, example)};
+    record_group group = {
+        .all = all, .end = end, .first = next_with_same_setting(all, end, example)};
     for (const record *result = group.first; result; result = group_next(&group, result)) {
         int rank =
             group.baseline_backend ? backend_named(group.baseline_backend)->baseline_rank : 0;
@@ -38,11 +40,12 @@ record_group group_of(const record *all, const record *end, const record *exampl
     return group;
 }
 
-const record *group_csr(const record_group *group, const char *backend, const record *example) {
+const record *group_fastest_default_csr(const record_group *group, const char *backend,
+                                        const record *example) {
     const record *fastest = NULL;
     for (const record *result = group->first; backend && result; result = group_next(group, result))
         if (is_default_csr(result, backend) &&
-            is_transposed_first(result) == is_transposed_first(example) &&
+            has_explicit_transpose(result) == has_explicit_transpose(example) &&
             (!fastest || result->time_us < fastest->time_us))
             fastest = result;
     return fastest;

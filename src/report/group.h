@@ -18,8 +18,9 @@ record_group group_of(const record *all, const record *end, const record *exampl
 const record *group_next(const record_group *group, const record *result);
 
 /* Returns a back end's fastest default CSR that transposes in the way `example` does, or NULL. */
-const record *group_csr(const record_group *group, const char *backend, const record *example);
+const record *group_fastest_default_csr(const record_group *group, const char *backend,
+                                        const record *example);
 
-bool is_transposed_first(const record *result);
+bool has_explicit_transpose(const record *result);
 
 #endif

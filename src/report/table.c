@@ -19,7 +19,7 @@ static const short_text TITLES[COLUMN_COUNT] = {
 
 short_text format_label(const record *result) {
     int64_t size = result->block != NO_COUNT ? result->block : result->slice;
-    const char *mark = is_transposed_first(result) ? "*" : result->transpose ? "'" : "";
+    const char *mark = has_explicit_transpose(result) ? "*" : result->transpose ? "'" : "";
     return size == NO_COUNT ? text_printf("%s%s", result->format, mark)
                             : text_printf("%s %" PRId64 "%s", result->format, size, mark);
 }
@@ -54,7 +54,7 @@ static void print_cells(FILE *out, const short_text *cells, const int *widths) {
 
 static void print_row(FILE *out, const record_group *group, const record *result,
                       const int *widths) {
-    const record *baseline = group_csr(group, group->baseline_backend, result);
+    const record *baseline = group_fastest_default_csr(group, group->baseline_backend, result);
     bool is_comparable = baseline && result->status != CASE_WRONG;
     double time = result->time_us, gflops = result->gflops;
     /* A case that outruns the bandwidth probe cannot have read everything from memory. */
@@ -114,8 +114,8 @@ static void print_footnotes(FILE *out, const record_group *group) {
     bool any_explicit = false, any_native = false, any_uncertain = false;
     const char *value_dependent_format = NULL;
     for (const record *result = group->first; result; result = group_next(group, result)) {
-        any_explicit |= is_transposed_first(result);
-        any_native |= result->transpose && !is_transposed_first(result);
+        any_explicit |= has_explicit_transpose(result);
+        any_native |= result->transpose && !has_explicit_transpose(result);
         any_uncertain |= is_time_uncertain(result);
         if (result->depends_on_values == 1)
             value_dependent_format = result->format;

@@ -403,11 +403,11 @@ if [[ -f ${SPBENCH_MATRICES:-}/index.tsv ]]; then
 else
     echo "skipped the collection: SPBENCH_MATRICES has no index.tsv"
 fi
-checks+=(spmm_layouts known_answers conversions_and_timings determinism bordered_band packed_row
+checks+=(spmm_layouts known_answers conversions_and_timings packed_row
     too_large_for_the_gpu operations spgemm_reuse sell_bytes spmv_op fatal_error_keeps_results
     example_plugin sound_streams mistakes_in_each_timing check_command reordered_result node_and_energy)
 # These take all of the GPU's memory, or compare times, so they run alone.
-alone=(spgemm_falls_back probe_leaves_room timed_choice)
+alone=(spgemm_falls_back probe_leaves_room timed_choice determinism bordered_band)
 if (($# > 0)); then
     checks=()
     alone=("$@")
@@ -418,6 +418,7 @@ for check in "${checks[@]}"; do
 done
 for check in "${alone[@]}"; do
     wait
-    start_job "$check"
+    # shellcheck disable=SC2086
+    start_job $check
 done
 finish_jobs

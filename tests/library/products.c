@@ -209,7 +209,7 @@ static void a_million_columns_are_right(void) {
         }
         expect_product_of(&a, plan, SPB_N, (product_shape){.nrhs = COLUMNS});
         for (int64_t left_over = 0; left_over <= 1; left_over++)
-            expect_product_of(&a, plan, SPB_N, (product_shape){.nrhs = 2 * PANEL + left_over});
+            expect_product_of(&a, plan, SPB_N, (product_shape){.nrhs = 2L * PANEL + left_over});
         spb_spmv_free(plan);
         spb_csr_free(csr);
         free_copies();

@@ -52,7 +52,7 @@ static const char *value_in(const char *word, const option_row *option) {
 static spb_status add_option(const option_row *option, const char *value, word_list *options,
                              spb_error *error) {
     char word[2 * PATH_MAX];
-    if (!value || (option->preset && strcmp(value, option->preset) == 0) ||
+    if (!value || (option->default_value && strcmp(value, option->default_value) == 0) ||
         strcmp(option->name, "output") == 0)
         return SPB_OK;
     if (snprintf(word, sizeof word, "--%s%s%s", option->name, value[0] ? "=" : "", value) >=

@@ -60,7 +60,7 @@ static spb_status run_job(const worker_setup *setup, const sweep_job *job, int s
                        .receiver = &socket_end,
                        .requires_a_case = true};
     RETURN_IF_FAILED(parse_job_options(job->options, &call, error));
-    plugin_activity_keep_in(outcome->plugin_activity);
+    plugin_activity_set_buffer(outcome->plugin_activity);
     settings_limit_threads(&call.options);
     spb_status status = platform_open(&machine, &call.options, setup->kernels, error);
     outcome->lacks_platform = status != SPB_OK;

@@ -20,7 +20,7 @@ enum {
     TAG_BYTES = 8,
     BLOCK_BYTES = 32 << 10,
     DEEPEST_NESTING = 32,
-    MOST_ITEMS_WITHOUT_BYTES = 4096
+    MOST_MISSING_CHARACTERS = 4096
 };
 
 /* This gives the size of a number of each element type, or 0 for a type that is no number. */
@@ -37,14 +37,14 @@ typedef struct {
     number_type word;
     spb_error *error;
     unsigned char input[BLOCK_BYTES], output[BLOCK_BYTES];
-} variable_bytes;
+} variable_cursor;
 
-static spb_status refuse(const variable_bytes *variable, const char *cause) {
+static spb_status refuse(const variable_cursor *variable, const char *cause) {
     return FAIL(variable->error, SPB_BAD_INPUT, "%s: " FETCH_AGAIN, cause);
 }
 
 /* Fills `output` with up to `size` bytes, and leaves in `avail_out` how many were not there. */
-static spb_status inflate_block(variable_bytes *variable, int64_t size) {
+static spb_status inflate_block(variable_cursor *variable, int64_t size) {
     z_stream *stream = variable->stream;
     stream->next_out = variable->output;
     stream->avail_out = (uInt)size;
@@ -66,8 +66,8 @@ static spb_status inflate_block(variable_bytes *variable, int64_t size) {
     return SPB_OK;
 }
 
-/* Passes `size` bytes. If they are a tag's or fewer, `output` then holds them. */
-static spb_status take(variable_bytes *variable, int64_t size) {
+/* Skips `size` bytes. If they are eight or fewer, `output` then holds them. */
+static spb_status take(variable_cursor *variable, int64_t size) {
     variable->taken += size;
     if (!variable->stream) {
         variable->at += size;
@@ -83,7 +83,7 @@ static spb_status take(variable_bytes *variable, int64_t size) {
     return SPB_OK;
 }
 
-static int64_t taken_word(const variable_bytes *variable, int64_t position) {
+static int64_t taken_word(const variable_cursor *variable, int64_t position) {
     int64_t word;
     decode(variable->word, variable->output + position * variable->word.size, 1,
            to_indices(SPB_I64, &word), 0, variable->error);
@@ -97,7 +97,7 @@ typedef struct {
 } tag;
 
 /* `end` is that of the enclosing element. */
-static spb_status take_tag(variable_bytes *variable, int64_t end, tag *element) {
+static spb_status take_tag(variable_cursor *variable, int64_t end, tag *element) {
     if (end - variable->taken < TAG_BYTES)
         return refuse(variable, "an array lacks one of its parts");
     RETURN_IF_FAILED(take(variable, TAG_BYTES));
@@ -112,11 +112,11 @@ static spb_status take_tag(variable_bytes *variable, int64_t end, tag *element) 
     return SPB_OK;
 }
 
-static spb_status finish(variable_bytes *variable, const tag *element) {
+static spb_status skip_to_element_end(variable_cursor *variable, const tag *element) {
     return take(variable, element->end - variable->taken);
 }
 
-static spb_status require(const variable_bytes *variable, bool is_sound) {
+static spb_status require(const variable_cursor *variable, bool is_sound) {
     return is_sound ? SPB_OK : refuse(variable, "an array's header is malformed");
 }
 
@@ -126,7 +126,7 @@ typedef struct {
     double items; /* This is the product of the dimensions. */
 } array_header;
 
-static spb_status take_flags(variable_bytes *variable, array_header *array) {
+static spb_status take_flags(variable_cursor *variable, array_header *array) {
     tag flags;
     RETURN_IF_FAILED(take_tag(variable, array->end, &flags));
     RETURN_IF_FAILED(require(variable, (flags.type == TYPE_UINT32 || flags.type == TYPE_INT32) &&
@@ -137,7 +137,7 @@ static spb_status take_flags(variable_bytes *variable, array_header *array) {
     return require(variable, array->class >= CLASS_CELL && array->class <= CLASS_OPAQUE);
 }
 
-static spb_status take_dimensions(variable_bytes *variable, array_header *array) {
+static spb_status take_dimensions(variable_cursor *variable, array_header *array) {
     tag dimensions;
     RETURN_IF_FAILED(take_tag(variable, array->end, &dimensions));
     RETURN_IF_FAILED(require(variable, dimensions.type == TYPE_INT32 &&
@@ -148,21 +148,21 @@ static spb_status take_dimensions(variable_bytes *variable, array_header *array)
         RETURN_IF_FAILED(take(variable, variable->word.size));
         array->items = fmin(array->items * (double)taken_word(variable, 0), (double)SIZE_LIMIT);
     }
-    return finish(variable, &dimensions);
+    return skip_to_element_end(variable, &dimensions);
 }
 
-static spb_status take_name(variable_bytes *variable, const array_header *array, tag *name) {
+static spb_status take_name(variable_cursor *variable, const array_header *array, tag *name) {
     RETURN_IF_FAILED(take_tag(variable, array->end, name));
     RETURN_IF_FAILED(require(variable, name->type == TYPE_INT8));
-    return finish(variable, name);
+    return skip_to_element_end(variable, name);
 }
 
-static spb_status refuse_items(const variable_bytes *variable) {
+static spb_status refuse_items(const variable_cursor *variable) {
     return refuse(variable, "an array's dimensions call for more items than it holds");
 }
 
-/* Passes the real and any imaginary part. A sparse array has its rows and column offsets first. */
-static spb_status take_numbers(variable_bytes *variable, const array_header *array) {
+/* Skips the real and any imaginary part. A sparse array has its rows and column offsets first. */
+static spb_status take_numbers(variable_cursor *variable, const array_header *array) {
     bool is_dense = array->class > CLASS_SPARSE;
     for (int parts = (array->class == CLASS_SPARSE ? 3 : 1) + array->is_complex; parts > 0;
          parts--) {
@@ -178,15 +178,15 @@ static spb_status take_numbers(variable_bytes *variable, const array_header *arr
             RETURN_IF_FAILED(require(variable, part.size % size == 0));
         if (is_dense ? array->items * size > (double)part.size
                      : array->class == CLASS_CHAR &&
-                           array->items > (double)(part.size + MOST_ITEMS_WITHOUT_BYTES))
+                           array->items > (double)(part.size + MOST_MISSING_CHARACTERS))
             return refuse_items(variable);
-        RETURN_IF_FAILED(finish(variable, &part));
+        RETURN_IF_FAILED(skip_to_element_end(variable, &part));
     }
     return SPB_OK;
 }
 
-/* Passes the length of a field's name and then all the names, and counts the fields. */
-static spb_status take_field_names(variable_bytes *variable, const array_header *array,
+/* Skips the length of a field's name and then all the names, and counts the fields. */
+static spb_status take_field_names(variable_cursor *variable, const array_header *array,
                                    int64_t *count) {
     tag length, names;
     RETURN_IF_FAILED(take_tag(variable, array->end, &length));
@@ -196,11 +196,11 @@ static spb_status take_field_names(variable_bytes *variable, const array_header 
     RETURN_IF_FAILED(take_tag(variable, array->end, &names));
     RETURN_IF_FAILED(require(variable, names.type == TYPE_INT8 && names.size % name_length == 0));
     *count = names.size / name_length;
-    return finish(variable, &names);
+    return skip_to_element_end(variable, &names);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): DEEPEST_NESTING bounds it
-static spb_status walk_array(variable_bytes *variable, int64_t size, int depth) {
+static spb_status walk_array(variable_cursor *variable, int64_t size, int depth) {
     array_header array = {.end = variable->taken + size};
     int64_t field_count = 1;
     if (depth > DEEPEST_NESTING)
@@ -237,7 +237,7 @@ static spb_status walk_array(variable_bytes *variable, int64_t size, int depth) 
     return take(variable, array.end - variable->taken);
 }
 
-static spb_status walk_compressed(variable_bytes *variable) {
+static spb_status walk_compressed(variable_cursor *variable) {
     spb_status status;
     z_stream stream = {0};
     tag array;
@@ -248,7 +248,7 @@ static spb_status walk_compressed(variable_bytes *variable) {
     TRY(take_tag(variable, INT64_MAX, &array));
     TRY(require(variable, array.type == TYPE_ARRAY && !array.is_small));
     TRY(walk_array(variable, array.size, 0));
-    TRY(inflate_block(variable, TAG_BYTES)); /* This passes any padding, and the check sum. */
+    TRY(inflate_block(variable, TAG_BYTES)); /* This skips any padding, and the check sum. */
     if (stream.avail_out == 0)
         TRY(refuse(variable, "a compressed variable expands past its declared size"));
 done:
@@ -259,7 +259,7 @@ done:
 
 spb_status mat_verify(const seekable_file *file, bool is_big_endian, int64_t *variable_count,
                       spb_error *error) {
-    variable_bytes variable = {
+    variable_cursor variable = {
         .descriptor = file->descriptor,
         .at = MAT_HEADER_BYTES,
         .error = error,

@@ -37,7 +37,7 @@ static block_pattern find_block_pattern(const spb_matrix *csr) {
     return pattern;
 }
 
-/* As in PETSc's own product, the lower halves of the diagonal blocks do not count. */
+/* Drops the entries below the diagonal, as PETSc's own product does, and mirrors the rest. */
 static spb_status mirror_upper_triangle(spb_matrix *matrix, spb_error *error) {
     RETURN_IF_FAILED(csr_become_coo(matrix, error));
     int64_t count = 0;

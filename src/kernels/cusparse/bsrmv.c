@@ -33,7 +33,7 @@ static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, 
     }
 
 const spb_kernel cusparse_bsrmv_kernels[] = {
-    KERNEL("bsrmv-col", DEFAULT | REPEATS | SPB_KERNEL_COLUMN_BLOCKS),
-    KERNEL("bsrmv-row", REPEATS),
+    KERNEL("bsrmv-col", DEFAULT | DETERMINISTIC | SPB_KERNEL_COLUMN_BLOCKS),
+    KERNEL("bsrmv-row", DETERMINISTIC),
     {0},
 };

@@ -124,7 +124,8 @@ spb_status parts_add(const spb_problem *problem, generic_product *multiply, spb_
                      spb_error *error) {
     product_part *part;
     RETURN_IF_FAILED(ALLOC(part, 1, error));
-    *part = (product_part){.multiply = multiply, .a = *problem->a, .next = plan->state};
+    *part =
+        (product_part){.multiply = multiply, .a = *problem->a, .panels = 1, .next = plan->state};
     plan->state = part;
     return SPB_OK;
 }
@@ -140,8 +141,15 @@ spb_problem part_problem(const spb_problem *whole, const product_part *part) {
 static spb_status run_part(spb_problem problem, product_part *part, spb_error *error) {
     if (part->a.nnz == 0)
         return gpu_scale_y(&problem, error);
-    RETURN_IF_FAILED(set_operands(&problem, &part->call, error));
-    return part->multiply(&part->a, &part->call, error);
+    for (int64_t panel = 0; panel < part->panels; panel++) {
+        if (panel > 0) {
+            problem.x = (const char *)problem.x + part->x_stride;
+            problem.y = (char *)problem.y + part->y_stride;
+        }
+        RETURN_IF_FAILED(set_operands(&problem, &part->call, error));
+        RETURN_IF_FAILED(part->multiply(&part->a, &part->call, error));
+    }
+    return SPB_OK;
 }
 
 spb_status parts_run(const spb_problem *problem, void *parts, spb_error *error) {

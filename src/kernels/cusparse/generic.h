@@ -9,7 +9,7 @@
 /* The tables of kernels use these short names, and these parts of initialisers. */
 enum {
     DEFAULT = SPB_KERNEL_DEFAULT,
-    REPEATS = SPB_KERNEL_DETERMINISTIC,
+    DETERMINISTIC = SPB_KERNEL_DETERMINISTIC,
     TRANSPOSES = SPB_KERNEL_TRANSPOSES,
     NO_HALVES = SPB_ALL_TYPES & ~SPB_BIT(SPB_F16) & ~SPB_BIT(SPB_BF16)
 };
@@ -71,6 +71,8 @@ typedef struct product_part {
     spb_matrix a;
     void *own_offsets;         /* A block of rows needs offsets that start from 0. */
     size_t x_offset, y_offset; /* These count bytes from the start of x and y. */
+    int64_t panels;            /* The call serves this many equal panels of x and y, in turn. */
+    size_t x_stride, y_stride; /* These count bytes from one panel to the next. */
     struct product_part *next;
 } product_part;
 

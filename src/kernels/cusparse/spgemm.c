@@ -13,7 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { FIRST_WITH_64_BITS = 12602, SMALLEST_CHUNK = 1 << 16 };
+enum { FIRST_VERSION_WITH_64_BITS = 12602, SMALLEST_CHUNK = 1 << 16 };
 
 /* The numbered buffers are the cuSPARSE manual's externalBuffer1 to 5. */
 enum { WORK_1, WORK_2, WORK_3, WORK_4, WORK_5, C_OFFSETS, C_COLUMNS, C_VALUES, BUFFERS };
@@ -245,7 +245,7 @@ static spb_status run(const spb_problem *problem, void *opaque, spb_error *error
 
 static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, spb_plan *plan,
                           spb_error *error) {
-    if (problem->a->index == SPB_I64 && cusparse.version < FIRST_WITH_64_BITS)
+    if (problem->a->index == SPB_I64 && cusparse.version < FIRST_VERSION_WITH_64_BITS)
         return FAIL(error, SPB_UNSUPPORTED, "SpGEMM takes 64-bit indices from CUDA 13.0 on");
     spgemm_state *state;
     RETURN_IF_FAILED(ALLOC_ZEROED(state, 1, error));
@@ -279,11 +279,11 @@ static void release(void *state) {
     }
 
 const spb_kernel cusparse_spgemm_kernels[] = {
-    KERNEL("auto", AUTOMATIC, SPB_ALL_INDICES, DEFAULT | REPEATS),
-    KERNEL("alg1", ALG1, SPB_ALL_INDICES, REPEATS),
-    KERNEL("alg2", ALG2, SPB_ALL_INDICES, REPEATS),
-    KERNEL("alg3", ALG3, SPB_ALL_INDICES, REPEATS),
-    KERNEL("reuse-det", REUSE_DETERMINISTIC, SPB_BIT(SPB_I32), REPEATS),
+    KERNEL("auto", AUTOMATIC, SPB_ALL_INDICES, DEFAULT | DETERMINISTIC),
+    KERNEL("alg1", ALG1, SPB_ALL_INDICES, DETERMINISTIC),
+    KERNEL("alg2", ALG2, SPB_ALL_INDICES, DETERMINISTIC),
+    KERNEL("alg3", ALG3, SPB_ALL_INDICES, DETERMINISTIC),
+    KERNEL("reuse-det", REUSE_DETERMINISTIC, SPB_BIT(SPB_I32), DETERMINISTIC),
     KERNEL("reuse-nondet", REUSE_NONDETERMINISTIC, SPB_BIT(SPB_I32), 0),
     {0},
 };

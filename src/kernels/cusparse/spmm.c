@@ -7,9 +7,9 @@
 
 enum {
     BY_LAYOUT = -1,
-    FIRST_WITH_BSR = 12501,
-    FIRST_WHERE_ALG3_REPEATS = 12700,
-    FIRST_WITH_ANY_ALIGNMENT = 12700
+    FIRST_VERSION_WITH_BSR = 12501,
+    FIRST_VERSION_WHERE_ALG3_REPEATS = 12700,
+    FIRST_VERSION_WITH_ANY_ALIGNMENT = 12700
 };
 
 /*
@@ -44,14 +44,18 @@ static int choose_by_layout(const spb_problem *problem, spb_plan *plan) {
     return by_rows ? CUSPARSE_SPMM_CSR_ALG2 : CUSPARSE_SPMM_CSR_ALG1;
 }
 
-static spb_status add_panel(const spb_kernel *kernel, const spb_problem *whole,
-                            int64_t first_column, spb_plan *plan, spb_error *error) {
+/* Adds one call for all full panels from `first_column` on, or else for the narrow last one. */
+static spb_status add_panels(const spb_kernel *kernel, const spb_problem *whole,
+                             int64_t first_column, spb_plan *plan, spb_error *error) {
     dense_shape x = dense_x(whole), y = dense_y(whole);
     int64_t columns = min64(PANEL_COLUMNS, y.cols - first_column);
     RETURN_IF_FAILED(parts_add(whole, multiply, plan, error));
     product_part *part = plan->state;
     part->x_offset = dense_at(&x, 0, first_column) * type_size(x.type);
     part->y_offset = dense_at(&y, 0, first_column) * type_size(y.type);
+    part->panels = (y.cols - first_column) / columns;
+    part->x_stride = dense_at(&x, 0, columns) * type_size(x.type);
+    part->y_stride = dense_at(&y, 0, columns) * type_size(y.type);
     spb_problem problem = part_problem(whole, part);
     generic_call *call = &part->call;
     size_t bytes = 0;
@@ -72,17 +76,19 @@ static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, 
                           spb_error *error) {
     if (problem->a->nnz == 0)
         return parts_add(problem, multiply, plan, error);
-    if (problem->a->format == SPB_BSR && cusparse.version < FIRST_WITH_BSR)
+    if (problem->a->format == SPB_BSR && cusparse.version < FIRST_VERSION_WITH_BSR)
         return FAIL(error, SPB_UNSUPPORTED, "cusparseSpMM takes BSR from cuSPARSE 12.5.1 on");
-    if (kernel->parameter == CUSPARSE_SPMM_CSR_ALG3 && cusparse.version < FIRST_WHERE_ALG3_REPEATS)
+    if (kernel->parameter == CUSPARSE_SPMM_CSR_ALG3 &&
+        cusparse.version < FIRST_VERSION_WHERE_ALG3_REPEATS)
         RETURN_IF_FAILED(generic_may_vary(problem, plan, "before cuSPARSE 12.7, alg3", error));
     if (problem->trans != SPB_N)
         RETURN_IF_FAILED(generic_may_vary(problem, plan, "a transposed product", error));
-    if (cusparse.version < FIRST_WITH_ANY_ALIGNMENT)
+    if (cusparse.version < FIRST_VERSION_WITH_ANY_ALIGNMENT)
         plan->alignment = VECTOR_BYTES;
-    for (int64_t column = 0; column < dense_y(problem).cols; column += PANEL_COLUMNS)
-        RETURN_IF_FAILED(add_panel(kernel, problem, column, plan, error));
-    return SPB_OK;
+    int64_t columns = dense_y(problem).cols, full_columns = columns - columns % PANEL_COLUMNS;
+    if (full_columns > 0)
+        RETURN_IF_FAILED(add_panels(kernel, problem, 0, plan, error));
+    return full_columns < columns ? add_panels(kernel, problem, full_columns, plan, error) : SPB_OK;
 }
 
 #define KERNEL(...)                                                                                \
@@ -92,15 +98,15 @@ const spb_kernel cusparse_spmm_kernels[] = {
     KERNEL(SPB_CSR, "auto", BY_LAYOUT, TRANSPOSES | DEFAULT),
     KERNEL(SPB_CSR, "alg1", CUSPARSE_SPMM_CSR_ALG1, TRANSPOSES),
     KERNEL(SPB_CSR, "alg2", CUSPARSE_SPMM_CSR_ALG2, TRANSPOSES),
-    KERNEL(SPB_CSR, "alg3", CUSPARSE_SPMM_CSR_ALG3, REPEATS),
+    KERNEL(SPB_CSR, "alg3", CUSPARSE_SPMM_CSR_ALG3, DETERMINISTIC),
     KERNEL(SPB_CSC, "auto", BY_LAYOUT, TRANSPOSES | DEFAULT),
     KERNEL(SPB_CSC, "alg1", CUSPARSE_SPMM_CSR_ALG1, TRANSPOSES),
     KERNEL(SPB_CSC, "alg2", CUSPARSE_SPMM_CSR_ALG2, TRANSPOSES),
     KERNEL(SPB_COO, "auto", BY_LAYOUT, TRANSPOSES | DEFAULT),
     KERNEL(SPB_COO, "alg1", CUSPARSE_SPMM_COO_ALG1, TRANSPOSES),
-    KERNEL(SPB_COO, "alg2", CUSPARSE_SPMM_COO_ALG2, TRANSPOSES | REPEATS),
+    KERNEL(SPB_COO, "alg2", CUSPARSE_SPMM_COO_ALG2, TRANSPOSES | DETERMINISTIC),
     KERNEL(SPB_COO, "alg3", CUSPARSE_SPMM_COO_ALG3, TRANSPOSES),
     KERNEL(SPB_COO, "alg4", CUSPARSE_SPMM_COO_ALG4, TRANSPOSES),
-    KERNEL(SPB_BSR, "alg1", CUSPARSE_SPMM_ALG_DEFAULT, DEFAULT | REPEATS),
+    KERNEL(SPB_BSR, "alg1", CUSPARSE_SPMM_ALG_DEFAULT, DEFAULT | DETERMINISTIC),
     {0},
 };

@@ -8,7 +8,11 @@
 
 #include <stdio.h>
 
-enum { PREPROCESS = 0x100, FIRST_WITH_ANY_ALIGNMENT = 12500, FIRST_WITH_BSR = 12603 };
+enum {
+    PREPROCESS = 0x100,
+    FIRST_VERSION_WITH_ANY_ALIGNMENT = 12500,
+    FIRST_VERSION_WITH_BSR = 12603
+};
 
 #define SPMV_ARGUMENTS(call)                                                                       \
     (call)->library->handle, (call)->operation, (call)->alpha, (call)->a, (call)->x_vector,        \
@@ -39,7 +43,7 @@ static spb_status prepare_part(const spb_kernel *kernel, const spb_problem *whol
     return SPB_OK;
 }
 
-/* An offset is not negative and the host is little-endian, so 32 bits widen by themselves. */
+/* A 32-bit offset goes into the low half of a zeroed int64_t, on a little-endian host. */
 static spb_status read_offset(const spb_matrix *csr, int64_t row, int64_t *offset,
                               spb_error *error) {
     size_t size = index_size(csr->index);
@@ -91,11 +95,12 @@ static spb_status prepare_row_blocks(const spb_kernel *kernel, const spb_problem
 static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, spb_plan *plan,
                           spb_error *error) {
     const spb_matrix *a = problem->a;
-    if (a->nnz > 0 && a->format == SPB_BSR && cusparse.version < FIRST_WITH_BSR)
+    if (a->nnz > 0 && a->format == SPB_BSR && cusparse.version < FIRST_VERSION_WITH_BSR)
         return FAIL(error, SPB_UNSUPPORTED, "cusparseSpMV takes BSR from cuSPARSE 12.6.3 on");
     if (a->nnz > 0 && problem->trans != SPB_N)
         RETURN_IF_FAILED(generic_may_vary(problem, plan, "a transposed product", error));
-    if (cusparse.version < FIRST_WITH_ANY_ALIGNMENT) /* Those versions fault on an unaligned y. */
+    if (cusparse.version <
+        FIRST_VERSION_WITH_ANY_ALIGNMENT) /* Those versions fault on an unaligned y. */
         plan->alignment = VECTOR_BYTES;
     if (has_too_many_entries(a) && a->format == SPB_CSR && problem->trans == SPB_N)
         return prepare_row_blocks(kernel, problem, plan, error);
@@ -108,18 +113,18 @@ static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, 
 #define KERNEL(...)                                                                                \
     { KERNEL_OF_PARTS(SPB_SPMV, __VA_ARGS__), ANY_TYPE, .update = parts_update }
 
-/* REPEATS marks the algorithms that NVIDIA's manual calls deterministic. */
+/* DETERMINISTIC marks the algorithms that NVIDIA's manual calls deterministic. */
 const spb_kernel cusparse_spmv_kernels[] = {
     KERNEL(SPB_CSR, "alg1", CUSPARSE_SPMV_CSR_ALG1 | PREPROCESS, TRANSPOSES | DEFAULT),
-    KERNEL(SPB_CSR, "alg2", CUSPARSE_SPMV_CSR_ALG2 | PREPROCESS, TRANSPOSES | REPEATS),
+    KERNEL(SPB_CSR, "alg2", CUSPARSE_SPMV_CSR_ALG2 | PREPROCESS, TRANSPOSES | DETERMINISTIC),
     KERNEL(SPB_CSR, "plain", CUSPARSE_SPMV_ALG_DEFAULT, TRANSPOSES),
     KERNEL(SPB_CSC, "alg1", CUSPARSE_SPMV_CSR_ALG1 | PREPROCESS, TRANSPOSES | DEFAULT),
     KERNEL(SPB_CSC, "alg2", CUSPARSE_SPMV_CSR_ALG2 | PREPROCESS, TRANSPOSES),
     KERNEL(SPB_COO, "alg1", CUSPARSE_SPMV_COO_ALG1, TRANSPOSES | DEFAULT),
-    KERNEL(SPB_COO, "alg2", CUSPARSE_SPMV_COO_ALG2, TRANSPOSES | REPEATS),
-    KERNEL(SPB_SELL, "alg1", CUSPARSE_SPMV_ALG_DEFAULT, TRANSPOSES | DEFAULT | REPEATS),
-    KERNEL(SPB_BSR, "spmv-row", CUSPARSE_SPMV_ALG_DEFAULT, REPEATS),
+    KERNEL(SPB_COO, "alg2", CUSPARSE_SPMV_COO_ALG2, TRANSPOSES | DETERMINISTIC),
+    KERNEL(SPB_SELL, "alg1", CUSPARSE_SPMV_ALG_DEFAULT, TRANSPOSES | DEFAULT | DETERMINISTIC),
+    KERNEL(SPB_BSR, "spmv-row", CUSPARSE_SPMV_ALG_DEFAULT, DETERMINISTIC),
     KERNEL(SPB_BSR, "spmv-col", CUSPARSE_SPMV_ALG_DEFAULT,
-           DEFAULT | REPEATS | SPB_KERNEL_COLUMN_BLOCKS),
+           DEFAULT | DETERMINISTIC | SPB_KERNEL_COLUMN_BLOCKS),
     {0},
 };

@@ -6,8 +6,8 @@
 static char own_activity[PLUGIN_ACTIVITY_BYTES];
 static char *activity = own_activity;
 
-void plugin_activity_keep_in(char room[PLUGIN_ACTIVITY_BYTES]) {
-    activity = room;
+void plugin_activity_set_buffer(char buffer[PLUGIN_ACTIVITY_BYTES]) {
+    activity = buffer;
 }
 
 void plugin_activity_begin(const char *format, ...) {

@@ -5,7 +5,7 @@
 enum { PLUGIN_ACTIVITY_BYTES = 512 };
 
 /* Keeps the text in zeroed memory that a parent process shares, and can read after a crash. */
-void plugin_activity_keep_in(char room[PLUGIN_ACTIVITY_BYTES]);
+void plugin_activity_set_buffer(char buffer[PLUGIN_ACTIVITY_BYTES]);
 
 void plugin_activity_begin(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void plugin_activity_end(void);

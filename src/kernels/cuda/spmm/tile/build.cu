@@ -6,8 +6,9 @@ namespace spmm::tile {
 
 constexpr int LANES_PER_SUBROW = 8, ENCODING_THREADS = 256;
 
-// Tiles take equal steps of bytes, and each subrow goes to the tile in which it starts.
-struct Steps {
+// A subrow is a part of a row or supernode, and an item is one of its columns. The subrows are laid
+// end to end and cut every `tile_bytes`, and each goes to the tile in which it starts.
+struct TileBoundaries {
     const int64_t *starts;
     int64_t subrows;
     int item_bytes, subrow_bytes, tile_bytes;
@@ -19,18 +20,18 @@ struct Steps {
     }
 };
 
-// Each tile gets a warp, and so does the end of the last.
-__device__ void list_tiles(int64_t thread, Steps steps, Nodes nodes, const Subrow *subrows,
-                           Tiles tiles, Counter *listed_subrows) {
+// A warp writes a tile's descriptor, and its subrows' offsets and targets. One more writes the end.
+__device__ void list_tiles(int64_t thread, TileBoundaries boundaries, Nodes nodes,
+                           const Subrow *subrows, Tiles tiles, Counter *listed_subrows) {
     int64_t tile = thread / WARP;
-    int64_t first = steps.first_subrow(tile), end = steps.first_subrow(tile + 1);
+    int64_t first = boundaries.first_subrow(tile), end = boundaries.first_subrow(tile + 1);
     int64_t top = nodes.first_row(subrows[first].node);
     bool is_in_order = true;
     for (int64_t position = first + lane_id(); position < end; position += WARP) {
         Subrow subrow = subrows[position];
         auto row = uint32_t(nodes.first_row(subrow.node));
         uint32_t missing_rows = nodes.height - nodes.height_of(subrow.node);
-        tiles.starts[position] = uint16_t(steps.starts[position]);
+        tiles.starts[position] = uint16_t(boundaries.starts[position]);
         tiles.targets[position].bits = subrow.partial == Subrow::WHOLE
                                            ? row | missing_rows << Target::SUPERNODE_ROW_BITS
                                            : Target::PARTIAL | subrow.partial;
@@ -40,15 +41,16 @@ __device__ void list_tiles(int64_t thread, Steps steps, Nodes nodes, const Subro
     is_in_order = __all_sync(ALL_LANES, is_in_order);
     if (lane_id() > 0)
         return;
-    tiles.list[tile] = {steps.starts[first], int32_t(first),
+    tiles.list[tile] = {boundaries.starts[first], int32_t(first),
                         is_in_order ? int32_t(top) : Tile::LISTED};
     if (!is_in_order)
         count_up(listed_subrows, end - first);
     if (tile == tiles.count)
-        tiles.starts[first] = uint16_t(steps.starts[first]);
+        tiles.starts[first] = uint16_t(boundaries.starts[first]);
 }
 
-// The rows that a supernode lacks repeat its last, which costs `packed` no new value.
+// Copies the columns and values into the subrows' order. A short supernode repeats its last row as
+// padding, which costs `packed` no new value.
 __device__ void copy_items(int64_t thread, Matrix csr, Nodes nodes, const Subrow *subrows,
                            const int64_t *starts, Tiles tiles) {
     int64_t position = thread / LANES_PER_SUBROW, start = starts[position];
@@ -90,7 +92,7 @@ __global__ void encode_tiles(Tiles tiles, int height, Values values, Values code
         tiles.exceptions_before[blockIdx.x] = exceptions;
 }
 
-// Stores the tiles' values in a coding, and lists those that it cannot give back.
+// Encodes the tiles' values, and lists as exceptions those that the coding cannot represent.
 void TileLayout::encode(const matrix_survey &survey) {
     Values values = {tiles.values, int(type_size(survey.type))};
     Values codes = {nullptr, coding_bytes(survey.values.coding, survey.type)};
@@ -134,7 +136,8 @@ void TileLayout::build_matrix(const spb_matrix &a, const matrix_survey &survey) 
             settings.buffered_columns * int(type_size(type_of_result(a.type))) | WIDE_BYTES;
     int item_bytes = int(sizeof(uint32_t)) + nodes.height * csr.values.size;
     int subrow_bytes = Tiles::SUBROW_BYTES + nodes.height * buffered_row_bytes;
-    Steps steps = {subrows.starts, subrows.count, item_bytes, subrow_bytes, settings.tile_bytes};
+    TileBoundaries boundaries = {subrows.starts, subrows.count, item_bytes, subrow_bytes,
+                                 settings.tile_bytes};
     tiles.count =
         ceil_div(subrows.items * item_bytes + subrows.count * subrow_bytes, settings.tile_bytes);
     tiles.items = subrows.items;
@@ -146,14 +149,14 @@ void TileLayout::build_matrix(const spb_matrix &a, const matrix_survey &survey) 
                    min64(LONGEST_TILE_SUBROW, survey.longest_row) * item_bytes)};
 
     bool is_coded = survey.values.coding != CODING_FULL;
-    bool copies =
+    bool needs_copy =
         nodes.height > 1 || cuts.order || (survey.format != SPB_CSR && a.index == SPB_I64);
     Counter *listed_subrows;
     memory.reserve_zeroed(listed_subrows);
     memory.reserve(tiles.list, tiles.count + 1);
     memory.reserve(tiles.starts, subrows.count + 1 + Tiles::SLACK);
     memory.reserve(tiles.targets, subrows.count + Tiles::SLACK);
-    if (copies) {
+    if (needs_copy) {
         tiles.columns.width = SPB_I32;
         memory.reserve(tiles.columns.array, tiles.items, sizeof(uint32_t));
         int64_t value_bytes = stored_values * csr.values.size;
@@ -161,9 +164,9 @@ void TileLayout::build_matrix(const spb_matrix &a, const matrix_survey &survey) 
         value_copy = {tiles.values, value_bytes};
     }
     memory.allocate();
-    for_each<list_tiles>((tiles.count + 1) * WARP, steps, nodes, subrows.list, tiles,
+    for_each<list_tiles>((tiles.count + 1) * WARP, boundaries, nodes, subrows.list, tiles,
                          listed_subrows);
-    if (copies)
+    if (needs_copy)
         for_each<copy_items>(subrows.count * LANES_PER_SUBROW, a, nodes, subrows.list,
                              subrows.starts, tiles);
     bytes = tiles.items * index_size(tiles.columns.width) + stored_values * csr.values.size +
