@@ -36,6 +36,11 @@ __device__ Sum shuffle_parts(Sum sum, Shuffle shuffle) {
 }
 
 template <typename Sum>
+__device__ Sum from_lane(Sum sum, int lane) {
+    return shuffle_parts(sum, [=](auto part) { return __shfl_sync(ALL_LANES, part, lane); });
+}
+
+template <typename Sum>
 __device__ Sum from_lane_below(Sum sum, int distance) {
     return shuffle_parts(sum, [=](auto part) { return __shfl_up_sync(ALL_LANES, part, distance); });
 }
@@ -63,7 +68,30 @@ __device__ Number min_over_lanes(Number number) {
 __device__ inline int min_over_lanes(int number) {
     return __reduce_min_sync(ALL_LANES, number);
 }
+__device__ inline unsigned min_over_lanes(unsigned number) {
+    return __reduce_min_sync(ALL_LANES, number);
+}
 #endif
+
+__device__ inline unsigned or_over_lanes(unsigned bits) {
+#if __CUDA_ARCH__ >= 800
+    return __reduce_or_sync(ALL_LANES, bits);
+#else
+    for (int bit = WARP / 2; bit > 0; bit /= 2)
+        bits |= __shfl_xor_sync(ALL_LANES, bits, bit);
+    return bits;
+#endif
+}
+
+// Each lane gets the total of the lanes up to and including itself.
+template <typename Number>
+__device__ Number sum_up_to_lane(Number number) {
+#pragma unroll
+    for (int distance = 1; distance < WARP; distance *= 2)
+        if (Number term = from_lane_below(number, distance); lane_id() >= distance)
+            number += term;
+    return number;
+}
 
 // Each lane gets the total from the nearest lane that starts a segment up to itself.
 template <typename Sum>

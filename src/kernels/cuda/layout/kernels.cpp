@@ -27,19 +27,6 @@ struct State {
     Arena origin_memory{};
 };
 
-template <typename Action>
-spb_status status_of(spb_error *error, Action action) {
-    try {
-        action();
-        return SPB_OK;
-    } catch (const Failure &failure) {
-        *error = failure.error;
-        return failure.status;
-    } catch (const std::bad_alloc &) {
-        return FAIL(error, SPB_NO_MEMORY, "the host has no memory for a layout's lists");
-    }
-}
-
 // A variant is the layout's name and then its packing, as in "patch+dict".
 void name_variant(const matrix_survey &survey, spb_plan *plan) {
     const layout_row &row = layout_rows[survey.layout];

@@ -4,6 +4,7 @@
 // reads as its list of steps. kernels.cpp catches it.
 #pragma once
 
+#include <new>
 #include <vector>
 
 extern "C" {
@@ -29,6 +30,19 @@ void throw_if_failed(spb_status status, spb_error *error);
         spb_error call_error;                                                                      \
         throw_if_failed(function(__VA_ARGS__, &call_error), &call_error);                          \
     } while (0)
+
+template <typename Action>
+spb_status status_of(spb_error *error, Action action) {
+    try {
+        action();
+        return SPB_OK;
+    } catch (const Failure &failure) {
+        *error = failure.error;
+        return failure.status;
+    } catch (const std::bad_alloc &) {
+        return FAIL(error, SPB_NO_MEMORY, "the host has no memory for a kernel's lists");
+    }
+}
 
 // An arena owns arrays on the GPU. An allocation costs as much as a multiplication, so one serves
 // all the arrays that were reserved since the last. Each array is padded to 256 bytes.

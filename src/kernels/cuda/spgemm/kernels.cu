@@ -1,0 +1,77 @@
+// The `cuda` back end's kernels for SpGEMM: the whole product, and the values for a known pattern.
+#include "kernels/cuda/spgemm/multiplier.cuh"
+
+namespace spgemm {
+
+enum { WHOLE_PRODUCT, VALUES_IN_ORDER, VALUES_IN_ANY_ORDER };
+
+// Kernels count the factors' rows, columns and entries in 32 bits, with room for a block's stride.
+constexpr int64_t MOST_FACTOR_ENTRIES = UINT32_MAX - (1 << 20);
+
+struct State {
+    Multiplier multiplier;
+    spb_plan *plan;
+};
+
+static spb_problem with_order(spb_problem problem, const spb_plan &plan) {
+    problem.deterministic = plan.deterministic;
+    return problem;
+}
+
+static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, spb_plan *plan,
+                          spb_error *error) {
+    for (const spb_matrix *factor : {problem->a, problem->b})
+        if (max64(factor->rows, factor->cols) > INT32_MAX || factor->nnz > MOST_FACTOR_ENTRIES)
+            return FAIL(error, SPB_UNSUPPORTED,
+                        "a factor may have 2^31 - 1 rows and columns, and 4.29 billion entries");
+    plan->deterministic = problem->deterministic || kernel->parameter == VALUES_IN_ORDER;
+    plan->keeps_pattern = kernel->parameter != WHOLE_PRODUCT;
+    return status_of(error, [&] {
+        auto *state = new State{Multiplier(*problem), plan};
+        plan->state = state;
+        if (plan->keeps_pattern) {
+            state->multiplier.multiply(with_order(*problem, *plan));
+            state->multiplier.drop_words();
+        }
+    });
+}
+
+static spb_status run(const spb_problem *problem, void *plan_state, spb_error *error) {
+    auto &[multiplier, plan] = *static_cast<State *>(plan_state);
+    spb_problem ordered_problem = with_order(*problem, *plan);
+    spb_status status = status_of(error, [&, &multiplier = multiplier, plan = plan] {
+        plan->keeps_pattern ? multiplier.multiply_again(ordered_problem) : multiplier.multiply(ordered_problem);
+    });
+    plan->workspace = multiplier.workspace_bytes();
+    return status;
+}
+
+static void release(void *state) {
+    delete static_cast<State *>(state);
+}
+
+static constexpr spb_kernel make_kernel(const char *alg, int parameter, unsigned flags) {
+    spb_kernel kernel = {};
+    kernel.backend = "cuda";
+    kernel.alg = alg;
+    kernel.op = SPB_SPGEMM;
+    kernel.format = SPB_CSR;
+    kernel.place = SPB_DEVICE;
+    kernel.types = SPB_ALL_TYPES;
+    kernel.indices = SPB_ALL_INDICES;
+    kernel.flags = flags;
+    kernel.parameter = parameter;
+    kernel.prepare = prepare;
+    kernel.run = run;
+    kernel.release = release;
+    return kernel;
+}
+
+extern "C" const spb_kernel cuda_spgemm_kernels[] = {
+    make_kernel("auto", WHOLE_PRODUCT, SPB_KERNEL_DEFAULT | SPB_KERNEL_DETERMINISTIC),
+    make_kernel("reuse-det", VALUES_IN_ORDER, SPB_KERNEL_DETERMINISTIC),
+    make_kernel("reuse-nondet", VALUES_IN_ANY_ORDER, 0),
+    {},
+};
+
+} // namespace spgemm

@@ -1,0 +1,80 @@
+// The factors, the result and the tables of rows, as SpGEMM's kernels see them.
+#pragma once
+
+#include "device/runtime/untyped.cuh"
+#include "kernels/cuda/common/warp.cuh"
+#include "kernels/cuda/spgemm/tuning.h"
+
+namespace spgemm {
+
+struct Range {
+    uint32_t first, end;
+
+    __device__ uint32_t length() const {
+        return end - first;
+    }
+};
+
+// Reads indices of either width by their lower 32 bits, so that one kernel serves both widths.
+struct NarrowIndices {
+    const char *array;
+    uint32_t width;
+
+    __device__ uint32_t operator[](uint32_t at) const {
+        return __ldg(reinterpret_cast<const uint32_t *>(array + uint64_t(at) * width));
+    }
+};
+
+struct Factor {
+    NarrowIndices offsets, columns;
+    const void *values;
+
+    __device__ Range row(uint32_t index) const {
+        return {offsets[index], offsets[index + 1]};
+    }
+};
+
+// A word has a bit for each of the 32 columns from `column` on, which is a multiple of 32.
+struct alignas(8) Word {
+    uint32_t column, mask;
+};
+
+// What the counting pass learns of a wide row, for its own larger bins and for the filling pass.
+struct RowSurvey {
+    Range columns;
+    uint32_t words, products; // These count what the row reads of B. They may be estimates.
+    int top_bits;             // A top node of its tree has 2^top_bits columns; 0 means windows.
+};
+
+constexpr int MOST_TILES = 1024;
+
+// The sums over all rows. The host reads all but the last member.
+struct Tally {
+    int64_t entries;
+    unsigned long long wide_products;
+    uint32_t counting_rows[COUNTING_BIN_COUNT];
+    uint32_t filling_rows[FILLING_BIN_COUNT], filling_bytes[FILLING_BIN_COUNT];
+    unsigned long long tile_entries[MOST_TILES];
+};
+
+constexpr uint8_t SHORT_ROW = 255; // In place of a bin.
+
+// C = alpha A B for a range of rows, which count from 0 here.
+struct Product {
+    Factor a, b;
+    uint32_t rows, cols;
+    Indices c_offsets, c_columns;
+    void *c_values;
+    bool has_pattern, deterministic;
+
+    uint32_t *row_entries;
+    uint8_t *row_bins;
+    RowSurvey *surveys;
+    // A row's words start where its entries do. Without them, each entry of B is read as a word.
+    const Word *b_words;
+    const uint32_t *b_word_ends;
+    Tally *tally;
+    int tile_bits; // A tile of 2^tile_bits rows is one block's share of the scan.
+};
+
+} // namespace spgemm

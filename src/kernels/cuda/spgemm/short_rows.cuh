@@ -1,0 +1,232 @@
+// The rows of C that have few products and few entries.
+//
+// The simple way gives each row its own threads and hash table, as nsparse (Nagasaka, Nukada and
+// Matsuoka, 2017) and spECK (Parger et al., 2020) do, after sorting the rows into bins by size.
+// Here a warp takes as many consecutive rows as fit one table, with the row in the top bits of the
+// key. So no lane idles however short the rows are, no bins are needed, and A and C are read and
+// written in runs. A key's place in C is the number of smaller keys in its row.
+#pragma once
+
+#include "kernels/cuda/spgemm/products.cuh"
+
+namespace spgemm {
+
+constexpr int HASH_WARPS = 4;
+constexpr uint32_t NO_KEY = UINT32_MAX;
+
+template <int BITS>
+struct HashTable {
+    static constexpr int SLOTS = 1 << BITS;
+    alignas(16) uint32_t keys[SLOTS];
+
+    __device__ void clear() {
+        __syncwarp();
+        for (int i = lane_id(); i < SLOTS / 4; i += WARP)
+            reinterpret_cast<uint4 *>(keys)[i] = {NO_KEY, NO_KEY, NO_KEY, NO_KEY};
+        __syncwarp();
+    }
+    // Steps that grow by one reach every slot, and leave a cluster sooner than equal steps do.
+    template <typename Probe>
+    __device__ uint32_t search(uint32_t key, Probe ends_search) {
+        uint32_t slot = key * 2654435761u >> (32 - BITS);
+        for (uint32_t step = 1; !ends_search(keys[slot]); step++)
+            slot = (slot + step) % SLOTS;
+        return slot;
+    }
+    __device__ uint32_t insert(uint32_t key, bool &is_new) {
+        return search(key, [&](uint32_t &slot) {
+            uint32_t old_key = atomicCAS(&slot, NO_KEY, key);
+            is_new = old_key == NO_KEY;
+            return is_new || old_key == key;
+        });
+    }
+    __device__ uint32_t find(uint32_t key) {
+        return search(key, [&](uint32_t &slot) { return slot == key; });
+    }
+};
+
+// A warp has 2^row_bits consecutive rows, one in each of its first lanes.
+struct WarpRows {
+    int row_bits;
+    int64_t row;
+    bool has_row;
+    Range entries = {};
+
+    __device__ WarpRows(const Product &product, int bits)
+        : row_bits(bits), row((thread_index() / WARP << bits) + lane_id()),
+          has_row(lane_id() >> bits == 0 && row < product.rows) {
+        entries = has_row ? product.a.row(uint32_t(row)) : Range{UINT32_MAX, UINT32_MAX};
+    }
+    __device__ int column_bits() const {
+        return 31 - row_bits;
+    }
+    // Returns the top bits of the keys in the last row whose `start` is at most `at`.
+    __device__ uint32_t key_of_row_at(uint32_t start, uint32_t at) const {
+        int lane = 0;
+        for (int step = 1 << row_bits >> 1; step > 0; step /= 2)
+            lane += from_lane(start, lane + step) <= at ? step : 0;
+        return uint32_t(lane) << column_bits();
+    }
+    // Calls `function(first_lane, last_lane, entries of A)` for runs of short rows whose sizes sum
+    // to at most `capacity`.
+    template <typename Function>
+    __device__ void for_each_batch(bool is_short, uint32_t size, uint32_t capacity,
+                                   Function function) const {
+        uint32_t end = sum_up_to_lane(is_short ? size : capacity + 1);
+        for (unsigned left = __ballot_sync(ALL_LANES, is_short && size > 0); left;) {
+            int first = __ffs(left) - 1;
+            unsigned fitting = __ballot_sync(ALL_LANES, end <= from_lane(end - size, first) + capacity);
+            int last = __popc(fitting) - 1;
+            function(first, last, Range{from_lane(entries.first, first), from_lane(entries.end, last)});
+            left &= ~fitting;
+        }
+    }
+};
+
+// Returns the number of products of this lane's row. For a row that is too long for its share of the
+// lanes, it returns more than a short row can have.
+__device__ inline uint32_t count_products(const Product &product, const WarpRows &rows) {
+    constexpr uint32_t MOST_ENTRIES_OF_A_LANE = 64, MOST_LENGTH = 1 << 20;
+    int lanes = WARP >> rows.row_bits, owner = lane_id() / lanes;
+    bool is_long = rows.entries.length() > min(MOST_ENTRIES_OF_A_LANE * lanes, SHORT_ROW_PRODUCTS);
+    uint32_t first = from_lane(rows.entries.first, owner), products = 0;
+    uint32_t length = from_lane(is_long ? 0 : rows.entries.length(), owner);
+#pragma unroll 4
+    for (uint32_t i = lane_id() % lanes; i < length; i += lanes)
+        products += min(product.b.row(product.a.columns[first + i]).length(), MOST_LENGTH);
+    products = from_lane(sum_over_lanes(products, lanes), lane_id() * lanes);
+    return is_long ? SHORT_ROW_PRODUCTS + min(rows.entries.length(), MOST_LENGTH) * 16 : products;
+}
+
+// Counts the entries of C in each short row, and marks the other rows as wide.
+__global__ void __launch_bounds__(HASH_WARPS *WARP) count_short_rows(Product product, int row_bits) {
+    __shared__ HashTable<COUNTING_SLOT_BITS> tables[HASH_WARPS];
+    __shared__ uint32_t all_counts[HASH_WARPS][WARP];
+    auto &table = tables[threadIdx.x / WARP];
+    uint32_t *counts = all_counts[threadIdx.x / WARP];
+    WarpRows rows(product, row_bits);
+    uint32_t products = count_products(product, rows);
+    bool is_short = rows.has_row && products <= SHORT_ROW_PRODUCTS;
+    counts[lane_id()] = 0;
+    rows.for_each_batch(is_short, products, BATCH_PRODUCTS, [&](int, int, Range entries) {
+        table.clear();
+        for_each_product<HASH_STEPS>(
+            entries, {}, [&](uint32_t entry) { return product.b.row(product.a.columns[entry]); },
+            [&](uint32_t entry) { return rows.key_of_row_at(rows.entries.first, entry); },
+            [&](uint32_t at) { return product.b.columns[at]; },
+            [&](uint32_t row_key, uint32_t column, Step step) {
+                bool is_new = false;
+                if (step.is_live)
+                    table.insert(row_key | column, is_new);
+                if (is_new)
+                    atomicAdd(&counts[row_key >> rows.column_bits()], 1);
+            });
+    });
+    __syncwarp();
+    uint32_t count = counts[lane_id()];
+    is_short &= count <= SHORT_ROW_ENTRIES;
+    if (rows.has_row) {
+        product.row_entries[rows.row] = count;
+        product.row_bins[rows.row] = is_short ? SHORT_ROW : 0;
+    }
+    uint32_t entries = sum_over_lanes(is_short ? count : 0);
+    // One warp in 16 stands for the others, since all would queue at this one address.
+    uint32_t wide_products = sum_over_lanes(rows.has_row && !is_short ? min(products, 1 << 26) : 0);
+    if (lane_id() == 0 && entries > 0)
+        atomicAdd(&product.tally->tile_entries[rows.row >> product.tile_bits], entries);
+    if (lane_id() == 0 && wide_products > 0 && (rows.row >> row_bits) * 157 % 256 < 16)
+        atomicAdd(&product.tally->wide_products, 16ull * wide_products);
+}
+
+// The entries of a batch are numbered as they first appear, which keeps each row's together.
+template <typename Sum>
+struct BatchSums {
+    HashTable<FILLING_SLOT_BITS> table;
+    alignas(16) uint32_t keys[BATCH_ENTRIES + 4];
+    Sum sums[BATCH_ENTRIES];
+    uint8_t numbers[1 << FILLING_SLOT_BITS];
+    static_assert(BATCH_ENTRIES <= 256);
+
+    // Numbers the new keys of a step from `count` on, and returns the slot of this lane's key.
+    __device__ uint32_t insert(uint32_t key, bool is_live, uint32_t &count) {
+        bool is_new = false;
+        uint32_t slot = is_live ? table.insert(key, is_new) : 0;
+        unsigned new_keys = __ballot_sync(ALL_LANES, is_new);
+        if (is_new) {
+            uint32_t number = count + __popc(new_keys & lanes_below());
+            numbers[slot] = uint8_t(number);
+            keys[number] = key;
+            sums[number] = {};
+        }
+        count += __popc(new_keys);
+        __syncwarp();
+        return slot;
+    }
+    // The keys of earlier rows are smaller and those of later rows larger, so reading whole groups
+    // of four beyond the row's ends does no harm.
+    __device__ uint32_t rank(uint32_t key, Range row) const {
+        uint32_t smaller_keys = row.first / 4 * 4;
+#pragma unroll 2
+        for (uint32_t i = row.first / 4; i < (row.end + 3) / 4; i++) {
+            uint4 four = reinterpret_cast<const uint4 *>(keys)[i];
+            smaller_keys += (four.x < key) + (four.y < key) + (four.z < key) + (four.w < key);
+        }
+        return smaller_keys;
+    }
+};
+
+// Writes the values of the short rows, and their columns unless C has its pattern already.
+template <typename Sum>
+__global__ void __launch_bounds__(HASH_WARPS *WARP)
+    fill_short_rows(Product product, int row_bits, Sum alpha) {
+    __shared__ BatchSums<Sum> batches[HASH_WARPS];
+    BatchSums<Sum> &batch = batches[threadIdx.x / WARP];
+    WarpRows rows(product, row_bits);
+    bool is_short = rows.has_row && product.row_bins[rows.row] == SHORT_ROW;
+    int64_t row_start = rows.has_row ? product.c_offsets[rows.row] : 0;
+    uint32_t row_size = rows.has_row ? product.row_entries[rows.row] : 0;
+    rows.for_each_batch(is_short, row_size, BATCH_ENTRIES, [&](int first, int last, Range entries) {
+        int64_t start = from_lane(row_start, first);
+        uint32_t own_start = lane_id() < first  ? 0
+                             : lane_id() > last ? UINT32_MAX
+                                                : uint32_t(row_start - start);
+        uint32_t size = from_lane(own_start + row_size, last), count = 0;
+        batch.table.clear();
+        if (product.has_pattern)
+            for (uint32_t at = lane_id(); count < size; at += WARP)
+                batch.insert(rows.key_of_row_at(own_start, at) |
+                                 uint32_t(product.c_columns[start + min(at, size - 1)]),
+                             at < size, count);
+        else if (lane_id() < 4)
+            batch.keys[size + lane_id()] = NO_KEY;
+
+        for_each_product<HASH_STEPS>(
+            entries, {}, [&](uint32_t entry) { return product.b.row(product.a.columns[entry]); },
+            [&](uint32_t entry) {
+                return Term<Sum>{rows.key_of_row_at(rows.entries.first, entry),
+                                 term_of<Sum>(product.a, entry).value};
+            },
+            [&](uint32_t at) { return term_of<Sum>(product.b, at); },
+            [&](Term<Sum> a, Term<Sum> b, Step step) {
+                uint32_t key = a.column | b.column;
+                uint32_t slot = product.has_pattern ? batch.table.find(key)
+                                                    : batch.insert(key, step.is_live, count);
+                add_step(&batch.sums[step.is_live ? batch.numbers[slot] : 0], a.value * b.value, step,
+                         product.deterministic ? WARP : MOST_TURNS);
+            });
+
+        for (uint32_t at = lane_id(); at - lane_id() < size; at += WARP) {
+            uint32_t key = batch.keys[min(at, size - 1)], place = at;
+            if (!product.has_pattern) {
+                int lane = key >> rows.column_bits();
+                place = batch.rank(key, {from_lane(own_start, lane), from_lane(own_start + row_size, lane)});
+                if (at < size)
+                    product.c_columns.set(start + place, key & ~(~0u << rows.column_bits()));
+            }
+            if (at < size)
+                static_cast<Sum *>(product.c_values)[start + place] = alpha * batch.sums[at];
+        }
+    });
+}
+
+} // namespace spgemm
