@@ -40,6 +40,17 @@ __device__ Sum from_lane(Sum sum, int lane) {
     return shuffle_parts(sum, [=](auto part) { return __shfl_sync(ALL_LANES, part, lane); });
 }
 
+// For a number on which all lanes agree. The shuffle shows that to the compiler, which then spares
+// the branches that depend on it their guards against divergence.
+template <typename Number>
+__device__ Number uniform(Number number) {
+    return from_lane(number, 0);
+}
+
+__device__ inline int warp_id() {
+    return uniform(threadIdx.x / WARP);
+}
+
 template <typename Sum>
 __device__ Sum from_lane_below(Sum sum, int distance) {
     return shuffle_parts(sum, [=](auto part) { return __shfl_up_sync(ALL_LANES, part, distance); });

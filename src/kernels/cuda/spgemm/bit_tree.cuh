@@ -58,7 +58,8 @@ class BitTree {
         list_children([&](uint32_t at, uint32_t position) { visit(at, first_column + position); });
     }
     __device__ uint32_t place_of(uint32_t column) const {
-        return descend(column - first_column, 0);
+        uint32_t position = column - first_column;
+        return child_of(descend(position, NODE_BITS), position);
     }
 
   private:
@@ -71,12 +72,16 @@ class BitTree {
     // Returns the index of the node that covers 2^bits columns around `position`.
     __device__ uint32_t descend(uint32_t position, int bits) const {
         uint32_t index = position >> top_bits;
+        if (top_bits == bits)
+            return index;
 #pragma unroll 1
-        for (int child_bits = top_bits - NODE_BITS; child_bits >= bits; child_bits -= NODE_BITS) {
-            Node node = nodes[index];
-            index = node.offset + __popc(node.mask & ~(~0u << (position >> child_bits & 31)));
-        }
-        return index;
+        for (int child_bits = top_bits - NODE_BITS; child_bits > bits; child_bits -= NODE_BITS)
+            index = child_of(index, position >> child_bits);
+        return child_of(index, position >> bits);
+    }
+    __device__ uint32_t child_of(uint32_t index, uint32_t child_position) const {
+        Node node = nodes[index];
+        return node.offset + __popc(node.mask & ~(~0u << child_position % 32));
     }
     __device__ void mark(Word word, bool is_live, int bits) {
         uint32_t position = word.column - first_column;

@@ -17,7 +17,7 @@ struct Group {
         return IS_BLOCK ? threadIdx.x : lane_id();
     }
     static __device__ uint32_t index() {
-        return IS_BLOCK ? blockIdx.x : blockIdx.x * TREE_WARPS + threadIdx.x / WARP;
+        return IS_BLOCK ? blockIdx.x : blockIdx.x * TREE_WARPS + warp_id();
     }
     static __device__ uint32_t count() {
         return IS_BLOCK ? gridDim.x : gridDim.x * TREE_WARPS;
@@ -28,7 +28,7 @@ struct Group {
     // Returns the group's own `bytes` of the block's dynamic shared memory.
     static __device__ char *memory(uint32_t bytes) {
         extern __shared__ uint4 group_memory[];
-        return reinterpret_cast<char *>(group_memory) + (IS_BLOCK ? 0 : threadIdx.x / WARP * bytes);
+        return reinterpret_cast<char *>(group_memory) + (IS_BLOCK ? 0 : warp_id() * bytes);
     }
     // Returns the sum of the lower ranks' terms. The group must meet at a barrier between two calls.
     template <typename Number>
@@ -37,11 +37,12 @@ struct Group {
         total = from_lane(sum, WARP - 1);
         if constexpr (IS_BLOCK) {
             __shared__ Number warp_totals[WARP];
+            int warp = warp_id();
             if (lane_id() == 0)
-                warp_totals[threadIdx.x / WARP] = total;
+                warp_totals[warp] = total;
             __syncthreads();
             Number totals = sum_up_to_lane(lane_id() < size() / WARP ? warp_totals[lane_id()] : 0);
-            sum += from_lane(totals, threadIdx.x / WARP) - total;
+            sum += from_lane(totals, warp) - total;
             total = from_lane(totals, WARP - 1);
         }
         return sum - term;
@@ -50,7 +51,7 @@ struct Group {
     static __device__ Share share(Range entries, uint32_t products) {
         if constexpr (!IS_BLOCK)
             return {};
-        uint32_t warps = size() / WARP, warp = threadIdx.x / WARP;
+        uint32_t warps = size() / WARP, warp = warp_id();
         uint32_t chunks = (entries.length() + WARP - 1) / WARP, parts = warps;
         while (parts > 1 && warps / parts < chunks && products / chunks < parts * SHARED_CHUNK_PRODUCTS)
             parts /= 2;

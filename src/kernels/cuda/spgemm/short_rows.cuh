@@ -21,27 +21,35 @@ struct HashTable {
 
     __device__ void clear() {
         __syncwarp();
-        for (int i = lane_id(); i < SLOTS / 4; i += WARP)
-            reinterpret_cast<uint4 *>(keys)[i] = {NO_KEY, NO_KEY, NO_KEY, NO_KEY};
+#pragma unroll
+        for (int i = 0; i < SLOTS / 4; i += WARP)
+            reinterpret_cast<uint4 *>(keys)[i + lane_id()] = {NO_KEY, NO_KEY, NO_KEY, NO_KEY};
         __syncwarp();
     }
-    // Steps that grow by one reach every slot, and leave a cluster sooner than equal steps do.
+    // Returns the first slot where `probe` gives the key, or gives NO_KEY, which sets `is_new`. Steps
+    // that grow by one reach every slot, and leave a cluster sooner than equal steps do.
     template <typename Probe>
-    __device__ uint32_t search(uint32_t key, Probe ends_search) {
+    __device__ uint32_t search(uint32_t key, bool is_live, bool &is_new, Probe probe) {
         uint32_t slot = key * 2654435761u >> (32 - BITS);
-        for (uint32_t step = 1; !ends_search(keys[slot]); step++)
-            slot = (slot + step) % SLOTS;
+        uint32_t old_key = is_live ? probe(keys[slot]) : key;
+        for (uint32_t step = 1;; step++) {
+            bool is_taken = old_key != key && old_key != NO_KEY;
+            if (!__any_sync(ALL_LANES, is_taken))
+                break;
+            if (is_taken) {
+                slot = (slot + step) % SLOTS;
+                old_key = probe(keys[slot]);
+            }
+        }
+        is_new = old_key == NO_KEY;
         return slot;
     }
-    __device__ uint32_t insert(uint32_t key, bool &is_new) {
-        return search(key, [&](uint32_t &slot) {
-            uint32_t old_key = atomicCAS(&slot, NO_KEY, key);
-            is_new = old_key == NO_KEY;
-            return is_new || old_key == key;
-        });
+    __device__ uint32_t insert(uint32_t key, bool is_live, bool &is_new) {
+        return search(key, is_live, is_new, [=](uint32_t &slot) { return atomicCAS(&slot, NO_KEY, key); });
     }
     __device__ uint32_t find(uint32_t key) {
-        return search(key, [&](uint32_t &slot) { return slot == key; });
+        bool is_new;
+        return search(key, true, is_new, [](uint32_t slot) { return slot; });
     }
 };
 
@@ -53,7 +61,7 @@ struct WarpRows {
     Range entries = {};
 
     __device__ WarpRows(const Product &product, int bits)
-        : row_bits(bits), row((thread_index() / WARP << bits) + lane_id()),
+        : row_bits(bits), row(((int64_t(blockIdx.x) * HASH_WARPS + warp_id()) << bits) + lane_id()),
           has_row(lane_id() >> bits == 0 && row < product.rows) {
         entries = has_row ? product.a.row(uint32_t(row)) : Range{UINT32_MAX, UINT32_MAX};
     }
@@ -77,7 +85,7 @@ struct WarpRows {
             int first = __ffs(left) - 1;
             unsigned fitting = __ballot_sync(ALL_LANES, end <= from_lane(end - size, first) + capacity);
             int last = __popc(fitting) - 1;
-            function(first, last, Range{from_lane(entries.first, first), from_lane(entries.end, last)});
+            function(first, last, Range{uniform(from_lane(entries.first, first)), uniform(from_lane(entries.end, last))});
             left &= ~fitting;
         }
     }
@@ -99,11 +107,11 @@ __device__ inline uint32_t count_products(const Product &product, const WarpRows
 }
 
 // Counts the entries of C in each short row, and marks the other rows as wide.
-__global__ void __launch_bounds__(HASH_WARPS *WARP) count_short_rows(Product product, int row_bits) {
+__global__ void __launch_bounds__(HASH_WARPS *WARP, blocks_that_fit(128, COUNTING_BLOCKS)) count_short_rows(Product product, int row_bits) {
     __shared__ HashTable<COUNTING_SLOT_BITS> tables[HASH_WARPS];
     __shared__ uint32_t all_counts[HASH_WARPS][WARP];
-    auto &table = tables[threadIdx.x / WARP];
-    uint32_t *counts = all_counts[threadIdx.x / WARP];
+    auto &table = tables[warp_id()];
+    uint32_t *counts = all_counts[warp_id()];
     WarpRows rows(product, row_bits);
     uint32_t products = count_products(product, rows);
     bool is_short = rows.has_row && products <= SHORT_ROW_PRODUCTS;
@@ -115,9 +123,8 @@ __global__ void __launch_bounds__(HASH_WARPS *WARP) count_short_rows(Product pro
             [&](uint32_t entry) { return rows.key_of_row_at(rows.entries.first, entry); },
             [&](uint32_t at) { return product.b.columns[at]; },
             [&](uint32_t row_key, uint32_t column, Step step) {
-                bool is_new = false;
-                if (step.is_live)
-                    table.insert(row_key | column, is_new);
+                bool is_new;
+                table.insert(row_key | column, step.is_live, is_new);
                 if (is_new)
                     atomicAdd(&counts[row_key >> rows.column_bits()], 1);
             });
@@ -149,8 +156,8 @@ struct BatchSums {
 
     // Numbers the new keys of a step from `count` on, and returns the slot of this lane's key.
     __device__ uint32_t insert(uint32_t key, bool is_live, uint32_t &count) {
-        bool is_new = false;
-        uint32_t slot = is_live ? table.insert(key, is_new) : 0;
+        bool is_new;
+        uint32_t slot = table.insert(key, is_live, is_new);
         unsigned new_keys = __ballot_sync(ALL_LANES, is_new);
         if (is_new) {
             uint32_t number = count + __popc(new_keys & lanes_below());
@@ -177,10 +184,10 @@ struct BatchSums {
 
 // Writes the values of the short rows, and their columns unless C has its pattern already.
 template <typename Sum>
-__global__ void __launch_bounds__(HASH_WARPS *WARP)
+__global__ void __launch_bounds__(HASH_WARPS *WARP, blocks_that_fit(128, FILLING_BLOCKS))
     fill_short_rows(Product product, int row_bits, Sum alpha) {
     __shared__ BatchSums<Sum> batches[HASH_WARPS];
-    BatchSums<Sum> &batch = batches[threadIdx.x / WARP];
+    BatchSums<Sum> &batch = batches[warp_id()];
     WarpRows rows(product, row_bits);
     bool is_short = rows.has_row && product.row_bins[rows.row] == SHORT_ROW;
     int64_t row_start = rows.has_row ? product.c_offsets[rows.row] : 0;
@@ -190,7 +197,7 @@ __global__ void __launch_bounds__(HASH_WARPS *WARP)
         uint32_t own_start = lane_id() < first  ? 0
                              : lane_id() > last ? UINT32_MAX
                                                 : uint32_t(row_start - start);
-        uint32_t size = from_lane(own_start + row_size, last), count = 0;
+        uint32_t size = uniform(from_lane(own_start + row_size, last)), count = 0;
         batch.table.clear();
         if (product.has_pattern)
             for (uint32_t at = lane_id(); count < size; at += WARP)
@@ -215,7 +222,8 @@ __global__ void __launch_bounds__(HASH_WARPS *WARP)
                          product.deterministic ? WARP : MOST_TURNS);
             });
 
-        for (uint32_t at = lane_id(); at - lane_id() < size; at += WARP) {
+        for (uint32_t first_at = 0; first_at < size; first_at += WARP) {
+            uint32_t at = first_at + lane_id();
             uint32_t key = batch.keys[min(at, size - 1)], place = at;
             if (!product.has_pattern) {
                 int lane = key >> rows.column_bits();

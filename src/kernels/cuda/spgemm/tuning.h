@@ -4,6 +4,8 @@
 
 /* A warp loads this many steps of 32 products before it uses the first. */
 enum { HASH_STEPS = 4, TREE_STEPS = 4 };
+/* Registers are limited so that this many blocks of 128 threads fit a multiprocessor. */
+enum { COUNTING_BLOCKS = 10, FILLING_BLOCKS = 8 };
 /* A step with products from more rows of B than this adds them atomically, instead of in turns. */
 enum { MOST_TURNS = 3 };
 

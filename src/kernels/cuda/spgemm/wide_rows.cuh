@@ -114,7 +114,7 @@ __device__ inline RowSurvey survey_row(const Product &product, Range entries) {
     lowest = min_over_lanes(lowest);
     highest = ~min_over_lanes(~highest);
     Range columns = stride > 1 ? Range{0, product.cols} : Range{min(lowest, highest), highest + 32};
-    auto total = [&](float count) { return uint32_t(fminf(sum_over_lanes(count) * stride, 1e8f)); };
+    auto total = [&](float count) { return uniform(uint32_t(fminf(sum_over_lanes(count) * stride, 1e8f))); };
     return {columns, total(words), total(products), 0};
 }
 
@@ -131,13 +131,14 @@ __device__ int bin_for(const row_bin (&bins)[COUNT], int first, uint64_t bytes, 
 
 // Counts the entries of C in the rows of one bin, and passes on those that do not fit it.
 template <bool IS_BLOCK>
-__global__ void __launch_bounds__(IS_BLOCK ? 1024 : TREE_WARPS *WARP)
+__global__ void __launch_bounds__(IS_BLOCK ? 1024 : TREE_WARPS *WARP, IS_BLOCK ? 1 : blocks_that_fit(128, COUNTING_BLOCKS))
     count_wide_rows(Product product, Bins bins, int bin, const uint32_t *list, uint32_t bytes) {
     using Threads = Group<IS_BLOCK>;
     Tally &tally = *product.tally;
     bool is_last_bin = IS_BLOCK && bin == COUNTING_BIN_COUNT - 1;
     uint32_t capacity = is_last_bin ? bins.window_words : bytes / sizeof(Node);
     for (uint32_t i = Threads::index(); i < tally.counting_rows[bin]; i += Threads::count()) {
+        __syncwarp();
         uint32_t index = list[i], entries = 0, nodes = 0;
         WideRow<IS_BLOCK> row = {product, product.a.row(index)};
         RowSurvey &survey = row.survey;
@@ -188,8 +189,8 @@ __device__ void for_each_known_column(const WideRow<IS_BLOCK> &row, int64_t star
     auto column_at = [&](uint32_t at) { return uint32_t(row.product.c_columns[start + at]); };
     if (row.has_windows())
         count = part_in(columns, {0, count}, column_at).end;
-    for (uint32_t at = Group<IS_BLOCK>::rank(); at - lane_id() < count; at += Group<IS_BLOCK>::size()) {
-        uint32_t column = column_at(min(at, count - 1));
+    for (uint32_t first = IS_BLOCK ? WARP * warp_id() : 0; first < count; first += Group<IS_BLOCK>::size()) {
+        uint32_t at = first + lane_id(), column = column_at(min(at, count - 1));
         mark(Word{column / 32 * 32, 1u << column % 32}, at < count);
     }
 }
@@ -222,7 +223,7 @@ __device__ void add_products(const WideRow<IS_BLOCK> &row, const BitTree<IS_BLOC
     // Atomics would add in any order, so each warp takes its own part of the slab instead.
     if (IS_BLOCK && product.deterministic) {
         uint32_t length = (slab.length() - 1) / (blockDim.x / WARP) + 1;
-        places.first += threadIdx.x / WARP * length;
+        places.first += warp_id() * length;
         places.end = min(places.first + length, slab.end);
         share = {};
         if (places.first >= places.end)
@@ -249,7 +250,7 @@ __device__ void add_products(const WideRow<IS_BLOCK> &row, const BitTree<IS_BLOC
 
 // Writes the values of the rows of one bin, and their columns unless C has its pattern already.
 template <typename Sum, bool IS_BLOCK>
-__global__ void __launch_bounds__(IS_BLOCK ? 1024 : TREE_WARPS *WARP)
+__global__ void __launch_bounds__(IS_BLOCK ? 1024 : TREE_WARPS *WARP, IS_BLOCK ? 1 : blocks_that_fit(128, FILLING_BLOCKS))
     fill_wide_rows(Product product, const uint32_t *list, uint32_t count, uint32_t bytes,
                    uint32_t window_words, Sum alpha) {
     using Threads = Group<IS_BLOCK>;
