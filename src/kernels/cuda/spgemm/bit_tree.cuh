@@ -30,7 +30,8 @@ class BitTree {
         : node_count(((columns.length() - 1) >> bits) + 1), nodes(reinterpret_cast<Node *>(memory)),
           first_column(columns.first), top_bits(bits) {}
 
-    // `for_each_word(mark)` is called for each level, and its warps call `mark(word, is_live)`.
+    // `for_each_word(is_leaf_level, mark)` is called for each level, and its warps call `mark(word, is_live)`.
+    // Only the leaves may get words with masks.
     // Returns false if the tree needs more than `capacity` nodes.
     template <typename ForEachWord>
     __device__ bool build(uint32_t capacity, ForEachWord for_each_word) {
@@ -39,7 +40,7 @@ class BitTree {
             nodes[i] = {0, i};
         for (uint32_t first = 0, bits = top_bits;; bits -= NODE_BITS) {
             Threads::sync();
-            for_each_word([&](Word word, bool is_live) { mark(word, is_live, bits); });
+            for_each_word(bits == NODE_BITS, [&](Word word, bool is_live) { mark(word, is_live, bits); });
             Threads::sync();
             count_children(first);
             if (bits == NODE_BITS)
@@ -86,7 +87,7 @@ class BitTree {
     __device__ void mark(Word word, bool is_live, int bits) {
         uint32_t position = word.column - first_column;
         uint32_t &mask = nodes[descend(position, bits)].mask;
-        uint32_t children = bits == NODE_BITS ? word.mask : 1u << (position >> (bits - NODE_BITS) & 31);
+        uint32_t children = word.mask ? word.mask : 1u << (position >> (bits - NODE_BITS) & 31);
         // Atomics on one node take turns, and most of them would set no new bit.
         if constexpr (!IS_BLOCK) {
             is_live &= (children & ~mask) != 0;

@@ -28,7 +28,7 @@ class Multiplier {
         int most_bytes;
         CHECKED(gpu_attribute, cudaDevAttrMaxSharedMemoryPerBlockOptin, &most_bytes);
         most_bytes -= STATIC_SHARED_BYTES;
-        auto fitted = [=](row_bin bin) { return bin.bytes = min(bin.bytes, most_bytes), bin; };
+        auto fitted = [=](row_bin bin) { return row_bin{min(bin.threads, MOST_THREADS), min(bin.bytes, most_bytes), bin.products}; };
         std::transform(COUNTING_BINS, std::end(COUNTING_BINS), bins.counting, fitted);
         std::transform(FILLING_BINS, std::end(FILLING_BINS), bins.filling, fitted);
         bins.window_words = most_bytes / sizeof(Node) * 2 / 3; // The rest is for sums.
@@ -103,7 +103,8 @@ class Multiplier {
 
         // A key has 31 bits for a column and for one of its warp's rows.
         double row_products = double(a.nnz) / max64(a.rows, 1) * b.nnz / max64(b.rows, 1);
-        double warp_rows = fmin(WARP_PRODUCTS / (row_products + 1), product.rows / FEWEST_WARPS);
+        double warp_rows = row_products > SHORT_ROW_PRODUCTS ? WARP_WIDE_ROWS : WARP_PRODUCTS / (row_products + 1);
+        warp_rows = fmin(warp_rows, product.rows / FEWEST_WARPS);
         row_bits = min(ilogb(fmin(fmax(warp_rows, 1), WARP)), 31 - bits_below(b.cols));
     }
 
@@ -154,7 +155,9 @@ class Multiplier {
 
     void turn_b_into_words(const spb_problem &problem) {
         const spb_matrix &b = *problem.b;
-        product.b_words = nullptr;
+        product.word_columns = product.b.columns;
+        product.word_ends = {product.b.offsets.array + product.b.offsets.width, product.b.offsets.width};
+        product.has_masks = false;
         if (int64_t(tally->wide_products) < WORD_ENTRY_REUSE * b.nnz + WORD_ROW_REUSE * b.rows ||
             batch_rows < problem.a->rows)
             return;
@@ -162,8 +165,9 @@ class Multiplier {
         uint32_t *word_ends;
         word_memory.hold(array_of(words, b.nnz), array_of(word_ends, b.rows));
         for_each_on<make_words>(problem.stream, b.rows * WARP, product.b, words, word_ends);
-        product.b_words = words;
-        product.b_word_ends = word_ends;
+        product.word_columns = {reinterpret_cast<char *>(words), sizeof *words};
+        product.word_ends = {reinterpret_cast<char *>(word_ends), sizeof *word_ends};
+        product.has_masks = true;
     }
 
     int64_t count_all_rows(const spb_problem &problem) {

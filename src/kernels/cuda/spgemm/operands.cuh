@@ -20,8 +20,13 @@ struct NarrowIndices {
     const char *array;
     uint32_t width;
 
+    __device__ const uint32_t *address(uint32_t at) const {
+        const uint32_t *index; // Written in C++, this takes three instructions instead of one.
+        asm("mad.wide.u32 %0, %1, %2, %3;" : "=l"(index) : "r"(at), "r"(width), "l"(array));
+        return index;
+    }
     __device__ uint32_t operator[](uint32_t at) const {
-        return __ldg(reinterpret_cast<const uint32_t *>(array + uint64_t(at) * width));
+        return __ldg(address(at));
     }
 };
 
@@ -35,6 +40,7 @@ struct Factor {
 };
 
 // A word has a bit for each of the 32 columns from `column` on, which is a multiple of 32.
+// A word without a mask stands for its column alone, which may then be any.
 struct alignas(8) Word {
     uint32_t column, mask;
 };
@@ -70,9 +76,9 @@ struct Product {
     uint32_t *row_entries;
     uint8_t *row_bins;
     RowSurvey *surveys;
-    // A row's words start where its entries do. Without them, each entry of B is read as a word.
-    const Word *b_words;
-    const uint32_t *b_word_ends;
+    // The words of a row of B start where its entries do. Without masks, they are those entries.
+    NarrowIndices word_columns, word_ends;
+    bool has_masks;
     Tally *tally;
     int tile_bits; // A tile of 2^tile_bits rows is one block's share of the scan.
 };

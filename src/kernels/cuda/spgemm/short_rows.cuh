@@ -11,7 +11,7 @@
 
 namespace spgemm {
 
-constexpr int HASH_WARPS = 4;
+constexpr int HASH_WARPS = 4, RANKED_KEYS = 8;
 constexpr uint32_t NO_KEY = UINT32_MAX;
 
 template <int BITS>
@@ -30,26 +30,26 @@ struct HashTable {
     // that grow by one reach every slot, and leave a cluster sooner than equal steps do.
     template <typename Probe>
     __device__ uint32_t search(uint32_t key, bool is_live, bool &is_new, Probe probe) {
-        uint32_t slot = key * 2654435761u >> (32 - BITS);
-        uint32_t old_key = is_live ? probe(keys[slot]) : key;
+        uint32_t slot = key * 2654435761u >> (32 - BITS), old_key = probe(is_live, keys[slot], key);
         for (uint32_t step = 1;; step++) {
-            bool is_taken = old_key != key && old_key != NO_KEY;
+            is_new = old_key == NO_KEY;
+            bool is_taken = old_key != key && !is_new;
             if (!__any_sync(ALL_LANES, is_taken))
-                break;
-            if (is_taken) {
-                slot = (slot + step) % SLOTS;
-                old_key = probe(keys[slot]);
-            }
+                return slot;
+            slot = is_taken ? (slot + step) % SLOTS : slot;
+            old_key = probe(is_taken, keys[slot], old_key);
         }
-        is_new = old_key == NO_KEY;
-        return slot;
     }
     __device__ uint32_t insert(uint32_t key, bool is_live, bool &is_new) {
-        return search(key, is_live, is_new, [=](uint32_t &slot) { return atomicCAS(&slot, NO_KEY, key); });
+        return search(key, is_live, is_new, [=](bool is_probing, uint32_t &slot, uint32_t old_key) {
+            return is_probing ? atomicCAS(&slot, NO_KEY, key) : old_key;
+        });
     }
     __device__ uint32_t find(uint32_t key) {
         bool is_new;
-        return search(key, true, is_new, [](uint32_t slot) { return slot; });
+        return search(key, true, is_new, [](bool is_probing, uint32_t &slot, uint32_t old_key) {
+            return is_probing ? slot : old_key;
+        });
     }
 };
 
@@ -71,8 +71,10 @@ struct WarpRows {
     // Returns the top bits of the keys in the last row whose `start` is at most `at`.
     __device__ uint32_t key_of_row_at(uint32_t start, uint32_t at) const {
         int lane = 0;
-        for (int step = 1 << row_bits >> 1; step > 0; step /= 2)
-            lane += from_lane(start, lane + step) <= at ? step : 0;
+#pragma unroll
+        for (int step = WARP / 2; step > 0; step /= 2)
+            if (from_lane(start, lane + step) <= at)
+                lane += step;
         return uint32_t(lane) << column_bits();
     }
     // Calls `function(first_lane, last_lane, entries of A)` for runs of short rows whose sizes sum
@@ -149,11 +151,17 @@ __global__ void __launch_bounds__(HASH_WARPS *WARP, blocks_that_fit(128, COUNTIN
 template <typename Sum>
 struct BatchSums {
     HashTable<FILLING_SLOT_BITS> table;
-    alignas(16) uint32_t keys[BATCH_ENTRIES + 4];
+    alignas(16) uint32_t keys[BATCH_ENTRIES + RANKED_KEYS];
     Sum sums[BATCH_ENTRIES];
     uint8_t numbers[1 << FILLING_SLOT_BITS];
     static_assert(BATCH_ENTRIES <= 256);
 
+    __device__ void clear() {
+        table.clear();
+#pragma unroll
+        for (int i = 0; i < BATCH_ENTRIES; i += WARP)
+            sums[i + lane_id()] = {};
+    }
     // Numbers the new keys of a step from `count` on, and returns the slot of this lane's key.
     __device__ uint32_t insert(uint32_t key, bool is_live, uint32_t &count) {
         bool is_new;
@@ -163,21 +171,24 @@ struct BatchSums {
             uint32_t number = count + __popc(new_keys & lanes_below());
             numbers[slot] = uint8_t(number);
             keys[number] = key;
-            sums[number] = {};
         }
         count += __popc(new_keys);
         __syncwarp();
         return slot;
     }
-    // The keys of earlier rows are smaller and those of later rows larger, so reading whole groups
-    // of four beyond the row's ends does no harm.
+    // The keys of earlier rows are smaller and those of later rows larger, so reading whole runs
+    // of keys beyond the row's ends does no harm.
     __device__ uint32_t rank(uint32_t key, Range row) const {
-        uint32_t smaller_keys = row.first / 4 * 4;
-#pragma unroll 2
-        for (uint32_t i = row.first / 4; i < (row.end + 3) / 4; i++) {
-            uint4 four = reinterpret_cast<const uint4 *>(keys)[i];
-            smaller_keys += (four.x < key) + (four.y < key) + (four.z < key) + (four.w < key);
-        }
+        uint32_t at = row.first / 4 * 4, smaller_keys = at;
+#pragma unroll 1
+        do {
+            // Keys have 31 bits, so the sign of a difference compares them, in fewer instructions.
+            auto run = *reinterpret_cast<const Chunk<uint32_t, RANKED_KEYS> *>(keys + at);
+#pragma unroll
+            for (int i = 0; i < RANKED_KEYS; i++)
+                smaller_keys += (run[i] - key) >> 31;
+            at += RANKED_KEYS;
+        } while (at < row.end);
         return smaller_keys;
     }
 };
@@ -198,14 +209,14 @@ __global__ void __launch_bounds__(HASH_WARPS *WARP, blocks_that_fit(128, FILLING
                              : lane_id() > last ? UINT32_MAX
                                                 : uint32_t(row_start - start);
         uint32_t size = uniform(from_lane(own_start + row_size, last)), count = 0;
-        batch.table.clear();
+        batch.clear();
         if (product.has_pattern)
             for (uint32_t at = lane_id(); count < size; at += WARP)
                 batch.insert(rows.key_of_row_at(own_start, at) |
                                  uint32_t(product.c_columns[start + min(at, size - 1)]),
                              at < size, count);
-        else if (lane_id() < 4)
-            batch.keys[size + lane_id()] = NO_KEY;
+        else if (lane_id() < RANKED_KEYS)
+            batch.keys[size + lane_id()] = INT32_MAX;
 
         for_each_product<HASH_STEPS>(
             entries, {}, [&](uint32_t entry) { return product.b.row(product.a.columns[entry]); },
@@ -218,21 +229,21 @@ __global__ void __launch_bounds__(HASH_WARPS *WARP, blocks_that_fit(128, FILLING
                 uint32_t key = a.column | b.column;
                 uint32_t slot = product.has_pattern ? batch.table.find(key)
                                                     : batch.insert(key, step.is_live, count);
-                add_step(&batch.sums[step.is_live ? batch.numbers[slot] : 0], a.value * b.value, step,
-                         product.deterministic ? WARP : MOST_TURNS);
+                add_in_turns<HASH_TURNS>(&batch.sums[batch.numbers[slot]], a.value * b.value, step);
             });
 
+        Indices columns = product.c_columns;
+        Sum *values = static_cast<Sum *>(product.c_values) + start;
+        uint32_t own_range = own_start | (own_start + row_size) << 16;
         for (uint32_t first_at = 0; first_at < size; first_at += WARP) {
-            uint32_t at = first_at + lane_id();
-            uint32_t key = batch.keys[min(at, size - 1)], place = at;
+            // Idle lanes repeat the last entry.
+            uint32_t at = min(first_at + lane_id(), size - 1), place = at;
             if (!product.has_pattern) {
-                int lane = key >> rows.column_bits();
-                place = batch.rank(key, {from_lane(own_start, lane), from_lane(own_start + row_size, lane)});
-                if (at < size)
-                    product.c_columns.set(start + place, key & ~(~0u << rows.column_bits()));
+                uint32_t key = batch.keys[at], range = from_lane(own_range, key >> rows.column_bits());
+                place = batch.rank(key, {range & 0xffff, range >> 16});
+                columns.set(start + place, key & ~(~0u << rows.column_bits()));
             }
-            if (at < size)
-                static_cast<Sum *>(product.c_values)[start + place] = alpha * batch.sums[at];
+            values[place] = alpha * batch.sums[at];
         }
     });
 }

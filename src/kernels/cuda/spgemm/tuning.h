@@ -5,16 +5,19 @@
 /* A warp loads this many steps of 32 products before it uses the first. */
 enum { HASH_STEPS = 4, TREE_STEPS = 4 };
 /* Registers are limited so that this many blocks of 128 threads fit a multiprocessor. */
-enum { COUNTING_BLOCKS = 10, FILLING_BLOCKS = 8 };
-/* A step with products from more rows of B than this adds them atomically, instead of in turns. */
-enum { MOST_TURNS = 3 };
+enum { COUNTING_BLOCKS = 10, FILLING_BLOCKS = 8, MOST_THREADS = 1024, LARGE_BLOCKS = 1 };
+/* The rows of B in a step add their products in turns, this many between two tests for the end. */
+enum { HASH_TURNS = 4, TREE_TURNS = 2 };
+/* A wide row takes B's rows a step at a time if they are this long on average. */
+enum { WARP_PADDED_LENGTH = 24, BLOCK_PADDED_LENGTH = 48 };
 
 /* A short row has at most this many products and entries of C. */
 enum { SHORT_ROW_PRODUCTS = 640, SHORT_ROW_ENTRIES = 128 };
 /* The hash tables of the two passes have 2^BITS slots, for a batch of short rows of this size. */
 enum { COUNTING_SLOT_BITS = 10, BATCH_PRODUCTS = 640, FILLING_SLOT_BITS = 9, BATCH_ENTRIES = 192 };
-/* A warp takes short rows with about this many products, unless that leaves too few warps. */
-enum { WARP_PRODUCTS = 2048, FEWEST_WARPS = 8192 };
+/* A warp takes short rows with about this many products, or this many rows that are probably wide,
+ * unless that leaves too few warps. */
+enum { WARP_PRODUCTS = 2048, WARP_WIDE_ROWS = 8, FEWEST_WARPS = 8192 };
 
 /* B is turned into words if the wide rows have this many products for each entry and row of B. */
 enum { WORD_ENTRY_REUSE = 2, WORD_ROW_REUSE = 16 };

@@ -42,23 +42,14 @@ __device__ inline void make_words(int64_t thread, Factor b, Word *words, uint32_
 }
 
 __device__ inline Range words_of_row(const Product &product, uint32_t b_row) {
-    return product.b_words ? Range{product.b.offsets[b_row], __ldg(product.b_word_ends + b_row)}
-                           : product.b.row(b_row);
+    return {product.b.offsets[b_row], product.word_ends[b_row]};
 }
 
-__device__ inline Word word_at(const Product &product, uint32_t at) {
-    if (product.b_words)
-        return load_cached(product.b_words + at);
-    uint32_t column = product.b.columns[at];
-    return {column / 32 * 32, 1u << column % 32};
-}
-
-// Returns the part of a sorted range whose `column_at` lies in `columns`.
-template <typename ColumnAt>
-__device__ Range part_in(Range columns, Range range, ColumnAt column_at) {
+// Returns the part of a sorted range whose `indices` lie in `columns`.
+__device__ inline Range part_in(Range columns, Range range, NarrowIndices indices) {
     auto first_from = [&](uint32_t column) {
         return uint32_t(first_where(range.first, range.end,
-                                    [&](int64_t at) { return column_at(uint32_t(at)) >= column; }));
+                                    [&](int64_t at) { return indices[uint32_t(at)] >= column; }));
     };
     return {first_from(columns.first), first_from(columns.end)};
 }
@@ -77,21 +68,28 @@ struct WideRow {
     // Calls `function(columns, top_bits)` for the whole row, or else for each of its windows.
     template <typename Function>
     __device__ void for_each_window(uint32_t window_words, Function function) const {
+        if constexpr (!IS_BLOCK)
+            return function(survey.columns, survey.top_bits);
         uint32_t width = has_windows() ? 32 * window_words : survey.columns.length();
         for (uint32_t first = survey.columns.first; first < survey.columns.end; first += width)
             function(Range{first, min(first + width, survey.columns.end)},
                      has_windows() ? NODE_BITS : survey.top_bits);
     }
     template <typename Mark>
-    __device__ void for_each_word(Range columns, Mark mark) const {
+    __device__ void for_each_word(Range columns, bool needs_masks, Mark mark) const {
+        needs_masks &= product.has_masks;
         for_each_product<TREE_STEPS>(
             entries, Threads::share(entries, survey.words),
             [&](uint32_t entry) {
                 Range words = words_of_row(product, product.a.columns[entry]);
-                auto column_at = [&](uint32_t at) { return word_at(product, at).column; };
-                return has_windows() ? part_in(columns, words, column_at) : words;
+                return has_windows() ? part_in(columns, words, product.word_columns) : words;
             },
-            NoFactor{}, [&](uint32_t at) { return word_at(product, at); },
+            NoFactor{}, 
+            [&](uint32_t at) {
+                const uint32_t *column = product.word_columns.address(at);
+                uint2 word = needs_masks ? __ldg(reinterpret_cast<const uint2 *>(column)) : uint2{__ldg(column), 0};
+                return Word{word.x, word.y};
+            },
             [&](NoFactor, Word word, Step step) { mark(word, step.is_live); });
     }
 };
@@ -107,13 +105,13 @@ __device__ inline RowSurvey survey_row(const Product &product, Range entries) {
         words += range.length();
         products += product.b.row(b_row).length();
         if (range.length() > 0) {
-            lowest = min(lowest, word_at(product, range.first).column);
-            highest = max(highest, word_at(product, range.end - 1).column);
+            lowest = min(lowest, product.word_columns[range.first]);
+            highest = max(highest, product.word_columns[range.end - 1]);
         }
     }
     lowest = min_over_lanes(lowest);
     highest = ~min_over_lanes(~highest);
-    Range columns = stride > 1 ? Range{0, product.cols} : Range{min(lowest, highest), highest + 32};
+    Range columns = stride > 1 ? Range{0, product.cols} : Range{min(lowest, highest) / 32 * 32, highest / 32 * 32 + 32};
     auto total = [&](float count) { return uniform(uint32_t(fminf(sum_over_lanes(count) * stride, 1e8f))); };
     return {columns, total(words), total(products), 0};
 }
@@ -131,7 +129,7 @@ __device__ int bin_for(const row_bin (&bins)[COUNT], int first, uint64_t bytes, 
 
 // Counts the entries of C in the rows of one bin, and passes on those that do not fit it.
 template <bool IS_BLOCK>
-__global__ void __launch_bounds__(IS_BLOCK ? 1024 : TREE_WARPS *WARP, IS_BLOCK ? 1 : blocks_that_fit(128, COUNTING_BLOCKS))
+__global__ void __launch_bounds__(IS_BLOCK ? MOST_THREADS : TREE_WARPS *WARP, IS_BLOCK ? LARGE_BLOCKS : blocks_that_fit(128, COUNTING_BLOCKS))
     count_wide_rows(Product product, Bins bins, int bin, const uint32_t *list, uint32_t bytes) {
     using Threads = Group<IS_BLOCK>;
     Tally &tally = *product.tally;
@@ -154,7 +152,7 @@ __global__ void __launch_bounds__(IS_BLOCK ? 1024 : TREE_WARPS *WARP, IS_BLOCK ?
         while (is_counted) {
             row.for_each_window(bins.window_words, [&](Range columns, int top_bits) {
                 BitTree<IS_BLOCK> tree(Threads::memory(bytes), columns, top_bits);
-                is_counted = tree.build(capacity, [&](auto mark) { row.for_each_word(columns, mark); });
+                is_counted = tree.build(capacity, [&](bool is_leaf_level, auto mark) { row.for_each_word(columns, is_leaf_level, mark); });
                 entries += tree.entries;
                 nodes = tree.node_count;
             });
@@ -186,12 +184,13 @@ __global__ void __launch_bounds__(IS_BLOCK ? 1024 : TREE_WARPS *WARP, IS_BLOCK ?
 template <bool IS_BLOCK, typename Mark>
 __device__ void for_each_known_column(const WideRow<IS_BLOCK> &row, int64_t start, uint32_t count,
                                       Range columns, Mark mark) {
-    auto column_at = [&](uint32_t at) { return uint32_t(row.product.c_columns[start + at]); };
+    uint32_t width = row.product.b.columns.width;
+    NarrowIndices known_columns = {static_cast<char *>(row.product.c_columns.array) + start * width, width};
     if (row.has_windows())
-        count = part_in(columns, {0, count}, column_at).end;
+        count = part_in(columns, {0, count}, known_columns).end;
     for (uint32_t first = IS_BLOCK ? WARP * warp_id() : 0; first < count; first += Group<IS_BLOCK>::size()) {
-        uint32_t at = first + lane_id(), column = column_at(min(at, count - 1));
-        mark(Word{column / 32 * 32, 1u << column % 32}, at < count);
+        uint32_t at = first + lane_id();
+        mark(Word{known_columns[min(at, count - 1)], 0}, at < count);
     }
 }
 
@@ -233,24 +232,36 @@ __device__ void add_products(const WideRow<IS_BLOCK> &row, const BitTree<IS_BLOC
     if (is_part)
         columns = {uint32_t(product.c_columns[start + places.first]),
                    uint32_t(product.c_columns[start + places.end - 1]) + 1};
-    for_each_product<TREE_STEPS>(
-        row.entries, share,
-        [&](uint32_t entry) {
-            Range range = product.b.row(product.a.columns[entry]);
-            auto column_at = [&](uint32_t at) { return product.b.columns[at]; };
-            return is_part ? part_in(columns, range, column_at) : range;
-        },
-        [&](uint32_t entry) { return term_of<Sum>(product.a, entry).value; },
-        [&](uint32_t at) { return term_of<Sum>(product.b, at); },
-        [&](Sum a, Term<Sum> b, Step step) {
-            add_step(&sums[tree.place_of(b.column) - slab.first], a * b.value, step,
-                     product.deterministic ? WARP : IS_BLOCK ? 0 : MOST_TURNS);
-        });
+    auto add = [&](auto padding) {
+        constexpr bool IS_PADDED = decltype(padding)::value;
+        for_each_product<TREE_STEPS, IS_PADDED>(
+            row.entries, share,
+            [&](uint32_t entry) {
+                Range range = product.b.row(product.a.columns[entry]);
+                return is_part ? part_in(columns, range, product.b.columns) : range;
+            },
+            [&](uint32_t entry) { return term_of<Sum>(product.a, entry).value; },
+            [&](uint32_t at) { return term_of<Sum>(product.b, at); },
+            [&](Sum a, Term<Sum> b, Step step) {
+                Sum *sum = &sums[tree.place_of(b.column) - slab.first];
+                if (!IS_BLOCK || product.deterministic)
+                    add_in_turns<IS_PADDED ? 1 : TREE_TURNS>(sum, a * b.value, step);
+                else if (step.is_live)
+                    add_atomically(sum, a * b.value);
+                if (IS_BLOCK)
+                    __syncwarp();
+            });
+    };
+    uint32_t padded_length = IS_BLOCK ? BLOCK_PADDED_LENGTH : WARP_PADDED_LENGTH;
+    if (uniform(!is_part && row.survey.products / padded_length >= row.entries.length()))
+        add(std::true_type{});
+    else
+        add(std::false_type{});
 }
 
 // Writes the values of the rows of one bin, and their columns unless C has its pattern already.
 template <typename Sum, bool IS_BLOCK>
-__global__ void __launch_bounds__(IS_BLOCK ? 1024 : TREE_WARPS *WARP, IS_BLOCK ? 1 : blocks_that_fit(128, FILLING_BLOCKS))
+__global__ void __launch_bounds__(IS_BLOCK ? MOST_THREADS : TREE_WARPS *WARP, IS_BLOCK ? LARGE_BLOCKS : blocks_that_fit(128, FILLING_BLOCKS))
     fill_wide_rows(Product product, const uint32_t *list, uint32_t count, uint32_t bytes,
                    uint32_t window_words, Sum alpha) {
     using Threads = Group<IS_BLOCK>;
@@ -261,11 +272,11 @@ __global__ void __launch_bounds__(IS_BLOCK ? 1024 : TREE_WARPS *WARP, IS_BLOCK ?
     int64_t start = product.c_offsets[index], end = start + product.row_entries[index];
     row.for_each_window(window_words, [&](Range columns, int top_bits) {
         BitTree<IS_BLOCK> tree(Threads::memory(bytes), columns, top_bits);
-        tree.build(UINT32_MAX, [&](auto mark) {
+        tree.build(UINT32_MAX, [&](bool is_leaf_level, auto mark) {
             if (product.has_pattern)
                 for_each_known_column(row, start, uint32_t(end - start), columns, mark);
             else
-                row.for_each_word(columns, mark);
+                row.for_each_word(columns, is_leaf_level, mark);
         });
         uint32_t tree_bytes = (tree.node_count + 1) / 2 * sizeof(Node[2]);
         Sum *sums = reinterpret_cast<Sum *>(Threads::memory(bytes) + tree_bytes);
@@ -280,6 +291,8 @@ __global__ void __launch_bounds__(IS_BLOCK ? 1024 : TREE_WARPS *WARP, IS_BLOCK ?
             Threads::sync();
             for (uint32_t i = Threads::rank(); i < slab.length(); i += Threads::size())
                 static_cast<Sum *>(product.c_values)[start + first + i] = alpha * sums[i];
+            if (!IS_BLOCK) // A warp's row has room for all of its sums.
+                break;
         }
         start += tree.entries;
     });
