@@ -33,7 +33,9 @@ class Multiplier {
         std::transform(FILLING_BINS, std::end(FILLING_BINS), bins.filling, fitted);
         bins.window_words = most_bytes / sizeof(Node) * 2 / 3; // The rest is for sums.
         CHECKED(allow_all_shared_memory, count_wide_rows<true>);
+        CHECKED_CUDA(cudaFuncSetAttribute, count_short_rows, CARVEOUT, COUNTING_CARVEOUT);
         with_sum_type(problem.a->type, [&](auto sum) {
+            CHECKED_CUDA(cudaFuncSetAttribute, fill_short_rows<decltype(sum)>, CARVEOUT, FILLING_CARVEOUT);
             bins.sum_bytes = sizeof sum;
             CHECKED(allow_all_shared_memory, (fill_wide_rows<decltype(sum), true>));
         });
@@ -66,6 +68,7 @@ class Multiplier {
     }
 
   private:
+    static constexpr auto CARVEOUT = cudaFuncAttributePreferredSharedMemoryCarveout;
     static constexpr int STATIC_SHARED_BYTES = 1024, FEWEST_BATCH_ROWS = 4096;
 
     Product product = {};

@@ -6,6 +6,8 @@
 enum { HASH_STEPS = 4, TREE_STEPS = 4 };
 /* Registers are limited so that this many blocks of 128 threads fit a multiprocessor. */
 enum { COUNTING_BLOCKS = 10, FILLING_BLOCKS = 8, MOST_THREADS = 1024, LARGE_BLOCKS = 1 };
+/* The short rows get this percentage of the shared memory, since their gathers need the rest as L1. */
+enum { COUNTING_CARVEOUT = 71, FILLING_CARVEOUT = 71 };
 /* The rows of B in a step add their products in turns, this many between two tests for the end. */
 enum { HASH_TURNS = 4, TREE_TURNS = 2 };
 /* A wide row takes B's rows a step at a time if they are this long on average. */
