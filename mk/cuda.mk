@@ -56,7 +56,7 @@ endif
 
 # nvcc spends over a second on its own headers, so it compiles each of these folders of src/ as one
 # file, but for the subfolders that are listed themselves. The slowest come first.
-CUDA_FAMILIES := kernels/cuda/spmm/tile device kernels/cuda/spmv/patch kernels/cuda/spmv \
+CUDA_FAMILIES := kernels/cuda/spmm/tile device kernels/cuda/spgemm kernels/cuda/spmv/patch kernels/cuda/spmv \
 	kernels/cuda/spmv/block kernels/cuda/spmv/tile kernels/cuda/spmm kernels/cuda
 family_sources = $(filter-out $(foreach inner,$(filter $(1)/%,$(CUDA_FAMILIES)),src/$(inner)/%), \
 	$(filter %.cu,$(filter src/$(1)/%,$(SOURCES))))

@@ -1,7 +1,8 @@
 /*
- * The tuned constants behind the choice of a layout. They were fitted on an H100 to the suites of
- * docs/performance.md and docs/spmm.md, and `make check-choice` tests them against the times of all
- * layouts. Times are in cycles, and work is in cycles for a step of 32 entries.
+ * The tuned constants of the GPU kernels. Those behind the choice of a layout were fitted on an
+ * H100 to the suites of docs/performance.md and docs/spmm.md, and `make check-choice` tests them
+ * against the times of all layouts. Times are in cycles, and work is in cycles for a step of 32
+ * entries.
  */
 #ifndef KERNELS_CUDA_LAYOUT_TUNING_H
 #define KERNELS_CUDA_LAYOUT_TUNING_H
@@ -92,5 +93,50 @@ enum { FEWEST_TENSOR_COLUMNS = 16, WIDE_SUPERNODE_ROW_BYTES = 128, WIDE_ROW_BYTE
 /* A tile has this many bytes a thread. The wider x is, the fewer entries keep a block busy. */
 enum { NARROW_TILE_BYTES = 112, MEDIUM_TILE_BYTES = 64, WIDE_TILE_BYTES = 48 };
 enum { COLUMN_TILE_ENTRIES = 14, MOST_COLUMN_TILE_BYTES = 160 };
+
+/* --- SpGEMM, fitted to `make spgemm-suite` --- */
+
+/* A short row has at most this many products, and this many entries of C. */
+enum { SHORT_ROW_PRODUCTS = 896, SHORT_ROW_ENTRIES = 160 };
+/* The hash tables of the two passes have 2^BITS slots, for a batch of short rows of this size. */
+enum { COUNTING_SLOT_BITS = 10, BATCH_PRODUCTS = 896, FILLING_SLOT_BITS = 9, BATCH_ENTRIES = 160 };
+/* From this mean length of A's rows on, most keys are in the table before they come again. */
+enum { READ_FIRST_LENGTH = 10 };
+/* The short rows get this percentage of the shared memory. Their gathers need the rest as L1. */
+enum { SHORT_ROW_CARVEOUT = 71 };
+/*
+ * A warp takes short rows with about this many products, or this many rows that are probably wide,
+ * unless that would leave too few warps.
+ */
+enum { WARP_PRODUCTS = 1536, WARP_WIDE_ROWS = 8, FEWEST_WARPS = 8192 };
+
+/* A warp loads this many steps of 32 products before it uses the first. */
+enum { HASH_STEPS = 4, WARP_TREE_STEPS = 3, BLOCK_TREE_STEPS = 2 };
+/* The rows of B in a step add their products in turns, this many between two tests for the end. */
+enum { HASH_TURNS = 4, TREE_TURNS = 2 };
+/* Registers are limited so that a multiprocessor has room for this many warps. */
+enum { HASH_OCCUPANCY = 36, WARP_TREE_OCCUPANCY = 40, BLOCK_TREE_OCCUPANCY = 48 };
+
+/* B is turned into words if the wide rows have this many products for each entry and row of B. */
+enum { WORD_ENTRY_REUSE = 2, WORD_ROW_REUSE = 16 };
+/* The top of a row's tree has at most this many nodes for each word that the row reads. */
+enum { WARP_TOP_NODES = 1, BLOCK_TOP_NODES = 4 };
+/* Warps share 32 entries of A only while each gets this many products. */
+enum { SHARED_CHUNK_PRODUCTS = 512 };
+/* With fewer wide rows than this, a row gets the threads of one with several times its products. */
+enum { MANY_WIDE_ROWS = 8192, FEW_ROWS_WEIGHT = 4 };
+
+/* A wide row goes to the first bin that has room for it. The last takes all that are left. */
+typedef struct {
+    int threads, bytes;
+    unsigned products; /* In the counting pass, these are products with B's words. */
+} row_bin;
+
+enum { COUNTING_BIN_COUNT = 3, FILLING_BIN_COUNT = 6, MOST_ROW_THREADS = 768 };
+static const row_bin COUNTING_BINS[] = {
+    {32, 5 << 10, 1 << 11}, {128, 26 << 10, 1 << 14}, {MOST_ROW_THREADS, 1 << 18, ~0U}};
+static const row_bin FILLING_BINS[] = {{32, 4 << 10, 1 << 13},    {32, 8 << 10, 1 << 13},
+                                       {128, 20 << 10, 1 << 15},  {256, 54 << 10, 1 << 17},
+                                       {512, 110 << 10, 1 << 24}, {MOST_ROW_THREADS, 1 << 18, ~0U}};
 
 #endif

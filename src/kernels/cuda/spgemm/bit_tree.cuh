@@ -30,9 +30,9 @@ class BitTree {
         : node_count(((columns.length() - 1) >> bits) + 1), nodes(reinterpret_cast<Node *>(memory)),
           first_column(columns.first), top_bits(bits) {}
 
-    // `for_each_word(is_leaf_level, mark)` is called for each level, and its warps call `mark(word, is_live)`.
-    // Only the leaves may get words with masks.
-    // Returns false if the tree needs more than `capacity` nodes.
+    // `for_each_word(is_leaf_level, mark)` is called for each level, and its warps call `mark(word,
+    // is_live)`. Only the leaves may get words with masks. Returns false if the tree needs more
+    // than `capacity` nodes.
     template <typename ForEachWord>
     __device__ bool build(uint32_t capacity, ForEachWord for_each_word) {
         Threads::sync();
@@ -40,7 +40,8 @@ class BitTree {
             nodes[i] = {0, i};
         for (uint32_t first = 0, bits = top_bits;; bits -= NODE_BITS) {
             Threads::sync();
-            for_each_word(bits == NODE_BITS, [&](Word word, bool is_live) { mark(word, is_live, bits); });
+            for_each_word(bits == NODE_BITS,
+                          [&](Word word, bool is_live) { mark(word, is_live, bits); });
             Threads::sync();
             count_children(first);
             if (bits == NODE_BITS)
@@ -99,7 +100,8 @@ class BitTree {
             __syncwarp();
     }
     __device__ void count_children(uint32_t first) {
-        uint32_t length = (node_count - first + Threads::size() - 1) / Threads::size(), children = 0;
+        uint32_t length = (node_count - first + Threads::size() - 1) / Threads::size(),
+                 children = 0;
         length |= length > 2; // An odd length keeps the lanes in different banks.
         own_nodes.first = first + Threads::rank() * length;
         own_nodes.end = min(own_nodes.first + length, node_count);

@@ -10,6 +10,10 @@ constexpr int TREE_WARPS = 4;
 
 template <bool IS_BLOCK>
 struct Group {
+    static constexpr int MOST_THREADS = IS_BLOCK ? MOST_ROW_THREADS : TREE_WARPS * WARP;
+    static constexpr int OCCUPYING_WARPS = IS_BLOCK ? BLOCK_TREE_OCCUPANCY : WARP_TREE_OCCUPANCY;
+    static constexpr int STEPS = IS_BLOCK ? BLOCK_TREE_STEPS : WARP_TREE_STEPS;
+
     static __device__ uint32_t size() {
         return IS_BLOCK ? blockDim.x : WARP;
     }
@@ -30,7 +34,8 @@ struct Group {
         extern __shared__ uint4 group_memory[];
         return reinterpret_cast<char *>(group_memory) + (IS_BLOCK ? 0 : warp_id() * bytes);
     }
-    // Returns the sum of the lower ranks' terms. The group must meet at a barrier between two calls.
+    // Returns the sum of the lower ranks' terms. The group must meet at a barrier between two
+    // calls.
     template <typename Number>
     static __device__ Number sum_below(Number term, Number &total) {
         Number sum = sum_up_to_lane(term);
@@ -53,7 +58,8 @@ struct Group {
             return {};
         uint32_t warps = size() / WARP, warp = warp_id();
         uint32_t chunks = (entries.length() + WARP - 1) / WARP, parts = warps;
-        while (parts > 1 && warps / parts < chunks && products / chunks < parts * SHARED_CHUNK_PRODUCTS)
+        while (parts > 1 && warps / parts < chunks &&
+               products / chunks < parts * SHARED_CHUNK_PRODUCTS)
             parts /= 2;
         return {warp / parts, warps / parts, warp % parts, parts};
     }

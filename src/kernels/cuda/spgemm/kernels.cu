@@ -40,7 +40,8 @@ static spb_status run(const spb_problem *problem, void *plan_state, spb_error *e
     auto &[multiplier, plan] = *static_cast<State *>(plan_state);
     spb_problem ordered_problem = with_order(*problem, *plan);
     spb_status status = status_of(error, [&, &multiplier = multiplier, plan = plan] {
-        plan->keeps_pattern ? multiplier.multiply_again(ordered_problem) : multiplier.multiply(ordered_problem);
+        plan->keeps_pattern ? multiplier.multiply_again(ordered_problem)
+                            : multiplier.multiply(ordered_problem);
     });
     plan->workspace = multiplier.workspace_bytes();
     return status;

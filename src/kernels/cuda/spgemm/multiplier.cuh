@@ -28,20 +28,24 @@ class Multiplier {
         int most_bytes;
         CHECKED(gpu_attribute, cudaDevAttrMaxSharedMemoryPerBlockOptin, &most_bytes);
         most_bytes -= STATIC_SHARED_BYTES;
-        auto fitted = [=](row_bin bin) { return row_bin{min(bin.threads, MOST_THREADS), min(bin.bytes, most_bytes), bin.products}; };
+        auto fitted = [=](row_bin bin) {
+            return row_bin{bin.threads, min(bin.bytes, most_bytes), bin.products};
+        };
         std::transform(COUNTING_BINS, std::end(COUNTING_BINS), bins.counting, fitted);
         std::transform(FILLING_BINS, std::end(FILLING_BINS), bins.filling, fitted);
         bins.window_words = most_bytes / sizeof(Node) * 2 / 3; // The rest is for sums.
         CHECKED(allow_all_shared_memory, count_wide_rows<true>);
-        CHECKED_CUDA(cudaFuncSetAttribute, count_short_rows, CARVEOUT, COUNTING_CARVEOUT);
+        CHECKED_CUDA(cudaFuncSetAttribute, count_short_rows, CARVEOUT, SHORT_ROW_CARVEOUT);
         with_sum_type(problem.a->type, [&](auto sum) {
-            CHECKED_CUDA(cudaFuncSetAttribute, fill_short_rows<decltype(sum)>, CARVEOUT, FILLING_CARVEOUT);
+            CHECKED_CUDA(cudaFuncSetAttribute, fill_short_rows<decltype(sum)>, CARVEOUT,
+                         SHORT_ROW_CARVEOUT);
             bins.sum_bytes = sizeof sum;
             CHECKED(allow_all_shared_memory, (fill_wide_rows<decltype(sum), true>));
         });
     }
 
-    // Finds C's pattern and values. Where the workspace does not fit, it serves fewer rows at a time.
+    // Finds C's pattern and values. Where the workspace does not fit, it serves fewer rows at a
+    // time.
     void multiply(const spb_problem &problem) {
         product.has_pattern = false;
         for (;; batch_rows = ceil_div(batch_rows, 4))
@@ -102,11 +106,14 @@ class Multiplier {
         product.cols = uint32_t(b.cols);
         product.c_offsets = {c_offsets.data() + first_row * index_size(a.index), a.index};
         product.deterministic = problem.deterministic;
-        product.tile_bits = max(bits_below(SCAN_THREADS), bits_below(product.rows / MOST_TILES + 1));
+        product.repeats_keys = a.nnz >= READ_FIRST_LENGTH * a.rows;
+        product.tile_bits =
+            max(bits_below(SCAN_THREADS), bits_below(product.rows / MOST_TILES + 1));
 
         // A key has 31 bits for a column and for one of its warp's rows.
         double row_products = double(a.nnz) / max64(a.rows, 1) * b.nnz / max64(b.rows, 1);
-        double warp_rows = row_products > SHORT_ROW_PRODUCTS ? WARP_WIDE_ROWS : WARP_PRODUCTS / (row_products + 1);
+        double warp_rows =
+            row_products > SHORT_ROW_PRODUCTS ? WARP_WIDE_ROWS : WARP_PRODUCTS / (row_products + 1);
         warp_rows = fmin(warp_rows, product.rows / FEWEST_WARPS);
         row_bits = min(ilogb(fmin(fmax(warp_rows, 1), WARP)), 31 - bits_below(b.cols));
     }
@@ -131,7 +138,8 @@ class Multiplier {
         row_memory.hold(array_of(product.tally, 1), array_of(product.row_entries, product.rows),
                         array_of(product.row_bins, product.rows),
                         array_of(bins.counting_lists[0], product.rows));
-        CHECKED_CUDA(cudaMemsetAsync, product.tally, 0, sizeof(Tally), cudaStream_t(problem.stream));
+        CHECKED_CUDA(cudaMemsetAsync, product.tally, 0, sizeof(Tally),
+                     cudaStream_t(problem.stream));
         enqueue(problem.stream, count_short_rows, short_row_grid(), product, row_bits);
         scan(problem.stream, first_offset, bins.counting_lists[0], 0, product.tally->counting_rows);
         int64_t wide_rows = tally->counting_rows[0];
@@ -148,9 +156,11 @@ class Multiplier {
         for (int i = 0; i < COUNTING_BIN_COUNT; i++) {
             // The host does not wait to learn how many rows are passed on to the bins of blocks.
             row_bin bin = bins.counting[i];
-            int64_t groups = i == 0 ? wide_rows : min64(wide_rows, multiprocessors * 4096 / bin.threads);
+            int64_t groups =
+                i == 0 ? wide_rows : min64(wide_rows, multiprocessors * 4096 / bin.threads);
             enqueue(problem.stream, i == 0 ? count_wide_rows<false> : count_wide_rows<true>,
-                    wide_row_grid(bin, groups, bin.bytes), product, bins, i, bins.counting_lists[i], bin.bytes);
+                    wide_row_grid(bin, groups, bin.bytes), product, bins, i, bins.counting_lists[i],
+                    bin.bytes);
         }
         scan(problem.stream, first_offset, filling_lists, wide_rows, product.tally->filling_rows);
         return tally->entries;
@@ -159,7 +169,8 @@ class Multiplier {
     void turn_b_into_words(const spb_problem &problem) {
         const spb_matrix &b = *problem.b;
         product.word_columns = product.b.columns;
-        product.word_ends = {product.b.offsets.array + product.b.offsets.width, product.b.offsets.width};
+        product.word_ends = {product.b.offsets.array + product.b.offsets.width,
+                             product.b.offsets.width};
         product.has_masks = false;
         if (int64_t(tally->wide_products) < WORD_ENTRY_REUSE * b.nnz + WORD_ROW_REUSE * b.rows ||
             batch_rows < problem.a->rows)
@@ -188,7 +199,9 @@ class Multiplier {
     void size_c(const spb_problem &problem, int64_t entries) {
         spb_index index = problem.a->index;
         if (index == SPB_I32 && entries > INT32_MAX)
-            decline(text_printf("C has %s entries, which need 64-bit indices", text_count(entries).text).text);
+            decline(
+                text_printf("C has %s entries, which need 64-bit indices", text_count(entries).text)
+                    .text);
         int64_t value_bytes = round_up(entries * bins.sum_bytes, 256);
         for (bool is_last_try : {false, true})
             try {
@@ -211,9 +224,11 @@ class Multiplier {
         if (type_size(a.type) == sizeof(__half)) {
             value_memory.hold(array_of(a_floats, a.nnz), array_of(b_floats, b.nnz));
             for (auto [matrix, floats] : {std::pair(&a, a_floats), std::pair(&b, b_floats)})
-                (a.type == SPB_F16 ? for_each_on<widen<__half>, void *, float *>
-                                   : for_each_on<widen<__nv_bfloat16>, void *, float *>)(
-                    problem.stream, matrix->nnz, matrix->values, floats);
+                (a.type == SPB_F16
+                     ? for_each_on<widen<__half>, void *, float *>
+                     : for_each_on<widen<__nv_bfloat16>, void *, float *>)(problem.stream,
+                                                                           matrix->nnz,
+                                                                           matrix->values, floats);
         }
         for (int64_t first = 0, offset = 0; first < a.rows; first += batch_rows) {
             select_rows(problem, first);
@@ -245,12 +260,14 @@ class Multiplier {
                 row_bin bin = bins.filling[i];
                 uint32_t bytes = round_up(min64(tally->filling_bytes[i], bin.bytes), sizeof(uint4));
                 enqueue(side_streams.next(),
-                        bin.threads == WARP ? fill_wide_rows<Sum, false> : fill_wide_rows<Sum, true>,
-                        wide_row_grid(bin, rows, bytes), product, filling_lists + i * wide_rows, rows,
-                        bytes, bins.window_words, alpha);
+                        bin.threads == WARP ? fill_wide_rows<Sum, false>
+                                            : fill_wide_rows<Sum, true>,
+                        wide_row_grid(bin, rows, bytes), product, filling_lists + i * wide_rows,
+                        rows, bytes, bins.window_words, alpha);
             }
         if (wide_rows < product.rows)
-            enqueue(side_streams.next(), fill_short_rows<Sum>, short_row_grid(), product, row_bits, alpha);
+            enqueue(side_streams.next(), fill_short_rows<Sum>, short_row_grid(), product, row_bits,
+                    alpha);
         side_streams.join();
     }
 };

@@ -1,5 +1,5 @@
-// Turns the rows' counts into C's offsets, and lists the wide rows by bin. The counting kernels have
-// summed each tile of rows already, so one launch does it and no block waits for another.
+// Turns the rows' counts into C's offsets, and lists the wide rows by bin. The counting kernels
+// have summed each tile of rows already, so one launch does it and no block waits for another.
 #pragma once
 
 #include "kernels/cuda/spgemm/group.cuh"
@@ -14,7 +14,8 @@ __global__ void __launch_bounds__(SCAN_THREADS)
               uint32_t *list_lengths) {
     static_assert(MOST_TILES <= SCAN_THREADS);
     int64_t offset, total;
-    Group<true>::sum_below(threadIdx.x < blockIdx.x ? int64_t(product.tally->tile_entries[threadIdx.x]) : 0, offset);
+    Group<true>::sum_below(
+        threadIdx.x < blockIdx.x ? int64_t(product.tally->tile_entries[threadIdx.x]) : 0, offset);
     offset += first_offset;
     int64_t first = int64_t(blockIdx.x) << product.tile_bits;
     int64_t end = min(first + (1 << product.tile_bits), int64_t(product.rows) + 1);

@@ -3,7 +3,11 @@
 
 #include "device/runtime/untyped.cuh"
 #include "kernels/cuda/common/warp.cuh"
-#include "kernels/cuda/spgemm/tuning.h"
+#include "kernels/cuda/layout/tuning.h"
+
+// Limits the registers of a kernel with blocks of `threads`, so that `warps` fit a multiprocessor.
+#define OCCUPANCY(threads, warps)                                                                  \
+    __launch_bounds__(threads, blocks_that_fit(threads, (warps)*WARP / (threads)))
 
 namespace spgemm {
 
@@ -72,6 +76,7 @@ struct Product {
     Indices c_offsets, c_columns;
     void *c_values;
     bool has_pattern, deterministic;
+    bool repeats_keys; // Most products probably add to an entry that an earlier step has made.
 
     uint32_t *row_entries;
     uint8_t *row_bins;

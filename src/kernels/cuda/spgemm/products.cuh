@@ -24,55 +24,45 @@ struct Step {
 
 // `row_of(entry)` is the range of B that an entry of A meets, and `load(at)` reads an item of B.
 // All lanes call `factor_of(entry)`, and `visit(factor, item, step)` in the order of the products.
-// With IS_PADDED, each row of B starts a new step, which is cheaper where the rows are long.
-template <int STEPS, bool IS_PADDED = false, typename RowOf, typename FactorOf, typename Load,
-          typename Visit>
+template <int STEPS, typename RowOf, typename FactorOf, typename Load, typename Visit>
 __device__ void for_each_product(Range entries, Share share, RowOf row_of, FactorOf factor_of,
                                  Load load, Visit visit) {
     for (uint32_t chunk = entries.first + WARP * share.chunk; chunk < entries.end;
          chunk += WARP * share.chunks) {
         uint32_t entry = chunk + lane_id();
         Range row = entry < entries.end ? row_of(entry) : Range{};
-        // Counting the ends of rows by their bits needs the empty rows to come last.
-        if (unsigned filled = IS_PADDED ? 0 : __ballot_sync(ALL_LANES, row.length()); filled & (filled + 1)) {
+        // Counting the ends of rows needs the empty rows to come last.
+        if (unsigned filled = __ballot_sync(ALL_LANES, row.length()); filled & (filled + 1)) {
             bool is_filled = lane_id() < __popc(filled);
             int lane = is_filled ? __fns(filled, 0, lane_id() + 1) : __ffs(~filled) - 1;
             row = {from_lane(row.first, lane), from_lane(row.end, lane)};
             entry = chunk + lane;
         }
         auto factor = factor_of(min(entry, entries.end - 1));
-        uint32_t length = IS_PADDED ? (row.length() + WARP - 1) / WARP * WARP : row.length();
-        uint32_t end = sum_up_to_lane(length), total = from_lane(end, WARP - 1);
-        uint32_t shift = row.first - (end - length), last = end == total ? UINT32_MAX : end - 1;
+        uint32_t end = sum_up_to_lane(row.length()), total = from_lane(end, WARP - 1);
+        // `shift` takes a product's number to its place in B. The last row counts as endless.
+        uint32_t shift = row.end - end, last = end == total ? UINT32_MAX : end - 1;
         for (uint32_t first = WARP * STEPS * share.part; first < total;
              first += WARP * STEPS * share.parts) {
-            int rows_before = IS_PADDED ? 0 : __popc(__ballot_sync(ALL_LANES, last < first));
+            int rows_before = __popc(__ballot_sync(ALL_LANES, last < first)), owners[STEPS];
+            unsigned ends[STEPS]; // A bit marks each product that is the last of its row.
             decltype(load(0)) items[STEPS];
-            int sources[STEPS];
-            uint32_t ends[STEPS]; // Bits mark the rows' last products. With padding, it marks an idle lane.
 #pragma unroll
             for (int i = 0; i < STEPS; i++)
-                if (uint32_t start = first + WARP * i, product = start + lane_id(); start < total) {
+                if (uint32_t start = first + WARP * i; start < total) {
+                    ends[i] = or_over_lanes(__funnelshift_lc(0, 1, last - start));
+                    owners[i] = rows_before + __popc(ends[i] & lanes_below());
                     // An idle lane repeats the last product, which spares the loads a predicate.
-                    if constexpr (IS_PADDED) {
-                        sources[i] = __popc(__ballot_sync(ALL_LANES, end <= start));
-                        uint32_t at = from_lane(shift, sources[i]) + product;
-                        uint32_t last_at = from_lane(row.end - 1, sources[i]);
-                        ends[i] = at > last_at;
-                        items[i] = load(min(at, last_at));
-                    } else {
-                        ends[i] = or_over_lanes(__funnelshift_lc(0, 1, last - start));
-                        sources[i] = rows_before + __popc(ends[i] & lanes_below());
-                        items[i] = load(from_lane(shift, sources[i]) + min(product, total - 1));
-                        rows_before += __popc(ends[i]);
-                    }
+                    items[i] =
+                        load(from_lane(shift, owners[i]) + min(start + lane_id(), total - 1));
+                    rows_before += __popc(ends[i]);
                 }
 #pragma unroll
             for (int i = 0; i < STEPS; i++)
                 if (uint32_t start = first + WARP * i; start < total)
-                    visit(from_lane(factor, sources[i]), items[i],
-                          IS_PADDED ? Step{!ends[i], 0, 0}
-                                    : Step{start + lane_id() < total, __popc(ends[i] & lanes_below()), __popc(ends[i] << 1)});
+                    visit(from_lane(factor, owners[i]), items[i],
+                          Step{start + lane_id() < total, __popc(ends[i] & lanes_below()),
+                               __popc(ends[i] << 1)});
         }
     }
 }

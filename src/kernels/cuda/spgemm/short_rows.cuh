@@ -26,30 +26,41 @@ struct HashTable {
             reinterpret_cast<uint4 *>(keys)[i + lane_id()] = {NO_KEY, NO_KEY, NO_KEY, NO_KEY};
         __syncwarp();
     }
-    // Returns the first slot where `probe` gives the key, or gives NO_KEY, which sets `is_new`. Steps
-    // that grow by one reach every slot, and leave a cluster sooner than equal steps do.
+    static __device__ uint32_t home_slot(uint32_t key) {
+        return key * 2654435761U >> (32 - BITS);
+    }
+    // Goes on from the key's home slot, which held `old_key`, until `probe` gives the key or
+    // NO_KEY. Steps that grow by one reach every slot, and leave a cluster sooner than equal steps
+    // do.
     template <typename Probe>
-    __device__ uint32_t search(uint32_t key, bool is_live, bool &is_new, Probe probe) {
-        uint32_t slot = key * 2654435761u >> (32 - BITS), old_key = probe(is_live, keys[slot], key);
-        for (uint32_t step = 1;; step++) {
-            is_new = old_key == NO_KEY;
-            bool is_taken = old_key != key && !is_new;
+    __device__ uint32_t search(uint32_t key, uint32_t &old_key, Probe probe) {
+        for (uint32_t slot = home_slot(key), step = 1;; step++) {
+            bool is_taken = old_key != key && old_key != NO_KEY;
             if (!__any_sync(ALL_LANES, is_taken))
                 return slot;
-            slot = is_taken ? (slot + step) % SLOTS : slot;
-            old_key = probe(is_taken, keys[slot], old_key);
+            if (is_taken) {
+                slot = (slot + step) % SLOTS;
+                old_key = probe(keys[slot]);
+            }
         }
     }
-    __device__ uint32_t insert(uint32_t key, bool is_live, bool &is_new) {
-        return search(key, is_live, is_new, [=](bool is_probing, uint32_t &slot, uint32_t old_key) {
-            return is_probing ? atomicCAS(&slot, NO_KEY, key) : old_key;
-        });
+    // Returns the key's slot. A read costs half of what an atomic does, and far less where lanes
+    // have the same key, so `reads_first` pays if most keys are in the table already.
+    __device__ uint32_t insert(uint32_t key, bool is_live, bool reads_first, bool &is_new) {
+        auto claim = [=](uint32_t &slot) { return atomicCAS(&slot, NO_KEY, key); };
+        uint32_t old_key = !is_live ? key : reads_first ? keys[home_slot(key)] : NO_KEY;
+        __syncwarp();
+        if (old_key == NO_KEY)
+            old_key = claim(keys[home_slot(key)]);
+        uint32_t slot = search(key, old_key, claim);
+        is_new = old_key == NO_KEY;
+        __syncwarp();
+        return slot;
     }
+    // Returns the slot of a key that is in the table.
     __device__ uint32_t find(uint32_t key) {
-        bool is_new;
-        return search(key, true, is_new, [](bool is_probing, uint32_t &slot, uint32_t old_key) {
-            return is_probing ? slot : old_key;
-        });
+        uint32_t old_key = keys[home_slot(key)];
+        return search(key, old_key, [](uint32_t slot) { return slot; });
     }
 };
 
@@ -85,16 +96,19 @@ struct WarpRows {
         uint32_t end = sum_up_to_lane(is_short ? size : capacity + 1);
         for (unsigned left = __ballot_sync(ALL_LANES, is_short && size > 0); left;) {
             int first = __ffs(left) - 1;
-            unsigned fitting = __ballot_sync(ALL_LANES, end <= from_lane(end - size, first) + capacity);
+            unsigned fitting =
+                __ballot_sync(ALL_LANES, end <= from_lane(end - size, first) + capacity);
             int last = __popc(fitting) - 1;
-            function(first, last, Range{uniform(from_lane(entries.first, first)), uniform(from_lane(entries.end, last))});
+            function(first, last,
+                     Range{uniform(from_lane(entries.first, first)),
+                           uniform(from_lane(entries.end, last))});
             left &= ~fitting;
         }
     }
 };
 
-// Returns the number of products of this lane's row. For a row that is too long for its share of the
-// lanes, it returns more than a short row can have.
+// Returns the number of products of this lane's row. For a row that is too long for its share of
+// the lanes, it returns more than a short row can have.
 __device__ inline uint32_t count_products(const Product &product, const WarpRows &rows) {
     constexpr uint32_t MOST_ENTRIES_OF_A_LANE = 64, MOST_LENGTH = 1 << 20;
     int lanes = WARP >> rows.row_bits, owner = lane_id() / lanes;
@@ -109,7 +123,8 @@ __device__ inline uint32_t count_products(const Product &product, const WarpRows
 }
 
 // Counts the entries of C in each short row, and marks the other rows as wide.
-__global__ void __launch_bounds__(HASH_WARPS *WARP, blocks_that_fit(128, COUNTING_BLOCKS)) count_short_rows(Product product, int row_bits) {
+__global__ void OCCUPANCY(HASH_WARPS *WARP, HASH_OCCUPANCY)
+    count_short_rows(Product product, int row_bits) {
     __shared__ HashTable<COUNTING_SLOT_BITS> tables[HASH_WARPS];
     __shared__ uint32_t all_counts[HASH_WARPS][WARP];
     auto &table = tables[warp_id()];
@@ -126,7 +141,7 @@ __global__ void __launch_bounds__(HASH_WARPS *WARP, blocks_that_fit(128, COUNTIN
             [&](uint32_t at) { return product.b.columns[at]; },
             [&](uint32_t row_key, uint32_t column, Step step) {
                 bool is_new;
-                table.insert(row_key | column, step.is_live, is_new);
+                table.insert(row_key | column, step.is_live, product.repeats_keys, is_new);
                 if (is_new)
                     atomicAdd(&counts[row_key >> rows.column_bits()], 1);
             });
@@ -163,9 +178,9 @@ struct BatchSums {
             sums[i + lane_id()] = {};
     }
     // Numbers the new keys of a step from `count` on, and returns the slot of this lane's key.
-    __device__ uint32_t insert(uint32_t key, bool is_live, uint32_t &count) {
+    __device__ uint32_t insert(uint32_t key, bool is_live, bool reads_first, uint32_t &count) {
         bool is_new;
-        uint32_t slot = table.insert(key, is_live, is_new);
+        uint32_t slot = table.insert(key, is_live, reads_first, is_new);
         unsigned new_keys = __ballot_sync(ALL_LANES, is_new);
         if (is_new) {
             uint32_t number = count + __popc(new_keys & lanes_below());
@@ -195,7 +210,7 @@ struct BatchSums {
 
 // Writes the values of the short rows, and their columns unless C has its pattern already.
 template <typename Sum>
-__global__ void __launch_bounds__(HASH_WARPS *WARP, blocks_that_fit(128, FILLING_BLOCKS))
+__global__ void OCCUPANCY(HASH_WARPS *WARP, HASH_OCCUPANCY)
     fill_short_rows(Product product, int row_bits, Sum alpha) {
     __shared__ BatchSums<Sum> batches[HASH_WARPS];
     BatchSums<Sum> &batch = batches[warp_id()];
@@ -214,7 +229,7 @@ __global__ void __launch_bounds__(HASH_WARPS *WARP, blocks_that_fit(128, FILLING
             for (uint32_t at = lane_id(); count < size; at += WARP)
                 batch.insert(rows.key_of_row_at(own_start, at) |
                                  uint32_t(product.c_columns[start + min(at, size - 1)]),
-                             at < size, count);
+                             at < size, false, count);
         else if (lane_id() < RANKED_KEYS)
             batch.keys[size + lane_id()] = INT32_MAX;
 
@@ -227,8 +242,9 @@ __global__ void __launch_bounds__(HASH_WARPS *WARP, blocks_that_fit(128, FILLING
             [&](uint32_t at) { return term_of<Sum>(product.b, at); },
             [&](Term<Sum> a, Term<Sum> b, Step step) {
                 uint32_t key = a.column | b.column;
-                uint32_t slot = product.has_pattern ? batch.table.find(key)
-                                                    : batch.insert(key, step.is_live, count);
+                uint32_t slot = product.has_pattern
+                                    ? batch.table.find(key)
+                                    : batch.insert(key, step.is_live, product.repeats_keys, count);
                 add_in_turns<HASH_TURNS>(&batch.sums[batch.numbers[slot]], a.value * b.value, step);
             });
 
@@ -239,7 +255,8 @@ __global__ void __launch_bounds__(HASH_WARPS *WARP, blocks_that_fit(128, FILLING
             // Idle lanes repeat the last entry.
             uint32_t at = min(first_at + lane_id(), size - 1), place = at;
             if (!product.has_pattern) {
-                uint32_t key = batch.keys[at], range = from_lane(own_range, key >> rows.column_bits());
+                uint32_t key = batch.keys[at],
+                         range = from_lane(own_range, key >> rows.column_bits());
                 place = batch.rank(key, {range & 0xffff, range >> 16});
                 columns.set(start + place, key & ~(~0u << rows.column_bits()));
             }

@@ -2,9 +2,9 @@
 //
 // The simple way is Gustavson's, with a sum for every column. Here a row's columns are first marked
 // in a tree of masks, which gives each its place, so the sums are as many as the row's entries and
-// stay in shared memory. The marking reads B as words of 32 columns, as Kokkos Kernels does (Deveci,
-// Trott and Rajamanickam, 2018). A row whose tree is too large is cut into windows of columns, and
-// one whose sums are too many into slabs of entries.
+// stay in shared memory. The marking reads B as words of 32 columns, as Kokkos Kernels does
+// (Deveci, Trott and Rajamanickam, 2018). A row whose tree is too large is cut into windows of
+// columns, and one whose sums are too many into slabs of entries.
 #pragma once
 
 #include "kernels/cuda/spgemm/bit_tree.cuh"
@@ -78,16 +78,17 @@ struct WideRow {
     template <typename Mark>
     __device__ void for_each_word(Range columns, bool needs_masks, Mark mark) const {
         needs_masks &= product.has_masks;
-        for_each_product<TREE_STEPS>(
+        for_each_product<Threads::STEPS>(
             entries, Threads::share(entries, survey.words),
             [&](uint32_t entry) {
                 Range words = words_of_row(product, product.a.columns[entry]);
                 return has_windows() ? part_in(columns, words, product.word_columns) : words;
             },
-            NoFactor{}, 
+            NoFactor{},
             [&](uint32_t at) {
                 const uint32_t *column = product.word_columns.address(at);
-                uint2 word = needs_masks ? __ldg(reinterpret_cast<const uint2 *>(column)) : uint2{__ldg(column), 0};
+                uint2 word = needs_masks ? __ldg(reinterpret_cast<const uint2 *>(column))
+                                         : uint2{__ldg(column), 0};
                 return Word{word.x, word.y};
             },
             [&](NoFactor, Word word, Step step) { mark(word, step.is_live); });
@@ -111,8 +112,11 @@ __device__ inline RowSurvey survey_row(const Product &product, Range entries) {
     }
     lowest = min_over_lanes(lowest);
     highest = ~min_over_lanes(~highest);
-    Range columns = stride > 1 ? Range{0, product.cols} : Range{min(lowest, highest) / 32 * 32, highest / 32 * 32 + 32};
-    auto total = [&](float count) { return uniform(uint32_t(fminf(sum_over_lanes(count) * stride, 1e8f))); };
+    Range columns = stride > 1 ? Range{0, product.cols}
+                               : Range{min(lowest, highest) / 32 * 32, highest / 32 * 32 + 32};
+    auto total = [&](float count) {
+        return uniform(uint32_t(fminf(sum_over_lanes(count) * stride, 1e8f)));
+    };
     return {columns, total(words), total(products), 0};
 }
 
@@ -129,7 +133,7 @@ __device__ int bin_for(const row_bin (&bins)[COUNT], int first, uint64_t bytes, 
 
 // Counts the entries of C in the rows of one bin, and passes on those that do not fit it.
 template <bool IS_BLOCK>
-__global__ void __launch_bounds__(IS_BLOCK ? MOST_THREADS : TREE_WARPS *WARP, IS_BLOCK ? LARGE_BLOCKS : blocks_that_fit(128, COUNTING_BLOCKS))
+__global__ void OCCUPANCY(Group<IS_BLOCK>::MOST_THREADS, Group<IS_BLOCK>::OCCUPYING_WARPS)
     count_wide_rows(Product product, Bins bins, int bin, const uint32_t *list, uint32_t bytes) {
     using Threads = Group<IS_BLOCK>;
     Tally &tally = *product.tally;
@@ -142,9 +146,10 @@ __global__ void __launch_bounds__(IS_BLOCK ? MOST_THREADS : TREE_WARPS *WARP, IS
         RowSurvey &survey = row.survey;
         survey = IS_BLOCK ? product.surveys[index] : survey_row(product, row.entries);
         // A level costs a pass over the row's words, and a top node a part of what a word does.
-        uint32_t top_nodes = survey.words / 8 * (IS_BLOCK ? BLOCK_TOP_NODES : WARP_TOP_NODES);
+        uint32_t top_nodes = survey.words * (IS_BLOCK ? BLOCK_TOP_NODES : WARP_TOP_NODES);
         top_nodes = min(max(top_nodes, 2 * Threads::size()), capacity);
-        for (survey.top_bits = NODE_BITS; (survey.columns.length() - 1) >> survey.top_bits >= top_nodes;)
+        for (survey.top_bits = NODE_BITS;
+             (survey.columns.length() - 1) >> survey.top_bits >= top_nodes;)
             survey.top_bits += NODE_BITS;
 
         int next_bin = bin_for(bins.counting, bin, 0, survey.words * bins.weight);
@@ -152,7 +157,9 @@ __global__ void __launch_bounds__(IS_BLOCK ? MOST_THREADS : TREE_WARPS *WARP, IS
         while (is_counted) {
             row.for_each_window(bins.window_words, [&](Range columns, int top_bits) {
                 BitTree<IS_BLOCK> tree(Threads::memory(bytes), columns, top_bits);
-                is_counted = tree.build(capacity, [&](bool is_leaf_level, auto mark) { row.for_each_word(columns, is_leaf_level, mark); });
+                is_counted = tree.build(capacity, [&](bool is_leaf_level, auto mark) {
+                    row.for_each_word(columns, is_leaf_level, mark);
+                });
                 entries += tree.entries;
                 nodes = tree.node_count;
             });
@@ -180,21 +187,25 @@ __global__ void __launch_bounds__(IS_BLOCK ? MOST_THREADS : TREE_WARPS *WARP, IS
     }
 }
 
-// Marks the columns that C has from `start` on, of `count` at most, as far as they are in `columns`.
+// Marks the columns that C has from `start` on, of `count` at most, as far as they are in
+// `columns`.
 template <bool IS_BLOCK, typename Mark>
 __device__ void for_each_known_column(const WideRow<IS_BLOCK> &row, int64_t start, uint32_t count,
                                       Range columns, Mark mark) {
     uint32_t width = row.product.b.columns.width;
-    NarrowIndices known_columns = {static_cast<char *>(row.product.c_columns.array) + start * width, width};
+    NarrowIndices known_columns = {static_cast<char *>(row.product.c_columns.array) + start * width,
+                                   width};
     if (row.has_windows())
         count = part_in(columns, {0, count}, known_columns).end;
-    for (uint32_t first = IS_BLOCK ? WARP * warp_id() : 0; first < count; first += Group<IS_BLOCK>::size()) {
+    for (uint32_t first = IS_BLOCK ? WARP * warp_id() : 0; first < count;
+         first += Group<IS_BLOCK>::size()) {
         uint32_t at = first + lane_id();
         mark(Word{known_columns[min(at, count - 1)], 0}, at < count);
     }
 }
 
-// Writes the tree's columns to C, through `stage` where they fit, since each thread has its own run.
+// Writes the tree's columns to C, through `stage` where they fit, since each thread has its own
+// run.
 template <bool IS_BLOCK>
 __device__ void write_columns(const Product &product, BitTree<IS_BLOCK> &tree, int64_t start,
                               uint32_t *stage, uint32_t stage_size) {
@@ -202,7 +213,8 @@ __device__ void write_columns(const Product &product, BitTree<IS_BLOCK> &tree, i
     if (product.has_pattern) {
         tree.list_columns([](uint32_t, uint32_t) {});
     } else if (IS_BLOCK && tree.entries > stage_size) {
-        tree.list_columns([&](uint32_t at, uint32_t column) { product.c_columns.set(start + at, column); });
+        tree.list_columns(
+            [&](uint32_t at, uint32_t column) { product.c_columns.set(start + at, column); });
     } else {
         tree.list_columns([&](uint32_t at, uint32_t column) { stage[at] = column; });
         Threads::sync();
@@ -232,36 +244,27 @@ __device__ void add_products(const WideRow<IS_BLOCK> &row, const BitTree<IS_BLOC
     if (is_part)
         columns = {uint32_t(product.c_columns[start + places.first]),
                    uint32_t(product.c_columns[start + places.end - 1]) + 1};
-    auto add = [&](auto padding) {
-        constexpr bool IS_PADDED = decltype(padding)::value;
-        for_each_product<TREE_STEPS, IS_PADDED>(
-            row.entries, share,
-            [&](uint32_t entry) {
-                Range range = product.b.row(product.a.columns[entry]);
-                return is_part ? part_in(columns, range, product.b.columns) : range;
-            },
-            [&](uint32_t entry) { return term_of<Sum>(product.a, entry).value; },
-            [&](uint32_t at) { return term_of<Sum>(product.b, at); },
-            [&](Sum a, Term<Sum> b, Step step) {
-                Sum *sum = &sums[tree.place_of(b.column) - slab.first];
-                if (!IS_BLOCK || product.deterministic)
-                    add_in_turns<IS_PADDED ? 1 : TREE_TURNS>(sum, a * b.value, step);
-                else if (step.is_live)
-                    add_atomically(sum, a * b.value);
-                if (IS_BLOCK)
-                    __syncwarp();
-            });
-    };
-    uint32_t padded_length = IS_BLOCK ? BLOCK_PADDED_LENGTH : WARP_PADDED_LENGTH;
-    if (uniform(!is_part && row.survey.products / padded_length >= row.entries.length()))
-        add(std::true_type{});
-    else
-        add(std::false_type{});
+    for_each_product<Group<IS_BLOCK>::STEPS>(
+        row.entries, share,
+        [&](uint32_t entry) {
+            Range range = product.b.row(product.a.columns[entry]);
+            return is_part ? part_in(columns, range, product.b.columns) : range;
+        },
+        [&](uint32_t entry) { return term_of<Sum>(product.a, entry).value; },
+        [&](uint32_t at) { return term_of<Sum>(product.b, at); },
+        [&](Sum a, Term<Sum> b, Step step) {
+            Sum *sum = &sums[tree.place_of(b.column) - slab.first];
+            if (!IS_BLOCK || product.deterministic)
+                return add_in_turns<TREE_TURNS>(sum, a * b.value, step);
+            if (step.is_live)
+                add_atomically(sum, a * b.value);
+            __syncwarp();
+        });
 }
 
 // Writes the values of the rows of one bin, and their columns unless C has its pattern already.
 template <typename Sum, bool IS_BLOCK>
-__global__ void __launch_bounds__(IS_BLOCK ? MOST_THREADS : TREE_WARPS *WARP, IS_BLOCK ? LARGE_BLOCKS : blocks_that_fit(128, FILLING_BLOCKS))
+__global__ void OCCUPANCY(Group<IS_BLOCK>::MOST_THREADS, Group<IS_BLOCK>::OCCUPYING_WARPS)
     fill_wide_rows(Product product, const uint32_t *list, uint32_t count, uint32_t bytes,
                    uint32_t window_words, Sum alpha) {
     using Threads = Group<IS_BLOCK>;
@@ -281,7 +284,8 @@ __global__ void __launch_bounds__(IS_BLOCK ? MOST_THREADS : TREE_WARPS *WARP, IS
         uint32_t tree_bytes = (tree.node_count + 1) / 2 * sizeof(Node[2]);
         Sum *sums = reinterpret_cast<Sum *>(Threads::memory(bytes) + tree_bytes);
         uint32_t slab_size = (bytes - tree_bytes) / sizeof(Sum);
-        write_columns(product, tree, start, reinterpret_cast<uint32_t *>(sums), (bytes - tree_bytes) / 4);
+        write_columns(product, tree, start, reinterpret_cast<uint32_t *>(sums),
+                      (bytes - tree_bytes) / 4);
         for (uint32_t first = 0; first < tree.entries; first += slab_size) {
             Range slab = {first, min(first + slab_size, tree.entries)};
             for (uint32_t i = Threads::rank(); i < slab.length(); i += Threads::size())
