@@ -13,11 +13,6 @@ struct State {
     spb_plan *plan;
 };
 
-static spb_problem with_order(spb_problem problem, const spb_plan &plan) {
-    problem.deterministic = plan.deterministic;
-    return problem;
-}
-
 static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, spb_plan *plan,
                           spb_error *error) {
     for (const spb_matrix *factor : {problem->a, problem->b})
@@ -27,23 +22,24 @@ static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, 
     plan->deterministic = problem->deterministic || kernel->parameter == VALUES_IN_ORDER;
     plan->keeps_pattern = kernel->parameter != WHOLE_PRODUCT;
     return status_of(error, [&] {
-        auto *state = new State{Multiplier(*problem), plan};
+        auto *state = new State{Multiplier(*problem, plan->deterministic), plan};
         plan->state = state;
         if (plan->keeps_pattern) {
-            state->multiplier.multiply(with_order(*problem, *plan));
+            state->multiplier.multiply(*problem);
             state->multiplier.drop_words();
         }
     });
 }
 
 static spb_status run(const spb_problem *problem, void *plan_state, spb_error *error) {
-    auto &[multiplier, plan] = *static_cast<State *>(plan_state);
-    spb_problem ordered_problem = with_order(*problem, *plan);
-    spb_status status = status_of(error, [&, &multiplier = multiplier, plan = plan] {
-        plan->keeps_pattern ? multiplier.multiply_again(ordered_problem)
-                            : multiplier.multiply(ordered_problem);
+    State &state = *static_cast<State *>(plan_state);
+    spb_status status = status_of(error, [&] {
+        if (state.plan->keeps_pattern)
+            state.multiplier.multiply_again(*problem);
+        else
+            state.multiplier.multiply(*problem);
     });
-    plan->workspace = multiplier.workspace_bytes();
+    state.plan->workspace = state.multiplier.workspace_bytes();
     return status;
 }
 

@@ -15,6 +15,14 @@ __device__ void widen(int64_t at, const Half *halves, float *floats) {
     floats[at] = float(halves[at]);
 }
 
+// Halves become floats first, which spares the kernels two more instances.
+inline void widen_values(const spb_matrix &matrix, float *floats, void *stream) {
+    if (matrix.type == SPB_F16)
+        for_each_on<widen<__half>>(stream, matrix.nnz, matrix.values, floats);
+    else
+        for_each_on<widen<__nv_bfloat16>>(stream, matrix.nnz, matrix.values, floats);
+}
+
 // Calls `function` with a zero of C's type, which is never a half.
 template <typename Function>
 void with_sum_type(spb_type type, Function function) {
@@ -23,7 +31,9 @@ void with_sum_type(spb_type type, Function function) {
 
 class Multiplier {
   public:
-    explicit Multiplier(const spb_problem &problem) : batch_rows(max64(problem.a->rows, 1)) {
+    Multiplier(const spb_problem &problem, bool deterministic)
+        : batch_rows(max64(problem.a->rows, 1)) {
+        product.deterministic = deterministic;
         CHECKED(gpu_attribute, cudaDevAttrMultiProcessorCount, &multiprocessors);
         int most_bytes;
         CHECKED(gpu_attribute, cudaDevAttrMaxSharedMemoryPerBlockOptin, &most_bytes);
@@ -44,8 +54,7 @@ class Multiplier {
         });
     }
 
-    // Finds C's pattern and values. Where the workspace does not fit, it serves fewer rows at a
-    // time.
+    // Finds C's pattern and values. If the workspace does not fit, it takes the rows in batches.
     void multiply(const spb_problem &problem) {
         product.has_pattern = false;
         for (;; batch_rows = ceil_div(batch_rows, 4))
@@ -105,7 +114,6 @@ class Multiplier {
         product.rows = uint32_t(min64(batch_rows, a.rows - first_row));
         product.cols = uint32_t(b.cols);
         product.c_offsets = {c_offsets.data() + first_row * index_size(a.index), a.index};
-        product.deterministic = problem.deterministic;
         product.repeats_keys = a.nnz >= READ_FIRST_LENGTH * a.rows;
         product.tile_bits =
             max(bits_below(SCAN_THREADS), bits_below(product.rows / MOST_TILES + 1));
@@ -198,10 +206,9 @@ class Multiplier {
     // C takes the workspace's memory if it must.
     void size_c(const spb_problem &problem, int64_t entries) {
         spb_index index = problem.a->index;
+        short_text count = text_count(entries);
         if (index == SPB_I32 && entries > INT32_MAX)
-            decline(
-                text_printf("C has %s entries, which need 64-bit indices", text_count(entries).text)
-                    .text);
+            decline(text_printf("C has %s entries, which need 64-bit indices", count.text).text);
         int64_t value_bytes = round_up(entries * bins.sum_bytes, 256);
         for (bool is_last_try : {false, true})
             try {
@@ -209,7 +216,7 @@ class Multiplier {
                 break;
             } catch (Failure &failure) {
                 drop_workspace();
-                error_prefix(&failure.error, "C has %s entries", text_count(entries).text);
+                error_prefix(&failure.error, "C has %s entries", count.text);
                 if (is_last_try)
                     throw;
             }
@@ -223,12 +230,8 @@ class Multiplier {
         float *a_floats = nullptr, *b_floats = nullptr;
         if (type_size(a.type) == sizeof(__half)) {
             value_memory.hold(array_of(a_floats, a.nnz), array_of(b_floats, b.nnz));
-            for (auto [matrix, floats] : {std::pair(&a, a_floats), std::pair(&b, b_floats)})
-                (a.type == SPB_F16
-                     ? for_each_on<widen<__half>, void *, float *>
-                     : for_each_on<widen<__nv_bfloat16>, void *, float *>)(problem.stream,
-                                                                           matrix->nnz,
-                                                                           matrix->values, floats);
+            widen_values(a, a_floats, problem.stream);
+            widen_values(b, b_floats, problem.stream);
         }
         for (int64_t first = 0, offset = 0; first < a.rows; first += batch_rows) {
             select_rows(problem, first);

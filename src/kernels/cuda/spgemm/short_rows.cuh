@@ -29,9 +29,8 @@ struct HashTable {
     static __device__ uint32_t home_slot(uint32_t key) {
         return key * 2654435761U >> (32 - BITS);
     }
-    // Goes on from the key's home slot, which held `old_key`, until `probe` gives the key or
-    // NO_KEY. Steps that grow by one reach every slot, and leave a cluster sooner than equal steps
-    // do.
+    // Goes on from the key's home slot, which held `old_key`, until `probe` finds the key or a gap.
+    // Steps that grow by one reach every slot, and leave a cluster sooner than equal steps do.
     template <typename Probe>
     __device__ uint32_t search(uint32_t key, uint32_t &old_key, Probe probe) {
         for (uint32_t slot = home_slot(key), step = 1;; step++) {

@@ -187,8 +187,7 @@ __global__ void OCCUPANCY(Group<IS_BLOCK>::MOST_THREADS, Group<IS_BLOCK>::OCCUPY
     }
 }
 
-// Marks the columns that C has from `start` on, of `count` at most, as far as they are in
-// `columns`.
+// Marks those of the `count` columns of C from `start` on that lie in `columns`.
 template <bool IS_BLOCK, typename Mark>
 __device__ void for_each_known_column(const WideRow<IS_BLOCK> &row, int64_t start, uint32_t count,
                                       Range columns, Mark mark) {
@@ -204,8 +203,8 @@ __device__ void for_each_known_column(const WideRow<IS_BLOCK> &row, int64_t star
     }
 }
 
-// Writes the tree's columns to C, through `stage` where they fit, since each thread has its own
-// run.
+// Writes the tree's columns to C. Each thread lists its own run of them, so they go through `stage`
+// where they fit, to reach C in whole lines.
 template <bool IS_BLOCK>
 __device__ void write_columns(const Product &product, BitTree<IS_BLOCK> &tree, int64_t start,
                               uint32_t *stage, uint32_t stage_size) {
