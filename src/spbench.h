@@ -215,6 +215,7 @@ extern __attribute__((visibility("default"))) const spb_plugin spbench_plugin;
 
 typedef struct spb_csr spb_csr;
 typedef struct spb_spmv_plan spb_spmv_plan;
+typedef struct spb_spgemm_plan spb_spgemm_plan;
 
 /* A program's own CSR arrays. */
 typedef struct {
@@ -249,6 +250,14 @@ typedef struct {
     int threads;   /* as asked for or chosen by `fastest`; 0 leaves them to the product's size */
     bool transposes_natively;
 } spb_spmv_info;
+
+/* A factor's new values: those of `matrix` or, if that is NULL, an array as for spb_spmv_update. */
+typedef struct {
+    const spb_csr *matrix;
+    const void *values;
+    int64_t count;
+    spb_place place;
+} spb_factor_values;
 
 /* A benchmark case's record. Missing text is "", and a missing figure NaN. */
 typedef struct {
@@ -361,11 +370,39 @@ spb_status spb_spmv_update_from(spb_spmv_plan *plan, const spb_csr *a, spb_error
 void spb_spmv_free(spb_spmv_plan *plan);
 
 /*
+ * Computes C = op(A) B. The factors have one type, and must outlive the plan. Options: backend
+ * (default: cpu or cuda, where both are), alg, trans, threads, deterministic, index (C's; default:
+ * the narrowest that holds C and the factors).
+ */
+spb_status spb_spgemm_prepare(const spb_csr *a, const spb_csr *b, const char *const *options,
+                              spb_spgemm_plan **plan, spb_error *error);
+
+/* C is where the plan runs, and goes with the plan. Each update changes its values in place. */
+spb_status spb_spgemm_result(spb_spgemm_plan *plan, const spb_csr **c, spb_error *error);
+
+/* Copies C to arrays in `place`, but for those that are NULL. It returns when they are complete. */
+spb_status spb_spgemm_copy_result(spb_spgemm_plan *plan, void *offsets, void *columns, void *values,
+                                  spb_place place, void *stream, spb_error *error);
+
+/*
+ * Computes C's values anew. A factor that gets NULL keeps its values, and a matrix must have its
+ * factor's type and pattern. Work on the GPU goes to `stream`, and is complete on return.
+ */
+spb_status spb_spgemm_update(spb_spgemm_plan *plan, const spb_factor_values *a,
+                             const spb_factor_values *b, void *stream, spb_error *error);
+void spb_spgemm_free(spb_spgemm_plan *plan);
+
+/*
  * Times and verifies as the command does: on `a` under the name `matrix`, or, if `a` is NULL, on
  * what `matrix` names. How each case went is in its record, not in the status.
  */
 spb_status spb_run(const char *matrix, const spb_csr *a, const char *const *options,
                    const spb_listener *listener, spb_error *error);
+
+/* The same for SpGEMM on `b`, under the name that --b gives. With a NULL `b` it is spb_run. */
+spb_status spb_run_with_b(const char *matrix, const spb_csr *a, const spb_csr *b,
+                          const char *const *options, const spb_listener *listener,
+                          spb_error *error);
 
 #ifdef __cplusplus
 }

@@ -3,6 +3,7 @@
 from ._library import cusparse_version, version
 from ._plan import Plan, plan
 from ._run import run
+from ._spgemm import Product, product
 from .errors import (
     BadInputError,
     CannotWriteError,
@@ -21,11 +22,13 @@ __all__ = [
     "FailedError",
     "NoMemoryError",
     "Plan",
+    "Product",
     "SpbenchWarning",
     "UnavailableError",
     "UnsupportedError",
     "cusparse_version",
     "plan",
+    "product",
     "run",
     "version",
 ]

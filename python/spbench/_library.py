@@ -86,6 +86,12 @@ class Info(Structure):
     )
 
 
+class FactorValues(Structure):
+    """This mirrors spb_factor_values."""
+
+    _fields_ = (("matrix", c_void_p), ("values", c_void_p), ("count", c_int64), ("place", c_int))
+
+
 OnRecord = CFUNCTYPE(c_bool, c_void_p, POINTER(c_char_p))  # A record starts with its JSON.
 OnWarning = CFUNCTYPE(None, c_void_p, c_char_p)
 
@@ -136,7 +142,12 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "spb_spmv_update": (c_int, c_void_p, c_void_p, c_int64, c_int, c_void_p, c_char_p),
     "spb_spmv_update_from": (c_int, c_void_p, c_void_p, c_char_p),
     "spb_spmv_free": (None, c_void_p),
-    "spb_run": (c_int, c_char_p, c_void_p, Options, ListenerPointer, c_char_p),
+    "spb_spgemm_prepare": (c_int, c_void_p, c_void_p, Options, Handle, c_char_p),
+    "spb_spgemm_result": (c_int, c_void_p, Handle, c_char_p),
+    "spb_spgemm_copy_result": (c_int, *[c_void_p] * 4, c_int, c_void_p, c_char_p),
+    "spb_spgemm_update": (c_int, c_void_p, *[POINTER(FactorValues)] * 2, c_void_p, c_char_p),
+    "spb_spgemm_free": (None, c_void_p),
+    "spb_run_with_b": (c_int, c_char_p, c_void_p, c_void_p, Options, ListenerPointer, c_char_p),
 }
 for function_name, (result, *parameters) in SIGNATURES.items():
     getattr(library, function_name).restype = result

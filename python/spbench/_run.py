@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, cast
 
 from ._entries import Sparse, is_sparse
-from ._library import Messages, call, encode, library, option_array
-from ._matrix import Matrix, wrap
+from ._library import Messages, StrPath, call, encode, library, option_array
+from ._matrix import Csr, Matrix, wrap
 from .errors import Error
 
 
@@ -24,23 +24,32 @@ def interruptibly(benchmark: Callable[[], None], messages: Messages) -> None:
             messages.wants_more = False
 
 
+def named(matrix: Matrix, threads: object) -> tuple[StrPath, Csr | None]:
+    """Returns the name that records give the matrix, and its arrays unless it is to be read."""
+    if isinstance(matrix, str | os.PathLike):
+        return matrix, None
+    if is_sparse(matrix) and getattr(matrix, "format", None) == "dia":
+        # Only a plan's updates need the stored zeros, which CSR drops.
+        matrix = cast(Sparse, matrix).tocsr()
+    return "array", wrap(matrix, threads)
+
+
 def run(matrix: Matrix, **options: object) -> list[dict[str, Any]]:
     """Times and verifies as the command does, and returns a record for each case.
 
     Options are the command's, with `_` for `-`: `run(a, format="bsr", block=[4, 8], loops=100)`.
+    For `op="spgemm"`, `b` is a name or an array, as `matrix` is.
     A case that is wrong or cannot run raises nothing: its record's `status` says so.
     """
-    if isinstance(matrix, str | os.PathLike):
-        name, csr = encode(matrix), None
-    else:
-        if is_sparse(matrix) and getattr(matrix, "format", None) == "dia":
-            # Only a plan's updates need the stored zeros, which CSR drops.
-            matrix = cast(Sparse, matrix).tocsr()
-        name, csr = b"array", wrap(matrix, options.get("threads"))
+    name, csr = named(matrix, options.get("threads"))
+    b = None
+    if options.get("b") is not None:
+        options["b"], b = named(options["b"], options.get("threads"))
     words, messages = option_array(options), Messages()
 
     def benchmark() -> None:
-        call(library.spb_run, name, csr and csr.handle, words, messages.listener())
+        handles = csr and csr.handle, b and b.handle
+        call(library.spb_run_with_b, encode(name), *handles, words, messages.listener())
 
     try:
         if threading.current_thread() is threading.main_thread():

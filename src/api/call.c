@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/threads.h"
+#include "device/runtime/gpu.h"
 #include "device/runtime/streams.h"
 
 #include <omp.h>
@@ -25,6 +26,13 @@ void call_begin(api_call *call, const spb_listener *listener) {
                         : (observer){0};
     call->callers_locale = uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
     call->callers_threads = omp_get_max_threads();
+}
+
+void call_take_turn(api_call *call, pthread_mutex_t *plan_mutex, int threads) {
+    call->plan_mutex = plan_mutex;
+    pthread_mutex_lock(plan_mutex);
+    if (threads > 0)
+        omp_set_num_threads(threads);
 }
 
 spb_status call_end(api_call *call, spb_status status, spb_error *error) {
@@ -53,4 +61,14 @@ spb_status refuse_capture(spb_place place, void *stream, const char *advice, spb
     if (place == SPB_DEVICE)
         RETURN_IF_FAILED(gpu_is_capturing(stream, &captures, error));
     return captures ? FAIL(error, SPB_BAD_INPUT, "a stream is being captured: %s", advice) : SPB_OK;
+}
+
+spb_status check_current_gpu(int device, spb_error *error) {
+    int current_device;
+    RETURN_IF_FAILED(gpu_current(&current_device, error));
+    if (current_device == device)
+        return SPB_OK;
+    return FAIL(error, SPB_BAD_INPUT,
+                "the matrix is on GPU %d, but this thread's current GPU is %d", device,
+                current_device);
 }

@@ -83,6 +83,14 @@ spb_status csr_hand_over(spb_status status, spb_csr *csr, spb_csr **a) {
     return status;
 }
 
+spb_status csr_wait(const spb_csr *a, spb_error *error) {
+    if (a->arrays.place == SPB_HOST)
+        return SPB_OK;
+    RETURN_IF_FAILED(check_current_gpu(a->device, error));
+    RETURN_IF_FAILED(refuse_capture(SPB_DEVICE, NULL, "make the plan before the capture", error));
+    return place_wait(SPB_DEVICE, error);
+}
+
 const spb_matrix *spb_csr_arrays(const spb_csr *a) {
     return a ? &a->arrays : NULL;
 }

@@ -15,6 +15,9 @@ struct spb_csr {
 /* Returns `status`. Hands `csr` over if that is SPB_OK, and frees it otherwise. */
 spb_status csr_hand_over(spb_status status, spb_csr *csr, spb_csr **a);
 
+/* Waits until a plan can read the matrix, whose values the GPU may still be writing. */
+spb_status csr_wait(const spb_csr *a, spb_error *error);
+
 /*
  * Checks and sorts 0-based CSR, CSC or COO on the host. Messages count from `base`.
  * Sorted CSR leaves both results empty. The caller frees them, also after a failure.

@@ -4,9 +4,12 @@
 #include "base/value.h"
 #include "device/place.h"
 #include "device/runtime/streams.h"
+#include "device/runtime/user_arrays.h"
 #include "matrix/formats/csc.h"
 #include "matrix/matrix.h"
 #include "plan/conversion.h"
+
+#include <inttypes.h>
 
 static const format_spec CSC = {.format = SPB_CSC};
 
@@ -118,6 +121,26 @@ done:
     matrix_free(&downloads[0]);
     matrix_free(&downloads[1]);
     return status;
+}
+
+spb_status held_check_values(const held_matrix *matrix, const new_values *update, int64_t count,
+                             spb_error *error) {
+    const spb_matrix *csr = &matrix->csr[SPB_N];
+    if (count != matrix->a->value_count)
+        return FAIL(error, SPB_BAD_INPUT,
+                    "there are %" PRId64 " values, but the matrix was made from %" PRId64, count,
+                    matrix->a->value_count);
+    if ((unsigned)update->place > SPB_DEVICE)
+        return FAIL(error, SPB_BAD_INPUT, "`place` has no such value");
+    if (count == 0)
+        return SPB_OK;
+    if (!update->values)
+        return FAIL(error, SPB_BAD_INPUT, "`values` is NULL");
+    if (update->place == SPB_DEVICE)
+        return gpu_check_array(update->values, type_size(csr->type), "`values`", update->stream,
+                               error);
+    return csr->place == SPB_DEVICE ? gpu_check_host_array(update->values, "`values`", error)
+                                    : SPB_OK;
 }
 
 spb_status held_check_sums(held_matrix *matrix, const new_values *update, spb_error *error) {

@@ -32,6 +32,10 @@ spb_status held_provide(held_matrix *matrix, spb_trans trans, spb_error *error);
 /* Refuses another matrix that lacks this one's type, size or pattern. */
 spb_status held_check_pattern(const held_matrix *matrix, const spb_matrix *other, spb_error *error);
 
+/* Refuses an array of the wrong length, or one that is not where the update says. */
+spb_status held_check_values(const held_matrix *matrix, const new_values *update, int64_t count,
+                             spb_error *error);
+
 /* Refuses duplicates whose sum overflows. That takes a wait, which a captured stream is spared. */
 spb_status held_check_sums(held_matrix *matrix, const new_values *update, spb_error *error);
 

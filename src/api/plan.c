@@ -6,23 +6,12 @@
 #include "base/value.h"
 #include "device/runtime/gpu.h"
 
-#include <omp.h>
 #include <stdlib.h>
-
-static spb_status check_current(int device, spb_error *error) {
-    int current_device;
-    RETURN_IF_FAILED(gpu_current(&current_device, error));
-    if (current_device == device)
-        return SPB_OK;
-    return FAIL(error, SPB_BAD_INPUT,
-                "the matrix is on GPU %d, but this thread's current GPU is %d", device,
-                current_device);
-}
 
 spb_status plan_check(const spb_spmv_plan *plan, spb_error *error) {
     if (!plan)
         return FAIL(error, SPB_BAD_INPUT, "`plan` is NULL");
-    return plan->info.place == SPB_DEVICE ? check_current(plan->family->device, error) : SPB_OK;
+    return plan->info.place == SPB_DEVICE ? check_current_gpu(plan->family->device, error) : SPB_OK;
 }
 
 spb_status plan_check_values(const spb_spmv_plan *plan, spb_error *error) {
@@ -34,12 +23,8 @@ spb_status plan_check_values(const spb_spmv_plan *plan, spb_error *error) {
 
 void plan_call_begin(api_call *call, const spb_spmv_plan *plan) {
     call_begin(call, NULL);
-    if (!plan)
-        return;
-    call->plan_mutex = &plan->family->lock.mutex;
-    pthread_mutex_lock(call->plan_mutex);
-    if (plan->family->method.threads > 0)
-        omp_set_num_threads(plan->family->method.threads);
+    if (plan)
+        call_take_turn(call, &plan->family->lock.mutex, plan->family->method.threads);
 }
 
 /* Finds the family's plan for op(A), and builds it at the first request. */
@@ -75,12 +60,7 @@ static spb_status prepare(plan_family *family, const spb_csr *a, const char *con
     settings options;
     plan_lock_init(&family->lock);
     RETURN_IF_FAILED(call_parse_options(words, CALL_PREPARE, &options, error));
-    if (a->arrays.place == SPB_DEVICE) {
-        RETURN_IF_FAILED(check_current(a->device, error));
-        RETURN_IF_FAILED(
-            refuse_capture(SPB_DEVICE, NULL, "make the plan before the capture", error));
-        RETURN_IF_FAILED(gpu_wait(error));
-    }
+    RETURN_IF_FAILED(csr_wait(a, error));
     RETURN_IF_FAILED(method_choose(&options, &a->arrays, &family->method, error));
     if (family->method.place == SPB_DEVICE)
         RETURN_IF_FAILED(gpu_current(&family->device, error));

@@ -41,10 +41,12 @@ spb_status run_benchmark(const char *matrix, const spb_matrix *csr, benchmark se
     spb_status status;
     platform machine;
     kernel_list kernels = kernels_builtin();
-    spb_matrix download = {0};
+    spb_matrix download = {0}, b_download = {0};
     setup.machine = &machine;
     if (csr)
         RETURN_IF_FAILED(matrix_on_host(&csr, &download, error));
+    if (setup.users_b)
+        TRY(matrix_on_host(&setup.users_b, &b_download, error));
     TRY(lock_platform(error));
     status = platform_open(&machine, setup.options, &kernels, error);
     if (status == SPB_OK) {
@@ -55,6 +57,7 @@ spb_status run_benchmark(const char *matrix, const spb_matrix *csr, benchmark se
     unlock_platform();
 done:
     matrix_free(&download);
+    matrix_free(&b_download);
     return status;
 }
 
@@ -67,17 +70,28 @@ static spb_type default_type(spb_type type, const settings *options) {
 
 spb_status spb_run(const char *matrix, const spb_csr *a, const char *const *options,
                    const spb_listener *listener, spb_error *error) {
+    return spb_run_with_b(matrix, a, NULL, options, listener, error);
+}
+
+spb_status spb_run_with_b(const char *matrix, const spb_csr *a, const spb_csr *b,
+                          const char *const *options, const spb_listener *listener,
+                          spb_error *error) {
     api_call call;
     spb_status status;
     settings run;
     record_receiver receiver = {.listener = listener};
-    benchmark setup = {
-        .options = &run, .watcher = &call.watcher, .deliver = deliver, .receiver = &receiver};
+    benchmark setup = {.options = &run,
+                       .watcher = &call.watcher,
+                       .deliver = deliver,
+                       .receiver = &receiver,
+                       .users_b = spb_csr_arrays(b)};
     call_begin(&call, listener);
     if (!matrix)
         TRY(FAIL(&call.error, SPB_BAD_INPUT, "`matrix` is NULL"));
     TRY(call_parse_options(options, a ? CALL_RUN_ON_ARRAYS : CALL_RUN, &run, &call.error));
-    if (a && run.types.count == 0)
+    if (b && !run.b)
+        TRY(FAIL(&call.error, SPB_BAD_INPUT, "`b` needs a name: add --op=spgemm and --b=NAME"));
+    if (a && run.types.count == 0 && (!b || b->arrays.type == a->arrays.type))
         run.types = (number_list){.count = 1, .items = {default_type(a->arrays.type, &run)}};
     status = run_benchmark(matrix, spb_csr_arrays(a), setup, &call.error);
 done:

@@ -1,30 +1,7 @@
 /* New values for a plan's pattern. */
 #include "api/plan.h"
 #include "base/error.h"
-#include "base/value.h"
 #include "device/place.h"
-#include "device/runtime/user_arrays.h"
-
-#include <inttypes.h>
-
-static spb_status check_values(const spb_spmv_plan *plan, const void *values, int64_t count,
-                               spb_place place, void *stream, spb_error *error) {
-    RETURN_IF_FAILED(plan_check(plan, error));
-    if (count != plan->info.value_count)
-        return FAIL(error, SPB_BAD_INPUT,
-                    "there are %" PRId64 " values, but the matrix was made from %" PRId64, count,
-                    plan->info.value_count);
-    if ((unsigned)place > SPB_DEVICE)
-        return FAIL(error, SPB_BAD_INPUT, "`place` has no such value");
-    if (count == 0)
-        return SPB_OK;
-    if (!values)
-        return FAIL(error, SPB_BAD_INPUT, "`values` is NULL");
-    if (place == SPB_DEVICE)
-        return gpu_check_array(values, type_size(plan->info.type), "`values`", stream, error);
-    return plan->info.place == SPB_DEVICE ? gpu_check_host_array(values, "`values`", error)
-                                          : SPB_OK;
-}
 
 enum { KERNELS_OF_PLAN = 1 + MOST_SPMM_SHAPES, MOST_MULTIPLIERS = TRANS_COUNT * KERNELS_OF_PLAN };
 
@@ -116,7 +93,9 @@ spb_status spb_spmv_update(spb_spmv_plan *plan, const void *values, int64_t coun
     api_call call;
     new_values update = {.values = values, .place = place, .stream = stream};
     plan_call_begin(&call, plan);
-    spb_status status = check_values(plan, values, count, place, stream, &call.error);
+    spb_status status = plan_check(plan, &call.error);
+    if (status == SPB_OK)
+        status = held_check_values(&plan->family->matrix, &update, count, &call.error);
     if (status == SPB_OK && count > 0)
         status = update_family(plan->family, &update, &call.error);
     return call_end(&call, status, error);

@@ -55,7 +55,9 @@ static spb_status load_inputs(matrix_run *run, const char *matrix, const spb_mat
                               .nrhs_count = options->nrhs.count};
     if (options->b) {
         input b;
-        RETURN_IF_FAILED(input_load(options->b, options, watcher, &b, error));
+        const spb_matrix *users_b = run->setup->users_b;
+        RETURN_IF_FAILED(users_b ? input_copy(options->b, users_b, options, &b, error)
+                                 : input_load(options->b, options, watcher, &b, error));
         run->inputs.b = b.csr;
     }
     return operations[options->op]->complete_inputs(&run->inputs, watcher, error);

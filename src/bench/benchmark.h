@@ -12,7 +12,8 @@ typedef struct {
     /* Gets each record as soon as it is complete. A failure stops the benchmark. */
     spb_status (*deliver)(void *receiver, const record *result, spb_error *error);
     void *receiver;
-    bool requires_a_case; /* It is a failure if no case ran that the options named. */
+    const spb_matrix *users_b; /* If there is one, it is on the host, and --b is merely its name. */
+    bool requires_a_case;      /* It is a failure if no case ran that the options named. */
 } benchmark;
 
 static inline bool case_has_run(const record *result) {

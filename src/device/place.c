@@ -55,16 +55,27 @@ spb_status place_copy_lines(spb_place place, strided to, strided from, size_t by
     return SPB_OK;
 }
 
-spb_status place_shifted_indices(spb_place place, spb_index index, const void *from, int64_t count,
-                                 int64_t shift, void **to, spb_error *error) {
-    RETURN_IF_FAILED(place_alloc(place, to, count * index_size(index), error));
+static spb_status copy_indices(spb_place place, spb_index from_index, const void *from,
+                               int64_t count, int64_t shift, spb_index to_index, void **to,
+                               spb_error *error) {
+    RETURN_IF_FAILED(place_alloc(place, to, count * index_size(to_index), error));
     if (place == SPB_DEVICE)
-        return gpu_shift_indices(index, *to, from, count, shift, error);
+        return gpu_shift_indices(to_index, *to, from_index, from, count, shift, error);
 #pragma omp parallel for if (count > 65536)
     for (int64_t at = 0; at < count; at++) /* The sum is unsigned, as any number may be there. */
-        index_set(index, *to, at,
-                  (int64_t)((uint64_t)(from ? index_get(index, from, at) : at) + shift));
+        index_set(to_index, *to, at,
+                  (int64_t)((uint64_t)(from ? index_get(from_index, from, at) : at) + shift));
     return SPB_OK;
+}
+
+spb_status place_shifted_indices(spb_place place, spb_index index, const void *from, int64_t count,
+                                 int64_t shift, void **to, spb_error *error) {
+    return copy_indices(place, index, from, count, shift, index, to, error);
+}
+
+spb_status place_widened_indices(spb_place place, const void *from, int64_t count, void **to,
+                                 spb_error *error) {
+    return copy_indices(place, SPB_I32, from, count, 0, SPB_I64, to, error);
 }
 
 spb_status place_wait(spb_place place, spb_error *error) {

@@ -27,6 +27,10 @@ spb_status place_copy_lines(spb_place place, strided to, strided from, size_t by
 spb_status place_shifted_indices(spb_place place, spb_index index, const void *from, int64_t count,
                                  int64_t shift, void **to, spb_error *error);
 
+/* Allocates `*to`, and copies 32-bit indices to it as 64-bit ones. */
+spb_status place_widened_indices(spb_place place, const void *from, int64_t count, void **to,
+                                 spb_error *error);
+
 /* Returns when the work given to `place` has finished. */
 spb_status place_wait(spb_place place, spb_error *error);
 

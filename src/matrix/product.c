@@ -13,7 +13,7 @@
 
 product_bounds product_measure(const spb_matrix *a, const spb_matrix *b) {
     int64_t products = 0, fewest = 0;
-#pragma omp parallel for schedule(dynamic, 1024) reduction(+ : products, fewest)
+#pragma omp parallel for schedule(dynamic, 1024) reduction(+ : products, fewest) if (a->nnz > PARALLEL_ENTRIES)
     for (int64_t row = 0; row < a->rows; row++) {
         int64_t longest = 0;
         for (int64_t at = matrix_offset(a, row); at < matrix_offset(a, row + 1); at++) {
@@ -98,9 +98,12 @@ spb_status product_make_room(spb_matrix *c, int64_t *lengths, spb_error *error) 
     if (!c->offsets || entries != c->nnz) {
         matrix_free(c);
         c->nnz = c->stored = entries;
-        spb_status status = matrix_alloc(c, error);
+        /* Indices that are too narrow would understate the memory that C needs. */
+        spb_status status = matrix_check_index(c, error);
+        if (status == SPB_OK)
+            status = matrix_alloc(c, error);
         if (status != SPB_OK) {
-            error_prefix(error, "the product");
+            error_prefix(error, "C has %s entries", text_count(entries).text);
             return status;
         }
     }

@@ -86,6 +86,7 @@ spb_status parse_options(const char *const *words, command_kind call, invocation
     static const char *const purposes[] = {[CALL_READ] = "reading a matrix",
                                            [CALL_WRAP] = "wrapping arrays",
                                            [CALL_PREPARE] = "a plan",
+                                           [CALL_SPGEMM] = "a product of sparse matrices",
                                            [CALL_RUN] = "a run through the library",
                                            [CALL_RUN_ON_ARRAYS] = "arrays"};
     RETURN_IF_FAILED(apply_defaults(request, error));

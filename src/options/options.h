@@ -19,6 +19,7 @@ typedef enum {
     CALL_READ,
     CALL_WRAP,
     CALL_PREPARE,
+    CALL_SPGEMM,
     CALL_RUN,
     CALL_RUN_ON_ARRAYS
 } command_kind;

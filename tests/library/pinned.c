@@ -173,3 +173,19 @@ SIGNATURE(spb_spmm_host, spb_status(spb_spmv_plan *, spb_layout, int64_t, spb_sc
 SIGNATURE(spb_spmm_prepare, spb_status(spb_spmv_plan *, spb_layout, int64_t, spb_error *));
 SIGNATURE(spb_spmv_update,
           spb_status(spb_spmv_plan *, const void *, int64_t, spb_place, void *, spb_error *));
+
+PIN(sizeof(spb_factor_values) == 32);
+AT(spb_factor_values, matrix, 0);
+AT(spb_factor_values, values, 8);
+AT(spb_factor_values, count, 16);
+AT(spb_factor_values, place, 24);
+SIGNATURE(spb_spgemm_prepare,
+          spb_status(const spb_csr *, const spb_csr *, options, spb_spgemm_plan **, spb_error *));
+SIGNATURE(spb_spgemm_result, spb_status(spb_spgemm_plan *, const spb_csr **, spb_error *));
+SIGNATURE(spb_spgemm_copy_result,
+          spb_status(spb_spgemm_plan *, void *, void *, void *, spb_place, void *, spb_error *));
+SIGNATURE(spb_spgemm_update, spb_status(spb_spgemm_plan *, const spb_factor_values *,
+                                        const spb_factor_values *, void *, spb_error *));
+SIGNATURE(spb_spgemm_free, void(spb_spgemm_plan *));
+SIGNATURE(spb_run_with_b, spb_status(const char *, const spb_csr *, const spb_csr *, options,
+                                     const spb_listener *, spb_error *));

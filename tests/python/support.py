@@ -1,11 +1,16 @@
 """What the tests of plans share. With SPBENCH_BACKEND=cuda, plans use the GPU."""
 
+import importlib.util
 import os
 
 import numpy as np
 
 BACKEND = os.environ.get("SPBENCH_BACKEND", "cpu")
 DTYPES = (np.float64, np.float32, np.complex64, np.complex128)
+
+
+def installed(name):
+    return importlib.import_module(name) if importlib.util.find_spec(name) else None
 
 
 def whole_numbers(rng, shape, dtype=np.float64):

@@ -3,7 +3,6 @@
 import contextlib
 import gc
 import importlib
-import importlib.util
 import itertools
 import unittest
 from concurrent.futures import ThreadPoolExecutor
@@ -12,14 +11,9 @@ from functools import partial
 import numpy as np
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
-from support import BACKEND, DTYPES, IN_PLACE, VIEWS, sparse_dense, whole_numbers
+from support import BACKEND, DTYPES, IN_PLACE, VIEWS, installed, sparse_dense, whole_numbers
 
 import spbench
-
-
-def installed(name):
-    return importlib.import_module(name) if importlib.util.find_spec(name) else None
-
 
 ON_GPU = BACKEND == "cuda"
 cupy, torch = installed("cupy") if ON_GPU else None, installed("torch")

@@ -236,6 +236,64 @@ static void updating(void **state) {
     }
 }
 
+/* The factors differ in their index widths, and the left one is transposed. */
+static spb_status multiply_sparse(const arguments *with, uint64_t *digest, spb_error *error) {
+    enum { ENTRIES = 4 };
+    double values[ENTRIES] = {1, 2, 3, 4}, c_values[ENTRIES];
+    spb_sparse_view view = {.format = SPB_COO,
+                            .rows = 2,
+                            .cols = 2,
+                            .nnz = ENTRIES,
+                            .row_index = (int32_t[]){1, 0, 1, 0},
+                            .col_index = (int32_t[]){0, 1, 0, 0},
+                            .values = values};
+    spb_factor_values update = {.values = values, .count = ENTRIES};
+    spb_csr *a;
+    spb_spgemm_plan *plan;
+    PERSIST(spb_csr_assemble(&view, NULL, &a, error));
+    PERSIST(spb_spgemm_prepare(a, with->csr, with->options, &plan, error));
+    for (int step = 0; step < 2; step++) {
+        values[step] += 10;
+        if (spb_spgemm_update(plan, &update, NULL, NULL, error) != SPB_OK) {
+            const spb_csr *c;
+            assert_int_equal(spb_spgemm_result(plan, &c, NULL), SPB_BAD_INPUT);
+            assert_int_equal(spb_spgemm_update(plan, NULL, NULL, NULL, NULL), SPB_BAD_INPUT);
+            assert_int_equal(spb_spgemm_update(plan, &update, NULL, NULL, NULL), SPB_OK);
+        }
+        PERSIST(spb_spgemm_copy_result(plan, NULL, NULL, c_values, SPB_HOST, NULL, error));
+        mix(digest, c_values, sizeof c_values);
+    }
+    spb_spgemm_free(plan);
+    spb_csr_free(a);
+    return SPB_OK;
+}
+
+static void multiplying_sparse_matrices(void **state) {
+    spb_csr *b;
+    (void)state;
+    assert_int_equal(spb_csr_read("gen:dense,n=2", OPTIONS("--index=64"), NULL, &b, NULL), SPB_OK);
+    arguments with = {
+        .matrix = "a product", .csr = b, .options = OPTIONS("--trans=t", "--threads=2")};
+    fail_each_allocation(multiply_sparse, with, SPB_OK);
+    with.options = OPTIONS("--trans=t", "--backend=ref");
+    fail_each_allocation(multiply_sparse, with, SPB_OK);
+    spb_csr_free(b);
+}
+
+static void a_product_that_does_not_fit(void **state) {
+    spb_csr *row;
+    spb_spgemm_plan *plan;
+    spb_error error;
+    (void)state;
+    assert_int_equal(spb_csr_read("gen:dense,rows=1,cols=500", NULL, NULL, &row, NULL), SPB_OK);
+    allocation_limit(3 << 19);
+    spb_status status = spb_spgemm_prepare(row, row, OPTIONS("--trans=t"), &plan, &error);
+    allocation_limit(SIZE_MAX);
+    assert_int_equal(status, SPB_NO_MEMORY);
+    assert_non_null(strstr(error.message, "C has 250,000 entries: cannot allocate 2"));
+    spb_csr_free(row);
+}
+
 typedef struct {
     uint64_t *digest;
     int verified, faults;
@@ -297,9 +355,14 @@ static void converting_and_running(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(reading_files), cmocka_unit_test(generating),
-        cmocka_unit_test(wrapping),      cmocka_unit_test(planning),
-        cmocka_unit_test(updating),      cmocka_unit_test(converting_and_running),
+        cmocka_unit_test(reading_files),
+        cmocka_unit_test(generating),
+        cmocka_unit_test(wrapping),
+        cmocka_unit_test(planning),
+        cmocka_unit_test(updating),
+        cmocka_unit_test(converting_and_running),
+        cmocka_unit_test(multiplying_sparse_matrices),
+        cmocka_unit_test(a_product_that_does_not_fit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -36,8 +36,8 @@ DECLINED(stream_order_begin, stream_order *order, void *stream)
 DECLINED(gpu_find_overflowing_sum, const value_map *map, spb_type type, const void *values,
          int64_t *origin, void *stream)
 DECLINED(gpu_csr_is_canonical, const spb_matrix *csr, bool *is_canonical)
-DECLINED(gpu_shift_indices, spb_index index, void *to, const void *from, int64_t count,
-         int64_t shift)
+DECLINED(gpu_shift_indices, spb_index to_index, void *to, spb_index from_index, const void *from,
+         int64_t count, int64_t shift)
 DECLINED(gpu_open, int device, void **stream)
 DECLINED(gpu_alloc, void **memory, size_t bytes)
 DECLINED(gpu_copy, void *to, const void *from, size_t bytes)

@@ -87,10 +87,10 @@ spb_status gpu_scale_y(const spb_problem *problem, spb_error *error) {
     });
 }
 
-spb_status gpu_shift_indices(spb_index index, void *to, const void *from, int64_t count,
-                             int64_t shift, spb_error *error) {
-    return launch_over(shift_indices, count, nullptr, error, Indices{to, index},
-                       Indices{const_cast<void *>(from), index}, shift);
+spb_status gpu_shift_indices(spb_index to_index, void *to, spb_index from_index, const void *from,
+                             int64_t count, int64_t shift, spb_error *error) {
+    return launch_over(shift_indices, count, nullptr, error, Indices{to, to_index},
+                       Indices{const_cast<void *>(from), from_index}, shift);
 }
 
 spb_status gpu_negate(void *numbers, size_t size, int64_t count, void *stream, spb_error *error) {

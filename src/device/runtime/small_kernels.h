@@ -16,8 +16,8 @@ spb_status gpu_pause(int microseconds, void *stream, spb_error *error);
 spb_status gpu_scale_y(const spb_problem *problem, spb_error *error);
 
 /* This is the GPU's side of place_shifted_indices. It works on the default stream. */
-spb_status gpu_shift_indices(spb_index index, void *to, const void *from, int64_t count,
-                             int64_t shift, spb_error *error);
+spb_status gpu_shift_indices(spb_index to_index, void *to, spb_index from_index, const void *from,
+                             int64_t count, int64_t shift, spb_error *error);
 
 /* Flips the signs of floating-point numbers of `size` bytes, but not those of zeros. */
 spb_status gpu_negate(void *numbers, size_t size, int64_t count, void *stream, spb_error *error);

@@ -47,7 +47,7 @@ spb_status gustavson_prepare(const gustavson_method *method, int threads,
 typedef struct {
     const spb_problem *problem;
     const gustavson *state;
-    bool fills; /* The first pass only counts. */
+    row_filler *fill; /* The first pass has none, and only counts. */
     _Atomic int64_t next_row;
 } row_pass;
 
@@ -59,8 +59,8 @@ static void take_chunks(const void *context, int part, int parts) {
     int64_t chunk = min64(1 + a->rows / parts / CHUNKS_PER_THREAD, LONGEST_CHUNK);
     for (int64_t top; (top = atomic_fetch_add(&pass->next_row, chunk)) < a->rows;)
         for (int64_t row = top; row < min64(top + chunk, a->rows); row++)
-            if (pass->fills)
-                state->method->fill[a->type][a->index](pass->problem, row, scratch);
+            if (pass->fill)
+                pass->fill(pass->problem, row, scratch);
             else
                 state->lengths[row] =
                     state->method->count[a->type][a->index](pass->problem, row, scratch);
@@ -68,12 +68,22 @@ static void take_chunks(const void *context, int part, int parts) {
 
 spb_status gustavson_run(const spb_problem *problem, void *opaque, spb_error *error) {
     gustavson *state = opaque;
-    threads_run(state->threads, take_chunks,
-                &(row_pass){.problem = problem, .state = state, .fills = false});
+    row_filler *fill = state->method->fill[problem->a->type][problem->a->index];
+    threads_run(state->threads, take_chunks, &(row_pass){.problem = problem, .state = state});
     RETURN_IF_FAILED(product_make_room(&state->c, state->lengths, error));
     *problem->c = state->c;
     threads_run(state->threads, take_chunks,
-                &(row_pass){.problem = problem, .state = state, .fills = true});
+                &(row_pass){.problem = problem, .state = state, .fill = fill});
+    return SPB_OK;
+}
+
+spb_status gustavson_refill(const spb_problem *problem, void *opaque, spb_error *error) {
+    const gustavson *state = opaque;
+    row_filler *refill = state->method->refill[problem->a->type][problem->a->index];
+    (void)error;
+    *problem->c = state->c;
+    threads_run(state->threads, take_chunks,
+                &(row_pass){.problem = problem, .state = state, .fill = refill});
     return SPB_OK;
 }
 

@@ -24,14 +24,21 @@ typedef struct {
     int64_t *list;   /* The list has room to name every word of `marks`. */
 } row_scratch;
 
+typedef void row_filler(const spb_problem *problem, int64_t row, const row_scratch *scratch);
+
 typedef struct {
     int64_t (*count[TYPE_COUNT][2])(const spb_problem *, int64_t row, const row_scratch *);
-    void (*fill[TYPE_COUNT][2])(const spb_problem *, int64_t row, const row_scratch *);
+    row_filler *fill[TYPE_COUNT][2];
+    row_filler
+        *refill[TYPE_COUNT][2]; /* Optional. It finds the values of a row that has columns. */
 } gustavson_method;
 
 spb_status gustavson_prepare(const gustavson_method *method, int threads,
                              const spb_problem *problem, spb_plan *plan, spb_error *error);
 spb_status gustavson_run(const spb_problem *problem, void *opaque, spb_error *error);
+
+/* Finds new values for the pattern of the last gustavson_run. */
+spb_status gustavson_refill(const spb_problem *problem, void *opaque, spb_error *error);
 void gustavson_release(void *opaque);
 
 #endif

@@ -1,7 +1,7 @@
 /*
  * Gustavson's algorithm sums a row of C in a dense array, and then sorts the row's columns. Here a
  * bitmap marks those columns, so only its nonzero words need sorting, and neighbouring columns fall
- * into one word.
+ * into one word. `reuse-det` keeps C's pattern, so its runs neither count, mark nor sort.
  * Prior art: dense accumulators in Patwary et al., doi:10.1007/978-3-319-20119-1_4.
  */
 #include "kernels/common/gustavson.h"
@@ -51,13 +51,33 @@ static void sort_words(const row_scratch *scratch, int64_t word_count) {
 
 static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, spb_plan *plan,
                           spb_error *error) {
-    static const gustavson_method method = {.count = TYPED_TABLE(count), .fill = TYPED_TABLE(fill)};
+    static const gustavson_method method = {
+        .count = TYPED_TABLE(count), .fill = TYPED_TABLE(fill), .refill = TYPED_TABLE(refill)};
     (void)kernel;
     return gustavson_prepare(&method, problem->threads, problem, plan, error);
 }
 
+static spb_status prepare_pattern(const spb_kernel *kernel, const spb_problem *problem,
+                                  spb_plan *plan, spb_error *error) {
+    plan->keeps_pattern = true;
+    spb_status status = prepare(kernel, problem, plan, error);
+    return status == SPB_OK ? gustavson_run(problem, plan->state, error) : status;
+}
+
 const spb_kernel cpu_spgemm_kernels[] = {
     {PORTABLE_KERNEL(SPB_SPGEMM, SPB_CSR, 0), .prepare = prepare, .run = gustavson_run,
+     .release = gustavson_release},
+    {.backend = "cpu",
+     .alg = "reuse-det",
+     .op = SPB_SPGEMM,
+     .format = SPB_CSR,
+     .place = SPB_HOST,
+     .types = SPB_ALL_TYPES,
+     .indices = SPB_ALL_INDICES,
+     .flags = SPB_KERNEL_DETERMINISTIC | SPB_KERNEL_THREADED,
+     .parameter = ISA_PORTABLE,
+     .prepare = prepare_pattern,
+     .run = gustavson_refill,
      .release = gustavson_release},
     {0},
 };

@@ -39,3 +39,16 @@ static void TYPED(fill)(const spb_problem *problem, int64_t row, const row_scrat
     sort_words(scratch, word_count);
     TYPED(write_row)(problem, matrix_offset(problem->c, row), scratch, word_count);
 }
+
+static void TYPED(refill)(const spb_problem *problem, int64_t row, const row_scratch *scratch) {
+    const INDEX *b_columns = problem->b->col_index;
+    const INDEX *offsets = problem->c->offsets, *columns = problem->c->col_index;
+    const VALUE *a_values = problem->a->values, *b_values = problem->b->values;
+    SUM *values = problem->c->values, *sums = scratch->sums, alpha = SCALAR(problem->alpha);
+    FOR_EACH_PRODUCT (problem, row)
+        sums[b_columns[b_at]] += WIDEN(a_values[a_at]) * WIDEN(b_values[b_at]);
+    for (int64_t c_at = offsets[row]; c_at < offsets[row + 1]; c_at++) {
+        values[c_at] = alpha * sums[columns[c_at]];
+        sums[columns[c_at]] = 0;
+    }
+}

@@ -43,8 +43,12 @@ static spb_status run(const spb_problem *problem, void *plan_state, spb_error *e
     return status;
 }
 
+// A garbage collector may free a plan during a capture, which only the relaxed mode survives.
 static void release(void *state) {
+    cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+    cudaThreadExchangeStreamCaptureMode(&mode);
     delete static_cast<State *>(state);
+    cudaThreadExchangeStreamCaptureMode(&mode);
 }
 
 static constexpr spb_kernel make_kernel(const char *alg, int parameter, unsigned flags) {
