@@ -281,11 +281,21 @@ static void multiplying_sparse_matrices(void **state) {
 }
 
 static void a_product_that_does_not_fit(void **state) {
+    enum { SIDE = 500 };
+    int32_t columns[SIDE];
     spb_csr *row;
     spb_spgemm_plan *plan;
     spb_error error;
     (void)state;
-    assert_int_equal(spb_csr_read("gen:dense,rows=1,cols=500", NULL, NULL, &row, NULL), SPB_OK);
+    for (int col = 0; col < SIDE; col++)
+        columns[col] = col;
+    spb_csr_view view = {.rows = 1,
+                         .cols = SIDE,
+                         .nnz = SIDE,
+                         .offsets = (int32_t[]){0, SIDE},
+                         .columns = columns,
+                         .values = (double[SIDE]){0}};
+    assert_int_equal(spb_csr_wrap(&view, NULL, &row, NULL), SPB_OK);
     allocation_limit(3 << 19);
     spb_status status = spb_spgemm_prepare(row, row, OPTIONS("--trans=t"), &plan, &error);
     allocation_limit(SIZE_MAX);

@@ -9,6 +9,7 @@
 
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { CHUNKS_PER_THREAD = 64, LONGEST_CHUNK = 256 };
 
@@ -23,7 +24,8 @@ typedef struct {
 spb_status gustavson_prepare(const gustavson_method *method, int threads,
                              const spb_problem *problem, spb_plan *plan, spb_error *error) {
     const spb_matrix *c = problem->c;
-    int64_t words = ceil_div(c->cols, 64), sum_bytes = c->cols * (int64_t)type_size(c->type);
+    int64_t words = ceil_div(c->cols, 64);
+    int64_t sum_bytes = c->cols * max64((int64_t)type_size(c->type), (int64_t)index_size(c->index));
     gustavson *state;
     RETURN_IF_FAILED(ALLOC_ZEROED(state, 1, error));
     plan->state = state;
@@ -64,6 +66,8 @@ static void take_chunks(const void *context, int part, int parts) {
             else
                 state->lengths[row] =
                     state->method->count[a->type][a->index](pass->problem, row, scratch);
+    if (!pass->fill)
+        memset(scratch->sums, 0, state->c.cols * index_size(state->c.index));
 }
 
 spb_status gustavson_run(const spb_problem *problem, void *opaque, spb_error *error) {

@@ -17,7 +17,10 @@
                          b_end = b_offsets[a_columns[a_at] + 1];                                   \
                  b_at < b_end; b_at++)
 
-/* Each thread has these arrays. `sums` and `marks` are zero before and after each row. */
+/*
+ * Each thread has these arrays. `sums` and `marks` are zero before and after each row, except
+ * that the counting pass may keep an index for each column in `sums` until it ends.
+ */
 typedef struct {
     void *sums;      /* Each column of C has a sum. */
     uint64_t *marks; /* Each column of C has a bit. */

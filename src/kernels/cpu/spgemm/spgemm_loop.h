@@ -1,12 +1,12 @@
 /* kernels/common/each_type.h includes this template for each type. */
 static int64_t TYPED(count)(const spb_problem *problem, int64_t row, const row_scratch *scratch) {
     const INDEX *b_columns = problem->b->col_index;
-    int64_t word_count = 0, length = 0;
-    FOR_EACH_PRODUCT (problem, row)
-        word_count = mark(scratch->marks, scratch->list, word_count, b_columns[b_at]);
-    for (int64_t i = 0; i < word_count; i++) {
-        length += __builtin_popcountll(scratch->marks[scratch->list[i]]);
-        scratch->marks[scratch->list[i]] = 0;
+    INDEX *last_row_of_col = scratch->sums, row_from_1 = (INDEX)(row + 1);
+    int64_t length = 0;
+    FOR_EACH_PRODUCT (problem, row) {
+        INDEX *last_row = &last_row_of_col[b_columns[b_at]];
+        length += *last_row != row_from_1;
+        *last_row = row_from_1;
     }
     return length;
 }
