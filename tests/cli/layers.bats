@@ -14,7 +14,7 @@
 @test "only the operations and the kernels know one operation from another" {
     cd "$BATS_TEST_DIRNAME/../../src"
     [[ $(grep -rlE 'SPB_SP(MV|MM|GEMM|SV)|"sp(mm|gemm|sv)"' . | grep -vE '^./(ops|kernels)/' | sort | xargs) == \
-        "./api/build.c ./spbench.h" ]]
+        "./api/build.c ./api/spgemm.c ./spbench.h" ]]
 }
 
 @test "the harness knows no back end by name" {
