@@ -243,6 +243,7 @@ class Multiplier {
                 fill_rows(problem.stream, from_scalar<decltype(sum)>(problem.alpha));
             });
         }
+        has_row_tables = batch_rows >= a.rows;
         spb_matrix &c = *problem.c;
         c.nnz = c.stored = c_entries;
         c.offsets = c_offsets.data();

@@ -81,12 +81,8 @@ class PinnedTally {
         CHECKED_CUDA(cudaMallocHost, &tally, sizeof *tally);
     }
     PinnedTally(const PinnedTally &) = delete;
-    // A garbage collector may call this during a capture, which only the relaxed mode survives.
     ~PinnedTally() {
-        cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
-        cudaThreadExchangeStreamCaptureMode(&mode);
         cudaFreeHost(tally);
-        cudaThreadExchangeStreamCaptureMode(&mode);
     }
     void fetch(const Tally *tally_on_gpu, void *stream) {
         CHECKED_CUDA(cudaMemcpyAsync, tally, tally_on_gpu, offsetof(Tally, tile_entries),
