@@ -167,7 +167,12 @@ static spb_status run_case(matrix_run *run, const bench_case *entry, double frac
     for (int i = 0; i < setup->options->timings.count; i++)
         results[i].storage_err = isnan(results[i].time_us) ? NAN : storage_err;
     keep_if_fastest(run, &results[0], &outcome.first);
-    op_result_free(&outcome.first);
+    if (results[0].status == CASE_OK && outcome.first.c.offsets) {
+        run->data.latest_c = outcome.first;
+        run->data.latest_checksum = outcome.checksum;
+    } else {
+        op_result_free(&outcome.first);
+    }
     if (on_gpu && results[0].status != CASE_OK)
         check_gpu_survived(run);
     if (on_gpu)

@@ -84,8 +84,24 @@ static void record_rates(const runner *run, timing_mode mode, record *result) {
     result->cached = mode != TIMING_COLD && moved_bytes < CACHES_TO_OUTGROW * (double)cache_bytes;
 }
 
+/* Kernels often agree bit for bit, and fetching a large C takes far longer than computing it. */
+static spb_status fetch_first(runner *run) {
+    const spb_matrix *c = run->subject.problem->c;
+    op_result *first = &run->outcome->first;
+    *first = run->data->latest_c;
+    run->data->latest_c = (op_result){0};
+    if (first->c.offsets && c->nnz == first->c.nnz && c->stored == c->nnz) {
+        uint64_t checksum = 0;
+        RETURN_IF_FAILED(matrix_checksum(c, &checksum, &run->error));
+        if (checksum == run->data->latest_checksum)
+            return SPB_OK;
+    }
+    return runnable_fetch(&run->subject, first, &run->error);
+}
+
 static spb_status verify_first(runner *run, record *common) {
-    RETURN_IF_FAILED(runnable_run(&run->subject, &run->outcome->first, &run->error));
+    RETURN_IF_FAILED(runnable_run(&run->subject, NULL, &run->error));
+    RETURN_IF_FAILED(fetch_first(run));
     record_setup(run, common);
     return audit_begin(&run->subject, &run->data->expected, &run->outcome->first, &run->checks,
                        &run->error);
@@ -157,6 +173,7 @@ done:
         for (int i = 0; i < options->timings.count; i++)
             record_verdict(&probe_verdict, &results[i]);
     }
+    outcome->checksum = run.checks.first_checksum;
     runnable_free(&run.subject);
     case_ranges_end();
 }

@@ -7,6 +7,7 @@
 /* What a case leaves beside its records. */
 typedef struct {
     op_result first;   /* It is verified if the status is CASE_OK, and always to be freed. */
+    uint64_t checksum; /* of that result, where the kernel left it */
     int64_t throttle;  /* the THROTTLE_* bits seen while it was timed */
     bool lacks_energy; /* The GPU's counter failed or stood still. */
 } case_result;

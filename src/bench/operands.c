@@ -52,5 +52,6 @@ void operands_free(operands *self) {
     free((void *)self->problem.x);
     free(self->problem.y);
     reference_free(&self->expected);
+    op_result_free(&self->latest_c);
     *self = (operands){0};
 }

@@ -18,6 +18,8 @@ typedef struct {
     spb_matrix cast_a, own_matrix; /* Each is empty where the inputs' arrays serve. */
     staging matrices;
     reference expected;
+    op_result latest_c; /* The latest case that was right gave it. */
+    uint64_t latest_checksum;
 } operands;
 
 /* `self` must not move, and is to be freed also after a failure. staging_of describes the rest. */

@@ -116,9 +116,12 @@ static spb_status copy_with_gpu(const spb_matrix *from, spb_place place, spb_mat
     matrix_array sources[MATRIX_ARRAYS], targets[MATRIX_ARRAYS];
     matrix_arrays(&source, sources);
     matrix_arrays(to, targets);
-    for (int i = 0; i < MATRIX_ARRAYS; i++)
+    for (int i = 0; i < MATRIX_ARRAYS; i++) {
+        if (place == SPB_HOST) /* The copy would fault the new pages in with one thread. */
+            memory_touch(*targets[i].data, array_bytes(sources[i]));
         if (sources[i].item_size)
             TRY(gpu_copy(*targets[i].data, *sources[i].data, array_bytes(sources[i]), error));
+    }
     TRY(gpu_wait(error));
 done:
     if (status != SPB_OK)

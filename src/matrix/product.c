@@ -27,48 +27,82 @@ product_bounds product_measure(const spb_matrix *a, const spb_matrix *b) {
     return (product_bounds){.products = products, .fewest_entries = fewest};
 }
 
-/* Counts a row's columns, and lists them in `c`, if any. `last_row_of_col` counts rows from 1. */
-static int64_t walk_row(const spb_matrix *a, const spb_matrix *b, int64_t row,
-                        int64_t *last_row_of_col, spb_matrix *c) {
-    int64_t length = 0;
+/* A thread has a bit for each column of C, and lists the words in which a row has set any. */
+typedef struct {
+    uint64_t *marks;
+    int64_t *words, word_count;
+} column_set;
+
+static void mark_columns(const spb_matrix *a, const spb_matrix *b, int64_t row, column_set *set) {
+    uint64_t *marks = set->marks;
+    int64_t *words = set->words, count = 0;
     for (int64_t at = matrix_offset(a, row); at < matrix_offset(a, row + 1); at++) {
         int64_t inner = matrix_col(a, at), end = matrix_offset(b, inner + 1);
         for (int64_t from = matrix_offset(b, inner); from < end; from++) {
             int64_t col = matrix_col(b, from);
-            if (last_row_of_col[col] == row + 1)
-                continue;
-            last_row_of_col[col] = row + 1;
-            if (c)
-                index_set(c->index, c->col_index, matrix_offset(c, row) + length, col);
-            length++;
+            uint64_t old_marks = marks[col >> 6];
+            marks[col >> 6] = old_marks | UINT64_C(1) << (col & 63);
+            words[count] = col >> 6;
+            count += old_marks == 0;
         }
     }
+    set->word_count = count;
+}
+
+/* Where the words lie close together, finding them again in order is faster than sorting them. */
+static void sort_words(column_set *set) {
+    enum { CLOSE_WORDS = 32 };
+    int64_t lowest = INT64_MAX, highest = 0;
+    for (int64_t i = 0; i < set->word_count; i++) {
+        lowest = min64(lowest, set->words[i]);
+        highest = max64(highest, set->words[i]);
+    }
+    if (highest - lowest > CLOSE_WORDS * set->word_count) {
+        indices_sort(SPB_I64, set->words, set->word_count);
+        return;
+    }
+    for (int64_t word = lowest, i = 0; word <= highest; word++) {
+        set->words[i] = word;
+        i += set->marks[word] != 0;
+    }
+}
+
+/* Counts a row's columns, and lists them in `c`, if any. The set is empty before and after. */
+static int64_t walk_row(const spb_matrix *a, const spb_matrix *b, int64_t row, column_set set,
+                        spb_matrix *c) {
+    int64_t length = 0;
+    mark_columns(a, b, row, &set);
     if (c)
-        csr_sort_columns(c, row);
+        sort_words(&set);
+    for (const int64_t *word = set.words; word < set.words + set.word_count; word++)
+        for (uint64_t *marks = &set.marks[*word]; *marks; *marks &= *marks - 1, length++)
+            if (c)
+                index_set(c->index, c->col_index, matrix_offset(c, row) + length,
+                          64 * *word + __builtin_ctzll(*marks));
     return length;
 }
 
 /* Stops once it has met more than `most_entries`, and leaves in `entries` how many it has met. */
 static spb_status walk_rows(const spb_matrix *a, const spb_matrix *b, int64_t most_entries,
                             int64_t *entries, int64_t *lengths, spb_matrix *c, spb_error *error) {
-    enum { BATCH = 64 };
-    int64_t *last_row_of_col;
+    enum { BATCH = 64, PADDING = 16 }; /* The padding keeps threads out of each other's lines. */
+    int64_t *sets, words = b->cols / 64 + PADDING;
     _Atomic int64_t total = 0;
-    RETURN_IF_FAILED(ALLOC_ZEROED(last_row_of_col, omp_get_max_threads() * b->cols, error));
+    RETURN_IF_FAILED(ALLOC_ZEROED(sets, 2 * words * omp_get_max_threads(), error));
 #pragma omp parallel for schedule(dynamic)
     for (int64_t first = 0; first < a->rows; first += BATCH) {
-        int64_t count = 0;
+        int64_t *own_set = sets + 2 * words * omp_get_thread_num(), count = 0;
+        column_set set = {.marks = (uint64_t *)own_set, .words = own_set + words};
         for (int64_t row = first; row < min64(first + BATCH, a->rows) && total <= most_entries;
              row++) {
-            int64_t length =
-                walk_row(a, b, row, last_row_of_col + omp_get_thread_num() * b->cols, c);
+            int64_t length = walk_row(a, b, row, set, c);
             count += length;
             if (lengths)
                 lengths[row] = length;
         }
         total += count;
     }
-    free(last_row_of_col);
+    free(sets);
     *entries = total;
     return SPB_OK;
 }

@@ -1,5 +1,6 @@
 #include "ops/reference.h"
 
+#include "base/arithmetic.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/value.h"
@@ -65,11 +66,16 @@ wide_sum wide_scale(const reference *expected, wide_sum sum, int64_t at) {
 /* Applies alpha and beta. Returns whether some order of summing could overflow. */
 static bool scale_sums(reference *expected) {
     double largest = precision_of(expected->y.type).largest;
+    spb_scalar alpha = expected->host.alpha;
+    bool is_scaled = alpha.re != 1 || alpha.im != 0 || !scalar_is_zero(expected->host.beta);
     bool overflows = false;
 #pragma omp parallel for reduction(|| : overflows)
     for (int64_t at = 0; at < expected->count; at++) {
-        wide_sum sum = reference_load(expected, at), total = wide_scale(expected, sum, at);
-        overflows = overflows || sum.size > largest || total.size > largest;
+        overflows = overflows || expected->scale[at] > largest;
+        if (!is_scaled)
+            continue;
+        wide_sum total = wide_scale(expected, reference_load(expected, at), at);
+        overflows = overflows || total.size > largest;
         reference_store(expected, at, total);
     }
     return overflows;
@@ -84,8 +90,10 @@ spb_status reference_alloc(reference *expected, spb_error *error) {
 
 spb_status reference_sum(row_summer *sum_row, reference *expected, spb_error *error) {
     RETURN_IF_FAILED(reference_alloc(expected, error));
-#pragma omp parallel for schedule(dynamic, 256)
-    for (int64_t row = 0; row < expected->host.a->rows; row++)
+    int64_t rows = expected->host.a->rows;
+    /* Few rows may be long ones, so they are dealt out in small runs. */
+#pragma omp parallel for schedule(dynamic, min64(1 + rows / 256, 256))
+    for (int64_t row = 0; row < rows; row++)
         sum_row(&expected->host, row, expected);
     if (scale_sums(expected))
         snprintf(expected->unverifiable, sizeof expected->unverifiable, "the sums overflow %s",

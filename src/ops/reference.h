@@ -22,10 +22,12 @@ typedef struct {
     long double *re, *im; /* Only complex types have `im`. */
     double *scale;        /* |alpha| |A| |x| + |beta| |y|, or |alpha| |A| |B| */
     int64_t *terms;       /* the products in each entry of a sparse result */
+    int64_t *scratch;     /* for a row_summer, while it runs */
     int64_t products;     /* in one multiplication */
     double alpha_size;
     double largest_entry, largest_factor; /* the largest magnitude in A, and in A, x and B */
     bool has_random_vectors;              /* Other vectors may not tell the columns apart. */
+    bool needs_probe;                     /* A sparse result could hide a lost term. */
     blind_row *blind_rows;                /* The first probe finds them. */
     int64_t blind_count;
     char unverifiable[160]; /* why no result can be judged, or empty */

@@ -12,6 +12,7 @@
 #include "ops/operation.h"
 
 #include <inttypes.h>
+#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -39,21 +40,23 @@ static spb_status make_operands(const op_inputs *inputs, spb_problem *host, spb_
     return b_is_a ? SPB_OK : matrix_cast(&inputs->b, host->a->type, host->a->index, b, error);
 }
 
-/* Each product searches for its entry of C, so the reference shares no method with a kernel. */
+/* The pattern is known, so a table of its columns takes each product to its entry of C. */
 static void sum_row(const spb_problem *problem, int64_t row, reference *expected) {
-    const spb_matrix *a = problem->a, *b = problem->b, *c = &expected->c;
-    for (int64_t at = matrix_offset(a, row); at < matrix_offset(a, row + 1); at++) {
-        int64_t inner = matrix_col(a, at), to = matrix_offset(c, row);
-        for (int64_t from = matrix_offset(b, inner); from < matrix_offset(b, inner + 1);
-             from++, to++) {
-            if (matrix_col(c, to) != matrix_col(b, from))
-                to = index_search(c->index, c->col_index, to, matrix_offset(c, row + 1),
-                                  matrix_col(b, from));
-            wide_sum sum = reference_load(expected, to);
-            wide_add_term(&sum, expected->im, value_get(a->type, a->values, at),
-                          value_get(b->type, b->values, from));
-            reference_store(expected, to, sum);
-            expected->terms[to]++;
+    const spb_matrix a = *problem->a, b = *problem->b, *c = &expected->c;
+    int64_t *entry_of_column = expected->scratch + omp_get_thread_num() * b.cols;
+    reference sums = {.re = expected->re, .im = expected->im, .scale = expected->scale};
+    int64_t *terms = expected->terms;
+    for (int64_t to = matrix_offset(c, row), end = matrix_offset(c, row + 1); to < end; to++)
+        entry_of_column[matrix_col(c, to)] = to;
+    for (int64_t at = matrix_offset(&a, row); at < matrix_offset(&a, row + 1); at++) {
+        int64_t inner = matrix_col(&a, at), end = matrix_offset(&b, inner + 1);
+        spb_scalar factor = value_get(a.type, a.values, at);
+        for (int64_t from = matrix_offset(&b, inner); from < end; from++) {
+            int64_t to = entry_of_column[matrix_col(&b, from)];
+            wide_sum sum = reference_load(&sums, to);
+            wide_add_term(&sum, sums.im, factor, value_get(b.type, b.values, from));
+            reference_store(&sums, to, sum);
+            terms[to]++;
         }
     }
 }
@@ -86,17 +89,6 @@ static spb_status find_pattern(const spb_problem *problem, reference *expected, 
     return ALLOC_ZEROED(expected->terms, expected->count, error);
 }
 
-static spb_status compute_reference(const spb_problem *host, reference *expected,
-                                    spb_error *error) {
-    const spb_matrix *b = host->b;
-    reference_begin(host, product_measure(host->a, b).products, expected);
-    reference_check_factor(expected, "B", b->type, b->values, b->nnz);
-    if (expected->unverifiable[0])
-        return SPB_OK;
-    RETURN_IF_FAILED(find_pattern(host, expected, error));
-    return reference_sum(sum_row, expected, error);
-}
-
 /* The reference is trusted where it would show the loss of a term far below the mean. */
 static bool could_hide_a_term(const reference *expected) {
     static const double SMALL_TERM = 1e-3;
@@ -111,25 +103,54 @@ static bool could_hide_a_term(const reference *expected) {
     return could_hide;
 }
 
+static spb_status compute_reference(const spb_problem *host, reference *expected,
+                                    spb_error *error) {
+    const spb_matrix *b = host->b;
+    reference_begin(host, product_measure(host->a, b).products, expected);
+    reference_check_factor(expected, "B", b->type, b->values, b->nnz);
+    if (expected->unverifiable[0])
+        return SPB_OK;
+    RETURN_IF_FAILED(find_pattern(host, expected, error));
+    RETURN_IF_FAILED(ALLOC(expected->scratch, omp_get_max_threads() * b->cols, error));
+    spb_status status = reference_sum(sum_row, expected, error);
+    free(expected->scratch);
+    expected->scratch = NULL;
+    expected->needs_probe = status == SPB_OK && could_hide_a_term(expected);
+    return status;
+}
+
 /* In the probe, an entry of C is alpha times its own sign times the number of its terms. */
+static void judge_row(const reference *expected, double alpha, const spb_matrix *c, int64_t row,
+                      verdict *outcome) {
+    for (int64_t at = matrix_offset(c, row); at < matrix_offset(c, row + 1); at++) {
+        int64_t col = matrix_col(c, at), terms = expected->terms[at];
+        double sum = alpha * (double)terms * probe_sign(row, col);
+        spb_scalar value = value_get(c->type, c->values, at);
+        if (outcome->kind != VERDICT_WRONG && (value.re != sum || value.im != 0))
+            probe_report_inexact(c->type, terms,
+                                 text_printf("row %" PRId64 ", column %" PRId64, row + 1, col + 1),
+                                 value.re, sum, outcome);
+    }
+}
+
+/* The threads only find the first row with a fault, so that the verdict does not depend on them. */
 static void judge_counts(const reference *expected, double alpha, const spb_matrix *c,
                          verdict *outcome) {
-    for (int64_t row = 0; row < c->rows; row++)
-        for (int64_t at = matrix_offset(c, row); at < matrix_offset(c, row + 1); at++) {
-            int64_t col = matrix_col(c, at), terms = expected->terms[at];
-            double sum = alpha * (double)terms * probe_sign(row, col);
-            spb_scalar value = value_get(c->type, c->values, at);
-            if (outcome->kind != VERDICT_WRONG && (value.re != sum || value.im != 0))
-                probe_report_inexact(
-                    c->type, terms,
-                    text_printf("row %" PRId64 ", column %" PRId64, row + 1, col + 1), value.re,
-                    sum, outcome);
-        }
+    int64_t first_row = c->rows;
+    verdict row_outcome = *outcome;
+#pragma omp parallel for schedule(dynamic, 64) firstprivate(row_outcome) reduction(min : first_row)
+    for (int64_t row = 0; row < c->rows; row++) {
+        judge_row(expected, alpha, c, row, &row_outcome);
+        if (row_outcome.kind != VERDICT_RIGHT)
+            first_row = min64(first_row, row);
+    }
+    for (int64_t row = first_row; row < c->rows && outcome->kind != VERDICT_WRONG; row++)
+        judge_row(expected, alpha, c, row, outcome);
 }
 
 static spb_status probe(const spb_problem *host, reference *expected, probed_kernel kernel,
                         verdict *outcome, spb_error *error) {
-    if (!could_hide_a_term(expected))
+    if (!expected->needs_probe)
         return SPB_OK;
     spb_status status;
     spb_matrix a = {0}, b = {0};
@@ -197,8 +218,10 @@ static void describe(const op_facts *facts, op_heading *heading) {
     snprintf(heading->equation, sizeof heading->equation, "C = alpha A%s B, where B is %s",
              trans_mark(facts->trans), facts->b_name ? facts->b_name : usual_b);
     if (facts->has_counts)
-        snprintf(heading->counts, sizeof heading->counts, "C has %s entries, from %s products",
-                 text_count(facts->c_nnz).text, text_count(facts->products).text);
+        snprintf(heading->counts, sizeof heading->counts,
+                 "C has %s entries, from %s products: %.2f for each entry",
+                 text_count(facts->c_nnz).text, text_count(facts->products).text,
+                 (double)facts->products / (double)max64(facts->c_nnz, 1));
 }
 
 /* B is the transpose of op(A) where that makes few enough products, and in turn a random matrix. */

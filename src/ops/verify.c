@@ -86,24 +86,41 @@ verdict verify_dense(const reference *expected, const op_result *result) {
     return judge_values(expected, result->y);
 }
 
+/* Returns the first position at which the indices of C and of its pattern differ, or `count`. */
+static int64_t first_difference(spb_index index, const void *indices, spb_index pattern_index,
+                                const void *pattern_indices, int64_t count) {
+    int64_t first = count;
+#pragma omp parallel for reduction(min : first) if (count > PARALLEL_ENTRIES)
+    for (int64_t at = 0; at < count; at++)
+        if (index_get(index, indices, at) != index_get(pattern_index, pattern_indices, at))
+            first = min64(first, at);
+    return first;
+}
+
 /* The columns are read only once all of the offsets have proved right. */
 verdict verify_pattern(const reference *expected, const spb_matrix *c) {
     const spb_matrix *pattern = &expected->c;
     verdict outcome = {.max_rel_err = NAN, .scaled_err = NAN};
-    if (c->nnz != pattern->nnz || c->rows != pattern->rows)
+    if (c->nnz != pattern->nnz || c->rows != pattern->rows) {
         verdict_set(&outcome, VERDICT_WRONG, "C has %" PRId64 " entries, not %" PRId64, c->nnz,
                     pattern->nnz);
-    for (int64_t row = 0; row <= c->rows && outcome.kind == VERDICT_RIGHT; row++)
-        if (matrix_offset(c, row) != matrix_offset(pattern, row))
-            verdict_set(&outcome, VERDICT_WRONG,
-                        "C has %" PRId64 " entries before row %" PRId64 ", not %" PRId64,
-                        matrix_offset(c, row), row + 1, matrix_offset(pattern, row));
-    for (int64_t at = 0; at < c->nnz && outcome.kind == VERDICT_RIGHT; at++)
-        if (matrix_col(c, at) != matrix_col(pattern, at))
-            verdict_set(&outcome, VERDICT_WRONG,
-                        "row %" PRId64 " of C has column %" PRId64 " in place of %" PRId64,
-                        position_of(expected, at).row + 1, matrix_col(c, at) + 1,
-                        matrix_col(pattern, at) + 1);
+        return outcome;
+    }
+    int64_t row =
+        first_difference(c->index, c->offsets, pattern->index, pattern->offsets, c->rows + 1);
+    if (row <= c->rows) {
+        verdict_set(&outcome, VERDICT_WRONG,
+                    "C has %" PRId64 " entries before row %" PRId64 ", not %" PRId64,
+                    matrix_offset(c, row), row + 1, matrix_offset(pattern, row));
+        return outcome;
+    }
+    int64_t at =
+        first_difference(c->index, c->col_index, pattern->index, pattern->col_index, c->nnz);
+    if (at < c->nnz)
+        verdict_set(&outcome, VERDICT_WRONG,
+                    "row %" PRId64 " of C has column %" PRId64 " in place of %" PRId64,
+                    position_of(expected, at).row + 1, matrix_col(c, at) + 1,
+                    matrix_col(pattern, at) + 1);
     return outcome;
 }
 
