@@ -101,7 +101,9 @@ static spb_status set_up(test_case *self, spb_error *error) {
         inputs.alpha = (spb_scalar){choice->kind == ROUNDED ? 0.7 : -2, imaginary};
     if (self->is_scaled && (op->takes & OP_TAKES_Y))
         inputs.beta = (spb_scalar){choice->kind == ROUNDED ? -1.3 : 3, -imaginary};
-    if (op->conformance.choose_inputs)
+    if (self->shape->b.offsets)
+        TRY(matrix_cast(&self->shape->b, SPB_F64, self->shape->b.index, &inputs.b, error));
+    else if (op->conformance.choose_inputs)
         TRY(op->conformance.choose_inputs(&inputs, self->variation, error));
     TRY(operands_make(&inputs, kind, CONVERT_AUTO, NAN, &self->data, error));
     fill_operands(self, choice->kind);

@@ -33,7 +33,8 @@ static void run_case(suite *self, const test_shape *shape, spb_op op, int kind, 
                       .shape = shape,
                       .setting = draw_combination(op, key),
                       .filter = kind == USUAL_CASES ? IF_FIRST_CLAIM : ALL_KERNELS,
-                      .variation = (int)random_below(key, DRAW_VARIATION, VARIATIONS)};
+                      .variation = (int)random_below(key, DRAW_VARIATION, VARIATIONS),
+                      .turn = 1 + kind + turn};
     if (kind == VARIED_CASES) {
         test_against_reference(test, data);
         return;

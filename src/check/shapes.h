@@ -10,6 +10,7 @@ typedef struct {
     bool large; /* It is too slow for every variation, and mostly for a quick run. */
     enum { ANY_VALUES, SYMMETRIC_VALUES, EQUAL_VALUES } values; /* what they are to be */
     spb_matrix csr;
+    spb_matrix b; /* Only the shape of a product has its own B. */
 } test_shape;
 
 int shape_count(void);

@@ -47,8 +47,12 @@ typedef struct {
     int64_t part, parts;        /* every `parts`-th shape, from the `part`-th on */
 } suite_scope;
 
-/* These are the three stages. A kernel's failure is reported and counted, and is not theirs. */
+/* These are the four stages. A kernel's failure is reported and counted, and is not theirs. */
 spb_status check_shapes(suite *self, suite_scope scope, const observer *watcher, spb_error *error);
+
+/* Gives the kernels that take a B rows at the edges of each way of summing a row of C. */
+spb_status check_products(suite *self, suite_scope scope, const observer *watcher,
+                          spb_error *error);
 
 /* Gives the packed kernels values that can be packed, with flaws. */
 spb_status check_packings(suite *self, bool quick, spb_error *error);

@@ -6,6 +6,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+enum { TURNS = 4 }; /* Where kernels take turns, each gets one case in so many. */
+
 format_spec varied_spec(spb_format format, bool column_blocks, const test_shape *shape,
                         int variation) {
     static const int64_t blocks[] = {2, 3, 4, 5, 6, 8, 16, 1, 7, 11, 33},
@@ -30,13 +32,16 @@ static spb_status build(test_case *self, const finding *note, int candidate, run
                         spb_error *error) {
     const spb_kernel *kernel = note->kernel;
     bool is_native = self->setting.trans != SPB_N && (kernel->flags & SPB_KERNEL_TRANSPOSES);
-    /* Guard zones would hide from a sanitizer what only reads beyond y, so they take turns. */
+    /*
+     * Guard zones would hide from a sanitizer what only reads beyond y, and the search for damage
+     * waits for the GPU more often than the rest of a check does. So only some cases have them.
+     */
     bool has_guards = kernel_is_plugin(kernel) || self->variation % 3 == 0;
     runnable_request request = {.selection = &(kernel_selection){.kernels = {kernel}},
                                 .block = block_for(self, kernel),
                                 .problem = self->data.problem,
                                 .candidate = candidate,
-                                .purpose = has_guards ? MEASURED_WITH_GUARD_ZONES : MEASURED,
+                                .purpose = has_guards ? TESTED_WITH_GUARD_ZONES : TESTED,
                                 .transposes_natively = is_native,
                                 .occasion = note->problem};
     request.problem.deterministic = (kernel->flags & SPB_KERNEL_DETERMINISTIC) &&
@@ -122,7 +127,6 @@ static void report_failure(const test_case *self, finding *failure) {
 }
 
 static bool passes_filter(const test_case *self, int number) {
-    enum { TURNS = 4 };
     const spb_kernel *kernel = self->owner->kernels.items[number];
     switch (self->filter) {
     case IF_FIRST_CLAIM:
@@ -135,8 +139,16 @@ static bool passes_filter(const test_case *self, int number) {
         return kernel->format == SPB_PACKED;
     default: /* Beyond a large shape's usual case, spbench's named GPU kernels take turns. */
         return !self->shape->large || kernel->place == SPB_HOST || kernel_is_plugin(kernel) ||
+               backend_named(kernel->backend)->uses_cusparse ||
                (kernel->flags & SPB_KERNEL_DEFAULT) || (number + self->variation) % TURNS == 0;
     }
+}
+
+/* Only the calls of cuSPARSE are spbench's, and few of those depend on the shape. */
+static bool is_in_turn(const test_case *self, int number) {
+    return self->turn == 0 || self->shape->csr.nnz <= 1 ||
+           !backend_named(self->owner->kernels.items[number]->backend)->uses_cusparse ||
+           (number + self->turn + self->turn / TURNS) % TURNS == 0;
 }
 
 static bool is_given_to(const test_case *self, int number) {
@@ -144,7 +156,8 @@ static bool is_given_to(const test_case *self, int number) {
     int64_t failed_size = owner->seeks_smallest ? owner->results[number].failed_size : 0;
     return !owner->gpu_is_lost && (owner->types & SPB_BIT(self->setting.type)) &&
            kernel_claims(owner->kernels.items[number], self->setting) &&
-           passes_filter(self, number) && (failed_size == 0 || size_of(self) < failed_size);
+           passes_filter(self, number) && is_in_turn(self, number) &&
+           (failed_size == 0 || size_of(self) < failed_size);
 }
 
 /* An SpMV kernel that stands in for SpMM may always decline more than one column. */

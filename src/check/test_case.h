@@ -20,6 +20,7 @@ typedef struct test_case {
     /* This says which of the kernels that claim the setting are given the problem. */
     enum { ALL_KERNELS, IF_FIRST_CLAIM, IF_UNTRIED, IF_PACKED } filter;
     int variation; /* It picks the blocks, slices, columns of x, B, threads and values. */
+    int turn;      /* Unless it is 0, it picks those of cuSPARSE's kernels that get the problem. */
     bool has_one_column, is_scaled;
     short_text data_name;
 

@@ -95,6 +95,7 @@ exit_code command_check(const invocation *call, const kernel_list *kernels) {
     TRY(platform_open(&tally->machine, &call->options, kernels, &error));
     TRY(choose_kernels(&call->options, tally, &error));
     TRY(check_shapes(tally, scope, &console, &error));
+    TRY(check_products(tally, scope, &console, &error));
     TRY(check_packings(tally, false, &error));
     TRY(complete_coverage(tally, &error));
     print_outcomes(&run);

@@ -78,11 +78,12 @@ static spb_status prepare_for_measuring(runnable *self, spb_error *error) {
                               occasion ? occasion : "");
     }
     RETURN_IF_FAILED(runnable_add_operands(self, error));
-    if (self->request.purpose == MEASURED_WITH_GUARD_ZONES && self->placed.y)
+    if (self->request.purpose == TESTED_WITH_GUARD_ZONES && self->placed.y)
         RETURN_IF_FAILED(surround_y(self, error));
-    RETURN_IF_FAILED(checksum_matrices(self, &self->matrices_checksum, error));
+    if (self->request.purpose != TESTED)
+        RETURN_IF_FAILED(checksum_matrices(self, &self->matrices_checksum, error));
     /* The GPU loads code at its first use, which is no part of the set-up's cost. */
-    if (kernel->place == SPB_DEVICE)
+    if (kernel->place == SPB_DEVICE && self->request.purpose == MEASURED)
         RETURN_IF_FAILED(prepare(self, error));
     RETURN_IF_FAILED(prepare(self, error));
     /* x gets its values after the set-up, so that no work on it can hide there. */
@@ -196,7 +197,9 @@ spb_status runnable_hand_over_x(runnable *self, spb_error *error) {
         RETURN_IF_FAILED(
             self->op->operands->hand_over(&self->request.problem, self->problem, error));
     self->x_checksum = 0;
-    return span_checksum(runnable_x(self), &self->x_checksum, error);
+    return self->request.purpose == TESTED
+               ? SPB_OK
+               : span_checksum(runnable_x(self), &self->x_checksum, error);
 }
 
 static bool is_intact(const char *guard_zone) {
@@ -205,6 +208,9 @@ static bool is_intact(const char *guard_zone) {
 
 spb_status runnable_find_damage(const runnable *self, const char **damage, spb_error *error) {
     uint64_t matrices, x = 0;
+    *damage = NULL;
+    if (self->request.purpose == TESTED)
+        return SPB_OK;
     RETURN_IF_FAILED(checksum_matrices(self, &matrices, error));
     RETURN_IF_FAILED(span_checksum(runnable_x(self), &x, error));
     *damage = matrices != self->matrices_checksum ? "it writes to the matrix"

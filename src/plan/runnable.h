@@ -12,8 +12,11 @@ typedef struct {
     int64_t block;       /* of BSR or SELL */
     spb_problem problem; /* the one that the staging was made of, with its threads and stream */
     int candidate;       /* a number, or CANDIDATE_FASTEST */
-    /* A measured kernel gets its own x and y, or C, and a set-up time without loading code. */
-    enum { FOR_PROGRAM, MEASURED, MEASURED_WITH_GUARD_ZONES } purpose;
+    /*
+     * All but a program's kernel get their own x and y, or C. A measured one has a set-up time
+     * without loading code. One that is merely tested is not searched for damage.
+     */
+    enum { FOR_PROGRAM, MEASURED, TESTED, TESTED_WITH_GUARD_ZONES } purpose;
     bool transposes_natively; /* The kernel applies the problem's `trans`. If not, it gets op(A). */
     const char *occasion;     /* Optional. It names the problem if a plug-in ends the process. */
 } runnable_request;

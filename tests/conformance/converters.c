@@ -25,6 +25,7 @@ static spb_status draw_entries(const spb_matrix *csr, spb_type type, spb_index i
     drawn->type = type_is_complex(type) ? SPB_C128 : SPB_F64;
     drawn->index = index;
     TRY(matrix_alloc(drawn, error));
+#pragma omp parallel for if (drawn->nnz > PARALLEL_ENTRIES)
     for (int64_t at = 0; at < drawn->nnz; at++) {
         int64_t from = random_below(key, 3 * at, csr->nnz);
         index_set(index, drawn->row_index, at, matrix_row(&sorted, from));

@@ -12,11 +12,11 @@
 #include <string.h>
 
 static const char usage[] =
-    "usage: conformance cpu|gpu [--quick] [--small] [--packings|--sample] [OP]... "
-    "[BACKEND] [FORMAT]... [TYPE]... [--alg=NAME] [--part=I/N] [--plugin=FILE]\n";
+    "usage: conformance cpu|gpu [--quick] [--small|--large|--packings|--products|--sample] "
+    "[OP]... [BACKEND] [FORMAT]... [TYPE]... [--alg=NAME] [--part=I/N] [--plugin=FILE]\n";
 
 typedef struct {
-    bool on_gpu, only_packings, only_sample, only_small;
+    bool on_gpu, only_packings, only_products, only_sample, only_small, only_large;
     suite_scope scope;
     unsigned ops, formats, types; /* SPB_BIT of each */
     const char *backend, *alg, *plugin;
@@ -50,8 +50,12 @@ static bool parse_selection(int argc, char **argv, selection *chosen) {
             chosen->only_sample = true;
         else if (strcmp(argv[i], "--small") == 0)
             chosen->only_small = true;
+        else if (strcmp(argv[i], "--large") == 0)
+            chosen->only_large = true;
         else if (strcmp(argv[i], "--packings") == 0)
             chosen->only_packings = true;
+        else if (strcmp(argv[i], "--products") == 0)
+            chosen->only_products = true;
         else if (text_to_choice(argv[i], op_names, &choice, &ignored) == SPB_OK)
             chosen->ops |= SPB_BIT(choice);
         else if (strncmp(argv[i], "--part=", 7) == 0)
@@ -74,15 +78,27 @@ static bool parse_selection(int argc, char **argv, selection *chosen) {
     return text_to_part(part, &chosen->scope.part, &chosen->scope.parts, &ignored) == SPB_OK;
 }
 
-/* Under a sanitizer the suite is slow, so it says how far it is, and can be run in parts. */
+static double start_us;
+
+static double elapsed_seconds(void) {
+    return 1e-6 * (machine_now_us() - start_us);
+}
+
+/* A run that is killed has said how far it got. */
 static void show_progress(const char *activity, double fraction) {
-    enum { QUIET_US = 15000000 };
-    static double said_us;
-    if (said_us > 0 && machine_now_us() - said_us < QUIET_US)
+    enum { QUIET_SECONDS = 5 };
+    static double said_at;
+    if (elapsed_seconds() - said_at < QUIET_SECONDS)
         return;
-    if (said_us > 0)
-        printf("conformance: %.0f%%, %s\n", 100 * fraction, activity);
-    said_us = machine_now_us();
+    said_at = elapsed_seconds();
+    printf("conformance: %.0f%% at %.0f s, %s\n", 100 * fraction, said_at, activity);
+}
+
+static const observer progress = {.progress = show_progress};
+
+static void end_stage(const suite *tests, const char *stage) {
+    printf("conformance: the %s ended at %.0f s, after %d checks\n", stage, elapsed_seconds(),
+           tests->checks);
 }
 
 static void print_finding(void *context, const finding *note) {
@@ -124,32 +140,39 @@ static void require_packings(suite *tests) {
     printf("conformance: %d combinations of layout, packing and type were reached\n", reached);
 }
 
-static spb_status check_own_shapes(suite *tests, suite_scope scope, bool only_small,
+static spb_status check_own_shapes(suite *tests, suite_scope scope, const selection *chosen,
                                    spb_error *error) {
     suite_scope one_shape = scope;
     one_shape.parts = shape_count();
     for (; one_shape.part <= shape_count(); one_shape.part += scope.parts)
-        if (!only_small || !shape_is_large((int)one_shape.part - 1))
-            RETURN_IF_FAILED(
-                check_shapes(tests, one_shape, &(observer){.progress = show_progress}, error));
+        if (shape_is_large((int)one_shape.part - 1) ? !chosen->only_small : !chosen->only_large)
+            RETURN_IF_FAILED(check_shapes(tests, one_shape, &progress, error));
+    end_stage(tests, "shapes");
     return SPB_OK;
 }
 
-/* Of several parts, the last has the packings and the coverage, and the others share the shapes. */
+/* Of several parts, all but the last share the shapes, and that has the other stages. */
 static spb_status run_stages(suite *tests, const selection *chosen, spb_error *error) {
     if (chosen->only_sample)
         return check_sample(tests, chosen->scope, error);
-    suite_scope shapes = chosen->scope;
+    if (chosen->only_large)
+        return check_own_shapes(tests, chosen->scope, chosen, error);
+    if (chosen->only_products)
+        return check_products(tests, chosen->scope, &progress, error);
+    suite_scope shapes = chosen->scope, products = {.quick = shapes.quick, .part = 1, .parts = 1};
     shapes.parts -= shapes.parts > 1;
     if (!chosen->only_packings && shapes.part <= shapes.parts)
-        RETURN_IF_FAILED(check_own_shapes(tests, shapes, chosen->only_small, error));
+        RETURN_IF_FAILED(check_own_shapes(tests, shapes, chosen, error));
     if (chosen->scope.part < chosen->scope.parts)
         return SPB_OK;
     RETURN_IF_FAILED(check_packings(tests, chosen->scope.quick, error));
     if (!tests->gpu_is_lost)
         require_packings(tests);
+    end_stage(tests, "packings");
     if (chosen->only_packings)
         return SPB_OK;
+    RETURN_IF_FAILED(check_products(tests, products, &progress, error));
+    end_stage(tests, "products");
     RETURN_IF_FAILED(complete_coverage(tests, error));
     int passed = 0;
     for (int i = 0; i < tests->kernels.count; i++)
@@ -166,6 +189,7 @@ int main(int argc, char **argv) {
         return 2;
     }
     static suite tests;
+    start_us = machine_now_us();
     tests.types = chosen.types;
     tests.report = print_finding;
     bool converts = chosen.on_gpu && (chosen.only_sample || (chosen.ops & SPB_BIT(SPB_SPMV)));

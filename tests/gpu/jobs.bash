@@ -6,6 +6,8 @@ export OMP_WAIT_POLICY=passive
 logs=$(mktemp -d)
 trap 'rm -rf "$logs"' EXIT
 started=0
+# What a job writes here is seen at once, and so also if the run is killed.
+exec 3>&1
 # A job exits with this code if the machine lacks what it needs.
 readonly SKIPPED=77
 
@@ -26,7 +28,7 @@ run_job() {
     "$SKIPPED") verdict=skipped ;;
     *) verdict=FAILED && echo "$*" >>"$logs/failures" ;;
     esac
-    echo "$verdict $* in $((SECONDS - start)) s" >>"$work/output"
+    echo "$verdict $* in $((SECONDS - start)) s, at $SECONDS s" >>"$work/output"
     cat "$work/output"
 }
 

@@ -42,7 +42,7 @@ expect_y() {
 }
 
 conformance() {
-    "$SPBENCH_TESTS/conformance" gpu "$@"
+    "$SPBENCH_TESTS/conformance" gpu "$@" 2>&1 | sed -u "s|^conformance:|conformance $*:|" >&3
 }
 
 known_answers() {
@@ -61,7 +61,7 @@ long_rows() {
         --type=f32,f16 --format=csr,coo,bsr,tuned --block=2
     bench gen:arrow,n=50000,width=2 --backend=cusparse,cuda --op=spmm --nrhs=3,20 --layout=row,col \
         --type=f32,bf16 --beta=-3
-    bench gen:uniform,rows=3,cols=99999,degree=99999 --backend=cusparse --op=spgemm --type=f32
+    bench gen:uniform,rows=3,cols=99999,degree=99999 --backend=cusparse,cuda --op=spgemm --type=f32
     bench gen:grid,n=20x20x20 --backend=cusparse,cuda --alpha=0 --beta=2 --x=ones --timing=warm,cold
 }
 
@@ -90,6 +90,14 @@ determinism() {
     bench "${scattered[@]}" --alg=all --deterministic
     expect_record '"format":"tuned"' '"deterministic":true'
     ! grep -q '"deterministic":false' "$work/records" || fail "--deterministic let one through"
+    # The hubs' rows of this square get a block each, which adds in any order unless told not to.
+    local square=("gen:rmat,scale=13,degree=16" --op=spgemm --backend=cuda --alg=all)
+    bench "${square[@]}"
+    expect_record '"alg":"default"' '"status":"ok"' '"deterministic":false'
+    expect_record '"alg":"reuse-det"' '"status":"ok"' '"deterministic":true'
+    bench "${square[@]}" --deterministic
+    expect_record '"alg":"default"' '"status":"ok"' '"deterministic":true'
+    expect_no_record '"alg":"reuse-nondet"'
 }
 
 # Samples see a band. The 32 last rows would give one warp a thousand diagonals.
@@ -161,6 +169,11 @@ operations() {
     expect_record '"backend":"cuda","format":"tuned"' '"status":"ok"' '"deterministic":true'
     bench "${wide[@]}" --op=spgemm --trans=t --convert=host --timing=warm,cold
     expect_record '"timing":"stream"' '"variant":"alg1"' '"status":"ok"' '"workspace":[1-9]'
+    expect_record '"backend":"cuda"' '"timing":"stream"' '"status":"ok"' '"c_nnz":[1-9]' \
+        '"workspace":[1-9]'
+    bench "${wide[@]}" --op=spgemm --b=gen:uniform,rows=900,cols=70000,degree=40 --trans=h \
+        --backend=cuda --type=f16,bf16,c64,c128 --index=32,64 --alpha=-0.5
+    expect_no_record '"status":"[^o]'
 }
 
 # Large enough for the choice to go by the structure.
@@ -182,12 +195,18 @@ spmm_layouts() {
 
 # Only the values are timed, and the record says so.
 spgemm_reuse() {
-    bench gen:grid,n=20x20x20 --op=spgemm --backend=cusparse --alg=reuse-det,reuse-nondet --alpha=2
-    expect_record '"variant":"reuse-det-values"' '"status":"ok"' '"deterministic":true'
-    expect_record '"variant":"reuse-nondet-values"' '"status":"ok"'
+    bench gen:grid,n=20x20x20 --op=spgemm --backend=cusparse,cuda --alg=reuse-det,reuse-nondet --alpha=2
+    for backend in '"backend":"'{cusparse,cuda}'"'; do
+        expect_record "$backend" '"variant":"reuse-det-values"' '"status":"ok"' '"deterministic":true'
+        expect_record "$backend" '"variant":"reuse-nondet-values"' '"status":"ok"'
+    done
     # Only the two buffers that the values need may count as workspace.
     grep reuse "$work/records" | grep -oE '"(products|workspace)":[0-9]+' | cut -d : -f 2 | xargs -n 2 |
         awk '{ print "products, workspace:", $0 } $2 > 12 * $1 { exit 1 }' || fail "the workspace is too large"
+    # The whole product and each way of finding the values have a fastest case of their own.
+    bench gen:grid,n=20x20x20 --op=spgemm --backend=cusparse,cuda --alg=all --format=fastest
+    [[ $(grep -c '"status":"ok"' "$work/records") == 3 && $(grep -c -e -values "$work/records") == 2 ]] ||
+        fail "the values alone were compared with whole products"
 }
 
 # One row of four entries leaves 31 rows of its slice unread.
@@ -247,12 +266,13 @@ probe_leaves_room() {
     expect_record 'rows=17500' '"format":"bsr"' '"timing":"cold"' '"status":"ok"'
 }
 
-# 343 million products do not fit into the memory that is left.
+# For cuSPARSE's alg1, 343 million products do not fit into the memory that is left.
 spgemm_falls_back() {
-    SPBENCH=$SPBENCH_TESTS/cramped bench gen:dense,n=700 --op=spgemm --backend=cusparse \
+    SPBENCH=$SPBENCH_TESTS/cramped bench gen:dense,n=700 --op=spgemm --backend=cusparse,cuda \
         --alg=default,alg1 --loops=1
     expect_record '"alg":"default"' '"variant":"alg[23]' '"status":"ok"'
     expect_record '"alg":"alg1"' '"status":"no_memory"'
+    expect_record '"backend":"cuda"' '"alg":"default"' '"status":"ok"'
 }
 
 # Only when named: it needs 100 GB on the host and 60 GB on the GPU.
@@ -367,7 +387,7 @@ operations_on_collection() {
 
 # The square of a matrix with dense rows can outgrow any memory, so the tallest get a thin B.
 spgemm_on_collection() {
-    local matrices=() name cols spgemm=(--op=spgemm --backend=cusparse --alg=all --loops=1)
+    local matrices=() name cols spgemm=(--op=spgemm "--backend=cusparse,cuda" --alg=all --loops=1)
     while IFS=$'\t' read -r name _ _ _ _ cols _; do
         if ((cols < 200000)); then
             matrices+=("ss:$name")
@@ -381,8 +401,9 @@ spgemm_on_collection() {
     echo "$(grep -c '"status":"ok"' "$work/records") cases verify with ${spgemm[*]}"
 }
 
-# The longest come first.
-checks=(library "conformance --part="{4..1}/4 long_rows)
+# The longest come first. The small shapes wait for the GPU every few microseconds, and each wait is
+# far longer if another process has had a turn, so they are all in one.
+checks=("conformance --small" library "conformance --large --part="{1,2}/2 long_rows)
 if python3 -c "import scipy" 2>/dev/null; then
     checks+=(cpu_run_leaves_the_gpu run_leaves_other_gpus python_module)
 else
@@ -418,7 +439,7 @@ for check in "${checks[@]}"; do
 done
 for check in "${alone[@]}"; do
     wait
-    # shellcheck disable=SC2086
+    # shellcheck disable=SC2086  # A check may have arguments.
     start_job $check
 done
 finish_jobs

@@ -28,6 +28,9 @@ start_memcheck() {
     done
     # Only a large matrix gets large tiles.
     start_job sanitize memcheck conformance cuda --quick spmv tuned --alg=tile --part=1/2
+    for part in 1 2; do
+        start_job sanitize memcheck conformance cuda --quick --products --part=$part/2 f64
+    done
     start_job sanitize memcheck conformance cusparse --sample f64
     for words in "takes new values" "updated in place" duplicates arrays; do
         start_job sanitize memcheck library "$words"
@@ -37,6 +40,14 @@ start_memcheck() {
 # racecheck's time goes to the host, so it gets many small jobs. Only halves get `tensor`.
 start_racecheck() {
     local part op formats
+    # B's words are made without shared memory, so two products that differ only in those are left out.
+    for part in 1 2 3 5; do
+        start_job sanitize racecheck conformance cuda --quick --products --part=$part/8 f32 --alg=auto
+    done
+    for part in 1 5; do
+        start_job sanitize racecheck conformance cuda --quick --products --part=$part/8 f32 \
+            --alg=reuse-nondet
+    done
     for part in 1 2 3 4; do
         for op in spmv spmm; do
             for formats in "tuned" "csr bsr packed"; do
