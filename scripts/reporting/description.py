@@ -89,6 +89,8 @@ def measuring_sentences(study: Study, runs: list[Record]) -> Iterator[str]:
         )
     if setting["transpose"] == "explicit":
         yield "The transpose was formed beforehand, as a part of the set-up."
+    if setting["values_only"]:
+        yield "Only the values of C were timed: finding its pattern was a part of the set-up."
     manner = TIMINGS.get(setting["timing"])
     yield (
         "Each time is the median of repeated samples"

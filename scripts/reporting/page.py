@@ -71,13 +71,21 @@ def is_declined(record: Record) -> bool:
     return bool(record["status"] == "unsupported" and record["backend"])
 
 
-def problem_row(problem: Problem, pairs: list[tuple[str, str]]) -> list[Cell]:
+# A table that has a sparse product gets these columns.
+PRODUCT_TITLES = ["Entries of C", "Products an entry", "Workspace, MB"]
+
+
+def product_cells(record: Record) -> list[Cell]:
+    megabytes = record["workspace"] / 1e6 if {"c_nnz", "workspace"} <= record.keys() else None
+    return [(record["c_nnz"], ","), (record["products_per_entry"], ".2f"), (megabytes, ",.2f")]
+
+
+def problem_row(problem: Problem, pairs: list[tuple[str, str]], has_c: bool) -> list[Cell]:
+    best = fastest(problem.cases).record if problem.cases else Record()
     row: list[Cell] = [problem.name, (problem.entries, ",")]
-    if problem.cases:
-        best = fastest(problem.cases).record
-        row += [case_label(best), (best["time_us"], ",.2f"), (best["gflops"], ",.1f")]
-    else:
-        row += ["none was verified", None, None]
+    row += [case_label(best) if best else "none was verified"]
+    row += [(best["time_us"], ",.2f"), (best["gflops"], ",.1f")]
+    row += product_cells(best) if has_c else []
     for method, baseline in pairs:
         has_run = method in problem.methods
         row += [(problem.speed_up(method, baseline), ".2f") if has_run else problem.outcome(method)]
@@ -87,11 +95,13 @@ def problem_row(problem: Problem, pairs: list[tuple[str, str]]) -> list[Cell]:
 def problems_table(study: Study, most_rows: int) -> str:
     pairs = [(m, b) for m in study.featured for b in study.baselines if m != b]
     titles = ["Matrix", "Entries", "Fastest case", "Time, µs", "GFlop/s"]
+    has_c = any(problem.figure("c_nnz") is not None for problem in study.problems)
+    titles += PRODUCT_TITLES if has_c else []
     titles += [f"{study.label(method)} over {study.label(baseline)}" for method, baseline in pairs]
     shown, count = study.problems[-most_rows:], len(study.problems)
     cut = f"<p>The largest {len(shown):,} of {count:,} matrices. {WHERE_THE_REST_IS}</p>"
     return (cut if len(shown) < count else "") + table(
-        titles, (problem_row(p, pairs) for p in shown)
+        titles, (problem_row(p, pairs, has_c) for p in shown)
     )
 
 
@@ -154,20 +164,23 @@ def image_html(content: bytes, file_format: str, caption: str) -> str:
     return f'<figure><img alt="{text}" src="{source}"><figcaption>{text}</figcaption></figure>'
 
 
-def case_row(record: Record) -> list[Cell]:
+def case_row(record: Record, has_c: bool) -> list[Cell]:
     names = [matrix_label(record), case_label(record), setting_label(record), record["cusparse"]]
     forms = {"time_us": ",.2f", "noise": ".1%", "cpu_wait": ".0%"}
     forms |= {"gflops": ",.1f", "gbps": ",.0f", "fill": ".2f"}
     figures = [(record[name], form) for name, form in forms.items()]
-    return [*names, record["variant"], record["status"], *figures]
+    product = product_cells(record) if has_c else []
+    return [*names, record["variant"], record["status"], *figures, *product]
 
 
 def cases_table(records: list[Record]) -> str:
     titles = ["Matrix", "Case", "Setting", "cuSPARSE", "Variant", "Status"]
     titles += ["Time, µs", "Noise", "CPU wait", "GFlop/s", "GB/s", "Fill"]
+    has_c = any("c_nnz" in record for record in records)
+    titles += PRODUCT_TITLES if has_c else []
     return (
         f"<details><summary>Show {len(records):,} records</summary>"
-        f"{table(titles, map(case_row, records))}</details>"
+        f"{table(titles, (case_row(record, has_c) for record in records))}</details>"
     )
 
 

@@ -11,7 +11,7 @@ from typing import Any
 # spbench is compiled with this file. It has the name, kind, marks and usual value of each field.
 SCHEMA = Path(__file__).with_name("schema.def").read_text(encoding="utf-8")
 FIELDS = re.findall(r'^FIELD\((\w+), (\w+), (.*), "?(.*?)"?\)$', SCHEMA, re.M)
-USUAL = {name: usual for name, _, _, usual in FIELDS}
+USUAL = {name: usual for name, _, _, usual in FIELDS} | {"values_only": ""}
 
 
 def marked(*marks: str) -> tuple[str, ...]:
@@ -22,17 +22,20 @@ def marked(*marks: str) -> tuple[str, ...]:
 IDENTITY = marked("INPUT", "SETTING", "METHOD")
 OPTIONAL, IMPLIED = marked("OPTIONAL"), marked("IMPLIED")
 # Index widths share a section of the report, where the fastest stands for a method. A native
-# transposed product and one on an explicit transpose are not set against each other.
-SETTING = (*(name for name in marked("SETTING") if name != "index"), "transpose")
+# transposed product and one on an explicit transpose are not set against each other, nor are a
+# whole sparse product and its values alone.
+SETTING = (*(name for name in marked("SETTING") if name != "index"), "transpose", "values_only")
 PLATFORM = ("gpu", "driver", "cusparse", "cpu")
 NODE = ("version", "date", "host", "gpu_uuid", "power_limit_watts", "ecc", "mig", "throttle")
 STRUCTURE = ("tile", "rows", "cols", "nnz", "longest_row", "row_deviation")
 MEASURED = ("time_us", "noise", "cpu_wait", "gflops", "gbps", "peak_gbps", "fill", "joules")
 COSTS = ("convert_us", "setup_us", "reorder_us", "bytes")
+PRODUCT = ("products", "c_nnz", "workspace")
+REUSE_ALGS = ("reuse-det", "reuse-nondet")
 OUTCOME = ("status", "reason", "variant", "device", "threads_used", "depends_on_values")
 # A sweep's cases replace one another within a scope, if they are of another version of the job.
 SCOPE, VERSION = ("job", "cusparse", "gpu"), ("job_bytes", "job_revision")
-USED = (*IDENTITY, *OUTCOME, *STRUCTURE, *MEASURED, "cached", *COSTS, *PLATFORM, *NODE)
+USED = (*IDENTITY, *OUTCOME, *STRUCTURE, *MEASURED, "cached", *COSTS, *PRODUCT, *PLATFORM, *NODE)
 
 FOLDERS = re.compile(r"^((?! times ).)*/")
 ENDINGS = re.compile(r"(\.(mtx|npz|mat|rb|petsc|smtx|gz|bz2|xz|zst|tar|tgz|zip))+(?=$| )")
@@ -95,6 +98,12 @@ def parse_record(line: bytes) -> Record:
         raise ValueError("the record is ok, but lacks its time_us or its backend")
     if record["trans"] in ("t", "h") and record["backend"] and record["status"] != "ok":
         record["transpose"] = record["transpose"] or "explicit"  # Release 0.1.0 left it out.
+    if record["alg"] in REUSE_ALGS:  # The rule is that of src/report/group.c.
+        record["values_only"] = record["alg"]
+    elif (record["variant"] or "").endswith("-values"):
+        record["values_only"] = True
+    if record["c_nnz"] and record["products"]:
+        record["products_per_entry"] = record["products"] / record["c_nnz"]
     for name in IMPLIED:
         record[name] = record[name] or USUAL[name]
     return record

@@ -8,14 +8,28 @@ bool has_explicit_transpose(const record *result) {
     return result->transpose && strcmp(result->transpose, "explicit") == 0;
 }
 
+const char *values_only_kind(const record *result) {
+    const char *ending = strrchr(result->variant, '-');
+    if (strcmp(result->alg, "reuse-det") == 0 || strcmp(result->alg, "reuse-nondet") == 0)
+        return result->alg;
+    return ending && strcmp(ending, "-values") == 0 ? "other" : "";
+}
+
+/* A group of values alone has no default algorithm, so each back end's own stands for it. */
 static bool is_default_csr(const record *result, const char *backend) {
     return result->status == CASE_OK && strcmp(result->backend, backend) == 0 &&
-           strcmp(result->format, "csr") == 0 && strcmp(result->alg, "default") == 0;
+           strcmp(result->format, "csr") == 0 &&
+           (strcmp(result->alg, "default") == 0 || *values_only_kind(result));
+}
+
+static bool are_comparable(const record *one, const record *other) {
+    return records_agree(one, other, MARK_SETTING) &&
+           strcmp(values_only_kind(one), values_only_kind(other)) == 0;
 }
 
 static const record *next_with_same_setting(const record *result, const record *end,
                                             const record *example) {
-    while (result < end && !records_agree(example, result, MARK_SETTING))
+    while (result < end && !are_comparable(example, result))
         result++;
     return result < end ? result : NULL;
 }

@@ -23,4 +23,10 @@ const record *group_fastest_default_csr(const record_group *group, const char *b
 
 bool has_explicit_transpose(const record *result);
 
+/*
+ * A case that times only C's values is compared only with those of its kind, which is "reuse-det",
+ * "reuse-nondet" or "other". Every other case gives "".
+ */
+const char *values_only_kind(const record *result);
+
 #endif

@@ -10,11 +10,11 @@
 enum { LABEL_WIDTH = 4 }; /* A reason is indented by this much below its row. */
 
 /* clang-format off */
-enum { BACKEND, FORMAT, VARIANT, TIME, GFLOPS, GBPS, PEAK, SPEED_UP, GFLOP_PER_JOULE, MAX_REL_ERR,
-       STORAGE_ERR, VERDICT, COLUMN_COUNT };
+enum { BACKEND, FORMAT, VARIANT, TIME, GFLOPS, GBPS, PEAK, SPEED_UP, GFLOP_PER_JOULE, WORKSPACE,
+       MAX_REL_ERR, STORAGE_ERR, VERDICT, COLUMN_COUNT };
 static const short_text TITLES[COLUMN_COUNT] = {
     {"backend"}, {"format"}, {"variant"}, {"time (us) "}, {"GFlop/s"}, {"GB/s"}, {"peak"},
-    {"speed-up"}, {"GFlop/J"}, {"max rel err"}, {"storage err"}, {"verdict"}};
+    {"speed-up"}, {"GFlop/J"}, {"workspace"}, {"max rel err"}, {"storage err"}, {"verdict"}};
 /* clang-format on */
 
 short_text format_label(const record *result) {
@@ -71,6 +71,8 @@ static void print_row(FILE *out, const record_group *group, const record *result
         [PEAK] = figure(is_cached ? NAN : 100 * peak_share, "%.0f%%"),
         [SPEED_UP] = figure(is_comparable ? baseline->time_us / time : NAN, "%.2fx"),
         [GFLOP_PER_JOULE] = figure(gflops * time * 1e-6 / result->joules, "%#.3g"),
+        [WORKSPACE] =
+            result->c_nnz == NO_COUNT ? text_printf("-") : text_bytes((double)result->workspace),
         [MAX_REL_ERR] = figure(result->max_rel_err, "%.1e"),
         [STORAGE_ERR] = figure(result->storage_err, "%.1e"),
         [VERDICT] = text_printf("%s", case_status_names[result->status])};
@@ -79,7 +81,7 @@ static void print_row(FILE *out, const record_group *group, const record *result
         PRINT_LABELLED(out, "", "%s", result->reason);
 }
 
-/* Energy and the storage error get a column only if some row has a figure for it. */
+/* Energy, SpGEMM's workspace and the storage error get a column only if some row has them. */
 static void print_rows(FILE *out, const record_group *group) {
     int widths[COLUMN_COUNT] = {
         [BACKEND] = -8, [FORMAT] = -9, [VARIANT] = -12, [TIME] = 11,       [GFLOPS] = 8,
@@ -89,6 +91,8 @@ static void print_rows(FILE *out, const record_group *group) {
             widths[VARIANT] = -(int)strlen(variant_label(result).text);
         if (!isnan(result->joules))
             widths[GFLOP_PER_JOULE] = 8;
+        if (result->c_nnz != NO_COUNT)
+            widths[WORKSPACE] = 9;
         if (!isnan(result->storage_err))
             widths[STORAGE_ERR] = 11;
     }
@@ -105,6 +109,8 @@ static void print_setting(FILE *out, const record *result, const char *baseline_
                 result->layout);
     if (!isnan(result->reorder_us))
         fprintf(out, ", %s order", result->reorder);
+    if (*values_only_kind(result))
+        fputs(", values only", out);
     if (baseline_backend)
         fprintf(out, "; speed-up is over %s", csr_label(baseline_backend));
     fputc('\n', out);

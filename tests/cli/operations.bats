@@ -126,6 +126,23 @@ END
     [[ $(fields variant status <<<"$output") == "keeps-pattern-values/ok keeps-values-too-values/wrong" ]]
 }
 
+@test "a right C does not vouch for the next kernel's" {
+    run -1 --separate-stderr faulty --op=spgemm --alg=sound,bends-a-value
+    [[ $(fields alg status <<<"$output") == "sound/ok bends-a-value/wrong" ]]
+    run -1 --separate-stderr faulty --op=spgemm --alg=sound,unsorted
+    [[ $(fields alg status <<<"$output") == "sound/ok unsorted/wrong" ]]
+}
+
+@test "the values alone are never compared with a whole product" {
+    local cases=(--op=spgemm "--backend=ref,faulty" "--alg=sound,keeps-pattern")
+    run -0 faulty "${cases[@]}" --output=table
+    [[ $output == *"products: "[0-9].[0-9][0-9]" for each entry"*"speed-up workspace"* ]]
+    [[ $output == *"sound "*"x "*"Fastest: "*"timing, values only"$'\n'*"Fastest: "*"(keeps-pattern-values)"* ]]
+    [[ ${output#*values only} != *"the ref loop"* ]]
+    run -0 faulty "${cases[@]}" --format=fastest
+    [[ ${#lines[@]} == 2 && ${lines[1]} == *keeps-pattern-values* ]]
+}
+
 @test "wrong SpGEMM kernels are caught, in values and in pattern" {
     run -0 faulty --op=spgemm --alg=sound
     while IFS='|' read -r alg cause; do
