@@ -3,8 +3,9 @@ SUITE_PROGRAM := $(if $(SPBENCH),,$(BUILD)/spbench)
 SETS ?= matrices/speed-large.set matrices/speed-small.set
 optional = $(if $(2),$(call quote,--$(1)=$(2)))
 
-.PHONY: regress speed-suite application-suite spmm-suite check-choice
-regress speed-suite application-suite spmm-suite check-choice: export SPBENCH := $(or $(SPBENCH),$(abspath $(BUILD)/spbench))
+SUITES := regress speed-suite application-suite spmm-suite spgemm-suite check-choice
+.PHONY: $(SUITES)
+$(SUITES): export SPBENCH := $(or $(SPBENCH),$(abspath $(BUILD)/spbench))
 
 regress: $(SUITE_PROGRAM)
 	@mkdir -p $(BUILD)
@@ -27,9 +28,10 @@ speed-suite: $(SUITE_PROGRAM)
 APPLICATIONS ?= $(BUILD)/applications
 make_applications = \
 	benchmarks/applications/make.py $(call quote,$(APPLICATIONS)) $(call optional,mesh,$(SPBENCH_MESH))
-sweep_applications = results=$$(realpath -- $(call quote,$(RESULTS))) \
-	program=$$(realpath "$$(command -v "$$SPBENCH")") && cd $(call quote,$(APPLICATIONS)) && \
-	"$$program" sweep --results="$$results" *.npz --
+sweep_in = results=$$(realpath -- $(call quote,$(RESULTS))) \
+	program=$$(realpath "$$(command -v "$$SPBENCH")") && cd $(call quote,$(1)) && \
+	"$$program" sweep --results="$$results" $(2) --
+sweep_applications = $(call sweep_in,$(APPLICATIONS),*.npz)
 
 application-suite: $(SUITE_PROGRAM)
 	$(need_results)
@@ -43,6 +45,21 @@ spmm-suite: $(SUITE_PROGRAM)
 	$(make_applications)
 	$(sweep_applications) $(SPMM_RIVALS) --type=f64 --nrhs=4,16 --layout=row,col $(OPTIONS)
 	$(sweep_applications) $(SPMM_RIVALS) --type=f32 --nrhs=8,32 --layout=row,col $(OPTIONS)
+
+# cuSPARSE's default is its alg1 wherever that fits. A large product has run twice before it is timed.
+PRODUCTS ?= $(BUILD)/products
+SPGEMM_PARTS ?= products squares
+SPGEMM_RIVALS := --op=spgemm --backend=cusparse,cuda --alg=default,alg2,alg3,reuse-det,reuse-nondet \
+	--type=f64,f32 --max-time=0.02
+spgemm-suite: $(SUITE_PROGRAM)
+	$(need_results)
+ifneq ($(filter products,$(SPGEMM_PARTS)),)
+	benchmarks/applications/products.py $(call quote,$(PRODUCTS)) $(ONLY)
+	$(call sweep_in,$(PRODUCTS),products.set) $(SPGEMM_RIVALS) --warmup=0 $(OPTIONS)
+endif
+ifneq ($(filter squares,$(SPGEMM_PARTS)),)
+	scripts/sweep.sh $(call optional,results,$(RESULTS)) matrices/squares.set -- $(SPGEMM_RIVALS) $(OPTIONS)
+endif
 
 # Times every layout, and checks the choices that src/kernels/cuda/layout/tuning.h leads to.
 LAYOUTS := --backend=cuda --alg=all --max-time=0.01

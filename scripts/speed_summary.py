@@ -1,16 +1,16 @@
 #!/usr/bin/env python3
-"""Prints the Markdown tables of docs/performance.md and docs/spmm.md from the suites' records."""
+"""Prints the Markdown tables of the manual from the suites' records."""
 
 import argparse
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean, median
 
-from reporting.records import Record, read_verified
+from reporting.records import REUSE_ALGS, Record, read_verified
 
 # Speed-ups are capped before averaging, so that one matrix of constants cannot carry a mean.
 MOST_COUNTED_SPEED_UP = 4.0
@@ -40,6 +40,12 @@ class Matrix:
         rival_record = self.fastest(backend="cusparse", **rival)
         return float(rival_record["time_us"] / self.cuda(layout)["time_us"])
 
+    def product(self, backend: str, *algs: str) -> Record:
+        """The fastest case of these algorithms that was verified."""
+        tried = {r["alg"] for r in self.records if r["backend"] == backend} & set(algs)
+        cases = (self.fastest(backend=backend, alg=alg) for alg in sorted(tried or algs))
+        return min(cases, key=lambda record: float(record["time_us"]))
+
     def setup(self, layout: str) -> float:
         """The set-up time, in multiplications by `tuned`."""
         return float(self.cuda(layout)["setup_us"] / self.cuda("tuned")["time_us"])
@@ -51,6 +57,7 @@ class Column:
     value: Callable[[Matrix], float | str]
     form: str = ""
     averaged: bool = False
+    is_cost: bool = False  # Its largest value is the worst.
 
 
 def rival_name(matrix: Matrix, **fields: str) -> str:
@@ -89,7 +96,42 @@ BSR_COLUMNS = [
 ]
 
 
-SUMMARIES: dict[str, Callable[[list[float]], float]] = {
+def product_columns(own_algs: Sequence[str], rival_algs: Sequence[str]) -> list[Column]:
+    def own(matrix: Matrix) -> Record:
+        return matrix.product("cuda", *own_algs)
+
+    def rival(matrix: Matrix) -> Record:
+        return matrix.product("cusparse", *rival_algs)
+
+    def share_of_operands(matrix: Matrix) -> float:
+        """GB/s counts A, B and C once each."""
+        record = own(matrix)
+        return float(record["workspace"] / (1e3 * record["gbps"] * record["time_us"]))
+
+    def share_of_rival(matrix: Matrix) -> float:
+        return float(own(matrix)["workspace"] / max(rival(matrix)["workspace"], 1))
+
+    return [
+        Column("Entries of C", lambda m: own(m)["c_nnz"], ","),
+        Column("Products an entry", lambda m: own(m)["products_per_entry"], ".1f"),
+        Column("Best cuSPARSE, ms", lambda m: rival(m)["time_us"] / 1e3, ".3f"),
+        Column("Its variant", lambda m: rival(m)["variant"].removesuffix("-values")),
+        Column("`cuda`, ms", lambda m: own(m)["time_us"] / 1e3, ".3f"),
+        Column("Speed-up", lambda m: rival(m)["time_us"] / own(m)["time_us"], ".2f", True),
+        Column("Workspace, MB", lambda m: own(m)["workspace"] / 1e6, ",.2f"),
+        Column("Of A + B + C", share_of_operands, ".2%", averaged=True, is_cost=True),
+        Column("Of cuSPARSE's", share_of_rival, ".2%", averaged=True, is_cost=True),
+    ]
+
+
+PRODUCT_TABLES = {
+    "whole": product_columns(["default"], ["default", "auto", "alg1", "alg2", "alg3"]),
+    "values": product_columns(REUSE_ALGS, REUSE_ALGS),
+    **{alg: product_columns([alg], [alg]) for alg in REUSE_ALGS},
+}
+
+Summaries = dict[str, Callable[[list[float]], float]]
+SUMMARIES: Summaries = {
     "Geometric mean": lambda values: geometric_mean(min(v, MOST_COUNTED_SPEED_UP) for v in values),
     "Median": median,
     "Worst": min,
@@ -101,7 +143,7 @@ def read_matrices(path: Path, field: str, value: str, pattern: str) -> list[Matr
     for record in read_verified(path):
         name = record["matrix"].removesuffix(".npz")
         name += f" --tile={record['tile']}" if record["tile"] > 1 else ""
-        if record[field] == value and re.search(pattern, name):
+        if record[field] in value.split(",") and re.search(pattern, name):
             groups[name, record["type"], record["nrhs"]].append(record)
     if not groups:
         sys.exit(f"{path}: no verified {value} record matches '{pattern}'")
@@ -112,17 +154,23 @@ def print_row(cells: list[str]) -> None:
     print("| " + " | ".join(cells) + " |")
 
 
-def print_table(matrices: list[Matrix], columns: list[Column]) -> None:
+def summary_cell(
+    matrices: list[Matrix], column: Column, summarise: Callable[[list[float]], float]
+) -> str:
+    if not column.averaged:
+        return ""
+    if column.is_cost and summarise is min:
+        summarise = max
+    return f"**{summarise([float(column.value(matrix)) for matrix in matrices]):{column.form}}**"
+
+
+def print_table(matrices: list[Matrix], columns: list[Column], summaries: Summaries) -> None:
     print_row(["Matrix"] + [column.title for column in columns])
     print_row(["---"] + ["--:" if column.form else "---" for column in columns])
     for matrix in matrices:
         print_row([f"`{matrix.name}`"] + [format(c.value(matrix), c.form) for c in columns])
-    for title, summarise in SUMMARIES.items():
-        cells = [
-            f"**{summarise([float(c.value(m)) for m in matrices]):{c.form}}**" if c.averaged else ""
-            for c in columns
-        ]
-        print_row([title, *cells])
+    for title, summarise in summaries.items():
+        print_row([title, *(summary_cell(matrices, column, summarise) for column in columns)])
 
 
 def print_spmm_table(cases: list[Matrix], layout: str) -> None:
@@ -147,9 +195,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("results", type=Path)
-    add("--type", default="f64")
+    add("--type", default="f64", metavar="LIST")
     add("--format", choices=[*tables, "csr"], default="tuned")
     add("--spmm", choices=["row", "col"], help="SpMM in this layout, in all types")
+    add("--spgemm", choices=list(PRODUCT_TABLES), help="whole products, or their values alone")
     add("--bsr", dest="format", action="store_const", const="bsr", help="--format=bsr")
     add("--only", default="", metavar="REGEX", help="the matrices whose names match")
     arguments = parser.parse_args()
@@ -159,8 +208,11 @@ def main() -> None:
     matrices = read_matrices(arguments.results, field, value, arguments.only)
     if arguments.spmm:
         print_spmm_table(matrices, arguments.format)
+    elif arguments.spgemm:
+        uncapped = SUMMARIES | {"Geometric mean": geometric_mean}
+        print_table(matrices, PRODUCT_TABLES[arguments.spgemm], uncapped)
     else:
-        print_table(matrices, tables[arguments.format])
+        print_table(matrices, tables[arguments.format], SUMMARIES)
 
 
 if __name__ == "__main__":
