@@ -403,7 +403,7 @@ spgemm_on_collection() {
 
 # The longest come first. The small shapes wait for the GPU every few microseconds, and each wait is
 # far longer if another process has had a turn, so they are all in one.
-checks=("conformance --small" library "conformance --large --part="{1,2}/2 long_rows)
+checks=("conformance --small" library "conformance --large --part="{1..4}/4 long_rows)
 if python3 -c "import scipy" 2>/dev/null; then
     checks+=(cpu_run_leaves_the_gpu run_leaves_other_gpus python_module)
 else
