@@ -11,7 +11,6 @@
 
 /* As a stride, this picks the columns that hash to the last slot of a table. */
 enum { COLLIDING = -1 };
-static const uint32_t TABLE_MULTIPLIER = 2654435761U; /* It is that of HashTable::home_slot. */
 
 /*
  * A row of C has `entries` columns that are `stride` apart. Its `products` come from rows of B of
@@ -40,7 +39,7 @@ static int64_t next_column(int64_t col, int64_t stride) {
         return col + stride;
     do
         col++;
-    while (~((uint32_t)col * TABLE_MULTIPLIER) >> (32 - COUNTING_SLOT_BITS));
+    while (~((uint32_t)col * HASH_MULTIPLIER) >> (32 - COUNTING_SLOT_BITS));
     return col;
 }
 

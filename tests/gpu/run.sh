@@ -401,6 +401,16 @@ spgemm_on_collection() {
     echo "$(grep -c '"status":"ok"' "$work/records") cases verify with ${spgemm[*]}"
 }
 
+products_without_memory() {
+    python3 -c "import scipy, cupy" 2>/dev/null || skip "there is no CuPy or no SciPy"
+    with_module "$checkout/tests/python/products_at_the_limits.py" Memory
+}
+
+# This takes 52 GB, so it runs only when it is named.
+product_beyond_32_bits() {
+    with_module "$checkout/tests/python/products_at_the_limits.py" Beyond32Bits
+}
+
 # The longest come first. The small shapes wait for the GPU every few microseconds, and each wait is
 # far longer if another process has had a turn, so they are all in one.
 checks=("conformance --small" library "conformance --large --part="{1..4}/4 long_rows)
@@ -428,7 +438,8 @@ checks+=(spmm_layouts known_answers conversions_and_timings packed_row
     too_large_for_the_gpu operations spgemm_reuse sell_bytes spmv_op fatal_error_keeps_results
     example_plugin sound_streams mistakes_in_each_timing check_command reordered_result node_and_energy)
 # These take all of the GPU's memory, or compare times, so they run alone.
-alone=(spgemm_falls_back probe_leaves_room timed_choice determinism bordered_band)
+alone=(spgemm_falls_back probe_leaves_room products_without_memory timed_choice determinism
+    bordered_band)
 if (($# > 0)); then
     checks=()
     alone=("$@")

@@ -100,6 +100,8 @@ enum { COLUMN_TILE_ENTRIES = 14, MOST_COLUMN_TILE_BYTES = 160 };
 enum { SHORT_ROW_PRODUCTS = 896, SHORT_ROW_ENTRIES = 160 };
 /* The hash tables of the two passes have 2^BITS slots, for a batch of short rows of this size. */
 enum { COUNTING_SLOT_BITS = 10, BATCH_PRODUCTS = 896, FILLING_SLOT_BITS = 9, BATCH_ENTRIES = 160 };
+/* A key's home slot is the top of its product with this, which is 2^32 over the golden ratio. */
+static const unsigned HASH_MULTIPLIER = 2654435761U;
 /* From this mean length of A's rows on, most keys are in the table before they come again. */
 enum { READ_FIRST_LENGTH = 10 };
 /* The short rows get this percentage of the shared memory. Their gathers need the rest as L1. */

@@ -27,7 +27,7 @@ struct HashTable {
         __syncwarp();
     }
     static __device__ uint32_t home_slot(uint32_t key) {
-        return key * 2654435761U >> (32 - BITS);
+        return key * HASH_MULTIPLIER >> (32 - BITS);
     }
     // Goes on from the key's home slot, which held `old_key`, until `probe` finds the key or a gap.
     // Steps that grow by one reach every slot, and leave a cluster sooner than equal steps do.
