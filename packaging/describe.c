@@ -15,14 +15,14 @@ static void print_roff(const char *text) {
             putchar(*text);
 }
 
-static void print_item(const char *term, const char *meaning, const char *preset) {
+static void print_item(const char *term, const char *meaning, const char *default_value) {
     fputs(".TP\n\\fB", stdout);
     print_roff(term);
     fputs("\\fR\n", stdout);
     print_roff(meaning);
-    if (preset) {
+    if (default_value) {
         fputs(". Default: ", stdout);
-        print_roff(preset);
+        print_roff(default_value);
     }
     puts(".");
 }
@@ -39,7 +39,7 @@ static void print_manual(void) {
     print_section("MATRIX", usage_matrices);
     puts(".SH OPTIONS\nOptions are never abbreviated; " USAGE_LISTS ".");
     for (const option_row *option = option_table; option->name; option++)
-        print_item(option_usage(option).text, option->help, option->preset);
+        print_item(option_usage(option).text, option->help, option->default_value);
     print_section("EXIT STATUS", usage_exit_codes);
     puts(".SH EXAMPLE");
     print_roff(USAGE_EXAMPLE

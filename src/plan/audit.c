@@ -167,6 +167,14 @@ spb_status audit_timed_path(audit *self, timed_path *path, spb_error *error) {
     audit_sample over_numbers = {.owner = self, .negates = true, .y_byte = FINITE_BYTE};
     audit_sample repeat = {.owner = self, .negates = false, .y_byte = FINITE_BYTE};
     audit_sample over_old_result = {.owner = self, .negates = true, .y_byte = AS_LEFT};
+    /*
+     * CUDA loads a kernel at its first launch, and may wait for the GPU to do so. If that launch
+     * came in a sample, the host would sit out the pause, and work on another stream could hide.
+     */
+    if (self->subject->kernel->place == SPB_DEVICE) {
+        RETURN_IF_FAILED(set_sign_of_x(self, true, error));
+        RETURN_IF_FAILED(set_sign_of_x(self, false, error));
+    }
     /* With a beta, each call of a batch builds on the last, and the reference is of one. */
     if (path->batch > 1 && scalar_is_zero(self->subject->problem->beta))
         RETURN_IF_FAILED(take_sample(over_numbers, path, path->batch, error));

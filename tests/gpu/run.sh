@@ -436,10 +436,10 @@ else
 fi
 checks+=(spmm_layouts known_answers conversions_and_timings packed_row
     too_large_for_the_gpu operations spgemm_reuse sell_bytes spmv_op fatal_error_keeps_results
-    example_plugin sound_streams mistakes_in_each_timing check_command reordered_result node_and_energy)
-# These take all of the GPU's memory, or compare times, so they run alone.
+    example_plugin sound_streams check_command reordered_result node_and_energy)
+# These take all of the GPU's memory, or depend on timing, so they run alone.
 alone=(spgemm_falls_back probe_leaves_room products_without_memory timed_choice determinism
-    bordered_band)
+    bordered_band mistakes_in_each_timing)
 if (($# > 0)); then
     checks=()
     alone=("$@")

@@ -120,8 +120,8 @@ class Multiplier {
 
         // A key has 31 bits for a column and for one of its warp's rows.
         double row_products = double(a.nnz) / max64(a.rows, 1) * b.nnz / max64(b.rows, 1);
-        double warp_rows =
-            row_products > SHORT_ROW_PRODUCTS ? double(WARP_WIDE_ROWS) : WARP_PRODUCTS / (row_products + 1);
+        double warp_rows = row_products > SHORT_ROW_PRODUCTS ? double(WARP_WIDE_ROWS)
+                                                             : WARP_PRODUCTS / (row_products + 1);
         warp_rows = fmin(warp_rows, product.rows / FEWEST_WARPS);
         row_bits = min(ilogb(fmin(fmax(warp_rows, 1), WARP)), 31 - bits_below(b.cols));
     }
