@@ -26,6 +26,12 @@ has_table() {
     has_table spmm.md spmm-wide.jsonl --spmm=col
 }
 
+@test "the SpGEMM tables" {
+    needs python3 --version
+    has_table spgemm.md spgemm.jsonl --spgemm=whole
+    has_table spgemm.md spgemm.jsonl --spgemm=values
+}
+
 @test "each link names a file, and a heading that it has" {
     for page in "$root"/README.md "$root"/docs/*.md "$root"/docs/jobs/*.md; do
         while IFS='#' read -r file anchor; do
