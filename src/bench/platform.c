@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/machine.h"
 #include "base/text.h"
+#include "base/threads.h"
 #include "device/context.h"
 #include "kernels/registry/plugin.h"
 
@@ -59,6 +60,7 @@ spb_status platform_open(platform *machine, const settings *options, const kerne
     RETURN_IF_FAILED(platform_find_kernels(options, &machine->kernels, error));
     gethostname(machine->host, sizeof machine->host);
     machine_cpu_name(machine->cpu, sizeof machine->cpu);
+    RETURN_IF_FAILED(threads_require(error)); /* Finding the caches starts the threads. */
     machine->cpu_cache_bytes = machine_cache_bytes();
     bool needs_cusparse = options->convert == CONVERT_CUSPARSE || options->cusparse ||
                           settings_name_cusparse(options);
