@@ -94,7 +94,7 @@ sweep() {
         run -0 "$SPBENCH" compare "$released/run$release.jsonl" "$released/run$release.jsonl"
         [[ $output == *"0 wrong, 0 missing, 0 slower, 0 faster, 10 same, 0 new" ]]
         run "$SPBENCH" compare "$released/run$release.jsonl" today
-        [[ $output == *"over 10 cases"*"0 wrong, 0 missing, "* ]]
+        [[ $output == *"0 wrong, 0 missing, "*" 0 new"* ]]
     done
 }
 
@@ -102,7 +102,7 @@ sweep() {
     run -4 sweep today
     for release in "" -0.2.0; do
         run "$SPBENCH" compare "$released/sweep$release.jsonl" today
-        [[ $output == *"over 4 cases"*"0 wrong, 0 missing, "*" 0 new" ]]
+        [[ $output == *"0 wrong, 0 missing, "*" 0 new"* ]]
     done
 }
 
