@@ -2,6 +2,8 @@
 #include "cli/commands.h"
 #include "report/comparison_output.h"
 
+#include <math.h>
+
 static exit_code verdict_of(const results_comparison *comparison) {
     if (comparison->failure || comparison->counts[CHANGE_WRONG] ||
         comparison->counts[CHANGE_MISSING])
@@ -49,6 +51,10 @@ exit_code command_compare(const invocation *call) {
                                                    .mean = call->compare.mean / 100,
                                                    .strict = call->compare.strict},
                                      .failure = call->compare.failure};
+    for (int i = 0; i < call->compare.metrics.count; i++)
+        comparison.metrics |= SPB_BIT(call->compare.metrics.items[i]);
+    if (isfinite(call->compare.mean) && !(comparison.metrics & SPB_BIT(METRIC_TIME)))
+        TRY(FAIL(&error, SPB_BAD_INPUT, "--mean is about the times: add time to --metric"));
     if (call->operand_count != 2)
         TRY(FAIL(&error, SPB_BAD_INPUT, "usage: spbench compare OLD NEW [options]"));
     if (call->output == OUTPUT_CSV)

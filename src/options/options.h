@@ -37,6 +37,7 @@ typedef struct {
     } sweep;
     struct {
         double threshold, drift, cpu_drift, mean;
+        number_list metrics;
         bool strict;
         const char *failure;
     } compare;

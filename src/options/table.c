@@ -3,6 +3,7 @@
 #include "matrix/formats/bsr.h"
 #include "matrix/reorder/reorder.h"
 #include "options/values.h"
+#include "report/comparison.h"
 
 #define AT(member) offsetof(invocation, member)
 #define SETTING(member) offsetof(invocation, options.member)
@@ -412,6 +413,14 @@ const option_row option_table[] = {
      .commands = SWEEP,
      .offset = AT(sweep.dies_with_parent),
      .parse = parse_flag},
+    {.name = "metric",
+     .placeholder = "LIST",
+     .default_value = "time",
+     .help = "compare: what must not grow: time, setup, bytes",
+     .commands = COMPARE,
+     .offset = AT(compare.metrics),
+     .parse = parse_choices,
+     .choices = metric_names},
     {.name = "threshold",
      .placeholder = "PERCENT",
      .default_value = "3",

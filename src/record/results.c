@@ -131,6 +131,7 @@ static spb_status add_run(results_reader *reader, const json_t *stored, spb_erro
     stored_run run = {.matrix = share_text(pool, stored_text(stored, "matrix")),
                       .fingerprint = share_text(pool, stored_text(stored, "fingerprint")),
                       .reason = share_text(pool, stored_text(stored, "reason")),
+                      .variant = share_text(pool, stored_text(stored, "variant")),
                       .plugins = share_text(pool, stored_text(stored, "job_plugins")),
                       .method = share_part(pool, stored, reader->method_fields),
                       .platform = share_part(pool, stored, reader->platform_fields),
@@ -142,6 +143,8 @@ static spb_status add_run(results_reader *reader, const json_t *stored, spb_erro
                       .calibration_us = stored_number(stored, "calibration_us"),
                       .cpu_wait = stored_number(stored, "cpu_wait"),
                       .threads_used = stored_number(stored, "threads_used"),
+                      .setup_us = stored_number(stored, "setup_us"),
+                      .bytes = stored_number(stored, "bytes"),
                       .case_number = (int32_t)json_integer_value(case_number),
                       .order = (int32_t)reader->file->count,
                       .status = stored_status(stored),
@@ -151,8 +154,9 @@ static spb_status add_run(results_reader *reader, const json_t *stored, spb_erro
                       .is_provisional = retries_is_provisional(stored),
                       .job_revision = retries_revision(stored),
                       .job_bytes = json_integer_value(json_object_get(stored, "job_bytes"))};
-    bool is_whole = case_number && run.matrix && run.fingerprint && run.reason && run.plugins &&
-                    run.method && run.platform && run.extras && track_attempt(reader, stored, &run);
+    bool is_whole = case_number && run.matrix && run.fingerprint && run.reason && run.variant &&
+                    run.plugins && run.method && run.platform && run.extras &&
+                    track_attempt(reader, stored, &run);
     reader->file->runs[reader->file->count++] = run;
     return stored_enough_memory(is_whole, error);
 }

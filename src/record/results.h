@@ -13,12 +13,12 @@ typedef struct {
 
 /* One record. What it points to lies in the pool, and a missing text is "". */
 typedef struct {
-    const char *matrix, *fingerprint, *reason;
+    const char *matrix, *fingerprint, *reason, *variant;
     const char *plugins;    /* This is a sweep's digest of the plug-ins that it loaded. */
     const json_t *method;   /* This part has the rest of the case's identity, and `tile`. */
     const json_t *platform; /* This part has the platform_fields. */
     const json_t *extras;   /* This part has the pool's extra_fields. */
-    double time_us, time_min_us, noise, calibration_us, cpu_wait, threads_used;
+    double time_us, time_min_us, noise, calibration_us, cpu_wait, threads_used, setup_us, bytes;
     int32_t case_number, order;
     case_status status;
     bool is_bad, is_about_matrix, on_gpu;

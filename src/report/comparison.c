@@ -12,10 +12,12 @@
 
 const char *const change_names[] = {"wrong",  "missing", "slower", "inconclusive",
                                     "faster", "same",    "new"};
+const char *const metric_names[] = {"time", "setup", "bytes", NULL};
 
 /* What one file has of one case, which it may hold several times. */
 typedef struct {
     const stored_run *first, *failure;
+    const stored_run *cheapest[METRICS]; /* These verified runs have the least set-up and bytes. */
     case_times times;
 } case_runs;
 
@@ -100,6 +102,11 @@ static case_runs gather_runs(const case_group *group, results file, const stored
             runs.failure = run;
         if (run->status != CASE_OK)
             continue;
+        for (metric_kind metric = METRIC_SETUP; metric < METRICS; metric++) {
+            double least = runs.cheapest[metric] ? run_cost(runs.cheapest[metric], metric) : NAN;
+            if (isnan(least) || run_cost(run, metric) < least)
+                runs.cheapest[metric] = run;
+        }
         group->times[times->runs++] = run->time_us;
         times->noise = fmax(times->noise, run->noise);
         times->cpu_wait = fmin(times->cpu_wait, fmax(0, run->cpu_wait));
@@ -124,14 +131,23 @@ static void add_case(const case_group *group, const stored_run *example,
                      results_comparison *comparison) {
     case_change change = {.method = example->method, .order = comparison->count, .ratio = 1};
     change.old_us = change.new_us = change.min_ratio = change.calibration_ratio = change.allowance =
-        NAN;
+        change.old_bytes = change.new_bytes = NAN;
     case_runs old = gather_runs(group, group->old, example, &change.has_other_builds);
     case_runs new = gather_runs(group, group->new, example, &change.has_other_builds);
     change.is_in_new = new.first != NULL;
     change.record = new.failure ? new.failure : new.first ? new.first : old.first;
     if (new.failure) {
         change.kind = CHANGE_WRONG;
-    } else if (old.times.runs > 0 && new.times.runs > 0) {
+    } else if (old.first && new.first && old.times.runs > 0 && new.times.runs > 0) {
+        for (metric_kind metric = METRIC_SETUP; metric < METRICS; metric++)
+            if (comparison->metrics & SPB_BIT(metric)) {
+                case_change *cost = &comparison->changes[comparison->count++];
+                *cost = change;
+                cost->metric = metric;
+                judge_cost(cost, old.cheapest[metric], new.cheapest[metric], comparison->tolerance);
+            }
+        if (!(comparison->metrics & SPB_BIT(METRIC_TIME)))
+            return;
         /* Another processor is what the user compares, and no drift to be calibrated away. */
         if (strcmp(stored_text(old.first->platform, "cpu"),
                    stored_text(new.first->platform, "cpu")) != 0)
@@ -190,9 +206,11 @@ static results take_case(results all, size_t *next, int32_t number) {
 
 static int gravest_first(const void *left, const void *right) {
     const case_change *a = left, *b = right;
-    double a_size = fabs(log(a->ratio)), b_size = fabs(log(b->ratio));
+    double a_size = fmax(0, fabs(log(a->ratio))), b_size = fmax(0, fabs(log(b->ratio)));
     if (a->kind != b->kind)
         return a->kind < b->kind ? -1 : 1;
+    if (a->metric != b->metric)
+        return a->metric < b->metric ? -1 : 1;
     if (a_size != b_size)
         return a_size > b_size ? -1 : 1;
     return (a->order > b->order) - (a->order < b->order);
@@ -202,8 +220,12 @@ const json_t *change_part(const case_change *change, const record_field *field) 
     return field->marks & MARK_OPTIONAL ? change->method : change->record->method;
 }
 
-bool change_has_times(const case_change *change) {
+bool change_has_metric(const case_change *change) {
     return change->kind >= CHANGE_SLOWER && change->kind <= CHANGE_SAME;
+}
+
+bool change_has_times(const case_change *change) {
+    return change_has_metric(change) && change->metric == METRIC_TIME;
 }
 
 bool change_fails(const case_change *change, tolerances tolerance) {
@@ -246,6 +268,8 @@ static spb_status take_means(results_comparison *comparison, spb_error *error) {
 /* The pool has one object for each method, and one text for each digest of plug-ins. */
 static int by_method(const void *left, const void *right) {
     const case_change *a = left, *b = right;
+    if (a->metric != b->metric)
+        return a->metric < b->metric ? -1 : 1;
     int order = memcmp(&a->method, &b->method, sizeof(json_t *));
     return order ? order : strcmp(a->record->plugins, b->record->plugins);
 }
@@ -257,18 +281,23 @@ static void conclude(results_comparison *comparison) {
     for (size_t first = 0, end = 0; first < comparison->count; first = end) {
         while (end < comparison->count && by_method(&changes[first], &changes[end]) == 0)
             end++;
-        if (!judge_method(changes + first, end - first))
+        if (changes[first].metric == METRIC_TIME && !judge_method(changes + first, end - first))
             comparison->no_conclusion = "most cases of a method are inconclusive and seem slower";
     }
     qsort(changes, comparison->count, sizeof *changes, gravest_first);
+    unsigned undecided_metrics = comparison->metrics;
     for (size_t i = 0; i < comparison->count; i++) {
+        if (changes[i].kind != CHANGE_INCONCLUSIVE && changes[i].kind != CHANGE_NEW)
+            undecided_metrics &= change_has_metric(&changes[i]) ? ~SPB_BIT(changes[i].metric) : 0;
         comparison->counts[changes[i].kind]++;
         comparison->failed_cases += change_fails(&changes[i], comparison->tolerance);
     }
     if (comparison->count == counts[CHANGE_NEW])
         comparison->no_conclusion = "the baseline has no verified case to compare with";
-    else if (comparison->count == counts[CHANGE_NEW] + counts[CHANGE_INCONCLUSIVE])
-        comparison->no_conclusion = "every case is inconclusive";
+    else if (undecided_metrics)
+        comparison->no_conclusion = undecided_metrics == comparison->metrics
+                                        ? "every case is inconclusive"
+                                        : "every case is inconclusive in one of the metrics";
 }
 
 spb_status compare_results(results_comparison *comparison, spb_error *error) {
@@ -277,7 +306,7 @@ spb_status compare_results(results_comparison *comparison, spb_error *error) {
     int64_t records = (int64_t)(old.count + new.count);
     case_group group = {0};
     size_t next_old = 0, next_new = 0;
-    TRY(ALLOC(comparison->changes, records, error));
+    TRY(ALLOC(comparison->changes, records * __builtin_popcount(comparison->metrics), error));
     TRY(ALLOC(group.times, records, error));
     group.examples = memory_alloc(records, sizeof(stored_run *), error);
     TRY(group.examples ? SPB_OK : SPB_NO_MEMORY);

@@ -18,9 +18,18 @@ typedef enum {
 
 extern const char *const change_names[CHANGE_KINDS];
 
-/* A figure that the records lack is NaN. */
+typedef enum { METRIC_TIME, METRIC_SETUP, METRIC_BYTES, METRICS } metric_kind;
+
+/* The names end with NULL. */
+extern const char *const metric_names[];
+
+/*
+ * A case that both files have verified has a change for each metric, and any other case has one,
+ * under METRIC_TIME. A figure that the records lack is NaN.
+ */
 typedef struct {
     change_kind kind;
+    metric_kind metric;
     const stored_run *record; /* This is one of NEW's records of the case, or else of OLD's. */
     const json_t *method;     /* This has all of the case's OPTIONAL fields. */
     bool is_in_new;
@@ -28,7 +37,7 @@ typedef struct {
     bool is_stalled;       /* A time may be nothing but a wait for a core. */
     bool needs_witnesses;  /* The change is too small to count unless the method's others agree. */
     size_t order;          /* The cases are numbered as the files have them. */
-    double old_us, new_us;
+    double old_us, new_us, old_bytes, new_bytes;
     double ratio, min_ratio, calibration_ratio; /* Each is NEW's over OLD's. */
     double allowance;  /* The slower time over the faster one may be 1 + allowance. */
     const char *doubt; /* This says why the case is inconclusive. */
@@ -46,9 +55,10 @@ typedef struct {
     bool strict; /* An inconclusive case fails. */
 } tolerances;
 
-/* The caller sets the first four members, and compare_results sets the rest. */
+/* The caller sets the first five members, and compare_results sets the rest. */
 typedef struct {
     results old, new;
+    unsigned metrics; /* Each metric to judge has its SPB_BIT set. */
     tolerances tolerance;
     const char *failure; /* Unless it is NULL, this names a failure that the records cannot show. */
     case_change *changes; /* They are sorted by kind, with the largest change first. */
@@ -70,6 +80,7 @@ void comparison_free(results_comparison *comparison);
 /* Gives the object from which to take a field of the case's identity. */
 const json_t *change_part(const case_change *change, const record_field *field);
 
+bool change_has_metric(const case_change *change);
 bool change_has_times(const case_change *change);
 bool change_fails(const case_change *change, tolerances tolerance);
 
@@ -83,6 +94,11 @@ typedef struct {
 
 /* Gives the case its figures and its verdict. */
 void judge_times(case_change *change, case_times old, case_times new, tolerances tolerance);
+
+/* These two serve METRIC_SETUP and METRIC_BYTES. A missing cost is NaN. */
+double run_cost(const stored_run *run, metric_kind metric);
+void judge_cost(case_change *change, const stored_run *old, const stored_run *new,
+                tolerances tolerance);
 
 /*
  * Revises the verdicts of one method's cases by what the method did on all of its matrices. Returns

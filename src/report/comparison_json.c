@@ -43,12 +43,15 @@ static json_t *case_object(const case_change *change) {
         {"reason", text_value(change->is_in_new ? run->reason : NULL)},
         {"old_us", number_or_null(change->old_us)},
         {"new_us", number_or_null(change->new_us)},
-        {"ratio", number_or_null(change_has_times(change) ? change->ratio : NAN)},
+        {"ratio", number_or_null(change_has_metric(change) ? change->ratio : NAN)},
         {"min_ratio", number_or_null(change->min_ratio)},
         {"calibration_ratio", number_or_null(change->calibration_ratio)},
         {"job_plugins", text_value(run->plugins)},
         {"allowance", number_or_null(change->allowance)},
-        {"doubt", text_value(change->doubt)}};
+        {"doubt", text_value(change->doubt)},
+        {"metric", text_value(change_has_metric(change) ? metric_names[change->metric] : NULL)},
+        {"old_bytes", number_or_null(change->old_bytes)},
+        {"new_bytes", number_or_null(change->new_bytes)}};
     return add_members(object, members, COUNT_OF(members));
 }
 

@@ -25,7 +25,7 @@ void phrase_append(phrase *words, const char *separator, const char *text);
 /* Names the case without its matrix: "cpu csr f64 threads=4". */
 phrase change_case_name(const case_change *change);
 
-/* Gives the case's times, or its status and reason, or nothing. */
+/* Gives the case's figures, or its status and reason, or nothing. */
 phrase change_detail(const case_change *change);
 
 /* Words a member of a comparison's `differences`: "12.5.10 -> 12.6.3". */

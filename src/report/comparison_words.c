@@ -34,6 +34,8 @@ phrase change_case_name(const case_change *change) {
     }
     if (change->has_other_builds && change->record->plugins[0])
         phrase_append(&name, " job_plugins=", change->record->plugins);
+    if (change->metric != METRIC_TIME)
+        phrase_append(&name, " metric=", metric_names[change->metric]);
     return name;
 }
 
@@ -49,7 +51,13 @@ phrase change_detail(const case_change *change) {
                  decimals, change->old_us, decimals, change->new_us, 100 * change->allowance,
                  isfinite(change->min_ratio) ? minima.text : "",
                  isfinite(change->calibration_ratio) ? calibration.text : "");
-    } else if (change->record->status != CASE_OK) {
+    } else if (isfinite(change->old_us + change->new_us)) {
+        snprintf(detail.text, sizeof detail.text, "%s -> %s", text_duration(change->old_us).text,
+                 text_duration(change->new_us).text);
+    } else if (isfinite(change->old_bytes + change->new_bytes)) {
+        snprintf(detail.text, sizeof detail.text, "%s -> %s", text_bytes(change->old_bytes).text,
+                 text_bytes(change->new_bytes).text);
+    } else if (!change_has_metric(change) && change->record->status != CASE_OK) {
         phrase_append(&detail, "", case_status_names[change->record->status]);
         phrase_append(&detail, ": ", change->record->reason);
     }

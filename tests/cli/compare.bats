@@ -275,3 +275,52 @@ sweep_of() {
     run -2 "$SPBENCH" compare old .
     run -2 "$SPBENCH" compare old
 }
+
+# cost_judged CODE VERDICT METRIC OLD NEW [NEW'S FIELDS [OPTION]]
+cost_judged() {
+    local field=${3/setup/setup_us}
+    { record a 100 "\"$field\":$4" && record b 100 "\"$field\":1"; } >old
+    { record a 900 "\"$field\":$5${6:+,$6}" && record b 100 "\"$field\":1"; } >new
+    run "-$1" "$SPBENCH" compare old new --metric="$3" --fields=verdict,matrix,metric "${@:7}"
+    [[ $output == *"$2"$'\ta\t'"$3"* ]]
+}
+
+@test "a set-up counts beyond what one measurement can be off by" {
+    cost_judged 3 slower setup 169 500000
+    cost_judged 3 slower setup 0 500000
+    cost_judged 0 faster setup 500000 169
+    cost_judged 0 same setup 0 0
+    cost_judged 0 same setup 169 50000
+    cost_judged 0 same setup 100000 349000
+    cost_judged 3 slower setup 100000 351000
+    cost_judged 0 same setup 100000 351000 '' --threshold=300
+    cost_judged 0 inconclusive setup 169 200000 '"cpu_wait":0.5'
+    cost_judged 3 slower setup 169 500000 '"cpu_wait":0.9'
+    record a 100 '"setup_us":200' >>new
+    run -0 "$SPBENCH" compare old new --metric=setup
+}
+
+@test "bytes count beyond the threshold, unless another variant ran or the figure is missing" {
+    cost_judged 0 same bytes 1000 1029
+    cost_judged 3 slower bytes 1000 1031
+    cost_judged 0 faster bytes 1000 900
+    cost_judged 0 inconclusive bytes 1000 2000 '"variant":"other"'
+    cost_judged 3 inconclusive bytes 1000 2000 '"variant":"other"' --strict
+    cost_judged 0 inconclusive bytes 1000 null
+}
+
+@test "each metric has its own verdict and conclusion, and the mean is of the times" {
+    record a 100 '"setup_us":169,"bytes":1000' >old
+    record a 101 '"setup_us":500000,"bytes":1000' >new
+    run -0 "$SPBENCH" compare old new
+    run -3 "$SPBENCH" compare old new --metric=time,setup,bytes
+    [[ ${lines[0]} == "slower   a cpu csr metric=setup" && ${lines[1]} == *" 169 us -> 500 ms" ]]
+    [[ $output == *"1.010 over 1 case"*"1 slower, 0 faster, 2 same"* ]]
+    record a 115 '"noise":0.2,"bytes":1000' >new
+    run -4 "$SPBENCH" compare old new --metric=time,bytes
+    record a null '"status":"wrong"' >new
+    run -1 "$SPBENCH" compare old new --metric=setup,bytes
+    [[ ${lines[-1]} == "1 wrong, "* ]]
+    run -2 "$SPBENCH" compare old old --metric=colour
+    run -2 "$SPBENCH" compare old old --metric=setup --mean=1
+}

@@ -24,7 +24,7 @@ static const char new_text[] = TIMED("\"matrix\":\"a\",\"time_us\":2,\"sm_clock_
 static spb_status compare(const char *old_path, const char *new_path, FILE *out, spb_error *error) {
     spb_status status;
     results_pool pool = {0};
-    results_comparison comparison = {.failure = "lost"};
+    results_comparison comparison = {.metrics = SPB_BIT(METRICS) - 1, .failure = "lost"};
     TRY(results_read(old_path, &pool, &comparison.old, error));
     TRY(results_read(new_path, &pool, &comparison.new, error));
     TRY(compare_results(&comparison, error));
