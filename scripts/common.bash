@@ -74,7 +74,7 @@ read_arguments() {
 # Runs spbench compare with those of its options that the script has.
 compare() {
     local name words=()
-    for name in --threshold --cpu-drift --mean; do
+    for name in --threshold --drift --cpu-drift --mean --metric; do
         [[ -z ${option[$name]-} ]] || words+=("$name=${option[$name]}")
     done
     "$SPBENCH" compare "${words[@]}" ${option[--strict]:+--strict} "$@"

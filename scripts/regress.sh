@@ -8,7 +8,8 @@ source "$(dirname "$(realpath "$0")")/common.bash"
 usage() {
     cat <<EOF
 Usage: $0 [--offline] [--results=FILE] [--set=FILE]
-       [--baseline=FILE [--threshold=PERCENT] [--cpu-drift=PERCENT] [--mean=PERCENT] [--strict]]
+       [--baseline=FILE [--threshold=PERCENT] [--drift=PERCENT] [--cpu-drift=PERCENT]
+                        [--mean=PERCENT] [--strict] [--metric=LIST] [--output=FORM]]
        [-- options]
 
   --offline         fail if a matrix is absent from \$SPBENCH_MATRICES, instead of fetching it
@@ -26,6 +27,15 @@ check_request() {
     [[ -r ${option[--set]} ]] || die 2 "${option[--set]}: cannot read this set file"
     [[ -z $baseline || -r $baseline ]] || die 2 "$baseline: cannot read the baseline"
     [[ ! $baseline -ef $results ]] || die 2 "$baseline: the results would replace the baseline"
+    [[ -n $baseline || -z ${option[--metric]}${option[--output]} ]] ||
+        die 2 "--metric and --output are options of the comparison, which needs --baseline"
+}
+
+# compare gives 2 for options that it refuses, and that should not wait for the sweep.
+check_compare_options() {
+    local message
+    message=$(compare "--output=${option[--output]:-table}" --failure=none /dev/null /dev/null 2>&1) ||
+        (($? != 2)) || die 2 "${message#spbench: }"
 }
 
 # Gives each matrix its x, and a file for y. Their names are quoted as a set file wants them.
@@ -119,6 +129,14 @@ compare_with_baseline() {
     compare "$@" -- "${option[--baseline]}" "$work/results"
 }
 
+# A summary must not say that a run passed which has failed before the comparison.
+summarise() {
+    local words=("--output=${option[--output]:-table}")
+    [[ $status == 0 || ${words[0]} == --output=table ]] ||
+        words+=("--failure=the run itself failed with exit code $status; see its log")
+    compare_with_baseline "${words[@]}"
+}
+
 # One process can be slow by chance. compare calls a repeated case slower only if every run was.
 repeat_slower() {
     local round most_rounds=2 code verdicts line
@@ -138,9 +156,14 @@ repeat_slower() {
 declare -A verified=() sizes=() declined=()
 declare -A option=([--results]="" [--baseline]="" [--set]=$scripts/../matrices/regression.set
     [--offline]="" [--threshold]="" [--cpu-drift]="" [--mean]="" [--strict]="")
+option+=([--drift]="" [--metric]="" [--output]="")
 read_arguments "$@"
 check_request
 find_spbench
+check_compare_options
+# Standard output holds nothing but a summary that --output asks for.
+exec 3>&1
+[[ ${option[--output]:-table} == table ]] || exec >&2
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
@@ -162,5 +185,5 @@ check_known_figures || status=$((status ? status : 1))
 [[ -z ${option[--baseline]} ]] || repeat_slower
 [[ -z ${option[--results]} ]] || cp -- "$work/results" "${option[--results]}" ||
     status=$((status ? status : 4))
-[[ -z ${option[--baseline]} ]] || compare_with_baseline || status=$((status ? status : $?))
+[[ -z ${option[--baseline]} ]] || summarise >&3 || status=$((status ? status : $?))
 exit "$status"

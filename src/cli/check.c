@@ -3,8 +3,14 @@
 #include "check/suite.h"
 #include "cli/commands.h"
 #include "matrix/matrix.h"
+#include "record/fields.h"
+#include "record/stored.h"
+#include "report/junit.h"
+#include "report/phrase.h"
 
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     suite tally;
@@ -64,7 +70,6 @@ static const char *outcome_of(const check_run *run, int number) {
 static void print_outcomes(const check_run *run) {
     const suite *tally = &run->tally;
     int failed = 0;
-    console_clear_progress();
     for (int i = 0; i < tally->kernels.count; i++) {
         const spb_kernel *kernel = tally->kernels.items[i];
         const finding *result = &run->smallest[i];
@@ -81,6 +86,70 @@ static void print_outcomes(const check_run *run) {
            tally->gpu_is_lost ? "; the GPU was lost, so the rest were not made" : "");
 }
 
+/* Returns NULL if memory runs out. */
+static json_t *outcome_object(const check_run *run, int number) {
+    const spb_kernel *kernel = run->tally.kernels.items[number];
+    const finding *result = &run->smallest[number];
+    return json_pack("{ss ss ss ss ss so so}", "backend", kernel->backend, "op",
+                     op_names[kernel->op], "format", format_names[kernel->format], "alg",
+                     kernel->alg, "outcome", outcome_of(run, number), "problem",
+                     text_value(result->problem), "reason", text_value(result->why.message));
+}
+
+static spb_status print_json_lines(const check_run *run, spb_error *error) {
+    for (int i = 0; i < run->tally.kernels.count; i++) {
+        json_t *outcome = outcome_object(run, i);
+        char *line;
+        RETURN_IF_FAILED(stored_enough_memory(outcome != NULL, error));
+        spb_status status = json_to_text(outcome, &line, error);
+        json_decref(outcome);
+        RETURN_IF_FAILED(status);
+        puts(line);
+        free(line);
+    }
+    return SPB_OK;
+}
+
+static bool has_checked_nothing(const suite *tally) {
+    return tally->failures == 0 && tally->checks == tally->declined;
+}
+
+/* Gives the JUnit element for a kernel that did not pass, and counts it. */
+static const char *junit_result(const check_run *run, int number, junit_counts *counts) {
+    bool has_failed = run->smallest[number].is_failure;
+    bool is_error = !has_failed && (run->tally.gpu_is_lost || has_checked_nothing(&run->tally));
+    bool is_skipped = !is_error && strcmp(outcome_of(run, number), "not run") == 0;
+    counts->tests++;
+    counts->failures += has_failed;
+    counts->errors += is_error;
+    counts->skipped += is_skipped;
+    return has_failed ? "failure" : is_error ? "error" : is_skipped ? "skipped" : NULL;
+}
+
+static spb_status print_junit(const check_run *run, spb_error *error) {
+    const char *results[MOST_KERNELS];
+    int count = run->tally.kernels.count;
+    junit_counts counts = {0};
+    for (int i = 0; i < count; i++)
+        results[i] = junit_result(run, i, &counts);
+    junit_begin(stdout, "spbench check", counts);
+    for (int i = 0; i < count; i++) {
+        json_t *outcome = outcome_object(run, i);
+        RETURN_IF_FAILED(stored_enough_memory(outcome != NULL, error));
+        phrase name = {""}, message = {""};
+        phrase_append(&name, " ", stored_text(outcome, "op"));
+        phrase_append(&name, " ", stored_text(outcome, "format"));
+        phrase_append(&name, " ", stored_text(outcome, "alg"));
+        phrase_append(&message, ": ", stored_text(outcome, "outcome"));
+        phrase_append(&message, ": ", stored_text(outcome, "problem"));
+        phrase_append(&message, ": ", stored_text(outcome, "reason"));
+        junit_test(stdout, stored_text(outcome, "backend"), name.text, results[i], message.text);
+        json_decref(outcome);
+    }
+    junit_end(stdout);
+    return SPB_OK;
+}
+
 exit_code command_check(const invocation *call, const kernel_list *kernels) {
     spb_status status;
     spb_error error;
@@ -92,15 +161,22 @@ exit_code command_check(const invocation *call, const kernel_list *kernels) {
     suite_scope scope = {.quick_if_large = true, .part = 1, .parts = 1};
     if (call->operand_count > 0)
         TRY(FAIL(&error, SPB_BAD_INPUT, "usage: spbench check [--plugin=FILE]"));
+    if (call->output == OUTPUT_CSV || call->output == OUTPUT_MARKDOWN)
+        TRY(FAIL(&error, SPB_BAD_INPUT, "--output: 'spbench check' writes table, json or junit"));
     TRY(platform_open(&tally->machine, &call->options, kernels, &error));
     TRY(choose_kernels(&call->options, tally, &error));
     TRY(check_shapes(tally, scope, &console, &error));
     TRY(check_products(tally, scope, &console, &error));
     TRY(check_packings(tally, false, &error));
     TRY(complete_coverage(tally, &error));
-    print_outcomes(&run);
+    console_clear_progress();
+    if (call->output == OUTPUT_TABLE)
+        print_outcomes(&run);
+    else
+        TRY(call->output == OUTPUT_JSON ? print_json_lines(&run, &error)
+                                        : print_junit(&run, &error));
     TRY(flush_output(&error));
-    if (tally->failures == 0 && tally->checks == tally->declined)
+    if (has_checked_nothing(tally))
         TRY(FAIL(&error, SPB_UNAVAILABLE, "none of the kernels asked for can run"));
 done:
     platform_close(&tally->machine);

@@ -36,6 +36,8 @@ static spb_status print(const invocation *call, const results_comparison *compar
             print_comparison_json(stdout, comparison, fields[0] ? fields : NULL, error));
     else if (call->output == OUTPUT_JUNIT)
         RETURN_IF_FAILED(print_comparison_junit(stdout, comparison, error));
+    else if (call->output == OUTPUT_MARKDOWN)
+        print_comparison_markdown(stdout, comparison);
     else
         print_comparison_table(stdout, comparison);
     return flush_output(error);
@@ -58,7 +60,8 @@ exit_code command_compare(const invocation *call) {
     if (call->operand_count != 2)
         TRY(FAIL(&error, SPB_BAD_INPUT, "usage: spbench compare OLD NEW [options]"));
     if (call->output == OUTPUT_CSV)
-        TRY(FAIL(&error, SPB_BAD_INPUT, "--output: 'spbench compare' writes table, json or junit"));
+        TRY(FAIL(&error, SPB_BAD_INPUT,
+                 "--output: 'spbench compare' writes table, json, junit or markdown"));
     if (call->output != OUTPUT_TABLE && call->fields.count > 0)
         TRY(FAIL(&error, SPB_BAD_INPUT, "--fields and --output exclude each other"));
     TRY(results_read(call->operands[0], &pool, &comparison.old, &error));

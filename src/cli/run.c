@@ -5,13 +5,15 @@
 #include "io/growing.h"
 #include "record/fields.h"
 #include "report/group.h"
+#include "report/markdown.h"
 #include "report/table.h"
 
 #include <stdlib.h>
 
 typedef struct {
     const invocation *call;
-    GROWING(record) held; /* A table or --format=fastest needs all of a matrix's records. */
+    GROWING(record) held;  /* A table or --format=fastest needs all of a matrix's records. */
+    spb_error first_error; /* Markdown holds this and every record, as its verdict comes first. */
     int64_t printed_count;
     exit_code code;
 } record_printer;
@@ -29,7 +31,8 @@ static spb_status print_or_hold(void *receiver, const record *result, spb_error 
     record_printer *printer = receiver;
     if (case_has_run(result) && result->status != CASE_OK)
         printer->code = EXIT_WRONG;
-    if (printer->call->output != OUTPUT_TABLE && !printer->call->options.wants_fastest)
+    bool is_data = printer->call->output == OUTPUT_CSV || printer->call->output == OUTPUT_JSON;
+    if (is_data && !printer->call->options.wants_fastest)
         return print_record(printer, result, error);
     RETURN_IF_FAILED(MAKE_ROOM(&printer->held, 1, error));
     printer->held.items[printer->held.count++] = *result;
@@ -39,6 +42,8 @@ static spb_status print_or_hold(void *receiver, const record *result, spb_error 
 static spb_status print_held(record_printer *printer, spb_error *error) {
     const record *records = printer->held.items;
     int count = (int)printer->held.count;
+    if (printer->call->output == OUTPUT_MARKDOWN)
+        return SPB_OK;
     printer->held.count = 0;
     if (count > 0 && printer->call->output == OUTPUT_TABLE) {
         console_clear_progress();
@@ -61,6 +66,8 @@ static spb_status print_held(record_printer *printer, spb_error *error) {
 static bool run_matrix(const benchmark *setup, const char *matrix, record_printer *printer) {
     spb_error error, print_error;
     spb_status status = benchmark_matrix(setup, matrix, NULL, &error);
+    if (status != SPB_OK && !printer->first_error.message[0])
+        printer->first_error = error;
     spb_status print_status = print_held(printer, &print_error);
     printer->code = graver_exit(printer->code, console_report(print_status, &print_error));
     printer->code = graver_exit(printer->code, console_report(status, &error));
@@ -87,6 +94,12 @@ exit_code command_run(const invocation *call, const kernel_list *kernels) {
     for (int i = 0; i < call->operand_count; i++)
         if (!run_matrix(&setup, call->operands[i], &printer))
             break;
+    if (call->output == OUTPUT_MARKDOWN) {
+        const char *failure = printer.first_error.message;
+        TRY(print_run_markdown(stdout, printer.held.items, (int)printer.held.count,
+                               failure[0] ? failure : NULL, &error));
+        TRY(flush_output(&error));
+    }
 done:
     platform_close(&machine);
     free(printer.held.items);

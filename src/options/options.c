@@ -124,7 +124,7 @@ spb_status parse_arguments(int argc, char **argv, invocation *request, spb_error
         return FAIL(error, SPB_BAD_INPUT, "--%s does not apply to 'spbench %s'%s",
                     inapplicable_options[request->command]->name, command_names[request->command],
                     request->command == COMMAND_SWEEP ? "; the benchmark's options follow --" : "");
-    if (request->output == OUTPUT_JUNIT && request->command != COMMAND_COMPARE)
-        return FAIL(error, SPB_BAD_INPUT, "--output: only 'spbench compare' writes junit");
+    if (request->output == OUTPUT_JUNIT && request->command == COMMAND_RUN)
+        return FAIL(error, SPB_BAD_INPUT, "--output: only compare and check write junit");
     return settings_complete(&request->options, error);
 }

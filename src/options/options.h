@@ -23,7 +23,7 @@ typedef enum {
     CALL_RUN,
     CALL_RUN_ON_ARRAYS
 } command_kind;
-typedef enum { OUTPUT_TABLE, OUTPUT_CSV, OUTPUT_JSON, OUTPUT_JUNIT } output_kind;
+typedef enum { OUTPUT_TABLE, OUTPUT_CSV, OUTPUT_JSON, OUTPUT_JUNIT, OUTPUT_MARKDOWN } output_kind;
 
 typedef struct {
     command_kind command;

@@ -27,7 +27,7 @@ enum {
 static const char *const automatic[] = {"auto", NULL};
 static const char *const index_names[] = {"32", "64", "auto", NULL};
 static const char *const transpose_names[] = {"auto", "explicit", "native", NULL};
-static const char *const output_names[] = {"table", "csv", "json", "junit", NULL};
+static const char *const output_names[] = {"table", "csv", "json", "junit", "markdown", NULL};
 
 const option_row option_table[] = {
     {.name = "format",
@@ -370,8 +370,9 @@ const option_row option_table[] = {
     {.name = "output",
      .placeholder = "FORM",
      .default_value = "table",
-     .help = "table, csv, or json (JSON Lines); info: table or json; compare: table, json or junit",
-     .commands = SPB_BIT(COMMAND_RUN) | SPB_BIT(COMMAND_INFO) | COMPARE,
+     .help = "table or json (JSON Lines); a run also csv or markdown; compare also junit or "
+             "markdown; check also junit",
+     .commands = SPB_BIT(COMMAND_RUN) | SPB_BIT(COMMAND_INFO) | COMPARE | CHECK,
      .offset = AT(output),
      .parse = parse_choice,
      .choices = output_names},

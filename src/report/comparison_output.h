@@ -3,24 +3,18 @@
 #define REPORT_COMPARISON_OUTPUT_H
 
 #include "report/comparison.h"
+#include "report/phrase.h"
 
 #include <stdio.h>
 
 void print_comparison_table(FILE *out, const results_comparison *comparison);
+void print_comparison_markdown(FILE *out, const results_comparison *comparison);
 spb_status print_comparison_junit(FILE *out, const results_comparison *comparison,
                                   spb_error *error);
 
 /* Prints one JSON object, or with a list of `fields`, lines as print_fields does. */
 spb_status print_comparison_json(FILE *out, const results_comparison *comparison,
                                  const char *const *fields, spb_error *error);
-
-/* The table and JUnit share these words. What does not fit is cut off, between two characters. */
-typedef struct {
-    char text[1024];
-} phrase;
-
-/* Adds `text`, after the separator unless either of the two is empty. */
-void phrase_append(phrase *words, const char *separator, const char *text);
 
 /* Names the case without its matrix: "cpu csr f64 threads=4". */
 phrase change_case_name(const case_change *change);

@@ -1,37 +1,10 @@
-/* The parts of a comparison that the table and JUnit both put into words. */
+/* The parts of a comparison that the table, Markdown and JUnit put into words. */
 #include "report/comparison_output.h"
 
 #include <math.h>
-#include <string.h>
-
-static void append_what_fits(phrase *words, const char *text) {
-    size_t used = strlen(words->text), length = strnlen(text, sizeof words->text - 1 - used);
-    while (length > 0 && (text[length] & 0xc0) == 0x80) /* This byte continues a character. */
-        length--;
-    memcpy(words->text + used, text, length);
-    words->text[used + length] = '\0';
-}
-
-void phrase_append(phrase *words, const char *separator, const char *text) {
-    if (words->text[0] && text[0])
-        append_what_fits(words, separator);
-    append_what_fits(words, text);
-}
 
 phrase change_case_name(const case_change *change) {
-    phrase name = {""};
-    phrase_append(&name, " ", stored_text(change->method, "backend"));
-    phrase_append(&name, " ", stored_text(change->method, "format"));
-    phrase_append(&name, " ", stored_text(change->method, "type"));
-    for (const record_field *field = record_fields; field->name; field++) {
-        short_text digits;
-        const char *value =
-            stored_value_text(json_object_get(change_part(change, field), field->name), &digits);
-        if (field->usual && value[0] && strcmp(value, field->usual) != 0) {
-            phrase_append(&name, " ", field->name);
-            phrase_append(&name, "=", value);
-        }
-    }
+    phrase name = case_phrase(change->record->method, change->method);
     if (change->has_other_builds && change->record->plugins[0])
         phrase_append(&name, " job_plugins=", change->record->plugins);
     if (change->metric != METRIC_TIME)

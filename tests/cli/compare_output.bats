@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# What compare says of the node, its JSON and JUnit, and its use of memory.
+# What compare says of the node, its use of memory, and the summaries of compare, a run and check.
 # shellcheck disable=SC2016 # A command is quoted for another shell.
 
 load common
@@ -81,7 +81,7 @@ END
 
 # The suite's counts, checked against its tests, and then each test that did not pass.
 junit() {
-    "$SPBENCH" compare --output=junit "$@" 2>/dev/null | python3 -c '
+    "$SPBENCH" "${command:-compare}" --output=junit "$@" 2>/dev/null | python3 -c '
 import sys, xml.etree.ElementTree as tree
 suite = tree.parse(sys.stdin).find("testsuite")
 counts = [len(suite.findall(".//" + tag)) for tag in ("testcase", "failure", "error", "skipped")]
@@ -117,6 +117,10 @@ END
     run -2 "$SPBENCH" compare old old --output=csv
     run -2 "$SPBENCH" gen:dense,n=2 --output=junit
     run -2 "$SPBENCH" sweep --results=out gen:dense,n=2 -- --output=junit
+    run -2 "$SPBENCH" sweep --results=out gen:dense,n=2 -- --output=markdown
+    run -2 "$SPBENCH" check --output=markdown
+    run -2 "$SPBENCH" info gen:dense,n=2 --output=junit
+    run -4 bash -c '"$SPBENCH" gen:dense,n=2 --loops=1 --output=markdown >/dev/full'
     run -4 bash -c '"$SPBENCH" compare old old --output=json >/dev/full'
 }
 
@@ -146,4 +150,70 @@ capped() {
     run -2 "$SPBENCH" compare old old --fields=verdict --output=json
     run -1 "$SPBENCH" compare /dev/null /dev/null --failure=$'<lost\xff' --output=junit
     [[ $output == *'failures="1"'*'<failure message="&#60;lost\xff">'* ]]
+}
+
+@test "Markdown opens with the verdict, and keeps names as text" {
+    record a 100 >old
+    record a 102 >new
+    [[ $("$SPBENCH" compare old new --output=markdown) == $'### Passed: 1 same\n\n'*"is 1.020." ]]
+    run -3 "$SPBENCH" compare old new --output=markdown --mean=1
+    [[ $output == "### Failed: 1 same"*'more than `--mean` allows'* ]]
+    record a 115 '"noise":0.2' >new
+    run -4 "$SPBENCH" compare old new --output=markdown
+    [[ ${lines[0]} == "### No conclusion: 1 inconclusive" ]]
+    record '`a|b``\n<i>\"' 100 '"status":"wrong","reason":"@all *x*","driver":"1|2"' >new
+    run -1 --separate-stderr "$SPBENCH" compare old new --output=markdown --failure='<lost>'
+    diff - <(echo "$output") <<'END'
+### Failed: 1 wrong, 1 missing
+
+| Error |
+|---|
+| `<lost>` |
+
+| Verdict | Matrix | Case | Change |
+|---|---|---|---|
+| wrong | ``` `a\|b``?<i>" ``` | `cuda csr` | `wrong: @all *x*` |
+| missing | `a` | `cuda csr` |  |
+
+| Different | Old and new |
+|---|---|
+| driver | `none -> 1\|2` |
+END
+}
+
+@test "Markdown fits a comment, however many and long the names" {
+    ticks=$(printf '`%.0s' {1..2000})
+    for i in {1..50}; do
+        record "$i$(printf 'é%.0s' {1..200})$ticks" 1 "\"status\":\"wrong\",\"reason\":\"$ticks\",\"alg\":\"$ticks\""
+    done >new
+    run -1 --separate-stderr "$SPBENCH" compare new new --output=markdown
+    [[ ${#output} -lt 65536 && ${lines[-1]} == "And 30 more." ]]
+    iconv -f UTF-8 -t UTF-8 <<<"$output" >/dev/null
+}
+
+@test "a run's Markdown has one verdict for all matrices, and its failures first" {
+    "$SPBENCH" convert gen:dense,n=3 $'a|`\n.mtx'
+    run -0 --separate-stderr records $'a|`\n.mtx' gen:dense,n=2 --backend=ref --output=markdown
+    [[ ${lines[0]} == "### Passed: 0 failed, 2 verified, 0 not run" && ${#lines[@]} == 5 ]]
+    [[ ${lines[3]} == '| ok, fastest | `` a\|`?.mtx `` | `ref csr f64'* && ${lines[4]} == "| ok, fastest | "* ]]
+    run -2 --separate-stderr records absent.mtx gen:dense,n=2 --backend=ref --output=markdown
+    [[ $output == "### Failed: 0 failed, 1 verified"*'| `absent.mtx: '* ]]
+    SPBENCH=$SPBENCH_TESTS/faulty run -1 --separate-stderr records gen:dense,n=9 --backend=ref,faulty --alg=gives-nan --output=markdown
+    [[ ${lines[0]} == "### Failed: 1 failed, 1 verified"* && ${lines[3]} == "| wrong | "* ]]
+    run -0 --separate-stderr records gen:dense,n={2..31} --backend=ref --output=markdown
+    [[ ${lines[-1]} == "And 10 more." ]]
+}
+
+@test "check gives JSON and JUnit" {
+    needs python3 -c pass
+    kernels=("--plugin=$SPBENCH_TESTS/plugin_mistakes.so" "--alg=folds_alpha_in,ignores_beta")
+    run -1 --separate-stderr "$SPBENCH" check "${kernels[@]}" --output=json
+    python3 - "${lines[@]}" <<'END'
+import json, sys
+kernels = {kernel["alg"]: kernel for kernel in map(json.loads, sys.argv[1:])}
+sound, wrong = kernels["folds_alpha_in"], kernels["ignores_beta"]
+assert (sound["outcome"], sound["problem"], sound["reason"]) == ("ok", None, None)
+assert wrong["outcome"] == "FAILED" and "beta=" in wrong["problem"] and wrong["reason"]
+END
+    [[ $(command=check junit "${kernels[@]}") == $'2 1 0 0\nfailure|'*"|spmv csr ignores_beta|FAILED: "*beta=* ]]
 }

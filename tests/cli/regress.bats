@@ -92,3 +92,20 @@ END
     [[ $output != *repeat* ]]
     run -4 regress "$known" --baseline=first --cpu-drift=150
 }
+
+@test "--output leaves only the summary on standard output, and it fails if the run did" {
+    known="ss:Own/a # 2 2 3 17 0 17"
+    regress "$known" --results=first
+    run -0 --separate-stderr regress "$known" --baseline=first --metric=bytes --output=markdown
+    [[ $output =~ ^"### Passed: "[0-9]+" same"$ ]]
+    run -1 --separate-stderr regress "${known/17/18}" --baseline=first --metric=bytes --output=markdown
+    [[ $output == "### Failed: "*"the run itself failed"* ]]
+    sed -Ei 's/"bytes":[0-9]+/"bytes":1/' first
+    run -3 --separate-stderr regress "$known" --baseline=first --metric=bytes --drift=1 --output=json
+    [[ ${#lines[@]} == 1 && $output == *'"exit_code":3'* ]]
+    for mistake in --output=csv --metric=colour --drift=x; do
+        run -2 regress "$known" --baseline=first $mistake
+        [[ ${#lines[@]} == 1 ]]
+    done
+    run -2 regress "$known" --output=markdown
+}

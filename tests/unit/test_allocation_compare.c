@@ -29,6 +29,7 @@ static spb_status compare(const char *old_path, const char *new_path, FILE *out,
     TRY(results_read(new_path, &pool, &comparison.new, error));
     TRY(compare_results(&comparison, error));
     print_comparison_table(out, &comparison);
+    print_comparison_markdown(out, &comparison);
     TRY(print_comparison_json(out, &comparison, NULL, error));
     TRY(print_comparison_json(out, &comparison, (const char *[]){"verdict", "ratio", NULL}, error));
     TRY(print_comparison_junit(out, &comparison, error));

@@ -30,7 +30,8 @@ spb_status parse_job_options(word_list options, invocation *call, spb_error *err
     if (call->operand_count > 0 || call->command != COMMAND_RUN)
         TRY(FAIL(error, SPB_BAD_INPUT, "expected only options, but found '%s'",
                  call->operand_count > 0 ? call->operands[0] : "a command"));
-    if (call->help || call->version || call->output == OUTPUT_CSV)
+    if (call->help || call->version || call->output == OUTPUT_CSV ||
+        call->output == OUTPUT_MARKDOWN)
         TRY(FAIL(error, SPB_BAD_INPUT, "a sweep writes nothing but JSON Lines"));
 done:
     call->operands = NULL;
