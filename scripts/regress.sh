@@ -16,15 +16,18 @@ Usage: $0 [--offline] [--results=FILE] [--set=FILE]
   --results=FILE    replace FILE with the records
   --baseline=FILE   also compare the speed with an earlier run's records. The options after it
                     are those of spbench compare
-  --set=FILE        matrices and their sums, in the form of matrices/regression.set
+  --set=FILE        a sweep's .set file, with sums as in matrices/regression.set or with none
 EOF
 }
 
 check_request() {
     local baseline=${option[--baseline]} results=${option[--results]}
-    [[ ! " ${benchmark_options[*]} " =~ \ (--(op|trans|alpha|beta|tile|real|x|save-y))[=\ ] ]] ||
-        die 2 "${BASH_REMATCH[1]}: the check sums are for the plain product; use sweep.sh and compare"
     [[ -r ${option[--set]} ]] || die 2 "${option[--set]}: cannot read this set file"
+    has_sums=$(set_lines "${option[--set]}" |
+        awk '$1 !~ /^#/ && $2 == "#" && $3 $4 $5 ~ /^[0-9]+$/ && $6 ~ /^[-+.0-9]/ { print "yes" }')
+    [[ -n $has_sums || ${option[--set],,} == *.set ]] || die 2 "${option[--set]}: a list's name must end in .set"
+    [[ -z $has_sums || ! " ${benchmark_options[*]} " =~ \ (--(op|trans|alpha|beta|tile|real|x|save-y))[=\ ] ]] ||
+        die 2 "${BASH_REMATCH[1]}: the check sums are for the plain product; use a --set without sums"
     [[ -z $baseline || -r $baseline ]] || die 2 "$baseline: cannot read the baseline"
     [[ ! $baseline -ef $results ]] || die 2 "$baseline: the results would replace the baseline"
     [[ -n $baseline || -z ${option[--metric]}${option[--output]} ]] ||
@@ -41,6 +44,8 @@ check_compare_options() {
 # Gives each matrix its x, and a file for y. Their names are quoted as a set file wants them.
 write_inputs() {
     local folder=${work//\\/\\\\} matrix cols number=0
+    set_lines "${option[--set]}" | awk '/^[ \t]*(#|$)/ { next } NF != 8 || $2 != "#" { exit 1 } { print }' \
+        >"$work/sums" || die 2 "${option[--set]}: a line lacks its six figures"
     folder=${folder//\"/\\\"}
     while read -r matrix _ _ cols _; do
         number=$((number + 1))
@@ -99,6 +104,16 @@ check_known_figures() {
     ((matched > 0 && matched + skipped == number))
 }
 
+# A plain list has nothing to be checked against but the reference, which the sweep has done.
+check_plain_list() {
+    local matrix
+    for matrix in "${!declined[@]}"; do
+        [[ -n ${sizes[$matrix]-} ]] || echo "SKIP $matrix: every kernel declined it"
+    done
+    echo "${#sizes[@]} matrices were checked against spbench's reference alone: the set has no check sums"
+    ((${#sizes[@]} > 0))
+}
+
 # Fails if a back end that --backend names, or else one that a plug-in brings, verified nothing.
 check_named_backends() {
     local word previous='' backend names='' plugins=() is_idle=0
@@ -144,11 +159,15 @@ repeat_slower() {
         code=0
         verdicts=$'\n'$(compare_with_baseline --fields=verdict,matrix 2>/dev/null)$'\n' || code=$?
         [[ $verdicts == *$'\nslower\t'* || ($code == 4 && $verdicts == *$'\ninconclusive\t'*) ]] || return 0
-        while IFS= read -r line; do
-            [[ ! $verdicts =~ (slower|inconclusive)$'\t'"${line%% *}"$'\n' ]] || printf '%s\n' "$line"
-        done <"$work/run.set" >"$work/again.set"
-        say "repeat $round of up to $most_rounds, for the matrices that seem slower"
-        sweep "$work/again$round" "$work/again.set" || status=$((status ? status : $?))
+        # A plain list is repeated whole, because only the sweep knows what its lines name.
+        if [[ -n $has_sums ]]; then
+            while IFS= read -r line; do
+                [[ ! $verdicts =~ (slower|inconclusive)$'\t'"${line%% *}"$'\n' ]] || printf '%s\n' "$line"
+            done <"$work/run.set" >"$work/again.set"
+            run_set=$work/again.set
+        fi
+        say "repeat $round of up to $most_rounds, because some cases seem slower"
+        sweep "$work/again$round" "$run_set" || status=$((status ? status : $?))
         [[ ! -f $work/again$round ]] || cat "$work/again$round" >>"$work/results"
     done
 }
@@ -168,20 +187,19 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 [[ -n ${option[--offline]} ]] || "$scripts/fetch.sh" "${option[--set]}" >/dev/null || die 2 "some matrices are absent"
-set_lines "${option[--set]}" | awk '/^[ \t]*(#|$)/ { next } NF != 8 || $2 != "#" { exit 1 } { print }' \
-    >"$work/sums" || die 2 "${option[--set]}: a line lacks its six figures"
-write_inputs
+run_set=${option[--set]}
+[[ -z $has_sums ]] || { write_inputs; run_set=$work/run.set; }
 
 # Two threads that share a core wait for each other for milliseconds. A plug-in is left unbound,
 # because threads that it starts by itself would all inherit the first core.
 [[ ${benchmark_options[*]} == *--plugin* ]] || export OMP_PROC_BIND=${OMP_PROC_BIND-true}
 
 status=0
-sweep "$work/results" "$work/run.set" || status=$?
+sweep "$work/results" "$run_set" || status=$?
 [[ -s $work/results ]] || exit "$status"
 tally_cases
 check_named_backends || status=$((status ? status : 1))
-check_known_figures || status=$((status ? status : 1))
+if [[ -n $has_sums ]]; then check_known_figures; else check_plain_list; fi || status=$((status ? status : 1))
 [[ -z ${option[--baseline]} ]] || repeat_slower
 [[ -z ${option[--results]} ]] || cp -- "$work/results" "${option[--results]}" ||
     status=$((status ? status : 4))

@@ -18,7 +18,10 @@ regress() {
         run -1 regress "ss:Own/a # $figures"
         [[ $output == *"FAIL ss:Own/a: "* ]]
     done
-    run -2 regress "ss:Own/a"
+    run -2 regress $'ss:Own/a # 2 2 3 17 0 17\nss:Own/a'
+    run -2 regress "ss:Own/a # 2 2 3 17 0"
+    options=(--trans=t)
+    run -2 regress "ss:Own/a # 2 2 3 17 0 17"
 }
 
 @test "offline, an absent matrix fails with the command that fetches it" {
@@ -108,4 +111,30 @@ END
         [[ ${#lines[@]} == 1 ]]
     done
     run -2 regress "$known" --output=markdown
+}
+
+@test "a plain list is a sweep's set, and is checked against the reference alone" {
+    mkdir lists
+    "$SPBENCH" convert gen:dense,n=3 "lists/a b.mtx"
+    printf '%s\n' '"a b.mtx" --trans=t' 'gen:dense,n=2 # this comment has just six words' >lists/own.set
+    run -0 script regress.sh --set=lists/own.set --results=out -- --loops=1 --backend=ref --alpha=2
+    [[ $output == *"2 matrices were checked against spbench's reference alone"* ]]
+    [[ $(fields trans <out) == "t n" ]]
+    cp lists/own.set own.txt
+    run -2 script regress.sh --offline --set=own.txt
+    [[ $output == *"must end in .set" ]]
+    run -2 regress $'ss:Own/a\nabsent.mtx'
+    run -2 regress "# nothing"
+    SPBENCH=$SPBENCH_TESTS/faulty run -1 regress "ss:Own/a"
+    [[ $output == *"WRONG ss:Own/a faulty csr gives-nan: "* ]]
+    options=("--plugin=$SPBENCH_TESTS/plugin_declining.so" --backend=declining)
+    run -1 regress "ss:Own/a"
+}
+
+@test "a plain list that seems slower is repeated" {
+    fake_times 100 900 100 900 900 900
+    regress '"Own/a.mtx" --trans=t' --results=first
+    run -0 regress '"Own/a.mtx" --trans=t' --baseline=first
+    run -3 regress '"Own/a.mtx" --trans=t' --baseline=first
+    [[ ! -s queue ]]
 }
