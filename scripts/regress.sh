@@ -133,8 +133,9 @@ check_named_backends() {
 
 # sweep RESULTS SET. A matrix that every kernel declines is no failure here.
 sweep() {
-    local code=0
-    "$SPBENCH" sweep --results="$1" "$2" -- \
+    local code=0 commit
+    commit=$(git describe --always --dirty --abbrev=12 --exclude='*' 2>/dev/null) || true
+    "$SPBENCH" sweep --results="$1" "$2" -- ${commit:+"--label=commit=$commit"} \
         --format=all --alg=all --max-time=0.02 "${benchmark_options[@]}" || code=$?
     [[ $code == 4 && -s $1 && $(fields backend,status "$1" | grep ^- | sort -u) == $'-\tunsupported' ]] ||
         return $code

@@ -13,12 +13,13 @@ from typing import NoReturn
 from reporting.grouping import group_studies
 from reporting.identity import name_builds, name_problems
 from reporting.methods import SPLITS, Selection, canonical
-from reporting.records import BadInputError, Record, mask_controls, read_records
+from reporting.records import BadInputError, Record, mask_controls, read_records, read_steps
 from reporting.studies import Study
 
 FORMATS = ("svg", "png", "pdf")
 PAGE_DPI = 130
 TABLES = ("summary.csv", "matrices.csv", "summary.tex", "matrices.tex", "method.tex", "method.txt")
+HISTORY_TABLES = ("history.csv", "changes.csv", "changes.tex")
 
 
 def say(message: str) -> None:
@@ -34,7 +35,9 @@ try:
     from reporting import csv_tables, latex, latex_tables
     from reporting.axes import MOST_NAMED, render
     from reporting.description import describe
-    from reporting.figures import PLOTS
+    from reporting.figures import PLOTS, Plots
+    from reporting.history import History, steps_in_order
+    from reporting.history_output import history_figure, history_tables
     from reporting.page import Page, image_html
     from reporting.summary import Summary
 except ModuleNotFoundError as missing:
@@ -84,7 +87,10 @@ def parse_arguments() -> argparse.Namespace:
     add("--methods", type=method_list, action="extend", metavar="LIST", help="show only these")
     add("--name", type=naming, action="append", metavar="METHOD=LABEL", help="call it so")
     add("--split", type=list_of(SPLITS), metavar="LIST", help=f"by any of {', '.join(SPLITS)}")
+    add("--history", metavar="KEY", help="show the times over this label's values instead")
     arguments = parser.parse_args()
+    if arguments.history is not None and (arguments.baseline or arguments.method):
+        parser.error("--history has no speed-ups: choose its methods with --methods")
     if arguments.format and not arguments.figures:
         parser.error("--format needs --figures=FOLDER")
     if arguments.out.resolve() in map(Path.resolve, arguments.results):
@@ -138,12 +144,12 @@ def remove_earlier_files(folder: Path, names: list[str], signature: bytes) -> No
 
 
 def draw_figures(
-    number: int, study: Study, arguments: argparse.Namespace, for_page: bool
+    number: int, study: Study, plots: Plots, arguments: argparse.Namespace, for_page: bool
 ) -> list[str]:
     """Writes the figures if asked to, and returns them as HTML. Many points go as pixels there."""
     images = []
     page_format = "svg" if len(study.problems) <= MOST_NAMED else "png"
-    for name, (draw, caption) in PLOTS.items():
+    for name, (draw, caption) in plots.items():
         if not (for_page or arguments.figures) or not (figure := draw(study)):
             continue
         if for_page:
@@ -166,6 +172,27 @@ def write_tables(folder: Path, number: int, study: Study, description: str) -> N
         write_whole(folder / f"{number}-{name}", text)
 
 
+def add_study(page: Page, number: int, study: Study, arguments: argparse.Namespace) -> None:
+    if arguments.baseline and not study.baseline:
+        say(f"section {number} ({study.title}) lacks the baseline, and so has no speed-ups")
+    images = draw_figures(number, study, PLOTS, arguments, page.has_room_for_figures())
+    description = describe(study)
+    if page.has_room_for_section():
+        page.add_study(study, description, images)
+    if arguments.tables:
+        write_tables(arguments.tables, number, study, description)
+
+
+def add_history(page: Page, number: int, history: History, arguments: argparse.Namespace) -> None:
+    caption = f"Each method's time over the values of {history.key}, in the order of their runs."
+    plots: Plots = {"history": (lambda _: history_figure(history), caption)}
+    images = draw_figures(number, history.study, plots, arguments, page.has_room_for_figures())
+    if page.has_room_for_section():
+        page.add_history(history, images)
+    for name, text in history_tables(history).items() if arguments.tables else ():
+        write_whole(arguments.tables / f"{number}-{name}", text)
+
+
 def load(arguments: argparse.Namespace) -> tuple[list[Record], list[Study]]:
     selection = Selection(
         subject=arguments.method,
@@ -175,14 +202,18 @@ def load(arguments: argparse.Namespace) -> tuple[list[Record], list[Study]]:
         split=tuple(arguments.split or []),
     )
     try:
-        files = [read_records(path) for path in arguments.results]
+        key, paths = arguments.history, arguments.results
+        files = [read_records(path) if key is None else read_steps(path, key) for path in paths]
     except BadInputError as error:
         die(2, str(error))
     records = [record for file in files for record in file]
     if not records:
-        die(2, "the results hold no records")
+        die(
+            2, "the results hold no records" + ("" if key is None else f" with --label={key}=VALUE")
+        )
     name_problems(files)
-    name_builds(records)
+    if key is None:  # A history follows a plug-in from build to build.
+        name_builds(records)
     studies = group_studies(records, selection)
     check_names(studies, selection)
     return records, [study for study in studies if study.shown]
@@ -195,23 +226,21 @@ def main() -> None:
     gc.freeze()
     gc.enable()
     if arguments.tables:
-        remove_earlier_files(arguments.tables, list(TABLES), b"made with spbench")
+        remove_earlier_files(arguments.tables, [*TABLES, *HISTORY_TABLES], b"made with spbench")
     if arguments.figures:
-        names = [f"{name}.{ending}" for name in PLOTS for ending in FORMATS]
+        names = [f"{name}.{ending}" for name in (*PLOTS, "history") for ending in FORMATS]
         remove_earlier_files(arguments.figures, names, b"Matplotlib")
     page = Page(records, len(studies))
+    steps = steps_in_order(records)
     for number, study in enumerate(studies, 1):
-        if arguments.baseline and not study.baseline:
-            say(f"section {number} ({study.title}) lacks the baseline, and so has no speed-ups")
-        images = draw_figures(number, study, arguments, for_page=page.has_room_for_figures())
-        description = describe(study)
-        if page.has_room_for_section():
-            page.add_study(study, description, images)
-        if arguments.tables:
-            write_tables(arguments.tables, number, study, description)
+        if steps:
+            add_history(page, number, History(study, arguments.history, steps), arguments)
+        else:
+            add_study(page, number, study, arguments)
     if arguments.tables:
         write_whole(arguments.tables / "cases.csv", csv_tables.cases_csv(records))
-        write_whole(arguments.tables / "tables.tex", latex_tables.document(studies))
+        parts = ("changes",) if steps else ("method", "summary", "matrices")
+        write_whole(arguments.tables / "tables.tex", latex_tables.document(studies, parts))
     write_whole(arguments.out, page.html())
 
 

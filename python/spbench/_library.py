@@ -192,7 +192,9 @@ def option_words(name: str, value: object) -> Iterable[str]:
         return []
     if name in FLAGS and isinstance(value, bool | np.bool_):
         return [flag] if value else []
-    values = value if name == "plugin" and isinstance(value, list | tuple) else [value]
+    if name == "label" and isinstance(value, Mapping):
+        return [f"{flag}={key}={option_value(name, text)}" for key, text in value.items()]
+    values = value if name in ("plugin", "label") and isinstance(value, list | tuple) else [value]
     return [f"{flag}={option_value(name, item)}" for item in values]
 
 

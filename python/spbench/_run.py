@@ -39,6 +39,7 @@ def run(matrix: Matrix, **options: object) -> list[dict[str, Any]]:
 
     Options are the command's, with `_` for `-`: `run(a, format="bsr", block=[4, 8], loops=100)`.
     For `op="spgemm"`, `b` is a name or an array, as `matrix` is.
+    `label={"commit": "3f2a"}` gives each record those labels.
     A case that is wrong or cannot run raises nothing: its record's `status` says so.
     """
     name, csr = named(matrix, options.get("threads"))

@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable, Iterator, Sequence
 
 from .problems import Problem
-from .records import FIELDS, PRODUCT, TYPES, Record, case_label, setting_label
+from .records import FIELDS, PRODUCT, SAMPLES, TYPES, Record, case_label, setting_label
 from .studies import Study
 from .summary import Summary
 
@@ -75,8 +75,8 @@ def matrices_csv(study: Study) -> str:
 
 
 def cases_csv(records: list[Record]) -> str:
-    columns = [name for name, *_ in FIELDS if name in TYPES]
+    columns = [name for name, *_ in FIELDS if name in TYPES and name not in SAMPLES]
     # Older columns keep their places.
     columns.sort(key=lambda name: (name in PRODUCT, name == "bytes"))
-    columns += ["products_per_entry", "values_only"]
+    columns += ["products_per_entry", "values_only", *SAMPLES, "labels"]
     return as_csv(columns, (list(map(record.get, columns)) for record in records))

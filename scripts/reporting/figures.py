@@ -159,7 +159,8 @@ def blocks(study: Study) -> Figure | None:
 
 
 # Each plot has its file's name, and the function that draws it with its caption.
-PLOTS: dict[str, tuple[Callable[[Study], Figure | None], str]] = {
+Plots = dict[str, tuple[Callable[[Study], Figure | None], str]]
+PLOTS: Plots = {
     "speedup": (
         lambda study: speed_up(study, study.subject),
         "Speed-up over each baseline, smallest matrix first.",

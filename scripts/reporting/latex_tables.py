@@ -108,7 +108,7 @@ def matrices_latex(study: Study) -> str:
     return table(head, rows, note(study, methods))
 
 
-def document(studies: list[Study]) -> str:
+def document(studies: list[Study], parts: tuple[str, ...]) -> str:
     lines = [
         r"\documentclass{article}",
         r"\usepackage[paperwidth=32cm,paperheight=30cm,margin=1.5cm]{geometry}",
@@ -117,8 +117,8 @@ def document(studies: list[Study]) -> str:
         r"\begin{document}",
     ]
     for section, study in enumerate(studies, 1):
-        lines += [rf"\section{{{escape(study.title)}}}", rf"\input{{{section}-method}}"]
-        for name in ("summary", "matrices"):
-            lines += [r"\par\bigskip", rf"\input{{{section}-{name}}}"]
+        lines.append(rf"\section{{{escape(study.title)}}}")
+        for name in parts:
+            lines += [rf"\input{{{section}-{name}}}", r"\par\bigskip"]
         lines.append(r"\clearpage")
     return "\n".join([*lines, r"\end{document}", ""])

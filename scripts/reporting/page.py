@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from pathlib import Path
 
+from .history import History
 from .problems import OUTCOMES, Problem, fastest
 from .records import PLATFORM, Record, case_label, matrix_label, setting_label
 from .studies import Study
@@ -202,19 +203,30 @@ class Page:
             len(self.sections) < MOST_ILLUSTRATED_SECTIONS and self.figure_bytes < MOST_FIGURE_BYTES
         )
 
-    def add_study(self, study: Study, description: str, images: list[str]) -> None:
+    def add_section(self, study: Study, introduction: str, images: list[str], tables: str) -> None:
         absent = "<p>There is no room for this section's figures: --figures=FOLDER writes them.</p>"
         figures = "".join(images) if self.has_room_for_figures() else absent
-        share = MOST_MATRIX_ROWS // min(self.study_count, MOST_SECTIONS)
         self.figure_bytes += sum(map(len, images))
         self.titles.append(escape(study.title))
         self.sections.append(
             f'<section id="study-{len(self.titles)}"><h2>{self.titles[-1]}</h2>'
-            f"<p>{escape(platform_line(study))}</p>\n"
-            f"<details><summary>Method</summary><p>{escape(description)}</p></details>\n"
-            f"{figures}{methods_table(study)}"
-            f"{problems_table(study, share if self.is_large else MOST_RECORDS)}</section>"
+            f"<p>{escape(platform_line(study))}</p>\n{introduction}\n{figures}{tables}</section>"
         )
+
+    def add_study(self, study: Study, description: str, images: list[str]) -> None:
+        share = MOST_MATRIX_ROWS // min(self.study_count, MOST_SECTIONS)
+        method = f"<details><summary>Method</summary><p>{escape(description)}</p></details>"
+        problems = problems_table(study, share if self.is_large else MOST_RECORDS)
+        self.add_section(study, method, images, methods_table(study) + problems)
+
+    def add_history(self, history: History, images: list[str]) -> None:
+        titles = ["Method", "Changed at", "Since", "Time over the earlier", "On"]
+        rows: list[list[Cell]] = [
+            [history.study.label(c.method), c.step, c.previous, (c.ratio, ".2f"), c.scope]
+            for c in history.changes[:MOST_REASONS]
+        ]
+        count = f"<p>Changes beyond the noise: {len(history.changes):,}.</p>"
+        self.add_section(history.study, count, images, table(titles, rows) if rows else "")
 
     def html(self) -> str:
         here, records = Path(__file__).parent, self.records

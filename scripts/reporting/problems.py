@@ -10,7 +10,7 @@ from .methods import TUNABLE, Selection, is_in_group
 from .records import Record, values
 
 OUTCOMES = ("verified", "declined", "failed", "not run")
-CASE_FIELDS = ("backend", "format", "alg", *TUNABLE, "build")
+CASE_FIELDS = ("backend", "format", "alg", *TUNABLE, "build", "step")
 DISCREDITING = ("wrong", "unverified")  # One such run outweighs any number of right ones.
 
 

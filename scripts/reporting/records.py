@@ -29,6 +29,7 @@ PLATFORM = ("gpu", "driver", "cusparse", "cpu")
 NODE = ("version", "date", "host", "gpu_uuid", "power_limit_watts", "ecc", "mig", "throttle")
 STRUCTURE = ("tile", "rows", "cols", "nnz", "longest_row", "row_deviation")
 MEASURED = ("time_us", "noise", "cpu_wait", "gflops", "gbps", "peak_gbps", "fill", "joules")
+SAMPLES = ("time_min_us", "calibration_us")
 COSTS = ("convert_us", "setup_us", "reorder_us", "bytes")
 PRODUCT = ("products", "c_nnz", "workspace")
 REUSE_ALGS = ("reuse-det", "reuse-nondet")
@@ -43,7 +44,9 @@ ENDINGS = re.compile(r"(\.(mtx|npz|mat|rb|petsc|smtx|gz|bz2|xz|zst|tar|tgz|zip))
 # A used field may have these types. One that is always a number must be finite and not negative.
 NUMBER, TEXT, ANYTHING = (int, float), (str,), (str, int, float, bool)
 TYPES_OF_KIND = {"COUNT": NUMBER, "FIGURE": NUMBER, "FLAG": ANYTHING, "SCALAR": ANYTHING}
-TYPES = {name: TYPES_OF_KIND.get(kind, TEXT) for name, kind, _, _ in FIELDS if name in USED}
+TYPES = {
+    name: TYPES_OF_KIND.get(kind, TEXT) for name, kind, _, _ in FIELDS if name in USED + SAMPLES
+}
 TYPES |= {"job": TEXT, "job_plugins": TEXT, "job_revision": NUMBER}
 TYPES |= {"job_bytes": ANYTHING, "job_exit": ANYTHING}
 
@@ -84,6 +87,13 @@ def used_fields(fields: dict[str, Any]) -> Record:
     return record
 
 
+def labels_text(labels: object) -> str:
+    """The labels stay JSON, so that records can share them and CSV has one cell for them."""
+    if not isinstance(labels, dict) or not all(isinstance(text, str) for text in labels.values()):
+        raise ValueError(f"labels cannot be {json.dumps(labels)}")
+    return shared_text(json.dumps(labels, ensure_ascii=False, separators=(",", ":")))
+
+
 def parse_record(line: bytes) -> Record:
     try:
         fields = json.loads(line)
@@ -94,6 +104,8 @@ def parse_record(line: bytes) -> Record:
     if fields["schema"] != 1:
         raise ValueError(f"the record has schema {fields['schema']}, and this script reads 1")
     record = used_fields(fields)
+    if fields.get("labels") is not None:
+        record["labels"] = labels_text(fields["labels"])
     if record["status"] == "ok" and (record["time_us"] is None or not record["backend"]):
         raise ValueError("the record is ok, but lacks its time_us or its backend")
     if record["trans"] in ("t", "h") and record["backend"] and record["status"] != "ok":
@@ -127,8 +139,21 @@ def values(record: Record, names: Iterable[str]) -> tuple[object, ...]:
 
 
 def read_records(path: Path) -> list[Record]:
+    return without_replaced(list(each_record(path)))
+
+
+def read_steps(path: Path, key: str) -> list[Record]:
+    """The records that have the label, with its value as their "step". No step replaces another."""
+    steps: dict[str, list[Record]] = {}
+    for record in each_record(path):
+        if step := json.loads(record["labels"] or "{}").get(key):
+            record["step"] = shared_text(step)
+            steps.setdefault(step, []).append(record)
+    return [record for records in steps.values() for record in without_replaced(records)]
+
+
+def without_replaced(records: list[Record]) -> list[Record]:
     """Leaves out what a later attempt of a sweep has replaced. docs/results.md has the rule."""
-    records = list(each_record(path))
     cases = [record for record in records if record["backend"]]
     last_of_job = {record["job"]: record for record in records}
     last_ending = {r["job"]: r for r in records if not r["backend"] or "job_exit" in r}
@@ -186,8 +211,9 @@ def is_doubtful(record: Record) -> bool:
 
 
 def case_label(record: Record) -> str:
+    step = f" at {record['step']}" if record["step"] else ""
     if not record["backend"]:
-        return "the whole matrix"
+        return "the whole matrix" + step
     alg = record["alg"] if record["alg"] != "default" else None
     threads = f"{record['threads']} threads" if (record["threads"] or 1) > 1 else None
     index = "64-bit" if record["index"] == 64 else None
@@ -195,7 +221,7 @@ def case_label(record: Record) -> str:
     transposed = record["transpose"] and f"({record['transpose']} transpose)"
     build = record["build"] and f"build {record['build']}"
     parts = (record["backend"], record["format"], size, alg, threads, index, transposed, build)
-    return " ".join(str(part) for part in parts if part)
+    return " ".join(str(part) for part in parts if part) + step
 
 
 def setting_label(record: Record) -> str:

@@ -21,6 +21,7 @@ record describe_request(const char *matrix, const settings *options) {
     description.diagonal = options->diagonal;
     description.alpha = options->alpha;
     description.beta = options->beta;
+    description.labels = options->labels.items;
     description.deterministic_requested = options->deterministic;
     return description;
 }

@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct {
     int count;
-    const char *items[MOST_PATHS];
+    const char *items[MOST_PATHS + 1]; /* They end with NULL. */
 } path_list;
 
 enum { BLOCK_AUTO = 0, INDEX_AUTO = SPB_I64 + 1, FORMAT_FASTEST = -1 };
@@ -33,7 +33,7 @@ typedef struct {
     number_list formats, blocks, slices, types, indices, timings, threads;
     number_list nrhs, layouts, reorders;
     name_list backends, algs;
-    path_list plugins;
+    path_list plugins, labels;
 
     load_options load;
     int64_t warmup, loops, device;

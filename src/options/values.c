@@ -160,3 +160,13 @@ spb_status parse_paths(const option_row *option, const char *text, void *target,
     list->items[list->count++] = text;
     return SPB_OK;
 }
+
+spb_status parse_label(const option_row *option, const char *text, void *target, spb_error *error) {
+    size_t length =
+        strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-");
+    if (length == 0 || length >= LONGEST_NAME || text[length] != '=' || !text[length + 1])
+        return FAIL(error, SPB_BAD_INPUT,
+                    "'%s' is not KEY=VALUE, with a KEY of up to %d letters, digits, _, . and -",
+                    text, LONGEST_NAME - 1);
+    return parse_paths(option, text, target, error);
+}

@@ -1,4 +1,4 @@
-/* Each kind of option value has a parser. A list replaces any earlier one, but paths add up. */
+/* Each kind of option value has a parser. A list replaces an earlier one; a path_list grows. */
 #ifndef OPTIONS_VALUES_H
 #define OPTIONS_VALUES_H
 
@@ -19,5 +19,6 @@ option_parser parse_formats; /* It fills a number_list, and also takes "all" and
 option_parser parse_numbers; /* It fills a number_list from numbers and ranges. A choice is 0. */
 option_parser parse_names;   /* It fills a name_list. */
 option_parser parse_paths;   /* It adds to a path_list. */
+option_parser parse_label;   /* It adds KEY=VALUE to a path_list. */
 
 #endif

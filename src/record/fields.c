@@ -33,6 +33,20 @@ static json_t *scalar_value(spb_scalar scalar) {
                           : json_sprintf("%.15g%+.15gi", scalar.re, scalar.im);
 }
 
+/* A later label replaces an earlier one with the same key. */
+static json_t *labels_value(member_LABELS labels) {
+    json_t *object = labels && *labels ? json_object() : json_null();
+    for (; labels && *labels; labels++) {
+        int length = (int)strcspn(*labels, "=");
+        short_text key = text_printf("%.*s", length, *labels);
+        if (json_object_set_new(object, key.text, text_value(*labels + length + 1)) != 0) {
+            json_decref(object);
+            return NULL;
+        }
+    }
+    return object;
+}
+
 static json_t *field_value(const record_field *field, const record *result) {
     const void *member = (const char *)result + field->offset;
     const int64_t *count = member;
@@ -45,6 +59,8 @@ static json_t *field_value(const record_field *field, const record *result) {
         return figure_value(*(const double *)member);
     case KIND_SCALAR:
         return scalar_value(*(const spb_scalar *)member);
+    case KIND_LABELS:
+        return labels_value(*(const member_LABELS *)member);
     case KIND_NAME:
     case KIND_PATH:
         return text_value(*(const char *const *)member);

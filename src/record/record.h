@@ -32,6 +32,7 @@ typedef const char *member_PATH;   /* NULL */
 typedef char member_TEXT[48];      /* empty */
 typedef char member_SENTENCE[512]; /* empty */
 typedef spb_scalar member_SCALAR;
+typedef const char *const *member_LABELS; /* NULL; otherwise KEY=VALUE texts that end with NULL */
 typedef case_status member_STATUS;
 
 typedef struct {
@@ -54,6 +55,7 @@ typedef enum {
     KIND_TEXT,
     KIND_SENTENCE,
     KIND_SCALAR,
+    KIND_LABELS,
     KIND_STATUS
 } field_kind;
 

@@ -258,6 +258,11 @@ class Runs(Case):
         with self.assertRaisesRegex(spbench.BadInputError, "has changed"):
             spbench.run(FOUR, plugin=plugin)
 
+    def test_labels_go_into_the_records(self):
+        for label in ({"commit": "a,b=c", "run": 7}, ["commit=a,b=c", "run=7"]):
+            (record,) = spbench.run(FOUR, backend="ref", loops=2, label=label)
+            self.assertEqual(record["labels"], {"commit": "a,b=c", "run": "7"})
+
     def test_an_interrupt_stops_a_run(self):
         pipe, saved = self.folder / "pipe", self.folder / "y.mtx"
         os.mkfifo(pipe)

@@ -68,7 +68,7 @@ static spb_status add_normalised(word_list words, word_list *options, spb_error 
         const char *last = NULL;
         for (char *word = NULL; (word = next_word(words, word));) {
             const char *value = value_in(word, option);
-            if (value && option->parse == parse_paths)
+            if (value && (option->parse == parse_paths || option->parse == parse_label))
                 RETURN_IF_FAILED(add_option(option, last, options, error));
             last = value ? value : last;
         }
@@ -117,6 +117,8 @@ spb_status job_make(const char *matrix, word_list options, sweep_job *job, spb_e
     RETURN_IF_FAILED(add_normalised(options, &job->options, error));
     job->hash = hash_matrix(matrix);
     for (char *word = NULL; (word = next_word(job->options, word));) {
+        if (strncmp(word, "--label=", strlen("--label=")) == 0) /* It changes no result. */
+            continue;
         const char *operand = operand_in(word);
         job->hash = operand ? hash_bytes(job->hash ^ hash_matrix(operand), word, operand - word)
                             : hash_bytes(job->hash, word, strlen(word) + 1);
