@@ -114,12 +114,13 @@ check_plain_list() {
     ((${#sizes[@]} > 0))
 }
 
-# Fails if a back end that --backend names, or else one that a plug-in brings, verified nothing.
+# Fails if a back end that was named, or else one that a plug-in brings, verified nothing.
 check_named_backends() {
     local word previous='' backend names='' plugins=() is_idle=0
     for word in "${benchmark_options[@]}"; do
-        [[ $previous != --backend && $previous != --plugin ]] || word=$previous=$word
+        [[ ! $previous =~ ^--(backend|method|plugin)$ ]] || word=$previous=$word
         [[ $word != --backend=* ]] || names=${word#*=}
+        [[ $word != --method=* ]] || names=$(tr , '\n' <<<"${word#*=}" | awk '!seen[$1]++ { print $1 }')
         [[ $word != --plugin=* ]] || plugins+=("$word")
         previous=$word
     done

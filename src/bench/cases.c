@@ -12,6 +12,7 @@
 
 typedef struct {
     const settings *options;
+    const char *first_alg; /* Records point to it, so it outlives the options of one method. */
     const platform *machine;
     const record *matrix_description;
     const spb_matrix *csr, *op_a; /* These are the same unless A is transposed. */
@@ -86,7 +87,7 @@ static bench_case case_with_alg(const case_lister *lister, bench_case draft, con
 static bool lack_gets_a_row(const settings *options, const bench_case *draft) {
     const kernel_query *query = &draft->selection.query;
     return name_list_has(&options->backends, query->backend) &&
-           !backend_named(query->backend)->is_plain_loop &&
+           (!backend_named(query->backend)->is_plain_loop || options->methods.count > 0) &&
            (options->formats.count > 0 || query->format == SPB_CSR) &&
            !case_is_optional(draft, options);
 }
@@ -109,7 +110,7 @@ static spb_status add_algorithms(const case_lister *lister, bench_case draft) {
     }
     if (has_case || !lack_gets_a_row(lister->options, &draft))
         return SPB_OK;
-    return append(lister, case_with_alg(lister, draft, algs->items[0]));
+    return append(lister, case_with_alg(lister, draft, lister->first_alg));
 }
 
 static bool is_usable(const case_lister *lister, const spb_kernel *kernel) {
@@ -165,17 +166,11 @@ static spb_status add_format(const case_lister *lister, bench_case draft, bool i
     return SPB_OK;
 }
 
-static spb_status add_kind(const case_lister *lister, operand_kind kind, bool index_is_auto) {
+static spb_status add_formats(const case_lister *lister, bench_case draft, bool index_is_auto) {
     static const number_list usual_formats = {
         .count = 6, .items = {SPB_CSR, SPB_COO, SPB_SELL, SPB_BSR, SPB_TUNED, SPB_PACKED}};
     static const number_list no_blocks = {.count = 1};
     const settings *options = lister->options;
-    bench_case draft = {.kind = kind, .threads = 1};
-    draft.selection.query = (kernel_query){.op = options->op,
-                                           .type = kind.type,
-                                           .index = kind.index,
-                                           .deterministic = options->deterministic};
-    RETURN_IF_FAILED(add_baselines(lister, draft));
     const number_list *formats = options->formats.count ? &options->formats : &usual_formats;
     for (int i = 0; i < formats->count; i++) {
         spb_format format = draft.selection.query.format = formats->items[i];
@@ -186,6 +181,27 @@ static spb_status add_kind(const case_lister *lister, operand_kind kind, bool in
             draft.block = sizes->items[j];
             RETURN_IF_FAILED(add_format(lister, draft, index_is_auto));
         }
+    }
+    return SPB_OK;
+}
+
+static spb_status add_kind(const case_lister *lister, operand_kind kind, bool index_is_auto) {
+    const settings *options = lister->options;
+    bench_case draft = {.kind = kind, .threads = 1};
+    draft.selection.query = (kernel_query){.op = options->op,
+                                           .type = kind.type,
+                                           .index = kind.index,
+                                           .deterministic = options->deterministic};
+    if (options->methods.count == 0) {
+        RETURN_IF_FAILED(add_baselines(lister, draft));
+        return add_formats(lister, draft, index_is_auto);
+    }
+    for (int i = 0; i < options->methods.count; i++) {
+        settings method_options = settings_for_method(options, &options->methods.items[i]);
+        case_lister method_lister = *lister;
+        method_lister.options = &method_options;
+        method_lister.first_alg = options->methods.items[i].alg;
+        RETURN_IF_FAILED(add_formats(&method_lister, draft, index_is_auto));
     }
     return SPB_OK;
 }
@@ -231,6 +247,7 @@ spb_status cases_list(const settings *options, const platform *machine, const op
     const spb_matrix *csr = inputs->a, *b = op_inputs_b(inputs);
     spb_matrix transpose = {0};
     case_lister lister = {.options = options,
+                          .first_alg = options->algs.items[0],
                           .machine = machine,
                           .matrix_description = matrix_description,
                           .csr = csr,

@@ -20,7 +20,7 @@ typedef struct {
 
 typedef GROWING(bench_case) case_list;
 
-/* Cases that can share operands are neighbours, and their baselines come first. */
+/* Cases that can share operands are neighbours, and any unnamed baselines come first. */
 spb_status cases_list(const settings *options, const platform *machine, const op_inputs *inputs,
                       const record *matrix_description, case_list *cases, spb_error *error);
 

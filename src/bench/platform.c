@@ -39,8 +39,10 @@ spb_status platform_find_kernels(const settings *options, kernel_list *kernels, 
         add_name(backends, kernels->items[i]->backend);
         add_name(algs, kernels->items[i]->alg);
     }
-    RETURN_IF_FAILED(check_list(&options->backends, backends, "--backend", error));
-    return check_list(&options->algs, algs, "--alg", error);
+    bool by_method = options->methods.count > 0;
+    RETURN_IF_FAILED(
+        check_list(&options->backends, backends, by_method ? "--method" : "--backend", error));
+    return check_list(&options->algs, algs, by_method ? "--method" : "--alg", error);
 }
 
 static void open_sensors(platform *machine, const settings *options) {

@@ -5,8 +5,10 @@
 #include "base/value.h"
 #include "kernels/registry/backend.h"
 #include "ops/dense_inputs.h"
+#include "plan/selection.h"
 
 #include <omp.h>
+#include <stdio.h>
 #include <string.h>
 
 /* `warm` replays a graph on the GPU. On the CPU the two modes are the same. */
@@ -65,6 +67,45 @@ static spb_status refuse_vanishing(const settings *options, const char *name, sp
     return SPB_OK;
 }
 
+static void add_name(name_list *list, const char *name) {
+    if (!name_list_has(list, name))
+        snprintf(list->items[list->count++], LONGEST_NAME, "%s", name);
+}
+
+/* The lists then say which libraries a run needs, and which of its cases were asked for. */
+static void list_methods(settings *options, const named_method *methods, int count) {
+    options->backends.count = options->formats.count = options->algs.count = 0;
+    for (const named_method *method = methods; method < methods + count; method++) {
+        add_name(&options->backends, method->backend);
+        add_name(&options->algs, method->alg);
+        if (!number_list_has(&options->formats, method->format))
+            options->formats.items[options->formats.count++] = method->format;
+    }
+}
+
+settings settings_for_method(const settings *options, const named_method *method) {
+    settings narrowed = *options;
+    list_methods(&narrowed, method, 1);
+    if (method->size > 0)
+        narrowed.blocks = narrowed.slices = (number_list){.count = 1, .items = {method->size}};
+    return narrowed;
+}
+
+/* A script may give --format=all and --alg=all before its user's options, so those may stand. */
+static spb_status apply_methods(settings *options, spb_error *error) {
+    if (options->methods.count == 0)
+        return SPB_OK;
+    const name_list *algs = &options->algs;
+    bool names_alg =
+        !name_list_has(algs, "all") && !(algs->count == 1 && name_list_has(algs, DEFAULT_ALG));
+    bool names_format = options->formats.count > 0 && options->formats.count < FORMAT_COUNT;
+    if (options->backends.count > 0 || names_format || names_alg)
+        return FAIL(error, SPB_BAD_INPUT,
+                    "--method takes the place of --backend, --format and --alg");
+    list_methods(options, options->methods.items, options->methods.count);
+    return SPB_OK;
+}
+
 spb_status settings_complete(settings *options, spb_error *error) {
     const operation *op = operations[options->op];
     RETURN_IF_FAILED(refuse_options_not_taken(options, error));
@@ -75,6 +116,7 @@ spb_status settings_complete(settings *options, spb_error *error) {
     options->wants_fastest = number_list_has(&options->formats, FORMAT_FASTEST);
     if (options->wants_fastest && --options->formats.count > 0)
         return FAIL(error, SPB_BAD_INPUT, "--format: fastest stands alone");
+    RETURN_IF_FAILED(apply_methods(options, error));
     if (options->energy && options->timings.count == 1 && options->timings.items[0] == TIMING_COLD)
         return FAIL(error, SPB_BAD_INPUT,
                     "--energy needs warm or stream timing: with cold, most of the energy would be "
@@ -115,7 +157,8 @@ bool name_list_has(const name_list *list, const char *name) {
 }
 
 bool settings_name_format(const settings *options, spb_format format) {
-    return options->formats.count < FORMAT_COUNT && number_list_has(&options->formats, format);
+    return (options->formats.count < FORMAT_COUNT || options->methods.count > 0) &&
+           number_list_has(&options->formats, format);
 }
 
 bool settings_want_backend(const settings *options, const char *backend) {

@@ -25,6 +25,17 @@ typedef struct {
     const char *items[MOST_PATHS + 1]; /* They end with NULL. */
 } path_list;
 
+typedef struct {
+    char backend[LONGEST_NAME], alg[LONGEST_NAME];
+    int format;
+    int64_t size; /* It is the block or the slice, or 0 for those of --block and --slice. */
+} named_method;
+
+typedef struct {
+    int count;
+    named_method items[MOST_NAMES];
+} method_list;
+
 enum { BLOCK_AUTO = 0, INDEX_AUTO = SPB_I64 + 1, FORMAT_FASTEST = -1 };
 enum { TRANSPOSE_AUTO, TRANSPOSE_EXPLICIT, TRANSPOSE_NATIVE };
 
@@ -33,6 +44,7 @@ typedef struct {
     number_list formats, blocks, slices, types, indices, timings, threads;
     number_list nrhs, layouts, reorders;
     name_list backends, algs;
+    method_list methods; /* If there are any, they set the back ends, formats and algorithms. */
     path_list plugins, labels;
 
     load_options load;
@@ -52,6 +64,9 @@ typedef struct {
 
 /* Refuses options that do not go with the operation, and fills in what depends on it. */
 spb_status settings_complete(settings *options, spb_error *error);
+
+/* Gives the settings that ask for this method alone. */
+settings settings_for_method(const settings *options, const named_method *method);
 
 /* Finds before a run what would keep --save-y from being written after it. Changes no file. */
 spb_status save_path_check(const settings *options, const char *matrix, spb_error *error);

@@ -73,6 +73,13 @@ const option_row option_table[] = {
      .commands = RUN | ANY_PLAN | CHECK,
      .offset = SETTING(algs),
      .parse = parse_names},
+    {.name = "method",
+     .placeholder = "LIST",
+     .help = "Only these, in place of --backend, --format and --alg. Each is a back end, a format, "
+             "and any size or algorithm: 'cusparse csr,cuda bsr 8'",
+     .commands = RUN,
+     .offset = SETTING(methods),
+     .parse = parse_methods},
     {.name = "type",
      .placeholder = "LIST",
      .help = "f64, f32, f16, bf16, c64, c128. Default: f64, or c128 for a complex file",

@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/value.h"
+#include "matrix/matrix.h"
+#include "plan/selection.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -127,6 +129,56 @@ static spb_status add_name(const option_row *option, const char *item, void *tar
         return FAIL(error, SPB_BAD_INPUT, "a list holds at most %d names", MOST_NAMES);
     snprintf(list->items[list->count++], LONGEST_NAME, "%s", item);
     return SPB_OK;
+}
+
+/* Reads a method's algorithm and size. The table writes "bsr 8", and the report "bsr block 8". */
+static spb_status read_method_details(char **words, named_method *method, spb_error *error) {
+    bool has_size = method->format == SPB_BSR || method->format == SPB_SELL;
+    const option_row *size = option_table;
+    while (strcmp(size->name, method->format == SPB_BSR ? "block" : "slice") != 0)
+        size++;
+    for (const char *word; (word = strtok_r(NULL, " ", words));) {
+        bool names_size = has_size && strcmp(word, size->name) == 0;
+        if (method->size == 0 && (names_size || (has_size && !word[strspn(word, "0123456789")]))) {
+            word = names_size ? strtok_r(NULL, " ", words) : word;
+            RETURN_IF_FAILED(
+                text_to_integer(word ? word : "", size->least, size->most, &method->size, error));
+        } else if (method->alg[0]) {
+            return FAIL(error, SPB_BAD_INPUT, "'%s' and '%s' cannot both be its algorithm",
+                        method->alg, word);
+        } else {
+            snprintf(method->alg, sizeof method->alg, "%s", word);
+        }
+    }
+    return SPB_OK;
+}
+
+static spb_status add_method(const option_row *option, const char *item, void *target,
+                             spb_error *error) {
+    (void)option;
+    method_list *list = target;
+    named_method method = {0};
+    short_text copy = text_printf("%s", item);
+    char *words;
+    const char *backend = strtok_r(copy.text, " ", &words), *format = strtok_r(NULL, " ", &words);
+    if (!backend || !format)
+        return FAIL(error, SPB_BAD_INPUT, "'%s' is not a back end and a format, such as 'cpu csr'",
+                    item);
+    if (list->count == MOST_NAMES)
+        return FAIL(error, SPB_BAD_INPUT, "a list holds at most %d methods", MOST_NAMES);
+    RETURN_IF_FAILED(text_to_choice(format, format_names, &method.format, error));
+    RETURN_IF_FAILED(read_method_details(&words, &method, error));
+    snprintf(method.backend, sizeof method.backend, "%s", backend);
+    if (!method.alg[0])
+        strcpy(method.alg, DEFAULT_ALG);
+    list->items[list->count++] = method;
+    return SPB_OK;
+}
+
+spb_status parse_methods(const option_row *option, const char *text, void *target,
+                         spb_error *error) {
+    ((method_list *)target)->count = 0;
+    return each_item(add_method, option, text, target, error);
 }
 
 spb_status parse_choices(const option_row *option, const char *text, void *target,

@@ -18,6 +18,7 @@ option_parser parse_choices; /* It fills a number_list. */
 option_parser parse_formats; /* It fills a number_list, and also takes "all" and "fastest". */
 option_parser parse_numbers; /* It fills a number_list from numbers and ranges. A choice is 0. */
 option_parser parse_names;   /* It fills a name_list. */
+option_parser parse_methods; /* It fills a method_list. */
 option_parser parse_paths;   /* It adds to a path_list. */
 option_parser parse_label;   /* It adds KEY=VALUE to a path_list. */
 

@@ -25,6 +25,53 @@ refused() {
     [[ $(fields index timing <<<"$output") == "32/stream 32/cold 64/stream 64/cold" ]]
 }
 
+@test "--method runs just the methods that it names, in their order" {
+    run -0 records gen:dense,n=6 --block=2,4 --method="cpu bsr 3, ref  csr,cpu csr portable,cpu bsr" \
+        --format=all --alg=all
+    [[ $(fields backend format alg block <<<"$output") == "cpu/bsr/default/3 ref/csr/default/null \
+cpu/csr/portable/null cpu/bsr/default/2 cpu/bsr/default/4" ]]
+    run -0 records gen:dense,n=6 --type=f64,f32 \
+        --method="cpu sell slice 4,cpu sell 4,cpu bsr portable block 2"
+    [[ $(fields type alg slice block <<<"$output") == "f64/default/4/null f64/portable/null/2 \
+f32/default/4/null f32/portable/null/2" && ${#lines[@]} == 4 ]]
+    run -0 records gen:dense,n=6 --format=fastest --method="cpu coo,cpu csc"
+    [[ $(fields format <<<"$output") == c[os][oc] ]]
+    run -0 "$SPBENCH" gen:dense,n=6 --loops=3 "--plugin=$SPBENCH_TESTS/plugin_sample.so" \
+        --method="sample csr,cpu bsr 3,ref csr"
+    [[ $(awk '$NF == "ok" { print $1, $2 }' <<<"$output" | sort | xargs) == "cpu bsr ref csr sample csr" ]]
+}
+
+@test "a method that cannot run says so" {
+    run -0 records gen:dense,n=6 --method="ref bsr 2,cpu bsr 2,cpu csr loop"
+    [[ $(fields backend alg status <<<"$output") == \
+        "ref/default/unsupported cpu/default/ok cpu/loop/unsupported" ]]
+    run -4 records gen:dense,n=6 --method="ref coo"
+    [[ $output == *"none of the cases asked for could run" ]]
+    run -4 records gen:dense,n=6 --method="cpu csr,cuda bsr 8"
+    [[ $output == "spbench: no GPU: "* ]]
+}
+
+@test "a bad method names its cause" {
+    while IFS='|' read -r list cause; do
+        run -2 records gen:dense,n=2 "--method=$list"
+        [[ $output == "spbench: --method: $cause"* ]]
+    done <<END
+cpu|'cpu' is not a back end and a format
+cpu csr,|'' is not a back end and a format
+gpu csr|'gpu' is not one of: ref
+cpu ell|'ell' is not one of: csr
+cpu csr 8|'8' is not one of: default
+cpu bsr 0|'0' is not a whole number from 1
+cpu bsr block|'' is not a whole number from 1
+cpu csr avx2 portable|'avx2' and 'portable' cannot both
+$(seq -s , -f "cpu bsr %g" 33)|a list holds at most 32 methods
+END
+    for option in --backend=cpu --format=csr --alg=portable; do
+        run -2 records gen:dense,n=2 --method="cpu csr" $option
+        [[ $output == *"--method takes the place of"* ]]
+    done
+}
+
 @test "a format that is mostly padding runs only when it is named" {
     run -0 records gen:uniform,rows=500,cols=500,degree=2 --backend=cpu
     [[ $output != *'"format":"bsr"'* ]]

@@ -43,6 +43,15 @@ regress() {
     [[ $output == *"FAIL declining: "*"1 of 1 matrices match"* ]]
 }
 
+@test "--method chooses the cases, and each of its back ends must verify something" {
+    options=("--plugin=$SPBENCH_TESTS/plugin_declining.so" --method "cpu bsr 2, cpu csr")
+    run -0 regress "ss:Own/a # 2 2 3 17 0 17"
+    [[ $output == *"cpu: 2 cases verified"* && $output != *"ref: "* ]]
+    options+=("--method=cpu csr,declining csr")
+    run -1 regress "ss:Own/a # 2 2 3 17 0 17"
+    [[ $output == *"FAIL declining: "*"1 of 1 matrices match"* ]]
+}
+
 @test "a matrix that every kernel declines is skipped, and a wrong case counts once" {
     mkdir Own
     printf '%s\n' '%%MatrixMarket matrix coordinate complex general' '1 1 1' '1 1 1 2' >Own/z.mtx
