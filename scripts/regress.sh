@@ -28,6 +28,9 @@ check_request() {
     [[ -n $has_sums || ${option[--set],,} == *.set ]] || die 2 "${option[--set]}: a list's name must end in .set"
     [[ -z $has_sums || ! " ${benchmark_options[*]} " =~ \ (--(op|trans|alpha|beta|tile|real|x|save-y))[=\ ] ]] ||
         die 2 "${BASH_REMATCH[1]}: the check sums are for the plain product; use a --set without sums"
+    # The checks of what ran see only the options after --, and would miss those on a line.
+    [[ ! $(set_lines "${option[--set]}" | sed 's/\(^\|[[:blank:]]\)#.*//') =~ [[:blank:]](--(backend|method|plugin|device|convert|cusparse|energy)) ]] ||
+        die 2 "${option[--set]}: give ${BASH_REMATCH[1]} after --, and not on a line of the set"
     [[ -z $baseline || -r $baseline ]] || die 2 "$baseline: cannot read the baseline"
     [[ ! $baseline -ef $results ]] || die 2 "$baseline: the results would replace the baseline"
     [[ -n $baseline || -z ${option[--metric]}${option[--output]} ]] ||

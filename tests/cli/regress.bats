@@ -134,6 +134,8 @@ END
     [[ $output == *"must end in .set" ]]
     run -2 regress $'ss:Own/a\nabsent.mtx'
     run -2 regress "# nothing"
+    run -2 regress $'ss:Own/a\nss:Own/a --backend=cuda'
+    [[ $output == *"give --backend after --"* ]]
     SPBENCH=$SPBENCH_TESTS/faulty run -1 regress "ss:Own/a"
     [[ $output == *"WRONG ss:Own/a faulty csr gives-nan: "* ]]
     options=("--plugin=$SPBENCH_TESTS/plugin_declining.so" --backend=declining)

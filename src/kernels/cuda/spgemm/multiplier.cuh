@@ -62,9 +62,11 @@ class Multiplier {
                 size_c(problem, count_all_rows(problem));
                 return fill_all_rows(problem);
             } catch (const WorkspaceShortage &shortage) {
-                if (batch_rows <= FEWEST_BATCH_ROWS)
-                    throw Failure(shortage);
                 drop_workspace();
+                if (batch_rows > FEWEST_BATCH_ROWS)
+                    continue;
+                batch_rows = max64(problem.a->rows, 1); // The shortage may pass.
+                throw Failure(shortage);
             }
     }
     // Finds new values for the pattern of the last product.
@@ -185,7 +187,11 @@ class Multiplier {
             return;
         Word *words;
         uint32_t *word_ends;
-        word_memory.hold(array_of(words, b.nnz), array_of(word_ends, b.rows));
+        try {
+            word_memory.hold(array_of(words, b.nnz), array_of(word_ends, b.rows));
+        } catch (const WorkspaceShortage &) {
+            return; // The words only save time.
+        }
         for_each_on<make_words>(problem.stream, b.rows * WARP, product.b, words, word_ends);
         product.word_columns = {reinterpret_cast<char *>(words), sizeof *words};
         product.word_ends = {reinterpret_cast<char *>(word_ends), sizeof *word_ends};
