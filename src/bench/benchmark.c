@@ -281,7 +281,6 @@ spb_status benchmark_matrix(const benchmark *setup, const char *matrix, const sp
         RETURN_IF_FAILED(save_path_check(options, matrix, error));
     if (options->threads.count == 0)
         omp_set_num_threads(machine_default_threads());
-    RETURN_IF_FAILED(threads_require(error));
     TRY(IN_RANGE("read", load_inputs(&run, matrix, users_csr, error)));
     TRY(check_orders(&run, error));
     record description = describe_input(&run.source, &run.inputs, options, setup->machine);

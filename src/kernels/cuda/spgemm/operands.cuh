@@ -44,7 +44,7 @@ struct Factor {
 };
 
 // A word has a bit for each of the 32 columns from `column` on, which is a multiple of 32.
-// A word without a mask stands for its column alone, which may then be any.
+// A word whose mask is 0 stands for `column` alone, which need not be such a multiple.
 struct alignas(8) Word {
     uint32_t column, mask;
 };
@@ -58,7 +58,7 @@ struct RowSurvey {
 
 constexpr int MOST_TILES = 1024;
 
-// The sums over all rows. The host reads all but the last member.
+// A tally holds the sums over all rows. The host reads all but the last member.
 struct Tally {
     int64_t entries;
     unsigned long long wide_products;
@@ -67,7 +67,7 @@ struct Tally {
     unsigned long long tile_entries[MOST_TILES];
 };
 
-constexpr uint8_t SHORT_ROW = 255; // In place of a bin.
+constexpr uint8_t SHORT_ROW = 255; // A short row has this in place of its bin's number.
 
 // C = alpha A B for a range of rows, which count from 0 here.
 struct Product {

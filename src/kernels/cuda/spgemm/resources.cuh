@@ -74,7 +74,7 @@ struct Workspace : Buffer {
     }
 };
 
-// The host's copy of a tally. Pinned memory halves the time of each wait for it.
+// The host's copy of a tally is pinned, so that the GPU writes to it with no staging copy.
 class PinnedTally {
   public:
     PinnedTally() {

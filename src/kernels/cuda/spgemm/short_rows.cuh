@@ -153,10 +153,10 @@ __global__ void OCCUPANCY(HASH_WARPS *WARP, HASH_OCCUPANCY)
         product.row_bins[rows.row] = is_short ? SHORT_ROW : 0;
     }
     uint32_t entries = sum_over_lanes(is_short ? count : 0);
-    // One warp in 16 stands for the others, since all would queue at this one address.
     uint32_t wide_products = sum_over_lanes(rows.has_row && !is_short ? min(products, 1 << 26) : 0);
     if (lane_id() == 0 && entries > 0)
         atomicAdd(&product.tally->tile_entries[rows.row >> product.tile_bits], entries);
+    // One warp in 16 stands for the others, since all would queue at this one address.
     if (lane_id() == 0 && wide_products > 0 && (rows.row >> row_bits) * 157 % 256 < 16)
         atomicAdd(&product.tally->wide_products, 16ull * wide_products);
 }
