@@ -21,7 +21,7 @@ static spb_status check_usage(const invocation *call, spb_error *error) {
     if (!order_path)
         return SPB_OK;
     if (orders->items[0] == REORDER_NONE)
-        return FAIL(error, SPB_BAD_INPUT, "--save-permutation needs --reorder=rcm");
+        return FAIL(error, SPB_BAD_INPUT, "--save-permutation needs --reorder=rcm or multicolor");
     bool is_piped = strcmp(order_path, "-") == 0;
     if (output_paths_collide(order_path, call->operands[1]) ||
         (!is_piped && output_paths_collide(order_path, call->operands[0])))

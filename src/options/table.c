@@ -98,7 +98,8 @@ const option_row option_table[] = {
     {.name = "reorder",
      .placeholder = "LIST",
      .default_value = "none",
-     .help = "The order of a square matrix's rows and columns: none, rcm (reverse Cuthill-McKee)",
+     .help = "The order of a square matrix's rows and columns: none, rcm (reverse Cuthill-McKee), "
+             "multicolor (few levels, for spsv)",
      .commands = RUN | SPB_BIT(COMMAND_CONVERT),
      .offset = SETTING(reorders),
      .parse = parse_choices,

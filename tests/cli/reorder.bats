@@ -13,7 +13,9 @@ same_result_in_both_orders() {
     records "$@" --save-y=none.mtx >/dev/null
     records "$@" --save-y=rcm.mtx --reorder=rcm >/dev/null
     cmp none.mtx rcm.mtx
-    records "$@" --save-y=both.mtx --reorder=rcm,none >/dev/null
+    records "$@" --save-y=colors.mtx --reorder=multicolor >/dev/null
+    cmp none.mtx colors.mtx
+    records "$@" --save-y=both.mtx --reorder=rcm,multicolor,none >/dev/null
     cmp none.mtx both.mtx
 }
 
@@ -56,7 +58,7 @@ same_result_in_both_orders() {
     for size in "0 0 0" "3 3 0" "1 1 0"; do
         printf '%s\n' '%%MatrixMarket matrix coordinate real general' "$size" >a.mtx
         run -0 "$SPBENCH" convert a.mtx out.mtx --reorder=rcm --save-permutation=p.mtx
-        run -0 records a.mtx --reorder=rcm --backend=ref --save-y=y.mtx
+        run -0 records a.mtx --reorder=rcm,multicolor --backend=ref --save-y=y.mtx
     done
 }
 
@@ -86,6 +88,11 @@ same_result_in_both_orders() {
         <(awk 'FNR < 3 { next } NR == FNR { old[FNR - 2] = $1; next } { print old[$1], old[$2], $3 }' p.mtx b.mtx | sort)
     "$SPBENCH" convert a.mtx - --reorder=rcm | cmp - b.mtx
     "$SPBENCH" convert - c.npz --reorder=rcm --save-permutation=- <a.mtx | cmp - p.mtx
+}
+
+@test "a multicolour order of a grid is red, then black" {
+    "$SPBENCH" convert gen:grid,n=3x3x1 b.mtx --reorder=multicolor --save-permutation=p.mtx
+    [[ $(tail -n +3 p.mtx | paste -sd ' ') == "1 3 5 7 9 2 4 6 8" ]]
 }
 
 @test "convert refuses a permutation that it cannot keep apart or write, and changes nothing" {

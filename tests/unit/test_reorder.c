@@ -1,4 +1,4 @@
-/* Reverse Cuthill-McKee and permutations, on seeded random matrices. */
+/* The orders and permutations, on seeded random matrices. */
 #include "base/arithmetic.h"
 #include "base/random.h"
 #include "base/value.h"
@@ -129,6 +129,29 @@ static void the_order_is_cuthill_mckee_on_the_symmetrised_pattern(void **state) 
     }
 }
 
+static void the_order_is_a_first_fit_coloring_of_the_symmetrised_pattern(void **state) {
+    (void)state;
+    for (uint64_t seed = 0; seed < 200; seed++) {
+        pattern given = random_pattern(seed);
+        spb_matrix csr = csr_of(&given, SPB_F64, seed % 3 ? SPB_I32 : SPB_I64);
+        reordered_matrix made;
+        assert_int_equal(reorder(&csr, REORDER_MULTICOLOR, &made, &error), SPB_OK);
+        /* A color takes, in order, each node without one that has no neighbour of that color. */
+        bool has_color[LARGEST] = {false};
+        for (int64_t first = 0, next = 0; next < csr.rows; first = next)
+            for (int64_t node = 0; node < csr.rows; node++) {
+                bool fits = !has_color[node];
+                for (int64_t at = first; at < next; at++)
+                    fits &= !are_neighbours(&given, node, made.order.old_of_new[at]);
+                if (fits)
+                    assert_int_equal(made.order.old_of_new[next++], node);
+                has_color[node] |= fits;
+            }
+        matrix_free(&csr);
+        reordered_free(&made);
+    }
+}
+
 static void shuffle(int64_t *nodes, int64_t count, uint64_t seed) {
     for (int64_t i = 0; i < count; i++) {
         int64_t other = random_below(seed, i, i + 1);
@@ -174,6 +197,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_entry_moves_as_the_permutation_says),
         cmocka_unit_test(the_order_is_cuthill_mckee_on_the_symmetrised_pattern),
+        cmocka_unit_test(the_order_is_a_first_fit_coloring_of_the_symmetrised_pattern),
         cmocka_unit_test(shuffled_paths_become_tridiagonal),
         cmocka_unit_test(threads_change_nothing)};
     return cmocka_run_group_tests(tests, NULL, NULL);

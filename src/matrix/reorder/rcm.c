@@ -150,37 +150,28 @@ static int64_t number_component(const search *state, int64_t root, int64_t *orde
     return best.nodes;
 }
 
-static void reverse_and_invert(permutation *order) {
-    for (int64_t low = 0, high = order->size - 1; low < high; low++, high--) {
-        int64_t node = order->old_of_new[low];
-        order->old_of_new[low] = order->old_of_new[high];
-        order->old_of_new[high] = node;
+static void reverse(int64_t *nodes, int64_t count) {
+    for (int64_t low = 0, high = count - 1; low < high; low++, high--) {
+        int64_t node = nodes[low];
+        nodes[low] = nodes[high];
+        nodes[high] = node;
     }
-    for (int64_t at = 0; at < order->size; at++)
-        order->new_of_old[order->old_of_new[at]] = at;
 }
 
-spb_status rcm_order(const spb_matrix *csr, permutation *order, spb_error *error) {
+spb_status rcm_order(const spb_matrix *adjacency, int64_t *old_of_new, int64_t *scratch,
+                     spb_error *error) {
     spb_status status;
-    spb_matrix undirected = {0};
-    search state = {.adjacency = pattern_seems_symmetric(csr) ? csr : &undirected};
-    *order = (permutation){.size = csr->rows};
-    if (state.adjacency == &undirected)
-        TRY(pattern_add_transpose(csr, &undirected, error));
-    TRY(ALLOC(order->old_of_new, csr->rows, error));
-    TRY(ALLOC(order->new_of_old, csr->rows + 1, error));
-    TRY(ALLOC_ZEROED(state.numbered, ceil_div(csr->rows, 64), error));
-    TRY(ALLOC_ZEROED(state.is_first_sibling, csr->rows + 1, error));
-    state.queue = order->new_of_old; /* The array is free until the end. */
-    for (int64_t root = 0, count = 0; count < csr->rows;)
+    search state = {.adjacency = adjacency, .queue = scratch};
+    TRY(ALLOC_ZEROED(state.numbered, ceil_div(adjacency->rows, 64), error));
+    TRY(ALLOC_ZEROED(state.is_first_sibling, adjacency->rows + 1, error));
+    for (int64_t root = 0, count = 0; count < adjacency->rows;)
         if (is_numbered(&state, root))
             root++;
         else
-            count += number_component(&state, root, order->old_of_new + count);
-    reverse_and_invert(order);
+            count += number_component(&state, root, old_of_new + count);
+    reverse(old_of_new, adjacency->rows);
 done:
     free(state.numbered);
     free(state.is_first_sibling);
-    matrix_free(&undirected);
     return status;
 }

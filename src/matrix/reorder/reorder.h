@@ -4,7 +4,7 @@
 
 #include "matrix/reorder/permutation.h"
 
-typedef enum { REORDER_NONE, REORDER_RCM } reorder_kind;
+typedef enum { REORDER_NONE, REORDER_RCM, REORDER_MULTICOLOR } reorder_kind;
 
 /* The list ends with NULL. */
 extern const char *const reorder_names[];
@@ -15,10 +15,13 @@ bool pattern_seems_symmetric(const spb_matrix *csr);
 spb_status pattern_add_transpose(const spb_matrix *csr, spb_matrix *sum, spb_error *error);
 
 /*
- * Finds the reverse Cuthill-McKee order of A + A^T, for square, sorted host CSR. The order does not
- * depend on the threads, and must be freed after a failure too.
+ * Each fills in `old_of_new` for a symmetric pattern, whatever the threads. `scratch` has room for
+ * one number more than the rows.
  */
-spb_status rcm_order(const spb_matrix *csr, permutation *order, spb_error *error);
+spb_status rcm_order(const spb_matrix *adjacency, int64_t *old_of_new, int64_t *scratch,
+                     spb_error *error);
+spb_status multicolor_order(const spb_matrix *adjacency, int64_t *old_of_new, int64_t *scratch,
+                            spb_error *error);
 
 /* A zeroed result is safe to free. */
 typedef struct {
