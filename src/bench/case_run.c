@@ -63,6 +63,7 @@ static void record_setup(runner *run, record *result) {
     result->upload_us = place == SPB_DEVICE ? a->upload_us + subject->b_upload_us : NAN;
     result->setup_us = subject->setup_us;
     result->products = run->data->expected.products;
+    result->levels = result->triangle ? run->data->expected.levels : NO_COUNT;
     result->c_nnz = subject->problem->c ? subject->c.nnz : NO_COUNT;
     result->workspace = plan->workspace > 0 || subject->problem->c ? plan->workspace : NO_COUNT;
     /* Where the ceiling's buffer does not fit beside the matrix, the case has none. */

@@ -118,13 +118,32 @@ static bool is_usable(const case_lister *lister, const spb_kernel *kernel) {
            platform_can_run(lister->machine, kernel);
 }
 
+/* Leaves out those that the loaded library lacks. */
+static spb_status add_other_algorithms(const case_lister *lister, bench_case usual) {
+    const platform *machine = lister->machine;
+    const backend_traits *backend = backend_named(usual.selection.query.backend);
+    for (int i = 0; i < machine->kernels.count; i++) {
+        const spb_kernel *kernel = machine->kernels.items[i];
+        if (kernel == usual.selection.kernels[0] || !kernel_suits(kernel, &usual.selection.query))
+            continue;
+        if (!backend->is_missing ||
+            !backend->is_missing(kernel, usual.kind.index, machine->cusparse.version,
+                                 machine->gpu.capability))
+            RETURN_IF_FAILED(append_for_threads(lister, case_with_alg(lister, usual, kernel->alg)));
+    }
+    return SPB_OK;
+}
+
 static spb_status add_baselines(const case_lister *lister, bench_case draft) {
     draft.selection.query.format = SPB_CSR;
     for (const backend_traits *backend = builtin_backends; backend->name; backend++) {
         draft.selection.query.backend = backend->name;
         bench_case baseline = case_with_alg(lister, draft, DEFAULT_ALG);
-        if (backend->baseline_rank > 0 && is_usable(lister, baseline.selection.kernels[0]))
-            RETURN_IF_FAILED(append_for_threads(lister, baseline));
+        if (backend->baseline_rank == 0 || !is_usable(lister, baseline.selection.kernels[0]))
+            continue;
+        RETURN_IF_FAILED(append_for_threads(lister, baseline));
+        if (operations[lister->options->op]->tries_every_baseline)
+            RETURN_IF_FAILED(add_other_algorithms(lister, baseline));
     }
     return SPB_OK;
 }

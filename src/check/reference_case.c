@@ -1,16 +1,19 @@
 /* Problems that are judged against the reference. */
 #include "base/arithmetic.h"
 #include "base/error.h"
+#include "base/memory.h"
 #include "base/random.h"
 #include "check/test_case.h"
 #include "plan/audit.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 
 typedef struct {
     data_kind kind;
     int64_t infinite_col;
+    spb_scalar spare_value; /* It has room for the value that x does not have there now. */
 } data_choice;
 
 /* The integers are never 0, so that every dropped entry shows. */
@@ -70,15 +73,29 @@ static void fill_operands(const test_case *self, data_kind kind) {
             value_move(type_size(a->type), a->values, at, a->values, 0);
 }
 
+/* Puts the infinity into x, or takes it out again. */
+static void swap_infinity(const test_case *self, data_choice *choice) {
+    dense_shape x = dense_x(&self->data.problem);
+    if (choice->kind != INFINITE_X || x.rows == 0)
+        return;
+    int64_t at = dense_at(&x, choice->infinite_col, 0);
+    spb_scalar incoming = choice->spare_value;
+    value_move(type_size(x.type), &choice->spare_value, 0, self->data.problem.x, at);
+    value_move(type_size(x.type), (void *)self->data.problem.x, at, &incoming, 0);
+}
+
 /* The reference is of the finite x. Column 0 is where padding tends to point. */
 static void plant_infinity(const test_case *self, data_choice *choice) {
     const spb_matrix *op_a = self->data.expected.host.a;
     dense_shape x = dense_x(&self->data.problem);
     choice->infinite_col =
         self->variation % 2 || op_a->nnz == 0 ? 0 : matrix_col(op_a, op_a->nnz / 2);
-    if (x.rows > 0)
-        value_set(x.type, (void *)self->data.problem.x, dense_at(&x, choice->infinite_col, 0),
-                  (spb_scalar){INFINITY, 0});
+    value_set(x.type, &choice->spare_value, 0, (spb_scalar){INFINITY, 0});
+    /* A solve may mark the unknowns that it still waits for with this NaN. */
+    if (operations[self->setting.op]->conformance.infinity == INFINITY_SPREADS &&
+        self->variation / 4 % 2)
+        memset(&choice->spare_value, POISON_BYTE, sizeof choice->spare_value);
+    swap_infinity(self, choice);
 }
 
 static spb_status set_up(test_case *self, spb_error *error) {
@@ -144,15 +161,41 @@ static spb_status excuse_infinity(const reference *expected, int64_t col, const 
     return SPB_OK;
 }
 
+/* Does the same for a solve, in which a row depends on x through the rows that it uses. */
+static spb_status excuse_spread(const reference *expected, int64_t first_row, op_result *result,
+                                spb_error *error) {
+    const spb_matrix *t = expected->host.a;
+    spb_type type = result->shape.type;
+    bool *is_reached;
+    spb_status status = ALLOC_ZEROED(is_reached, t->rows, error);
+    for (int64_t step = 0; step < t->rows && status == SPB_OK; step++) {
+        int64_t row = triangle_row_at(t, expected->host.is_upper, step);
+        is_reached[row] = row == first_row;
+        for (int64_t at = matrix_offset(t, row); at < matrix_offset(t, row + 1); at++)
+            is_reached[row] |= is_reached[matrix_col(t, at)];
+        if (is_reached[row] && scalar_is_finite(value_get(type, result->y, row)))
+            status = FAIL(error, SPB_FAILED, "the infinity did not reach row %" PRId64, row + 1);
+        if (is_reached[row])
+            value_set(type, result->y, row, reference_value(expected, row));
+    }
+    free(is_reached);
+    return status;
+}
+
 static spb_status judge(const test_case *self, const runnable *subject, op_result *result,
                         spb_error *error) {
-    const data_choice *choice = self->context;
+    data_choice *choice = self->context;
     if (self->right_result.y && op_result_same(&self->right_result, result))
         return SPB_OK;
     if (choice->kind == INFINITE_X)
         RETURN_IF_FAILED(
-            excuse_infinity(&self->data.expected, choice->infinite_col, subject, result, error));
+            subject->op->conformance.infinity == INFINITY_SPREADS
+                ? excuse_spread(&self->data.expected, choice->infinite_col, result, error)
+                : excuse_infinity(&self->data.expected, choice->infinite_col, subject, result,
+                                  error));
+    swap_infinity(self, choice); /* A solve is verified against x itself. */
     verdict outcome = subject->op->verify(&self->data.expected, result);
+    swap_infinity(self, choice);
     if (outcome.kind != VERDICT_RIGHT)
         return FAIL(error, SPB_FAILED, "%s", outcome.reason);
     if (choice->kind != ROUNDED && outcome.scaled_err != 0)

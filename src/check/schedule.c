@@ -20,7 +20,7 @@ static combination draw_combination(spb_op op, uint64_t key) {
 static int count_data_kinds(const test_shape *shape, spb_op op) {
     if (shape->large)
         return EXACT_SCALED + 1;
-    return operations[op]->conformance.confines_infinity ? INFINITE_X + 1 : ROUNDED + 1;
+    return operations[op]->conformance.infinity ? INFINITE_X + 1 : ROUNDED + 1;
 }
 
 /* `turn` counts the cases of this kind over all shapes. Only a varied case draws its data. */

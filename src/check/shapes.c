@@ -56,6 +56,7 @@ static const char *const generated[] = {
     "rmat,scale=11,degree=9",
     "arrow,n=2500,width=3",
     "dense,n=67",
+    "grid,n=6000x1x1",
 };
 
 /* Blocked shapes have full blocks of a size up to 16. A gapped one lacks a single entry. */

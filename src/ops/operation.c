@@ -4,6 +4,8 @@
 #include "base/error.h"
 #include "matrix/matrix.h"
 
+#include <string.h>
+
 /* A row names the struct NAME_operation, and gives its line of --help. */
 #define EACH_OPERATION(ROW)                                                                        \
     ROW(SPB_SPMV, spmv, "y = alpha A x + beta y")                                                  \
@@ -23,6 +25,13 @@ const char op_help[] = "The operation" EACH_OPERATION(HELP);
 
 const char *const trans_names[] = {"n", "t", "h", NULL};
 const char *const layout_names[] = {"row", "col", NULL};
+
+const operation *operation_named(const char *name) {
+    int op = 0;
+    while (operations[op + 1] && strcmp(op_names[op], name) != 0)
+        op++;
+    return operations[op];
+}
 
 const char *op_that_takes(unsigned option) {
     int op = 0;

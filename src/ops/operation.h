@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "device/contents.h"
 #include "matrix/reorder/permutation.h"
+#include "matrix/triangle.h"
 #include "ops/probe.h"
 
 #include <limits.h>
@@ -86,7 +87,8 @@ typedef struct {
 /* What the conformance suite tries. */
 typedef struct {
     case_rates full, quick;
-    bool confines_infinity; /* An infinity in x reaches only the rows that use it. */
+    /* An infinity in x reaches only the rows that use it or, if it spreads, that use their y. */
+    enum { INFINITY_UNTRIED, INFINITY_CONFINED, INFINITY_SPREADS } infinity;
     enum { NO_PACKINGS, SAMPLED_PACKINGS, ALL_PACKINGS } packings; /* that are read back */
     /* Optional. Chooses the inputs beside A. SPB_UNSUPPORTED leaves the shape out. */
     spb_status (*choose_inputs)(op_inputs *inputs, int variation, spb_error *error);
@@ -95,9 +97,11 @@ typedef struct {
 } op_conformance;
 
 typedef struct {
-    unsigned takes;          /* OP_TAKES_* */
-    unsigned formats, types; /* SPB_BIT of each that a kernel may have */
-    bool waits_for_gpu;      /* A graph cannot capture a kernel that waits. */
+    unsigned takes;            /* OP_TAKES_* */
+    unsigned formats, types;   /* SPB_BIT of each that a kernel may have */
+    bool waits_for_gpu;        /* A graph cannot capture a kernel that waits. */
+    bool tries_every_baseline; /* Each algorithm of a baseline runs, and the fastest counts. */
+    const char *call_name;     /* Optional. It stands for "multiplications" in a break-even. */
     const operand_handling *operands;
 
     /* Once for a matrix, reads or derives what `inputs` lacks, and refuses what does not fit. */
@@ -124,10 +128,12 @@ typedef struct {
 /* The first lists are indexed by spb_op, spb_trans and spb_layout. Each ends with NULL. */
 extern const operation *const operations[];
 extern const char *const op_names[], *const trans_names[], *const layout_names[];
-extern const char *const triangle_names[], *const diagonal_names[];
 
 /* Says for --help what each operation computes. */
 extern const char op_help[];
+
+/* `name` must be one of op_names. */
+const operation *operation_named(const char *name);
 
 /* The name of the first operation that has this OP_TAKES_* flag. */
 const char *op_that_takes(unsigned option);

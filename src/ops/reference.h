@@ -24,6 +24,7 @@ typedef struct {
     int64_t *terms;       /* the products in each entry of a sparse result */
     int64_t *scratch;     /* for a row_summer, while it runs */
     int64_t products;     /* in one multiplication */
+    int64_t levels;       /* of a triangle, or else 0 */
     double alpha_size;
     double largest_entry, largest_factor; /* the largest magnitude in A, and in A, x and B */
     bool has_random_vectors;              /* Other vectors may not tell the columns apart. */

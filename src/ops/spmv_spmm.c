@@ -51,7 +51,7 @@ const operation spmv_operation = {
     .conformance = {.full = {.small = {[USUAL_CASES] = 4, [VARIED_CASES] = 2},
                              .large = {[USUAL_CASES] = 1, [SINGLE_CASES] = 1, [VARIED_CASES] = 1}},
                     .quick = {.small = {[VARIED_CASES] = 1}, .large = {[USUAL_CASES] = 1}},
-                    .confines_infinity = true,
+                    .infinity = INFINITY_CONFINED,
                     .packings = ALL_PACKINGS},
 };
 
@@ -62,6 +62,6 @@ const operation spmm_operation = {
     .conformance = {.full = {.small = {[USUAL_CASES] = 1, [VARIED_CASES] = 1},
                              .large = {[USUAL_CASES] = 1}},
                     .quick = {.small = {[VARIED_CASES] = 0.2}},
-                    .confines_infinity = true,
+                    .infinity = INFINITY_CONFINED,
                     .packings = SAMPLED_PACKINGS},
 };

@@ -14,18 +14,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-const char *const triangle_names[] = {"lower", "upper", NULL};
-const char *const diagonal_names[] = {"stored", "unit", "dominant", NULL};
-
-/* Where a row's diagonal entry is, or would be. */
-static int64_t pivot_at(const spb_matrix *csr, int64_t row) {
-    return index_search(csr->index, csr->col_index, matrix_offset(csr, row),
-                        matrix_offset(csr, row + 1), row);
-}
-
 /* The row that substitution solves at this step. */
 static int64_t row_at_step(const spb_problem *problem, int64_t step) {
-    return problem->is_upper ? problem->a->rows - 1 - step : step;
+    return triangle_row_at(problem->a, problem->is_upper, step);
 }
 
 static spb_status complete_inputs(op_inputs *inputs, const observer *watcher, spb_error *error) {
@@ -34,47 +25,13 @@ static spb_status complete_inputs(op_inputs *inputs, const observer *watcher, sp
         return FAIL(error, SPB_BAD_INPUT,
                     "%s: --op=spsv needs a square matrix, and this is %s x %s", inputs->a_name,
                     text_count(a->rows).text, text_count(a->cols).text);
-    for (int64_t row = 0; strcmp(inputs->diagonal, "stored") == 0 && row < a->rows; row++) {
-        int64_t at = pivot_at(a, row);
-        bool is_missing = at == matrix_offset(a, row + 1) || matrix_col(a, at) != row;
-        if (is_missing || scalar_is_zero(value_get(a->type, a->values, at)))
-            return FAIL(error, SPB_BAD_INPUT,
-                        "%s: the pivot of row %" PRId64 " is %s, so the triangle is singular: "
-                        "use --diagonal=unit or --diagonal=dominant",
-                        inputs->a_name, row + 1, is_missing ? "missing" : "0");
+    if (triangle_needs_pivots(triangle_spec_named(inputs->triangle, inputs->diagonal)) &&
+        refuse_pivot_fault(csr_find_pivot_fault(a), "use --diagonal=unit or --diagonal=dominant",
+                           error) != SPB_OK) {
+        error_prefix(error, "%s", inputs->a_name);
+        return SPB_BAD_INPUT;
     }
     return dense_inputs_read(inputs, watcher, error);
-}
-
-/* Only counts the entry if `t` has no arrays yet. */
-static void append_entry(spb_matrix *t, int64_t col, spb_scalar value) {
-    if (t->values) {
-        index_set(t->index, t->col_index, t->nnz, col);
-        value_set(t->type, t->values, t->nnz, value);
-    }
-    t->stored = ++t->nnz;
-}
-
-/* The conformance suite's shapes need not be square, so rows beyond A's have only a diagonal. */
-static void append_triangle(const op_inputs *inputs, spb_matrix *t) {
-    const spb_matrix *a = inputs->a;
-    bool is_upper = strcmp(inputs->triangle, "upper") == 0;
-    bool has_own_diagonal = strcmp(inputs->diagonal, "stored") == 0;
-    t->nnz = 0;
-    for (int64_t row = 0; row < t->rows; row++) {
-        spb_scalar pivot =
-            has_own_diagonal ? value_get(a->type, a->values, pivot_at(a, row)) : (spb_scalar){1, 0};
-        int64_t end = matrix_offset(a, min64(row + 1, a->rows));
-        if (is_upper)
-            append_entry(t, row, pivot);
-        for (int64_t at = matrix_offset(a, min64(row, a->rows)); at < end; at++)
-            if (is_upper ? matrix_col(a, at) > row : matrix_col(a, at) < row)
-                append_entry(t, matrix_col(a, at), value_get(a->type, a->values, at));
-        if (!is_upper)
-            append_entry(t, row, pivot);
-        if (t->offsets)
-            index_set(t->index, t->offsets, row + 1, t->nnz);
-    }
 }
 
 static void add_to(spb_type type, void *values, int64_t at, spb_scalar term) {
@@ -85,11 +42,12 @@ static void add_to(spb_type type, void *values, int64_t at, spb_scalar term) {
 /* Each pivot becomes 1 plus the magnitudes of the other entries in its row of op(T). */
 static void make_dominant(const spb_matrix *t, spb_trans trans) {
     for (int64_t row = 0; row < t->rows; row++)
-        value_set(t->type, t->values, pivot_at(t, row), (spb_scalar){1, 0});
+        value_set(t->type, t->values, csr_pivot_at(t, row), (spb_scalar){1, 0});
     for (int64_t row = 0; row < t->rows; row++)
         for (int64_t at = matrix_offset(t, row); at < matrix_offset(t, row + 1); at++)
             if (matrix_col(t, at) != row)
-                add_to(t->type, t->values, pivot_at(t, trans == SPB_N ? row : matrix_col(t, at)),
+                add_to(t->type, t->values,
+                       csr_pivot_at(t, trans == SPB_N ? row : matrix_col(t, at)),
                        (spb_scalar){value_magnitude(t->type, t->values, at), 0});
 }
 
@@ -97,17 +55,15 @@ static void make_dominant(const spb_matrix *t, spb_trans trans) {
 static spb_status make_operands(const op_inputs *inputs, spb_problem *host, spb_matrix *t,
                                 spb_error *error) {
     spb_status status;
-    int64_t size = max64(inputs->a->rows, inputs->a->cols);
-    spb_matrix wide = {.type = inputs->a->type, .index = SPB_I64, .rows = size, .cols = size};
-    append_triangle(inputs, &wide);
-    TRY(matrix_alloc(&wide, error));
-    index_set(wide.index, wide.offsets, 0, 0);
-    append_triangle(inputs, &wide);
-    if (strcmp(inputs->diagonal, "dominant") == 0)
+    triangle_spec spec = triangle_spec_named(inputs->triangle, inputs->diagonal);
+    spb_matrix wide;
+    TRY(triangle_take_pattern(inputs->a, spec.is_upper, &wide, error));
+    triangle_take_values(inputs->a, spec, &wide);
+    if (spec.diagonal == DIAGONAL_DOMINANT && host->trans != SPB_N)
         make_dominant(&wide, host->trans);
     TRY(matrix_cast(&wide, host->a->type, host->a->index, t, error));
     host->a = t;
-    host->is_upper = (strcmp(inputs->triangle, "upper") == 0) == (host->trans == SPB_N);
+    host->is_upper = spec.is_upper == (host->trans == SPB_N);
     TRY(dense_inputs_make(inputs, host, NULL, error));
 done:
     matrix_free(&wide);
@@ -129,6 +85,7 @@ static spb_status compute_reference(const spb_problem *host, reference *expected
     const spb_matrix *t = host->a;
     reference_begin(host, t->nnz, expected);
     reference_check_factor(expected, "x", t->type, host->x, t->rows);
+    RETURN_IF_FAILED(triangle_count_levels(t, host->is_upper, &expected->levels, error));
     RETURN_IF_FAILED(reference_alloc(expected, error));
     for (int64_t step = 0; step < t->rows; step++) {
         int64_t row = row_at_step(host, step);
@@ -137,7 +94,7 @@ static spb_status compute_reference(const spb_problem *host, reference *expected
             wide_sum unknown = reference_load(expected, matrix_col(t, at));
             wide_add_product(&rest, value_get(t->type, t->values, at), -unknown.re, -unknown.im);
         }
-        spb_scalar pivot = value_get(t->type, t->values, pivot_at(t, row));
+        spb_scalar pivot = value_get(t->type, t->values, csr_pivot_at(t, row));
         long double size = magnitude(pivot.re, pivot.im);
         wide_add_product(&y, (spb_scalar){pivot.re, -pivot.im}, rest.re / size / size,
                          rest.im / size / size);
@@ -220,7 +177,7 @@ static void make_exact(const spb_problem *host) {
     const spb_matrix *t = host->a;
     memset((void *)host->x, 0, dense_bytes(dense_x(host)));
     for (int64_t row = 0; row < t->rows; row++) {
-        value_set(t->type, t->values, pivot_at(t, row), (spb_scalar){row % 3 ? 2 : -1, 0});
+        value_set(t->type, t->values, csr_pivot_at(t, row), (spb_scalar){row % 3 ? 2 : -1, 0});
         for (int64_t at = matrix_offset(t, row); at < matrix_offset(t, row + 1); at++) {
             int64_t col = matrix_col(t, at);
             spb_scalar entry = value_get(t->type, t->values, at);
@@ -305,6 +262,8 @@ const operation spsv_operation = {
     .takes = OP_TAKES_X | OP_TAKES_TRIANGLE,
     .formats = FORMATS_FROM_CSR,
     .types = SPB_ALL_TYPES & ~SPB_BIT(SPB_F16) & ~SPB_BIT(SPB_BF16),
+    .call_name = "solves",
+    .tries_every_baseline = true,
     .operands = &dense_operands,
     .complete_inputs = complete_inputs,
     .make_operands = make_operands,
@@ -316,6 +275,7 @@ const operation spsv_operation = {
     .conformance = {.full = {.small = {[USUAL_CASES] = 1, [VARIED_CASES] = 1},
                              .large = {[USUAL_CASES] = 1}},
                     .quick = {.small = {[VARIED_CASES] = 0.2}},
+                    .infinity = INFINITY_SPREADS,
                     .choose_inputs = choose_inputs,
                     .adapt_values = adapt_values},
 };

@@ -1,7 +1,7 @@
 #include "options/usage.h"
 
 const usage_row usage_commands[] = {
-    {"spbench MATRIX... [options]", "Time and verify SpMV, SpMM or SpGEMM"},
+    {"spbench MATRIX... [options]", "Time and verify SpMV, SpMM, SpGEMM or SpSV"},
     {"spbench info MATRIX", "Structure, values, each format's size, and what to try next"},
     {"spbench convert MATRIX OUT", "Write the format that OUT's ending names: .npz, .petsc, or "
                                    "else Matrix Market (.gz compresses; '-' is standard output)"},

@@ -28,7 +28,9 @@ static short_text break_even(double extra_us, const record *faster, const record
     double loops = ceil(extra_us / (slower->time_us - faster->time_us));
     if (!(loops > 1))
         return text_printf("at once");
-    return text_printf("after %s multiplications", text_count((int64_t)fmin(loops, 1e18)).text);
+    const char *calls = operation_named(faster->op)->call_name;
+    return text_printf("after %s %s", text_count((int64_t)fmin(loops, 1e18)).text,
+                       calls ? calls : "multiplications");
 }
 
 /* The whole set-up counts, so the figure follows from printed numbers and is never too small. */
@@ -64,6 +66,8 @@ static const record *print_reordering(FILE *out, const record_group *group) {
         print_wrapped(out, 0, 0,
                       "Reordering takes %s and never pays off: the fastest without it takes %s%s.",
                       cost.text, text_duration(rival->time_us).text, doubt);
+    if (best->triangle)
+        fputs("Each order has another triangle, and may change a solver's iterations.\n", out);
     return best->time_us < rival->time_us ? best : rival;
 }
 

@@ -1,6 +1,7 @@
 #include "report/group.h"
 
 #include "kernels/registry/backend.h"
+#include "ops/operation.h"
 
 #include <string.h>
 
@@ -17,9 +18,11 @@ const char *values_only_kind(const record *result) {
 
 /* A group of values alone has no default algorithm, so each back end's own stands for it. */
 static bool is_default_csr(const record *result, const char *backend) {
+    bool takes_any_alg = operation_named(result->op)->tries_every_baseline &&
+                         backend_named(backend)->baseline_rank > 0;
     return result->status == CASE_OK && strcmp(result->backend, backend) == 0 &&
            strcmp(result->format, "csr") == 0 &&
-           (strcmp(result->alg, "default") == 0 || *values_only_kind(result));
+           (strcmp(result->alg, "default") == 0 || *values_only_kind(result) || takes_any_alg);
 }
 
 static bool are_comparable(const record *one, const record *other) {

@@ -45,7 +45,7 @@ static void print_operation(FILE *out, const record *results, int count) {
                       .c_nnz = result->c_nnz,
                       .products = result->products};
     op_heading heading = {.equation = ""};
-    operations[position_in(op_names, results->op)]->describe(&facts, &heading);
+    operation_named(results->op)->describe(&facts, &heading);
     if (heading.equation[0])
         PRINT_LABELLED(out, "Problem", "%s: %s", results->op, heading.equation);
     if (heading.counts[0])
@@ -70,15 +70,18 @@ static void print_input(FILE *out, const record *result) {
 }
 
 static void print_order(FILE *out, const record *results, int count) {
-    const record *original_case = NULL, *reordered_case = NULL;
+    const record *original_case = NULL;
     for (const record *result = results; result < results + count; result++)
-        *(isnan(result->reorder_us) ? &original_case : &reordered_case) = result;
-    if (reordered_case)
-        PRINT_LABELLED(out, "Reorder", "%s in %s; the farthest entry is %s from the diagonal%s%s",
-                       reordered_case->reorder, text_duration(reordered_case->reorder_us).text,
-                       text_count(reordered_case->half_bandwidth).text,
-                       original_case ? ", and was " : "",
-                       original_case ? text_count(original_case->half_bandwidth).text : "");
+        if (isnan(result->reorder_us))
+            original_case = result;
+    for (const record *result = results; result < results + count; result++)
+        if (!isnan(result->reorder_us) &&
+            (result == results || result->reorder != result[-1].reorder))
+            PRINT_LABELLED(
+                out, "Reorder", "%s in %s; the farthest entry is %s from the diagonal%s%s",
+                result->reorder, text_duration(result->reorder_us).text,
+                text_count(result->half_bandwidth).text, original_case ? ", and was " : "",
+                original_case ? text_count(original_case->half_bandwidth).text : "");
 }
 
 static void print_cache_note(FILE *out, const record *results, int count, bool on_gpu) {

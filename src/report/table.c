@@ -109,6 +109,9 @@ static void print_setting(FILE *out, const record *result, const char *baseline_
                 result->layout);
     if (!isnan(result->reorder_us))
         fprintf(out, ", %s order", result->reorder);
+    if (result->levels != NO_COUNT)
+        fprintf(out, ", %s level%s", text_count(result->levels).text,
+                result->levels == 1 ? "" : "s");
     if (*values_only_kind(result))
         fputs(", values only", out);
     if (baseline_backend)

@@ -70,6 +70,19 @@ END
     [[ $output == *"--op=spsv --triangle=lower --diagonal=unit"* ]]
 }
 
+@test "the record, the table and info count the levels of each order" {
+    run -0 --separate-stderr records gen:grid,n=9x8x2 --op=spsv --diagonal=unit --backend=ref --reorder=none,multicolor
+    [[ $(fields reorder levels <<<"$output") == "none/17 multicolor/2" ]]
+    run -0 records gen:grid,n=9x8x2 --op=spsv --diagonal=unit --reorder=none,rcm,multicolor --output=table
+    [[ $output == *"Reorder rcm"*"Reorder multicolor"*"17 levels"*"multicolor order, 2 levels"*"solver's iterations"* ]]
+    matrix real 3 '1 2 1' '2 3 1' '3 1 1'
+    [[ $(records a.mtx --op=spsv --diagonal=unit --triangle=upper --trans=t | fields levels) == 3 ]]
+    run -0 "$SPBENCH" info a.mtx
+    [[ $output == *"2 in the lower triangle, 3 in the upper"* ]]
+    [[ $("$SPBENCH" info a.mtx --output=json | fields lower_levels upper_levels) == 2/3 ]]
+    [[ $(records a.mtx | fields levels) == null ]]
+}
+
 @test "another triangle or diagonal is another case" {
     records gen:dense,n=4 --op=spsv >usual
     for option in --triangle=upper --diagonal=unit; do
@@ -119,5 +132,5 @@ END
 @test "check passes the sound solves, and fails each faulty one" {
     run -1 "$SPBENCH" check --plugin="$SPBENCH_TESTS/plugin_solves.so"
     [[ $(awk '$5 == "ok" { print $4 }' <<<"$output" | paste -sd ,) == "$SOUND" ]]
-    [[ $output == *"6 of 10 kernels failed"* ]]
+    [[ $output == *"7 of 11 kernels failed"* && $output == *"the infinity did not reach row"* ]]
 }

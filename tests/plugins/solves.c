@@ -12,6 +12,7 @@
     X(ignores_alpha)                                                                               \
     X(ignores_pivots)                                                                              \
     X(always_forward)                                                                              \
+    X(hides_infinity)                                                                              \
     X(writes_zeros)                                                                                \
     X(writes_infinity)
 
@@ -34,6 +35,8 @@ static float solve_row(const spb_problem *problem, habit kind, int32_t row) {
     float pivot = values[problem->is_upper ? start++ : --end];
     float sum =
         kind == scales_last || kind == ignores_alpha ? x[row] : (float)problem->alpha.re * x[row];
+    if (kind == hides_infinity && !isfinite(sum))
+        sum = 0;
     if (kind == drops_an_entry && end - start >= LONG_ROW)
         end--;
     for (int pass = 0; pass <= (kind == positives_first); pass++)

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "matrix/reorder/reorder.h"
+#include "matrix/triangle.h"
 
 #include <math.h>
 
@@ -51,8 +52,11 @@ spb_status diagnose(const spb_matrix *csr, diagnosis *findings, spb_error *error
     for (int type = 0; type < TYPE_COUNT; type++)
         if (type_is_narrower(type, csr->type))
             findings->fits[type] = values_fit(csr, type);
-    if (is_square)
+    if (is_square) {
         RETURN_IF_FAILED(symmetry_measure(csr, &findings->symmetry, error));
+        RETURN_IF_FAILED(triangle_count_levels(csr, false, &findings->lower_levels, error));
+        RETURN_IF_FAILED(triangle_count_levels(csr, true, &findings->upper_levels, error));
+    }
     RETURN_IF_FAILED(blocks_find(csr, &findings->blocks, error));
     return values_count_distinct(csr, &findings->distinct_values, error);
 }

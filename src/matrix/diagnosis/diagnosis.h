@@ -45,7 +45,8 @@ typedef struct {
     const spb_matrix *csr;
     structure shape;
     row_balance balance;
-    symmetry_counts symmetry; /* Only a square matrix has these counts. */
+    symmetry_counts symmetry;           /* Only a square matrix has these counts. */
+    int64_t lower_levels, upper_levels; /* Only a square matrix has these too. */
     block_structure blocks;
     read_locality locality;
     double x_misses;

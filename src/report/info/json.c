@@ -119,6 +119,8 @@ spb_status print_info_json(FILE *out, const matrix_info *info, spb_error *error)
         {"fingerprint", json_sprintf("%016" PRIx64, structure_fingerprint(csr))},
         {"lower_bandwidth", json_integer(findings->shape.lower_bandwidth)},
         {"upper_bandwidth", json_integer(findings->shape.upper_bandwidth)},
+        {"lower_levels", count_or_null(findings->lower_levels, csr->rows == csr->cols)},
+        {"upper_levels", count_or_null(findings->upper_levels, csr->rows == csr->cols)},
         {"row_lengths", rows_value(findings)},
         {"symmetry", symmetry_value(findings)},
         {"blocks", blocks_value(findings->blocks)},

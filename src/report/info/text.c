@@ -125,6 +125,10 @@ static void print_findings(FILE *out, const diagnosis *findings) {
                    row_balance_names[findings->balance],
                    (double)findings->shape.longest_row / findings->shape.mean_row);
     print_locality(out, findings);
+    if (findings->csr->rows == findings->csr->cols)
+        PRINT_LABELLED(out, "Levels", "%s in the lower triangle, %s in the upper",
+                       text_count(findings->lower_levels).text,
+                       text_count(findings->upper_levels).text);
     print_values(out, findings);
     for (int type = 0; type < TYPE_COUNT; type++)
         if (type_is_narrower(type, findings->csr->type))
