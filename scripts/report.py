@@ -19,6 +19,7 @@ from reporting.studies import Study
 FORMATS = ("svg", "png", "pdf")
 PAGE_DPI = 130
 TABLES = ("summary.csv", "matrices.csv", "summary.tex", "matrices.tex", "method.tex", "method.txt")
+PAGE_OPTIONS = ("tables", "figures", "baseline", "method", "methods", "name", "split")
 HISTORY_TABLES = ("history.csv", "changes.csv", "changes.tex")
 
 
@@ -78,7 +79,12 @@ def parse_arguments() -> argparse.Namespace:
     )
     add = parser.add_argument
     add("results", type=Path, nargs="+", metavar="RESULTS")
-    add("--out", type=Path, default="report.html", help="default: %(default)s")
+    add(
+        "--out",
+        type=Path,
+        default="report.html",
+        help="default: %(default)s; FILE.csv gets a row for each case",
+    )
     add("--tables", type=Path, metavar="FOLDER", help="also write the tables as LaTeX and CSV")
     add("--figures", type=Path, metavar="FOLDER", help="also write each figure")
     add("--format", type=list_of(FORMATS), metavar="LIST", help="of those: svg (default), png, pdf")
@@ -93,6 +99,9 @@ def parse_arguments() -> argparse.Namespace:
         parser.error("--history has no speed-ups: choose its methods with --methods")
     if arguments.format and not arguments.figures:
         parser.error("--format needs --figures=FOLDER")
+    arguments.is_csv = arguments.out.suffix.lower() == ".csv"
+    if arguments.is_csv and any(getattr(arguments, name) for name in PAGE_OPTIONS):
+        parser.error("--out=FILE.csv lists every case, and takes no other option but --history")
     if arguments.out.resolve() in map(Path.resolve, arguments.results):
         parser.error(f"--out would replace the results in {arguments.out}")
     return arguments
@@ -223,6 +232,9 @@ def main() -> None:
     arguments = parse_arguments()
     gc.disable()  # The records live to the end, so the collector would visit them in vain.
     records, studies = load(arguments)
+    if arguments.is_csv:
+        write_whole(arguments.out, csv_tables.one_row_for_each_case(records))
+        return
     gc.freeze()
     gc.enable()
     if arguments.tables:
@@ -238,7 +250,7 @@ def main() -> None:
         else:
             add_study(page, number, study, arguments)
     if arguments.tables:
-        write_whole(arguments.tables / "cases.csv", csv_tables.cases_csv(records))
+        write_whole(arguments.tables / "cases.csv", csv_tables.records_csv(records))
         parts = ("changes",) if steps else ("method", "summary", "matrices")
         write_whole(arguments.tables / "tables.tex", latex_tables.document(studies, parts))
     write_whole(arguments.out, page.html())

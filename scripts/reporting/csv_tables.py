@@ -2,10 +2,22 @@
 
 import csv
 import io
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from .problems import Problem
-from .records import FIELDS, PRODUCT, SAMPLES, TYPES, Record, case_label, setting_label
+from .problems import DISCREDITING, Case, Problem
+from .records import (
+    FIELDS,
+    IDENTITY,
+    PLATFORM,
+    PRODUCT,
+    SAMPLES,
+    TYPES,
+    Record,
+    case_label,
+    setting_label,
+    values,
+)
 from .studies import Study
 from .summary import Summary
 
@@ -74,9 +86,28 @@ def matrices_csv(study: Study) -> str:
     return as_csv(MATRIX_COLUMNS, matrix_rows(study))
 
 
-def cases_csv(records: list[Record]) -> str:
+def records_csv(records: list[Record], *more_columns: str) -> str:
     columns = [name for name, *_ in FIELDS if name in TYPES and name not in SAMPLES]
     # Older columns keep their places.
     columns.sort(key=lambda name: (name in PRODUCT, name == "bytes"))
-    columns += ["products_per_entry", "values_only", *SAMPLES, "labels"]
+    columns += ["products_per_entry", "values_only", *SAMPLES, "labels", *more_columns]
     return as_csv(columns, (list(map(record.get, columns)) for record in records))
+
+
+def representative(runs: list[Record]) -> Record:
+    """As in the report, a wrong run stands for its case, or else the median of the verified."""
+    wrong = [run for run in runs if run["status"] in DISCREDITING]
+    verified = [run for run in runs if run["status"] == "ok"]
+    return wrong[0] if wrong else Case(verified).record if verified else runs[-1]
+
+
+def one_row_for_each_case(records: list[Record]) -> str:
+    # The problem stands for the paths, which files may spell in different ways.
+    names = [name for name in IDENTITY if name not in ("matrix", "b")]
+    names += [*PLATFORM, "problem", "build", "step"]
+    cases: dict[tuple[object, ...], list[Record]] = defaultdict(list)
+    for record in records:
+        failed_job = None if record["backend"] else record["job"]
+        cases[values(record, names), failed_job].append(record)
+    rows = [Record(representative(runs), runs=len(runs)) for runs in cases.values()]
+    return records_csv(rows, "build", "runs")

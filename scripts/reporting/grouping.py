@@ -35,14 +35,18 @@ def with_open_fields_filled(records: list[Record]) -> list[Record]:
 
 def crashed_cases(failures: list[Record], cases: list[Record]) -> list[Record]:
     """A failed case for each kernel that ended a sweep's job, in the setting that ran last."""
-    culprits = {f["job"]: match for f in failures if (match := CULPRIT.search(f["reason"] or ""))}
     jobs: dict[str, list[Record]] = defaultdict(list)
     for case in cases:
-        if case["job"] in culprits:
-            jobs[case["job"]].append(case)
+        for name in ("job", "job_basis"):
+            if case[name]:
+                jobs[case[name]].append(case)
     crashed = []
-    for job, finished in jobs.items():
-        backend, matrix_format, alg = culprits[job].groups()
+    for failure in failures:
+        # In a sweep that has grown, the cases before the crash may all be an earlier job's.
+        finished = jobs[failure["job"]] or jobs[failure["job_basis"]]
+        if not finished or not (culprit := CULPRIT.search(failure["reason"] or "")):
+            continue
+        backend, matrix_format, alg = culprit.groups()
         setting = values(finished[-1], SETTING)
         default_has_run = any(
             values(case, ("backend", "format", "alg")) == (backend, matrix_format, "default")

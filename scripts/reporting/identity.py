@@ -24,9 +24,10 @@ def name_problems(files: list[list[Record]]) -> None:
     sources: dict[tuple[object, ...], dict[int, dict[Paths, list[Record]]]] = defaultdict(dict)
     for number, records in enumerate(files):
         groups: dict[tuple[object, ...], list[Record]] = defaultdict(list)
-        for record in records:  # A resumed sweep may spell a job's path in another way.
+        for record in records:  # A sweep that resumes or grows may spell a path in another way.
             label = matrix_label(record)
-            groups[record["job"] or label, short_label(label), record["fingerprint"]].append(record)
+            origin = record["job_basis"] or record["job"] or label
+            groups[origin, short_label(label), record["fingerprint"]].append(record)
         for first, *others in groups.values():
             label, fingerprint = matrix_label(first), first["fingerprint"]
             name = (short_label(label) if fingerprint else label, fingerprint)

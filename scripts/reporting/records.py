@@ -47,7 +47,7 @@ TYPES_OF_KIND = {"COUNT": NUMBER, "FIGURE": NUMBER, "FLAG": ANYTHING, "SCALAR": 
 TYPES = {
     name: TYPES_OF_KIND.get(kind, TEXT) for name, kind, _, _ in FIELDS if name in USED + SAMPLES
 }
-TYPES |= {"job": TEXT, "job_plugins": TEXT, "job_revision": NUMBER}
+TYPES |= {"job": TEXT, "job_basis": TEXT, "job_plugins": TEXT, "job_revision": NUMBER}
 TYPES |= {"job_bytes": ANYTHING, "job_exit": ANYTHING}
 
 

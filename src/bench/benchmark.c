@@ -180,6 +180,13 @@ static spb_status run_case(matrix_run *run, const bench_case *entry, double frac
     return SPB_OK;
 }
 
+static bool is_recalled(const benchmark *setup, record *results) {
+    for (int i = 0; i < setup->options->timings.count; i++)
+        if (!setup->recall || !setup->recall(setup->receiver, &results[i]))
+            return false;
+    return true;
+}
+
 static spb_status run_and_deliver(matrix_run *run, bench_case *entry, double fraction_done,
                                   spb_error *error) {
     const benchmark *setup = run->setup;
@@ -190,6 +197,10 @@ static spb_status run_and_deliver(matrix_run *run, bench_case *entry, double fra
         results[i] = entry->description;
         results[i].timing = timing_names[options->timings.items[i]];
         record_set_date(&results[i]);
+    }
+    if (is_recalled(setup, results)) {
+        run->ran_a_requested_case |= case_has_run(results) && is_requested(results, options);
+        return SPB_OK;
     }
 
     spb_status status = run_case(run, entry, fraction_done, results, error);

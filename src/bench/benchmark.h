@@ -11,6 +11,8 @@ typedef struct {
     const observer *watcher;
     /* Gets each record as soon as it is complete. A failure stops the benchmark. */
     spb_status (*deliver)(void *receiver, const record *result, spb_error *error);
+    /* Optional. If the receiver has this case already, it sets the status, and nothing runs. */
+    bool (*recall)(void *receiver, record *result);
     void *receiver;
     const spb_matrix *users_b; /* If there is one, it is on the host, and --b is merely its name. */
     bool requires_a_case;      /* It is a failure if no case ran that the options named. */

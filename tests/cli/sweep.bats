@@ -471,3 +471,109 @@ array_task() {
     run -2 sweep gen:dense,n=2
     [[ $(fields op trans b status <out) == spgemm/t/absent.mtx/failed ]]
 }
+
+@test "a sweep that grows runs only the new cases, and the report joins the two runs" {
+    cp "$data/four.mtx" a.mtx
+    quick=(--format=bsr --loops=1 --threads=1)
+    sweep a.mtx
+    quick+=("--block=5,6")
+    sweep a.mtx
+    quick+=("--block=5,6,7")
+    run -0 sweep "$PWD/a.mtx"
+    [[ $output == *"1 verified, 3 done before"* ]]
+    [[ $(tail -n 3 out | fields block) == "5 6 7" && $(wc -l <out) == 5 ]]
+    cp out before
+    run -0 sweep a.mtx
+    [[ $output == *"1 were skipped"* ]]
+    quick+=(--block=6)
+    run -0 sweep a.mtx
+    cmp out before
+    needs python3 -c "import matplotlib"
+    script report.py out --split=block --tables=tables
+    python3 - <<'END'
+import csv, json
+times = {r["block"]: r["time_us"] for r in map(json.loads, open("out"))}
+rows = {r["case"]: r for r in csv.DictReader(open("tables/1-matrices.csv")) if r["case"]}
+assert abs(float(rows["cpu bsr 7"]["speedup"]) * times[7] / times[None] - 1) < 1e-5
+END
+}
+
+@test "another plug-in adds only its cases, and the first stays one build" {
+    cp "$SPBENCH_TESTS/plugin_sample.so" kernel.so
+    quick=(--plugin=kernel.so "--backend=ref,sample" --format=csr --loops=1)
+    sweep gen:dense,n=4
+    quick+=(--plugin="$SPBENCH_TESTS/plugin_declining.so" "--backend=ref,sample,declining")
+    sweep gen:dense,n=4 gen:dense,n=5
+    [[ $(fields rows backend <out) == "4/ref 4/sample 4/declining 5/ref 5/sample 5/declining" ]]
+    [[ $(grep '"backend":"sample"' out | fields job_plugins | wc -w) == 1 ]]
+    quick+=("--index=32,64")
+    sweep gen:dense,n=4
+    [[ $(tail -n +7 out | fields index) == 64 ]]
+    echo >>kernel.so
+    quick+=("--index=32")
+    sweep gen:dense,n=4
+    [[ $(tail -n +10 out | fields backend) == sample ]]
+}
+
+@test "a case is not reused after a change of file, option or machine, nor if it was wrong" {
+    cp "$data/three.mtx" a.mtx
+    quick+=(--type=f64)
+    sweep a.mtx
+    mv out first
+    grown_types() {
+        "$SPBENCH" sweep --results=out a.mtx -- "${quick[@]}" --type=f64,f32 "$@"
+        tail -n +2 out | fields type
+    }
+    cp first out
+    [[ $(grown_types) == f32 ]]
+    for option in --seed=2 --save-y=y.mtx --threads=1; do
+        cp first out
+        [[ $(grown_types $option) == "f64 f32" ]]
+    done
+    for change in 's/"cpu":"/&other /' 's/"version":"/&0/' 's/"status":"ok"/"status":"wrong"/'; do
+        sed "$change" first >out
+        [[ $(grown_types) == "f64 f32" ]]
+    done
+    cp first out
+    echo >>a.mtx
+    [[ $(grown_types) == "f64 f32" ]]
+}
+
+@test "a job whose cases another job has still replaces its own outdated records" {
+    cp "$data/three.mtx" a.mtx
+    sweep a.mtx
+    cp "$data/four.mtx" a.mtx
+    "$SPBENCH" sweep --results=out a.mtx -- "${quick[@]}" --type=f64,f32
+    sweep a.mtx
+    [[ $("$SPBENCH" list --fields=rows out | sort -u) == 4 ]]
+}
+
+@test "the CSV of a results file has one row for each case" {
+    needs python3 -c "import matplotlib"
+    cp "$data/three.mtx" 'a,"b|.mtx'
+    quick+=("--type=f64,f32")
+    run -2 sweep 'a,"b|.mtx' absent.mtx
+    for time in 3 1 2; do
+        sed "s/\"time_us\":[0-9][^,]*/\"time_us\":$time/" out >"run$time"
+    done
+    sed -i '2s/"status":"ok"/"status":"wrong"/' run1
+    script report.py run? --out=cases.csv
+    python3 - <<'END'
+import csv
+rows = [(r["matrix"], r["status"], r["time_us"], r["runs"]) for r in csv.DictReader(open("cases.csv"))]
+name = 'a,"b|.mtx'
+assert rows == [(name, "ok", "2", "3"), (name, "wrong", "1", "3"), ("absent.mtx", "failed", "", "3")], rows
+END
+    run -2 script report.py out --out=cases.csv --methods="ref csr"
+}
+
+@test "the report blames an added plug-in for a crash in the first new case" {
+    needs python3 -c "import matplotlib"
+    ulimit -c 0
+    sweep gen:dense,n=4
+    quick+=(--plugin="$SPBENCH_TESTS/plugin_mistakes.so" "--backend=ref,mistakes" --alg=crashes)
+    run -1 sweep gen:dense,n=4
+    [[ $(fields backend status <out) == "ref/ok null/failed" ]]
+    script report.py out --tables=tables
+    grep -q 'mistakes csr.*,failed,' tables/1-matrices.csv
+}

@@ -13,7 +13,6 @@
 static spb_status add_record(attempt *run, json_t *stored, spb_error *error) {
     spb_status status;
     record_standing standing;
-    TRY(stored_enough_memory(json_object_update(stored, run->job_fields) == 0, error));
     TRY(journal_note(run->log, stored, &standing, error));
     run->code = standing.job_has_bad_case ? EXIT_WRONG : EXIT_VERIFIED;
     if (run->holds_new_record && !standing.is_new)
@@ -26,6 +25,15 @@ static spb_status add_record(attempt *run, json_t *stored, spb_error *error) {
 done:
     json_decref(stored);
     return status;
+}
+
+spb_status attempt_describe(const attempt *run, const record *result, json_t **stored,
+                            spb_error *error) {
+    RETURN_IF_FAILED(build_object(result, stored, error));
+    if (json_object_update(*stored, run->job_fields) == 0)
+        return SPB_OK;
+    json_decref(*stored);
+    return stored_enough_memory(false, error);
 }
 
 spb_status attempt_add_case(attempt *run, json_t *stored, spb_error *error) {
@@ -50,7 +58,7 @@ static spb_status add_failure(attempt *run, job_ending *ending, spb_error *error
     record_failure(&failure, ending->status, &ending->cause);
     if (ending->timed_out)
         failure.status = CASE_TIMEOUT;
-    RETURN_IF_FAILED(build_object(&failure, &stored, error));
+    RETURN_IF_FAILED(attempt_describe(run, &failure, &stored, error));
     return add_record(run, stored, error);
 }
 
@@ -58,6 +66,8 @@ spb_status attempt_end(attempt *run, job_ending *ending, spb_error *error) {
     if (ending->status != SPB_OK)
         RETURN_IF_FAILED(add_failure(run, ending, error));
     run->code = graver_exit(run->code, exit_code_for(ending->status));
+    if (!run->last_record)
+        return SPB_OK;
     json_object_set_new(run->last_record, "job_exit", json_integer(run->code));
     return journal_append(run->log, run->last_record, error);
 }

@@ -1,5 +1,6 @@
 #include "cli/sweep/job.h"
 
+#include "base/arithmetic.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/random.h"
@@ -110,18 +111,41 @@ const char *operand_in(const char *word) {
     return is_vector && vector_is_file(value) ? value : NULL;
 }
 
+static bool is_option(const char *word, const char *name) {
+    size_t length = strlen(name);
+    return strncmp(word + 2, name, length) == 0 && word[2 + length] == '=';
+}
+
+/* A case's record says which of these options' values it has, and the others do not affect it. */
+static bool only_chooses_cases(const char *word) {
+    static const char *const names[] = {"backend", "format", "alg",    "method",
+                                        "plugin",  "block",  "slice",  "type",
+                                        "index",   "nrhs",   "layout", "reorder"};
+    for (int i = 0; i < COUNT_OF(names); i++)
+        if (is_option(word, names[i]))
+            return true;
+    return false;
+}
+
+static uint64_t hash_option(uint64_t hash, const char *word) {
+    const char *operand = operand_in(word);
+    return operand ? hash_bytes(hash ^ hash_matrix(operand), word, operand - word)
+                   : hash_bytes(hash, word, strlen(word) + 1);
+}
+
 spb_status job_make(const char *matrix, word_list options, sweep_job *job, spb_error *error) {
     *job = (sweep_job){.matrix = strdup(matrix)};
     if (!job->matrix)
         return FAIL(error, SPB_NO_MEMORY, "no memory for the list of matrices");
     RETURN_IF_FAILED(add_normalised(options, &job->options, error));
-    job->hash = hash_matrix(matrix);
+    job->hash = job->basis = hash_matrix(matrix);
     for (char *word = NULL; (word = next_word(job->options, word));) {
-        if (strncmp(word, "--label=", strlen("--label=")) == 0) /* It changes no result. */
+        if (is_option(word, "label")) /* It changes no result. */
             continue;
-        const char *operand = operand_in(word);
-        job->hash = operand ? hash_bytes(job->hash ^ hash_matrix(operand), word, operand - word)
-                            : hash_bytes(job->hash, word, strlen(word) + 1);
+        job->hash = hash_option(job->hash, word);
+        /* A record has its count of threads, but not whether --threads has fixed that count. */
+        if (!only_chooses_cases(word))
+            job->basis = hash_option(job->basis, is_option(word, "threads") ? "--threads" : word);
     }
     return SPB_OK;
 }

@@ -11,6 +11,7 @@ typedef struct {
     char *matrix;
     word_list options; /* They are --name=value, in the option table's order, without defaults. */
     uint64_t hash;     /* It covers the matrix and the options, and identifies the job. */
+    uint64_t basis;    /* This hash leaves out the options that only choose among cases. */
     bool is_pending;   /* The job is in this sweep's shard, and has not finished. */
 } sweep_job;
 

@@ -70,6 +70,60 @@ static void keep_as_latest(const journal *log, json_t *stored) {
     json_object_set(log->latest, job, stored);
 }
 
+/* Only a plug-in's own cases depend on its file. Returns NULL if memory runs out. */
+static char *reuse_key(const json_t *stored) {
+    bool is_plugin = backend_named(stored_text(stored, "backend"))->is_plugin;
+    const char *names[] = {"job_basis",
+                           "version",
+                           "cpu",
+                           "gpu",
+                           "driver",
+                           "cusparse",
+                           is_plugin ? "job_plugins" : NULL,
+                           NULL};
+    char *origin = stored_key(stored, names), *case_key = NULL, *key = NULL;
+    if (origin && stored_case_key(stored, &case_key, &(spb_error){""}) == SPB_OK &&
+        asprintf(&key, "%s%s", origin, case_key) < 0)
+        key = NULL;
+    free(origin);
+    free(case_key);
+    return key;
+}
+
+static short_text job_version(const json_t *stored) {
+    return text_printf("%.16s %" PRId64, stored_text(stored, "job"), retries_revision(stored));
+}
+
+/*
+ * An entry is one text, to save memory: 1 if the case is verified or else 0, and the job's version.
+ * A case that went wrong runs again, so that each job's exit code comes from its own records.
+ */
+static void note_if_reusable(const journal *log, const json_t *stored) {
+    case_status status = stored_status(stored);
+    if (log->is_open || !stored_text(stored, "job_basis")[0] || stored_is_about_matrix(stored))
+        return;
+    char *key = reuse_key(stored);
+    if (key && (status == CASE_OK || status == CASE_UNSUPPORTED))
+        json_object_set_new_nocheck(
+            log->reusable, key, json_sprintf("%d%s", status == CASE_OK, job_version(stored).text));
+    else if (key)
+        json_object_del(log->reusable, key);
+    free(key);
+}
+
+bool journal_has_case(const journal *log, const json_t *stored, case_status *status) {
+    char *key = reuse_key(stored);
+    const char *entry = json_string_value(json_object_get(log->reusable, key));
+    free(key);
+    if (!entry)
+        return false;
+    *status = entry[0] == '1' ? CASE_OK : CASE_UNSUPPORTED;
+    short_text job = text_printf("%.16s", entry + 1);
+    /* The readers drop a job's records once it has a later revision. */
+    return strcmp(job.text, stored_text(stored, "job")) != 0 &&
+           strcmp(entry + 1, job_version(json_object_get(log->latest, job.text)).text) == 0;
+}
+
 static spb_status take_line(journal *log, const char *line, size_t length, spb_error *error) {
     json_t *stored;
     log->bytes_read += (int64_t)length;
@@ -78,6 +132,7 @@ static spb_status take_line(journal *log, const char *line, size_t length, spb_e
         return SPB_OK;
     RETURN_IF_FAILED(stored_parse(line, length, &stored, error));
     keep_as_latest(log, stored);
+    note_if_reusable(log, stored);
     spb_status status = journal_note(log, stored, &(record_standing){0}, error);
     json_decref(stored);
     return status;
@@ -144,14 +199,17 @@ done:
 
 spb_status journal_open(journal *log, const char *path, spb_error *error) {
     struct stat facts;
-    *log = (journal){.path = path, .cases = json_object(), .latest = json_object()};
+    *log = (journal){
+        .path = path, .cases = json_object(), .latest = json_object(), .reusable = json_object()};
     log->descriptor = open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, READ_WRITE_FOR_ALL);
     RETURN_IF_FAILED(check(log, log->descriptor >= 0, "write", error));
     log->reader = fdopen(log->descriptor, "r");
     RETURN_IF_FAILED(check(log, log->reader && fstat(log->descriptor, &facts) == 0, "read", error));
     if (!S_ISREG(facts.st_mode))
         return FAIL(error, SPB_CANNOT_WRITE, "%s: the results need an ordinary file", path);
-    return journal_append(log, NULL, error);
+    spb_status status = journal_append(log, NULL, error);
+    log->is_open = true;
+    return status;
 }
 
 void journal_close(journal *log) {
@@ -159,6 +217,7 @@ void journal_close(journal *log) {
         fclose(log->reader);
     json_decref(log->cases);
     json_decref(log->latest);
+    json_decref(log->reusable);
 }
 
 spb_status journal_claim(journal *log, const sweep_job *job, bool waits, bool *is_claimed,

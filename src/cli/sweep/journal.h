@@ -14,8 +14,10 @@ typedef struct {
     int descriptor;
     FILE *reader; /* It shares the descriptor, since closing a second one would drop the locks. */
     int64_t bytes_read, lines_read;
-    json_t *cases;  /* For each version of each job, this maps a case to whether it is final. */
-    json_t *latest; /* This maps each job to its last record, with that record's `line` added. */
+    json_t *cases;    /* For each version of each job, this maps a case to whether it is final. */
+    json_t *latest;   /* This maps each job to its last record, with that record's `line` added. */
+    json_t *reusable; /* This maps each case that earlier sweeps finished to its status and job. */
+    bool is_open;     /* Lines that are read from now on were written during this sweep. */
 } journal;
 
 typedef struct {
@@ -35,6 +37,12 @@ void journal_release(const journal *log, const sweep_job *job);
 /* Notes in memory that the record's job has its case. */
 spb_status journal_note(journal *log, const json_t *stored, record_standing *standing,
                         spb_error *error);
+
+/*
+ * Tells whether another job had finished the record's case, verified or unsupported, before this
+ * sweep began: with the same options and files, the same plug-in, and on the same kind of machine.
+ */
+bool journal_has_case(const journal *log, const json_t *stored, case_status *status);
 
 /* Reads what other sweeps have written, and then adds `stored` unless it is NULL. */
 spb_status journal_append(journal *log, const json_t *stored, spb_error *error);

@@ -63,11 +63,10 @@ static fingerprint operand_fingerprint(const sweep_job *job, bool reads_contents
     return files;
 }
 
-/* Returns "" for a job without plug-ins. */
-static short_text plugin_digest(const sweep_job *job) {
+short_text plugin_digest(word_list options) {
     static const char option[] = "--plugin=";
     fingerprint files = {.reads_contents = true};
-    for (char *word = NULL; (word = next_word(job->options, word));)
+    for (char *word = NULL; (word = next_word(options, word));)
         if (strncmp(word, option, strlen(option)) == 0)
             add_file(&files, word + strlen(option));
     return files.bytes ? hash_text(files.digest) : (short_text){""};
@@ -78,11 +77,14 @@ json_t *job_fields(const sweep_job *job, double timeout, int64_t revision) {
     for (char *word = NULL; (word = next_word(job->options, word));)
         json_array_append_new(options, text_value(word));
     fingerprint files = operand_fingerprint(job, true);
-    return json_pack("{s:s, s:o, s:I, s:f, s:s, s:s, s:o, s:o, s:n}", "job",
+    short_text plugins = plugin_digest(job->options);
+    uint64_t basis = random_bits(random_bits(job->basis, files.bytes), files.digest);
+    return json_pack("{s:s, s:o, s:I, s:f, s:s, s:s, s:s, s:o, s:o, s:o, s:n}", "job",
                      hash_text(job->hash).text, "job_options", options, "job_bytes",
                      (json_int_t)files.bytes, "job_timeout", timeout, "job_stamp",
                      hash_text(files.stamp).text, "job_digest", hash_text(files.digest).text,
-                     "job_plugins", text_value(plugin_digest(job).text), "job_revision",
+                     "job_basis", hash_text(basis).text, "job_plugins", text_value(plugins.text),
+                     "job_all_plugins", text_value(plugins.text), "job_revision",
                      revision > 0 ? json_integer(revision) : json_null(), "job_exit");
 }
 
@@ -110,7 +112,8 @@ const char *what_outdates(const worker_setup *setup, const sweep_job *job, const
     if (!stored_text(latest,
                      "job_digest")[0]) /* The records of release 0.1.0 have only the size. */
         return NULL;
-    if (differs(latest, "job_plugins", plugin_digest(job)))
+    bool is_older = !json_object_get(latest, "job_all_plugins");
+    if (differs(latest, is_older ? "job_plugins" : "job_all_plugins", plugin_digest(job->options)))
         return "a plug-in";
     if (has_other_cusparse(setup, job, latest))
         return "cuSPARSE";

@@ -4,6 +4,9 @@
 
 #include "cli/sweep/worker.h"
 
+/* Covers the contents of the plug-ins that the options name. It is "" if they name none. */
+short_text plugin_digest(word_list options);
+
 /* Makes the job_* fields. `revision` counts how often the job's records were outdated. */
 json_t *job_fields(const sweep_job *job, double timeout, int64_t revision);
 

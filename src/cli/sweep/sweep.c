@@ -70,11 +70,12 @@ static void report_progress(sweep *state, const attempt *run) {
             count_if_finished(state, job);
     double us_per_job =
         (machine_now_us() - state->start_us) / (double)(state->finished - state->skipped);
-    console_say("[%" PRId64 "/%" PRId64 "] %s: %" PRId64 " verified%s; about %s left",
-                state->finished, state->total, run->job->matrix, run->verified_count,
-                run->bad_count ? text_printf(", %" PRId64 " wrong or failed", run->bad_count).text
-                               : "",
-                text_time(us_per_job * (double)(state->total - state->finished)).text);
+    console_say(
+        "[%" PRId64 "/%" PRId64 "] %s: %" PRId64 " verified%s%s; about %s left", state->finished,
+        state->total, run->job->matrix, run->verified_count,
+        run->bad_count ? text_printf(", %" PRId64 " wrong or failed", run->bad_count).text : "",
+        run->reused_count ? text_printf(", %" PRId64 " done before", run->reused_count).text : "",
+        text_time(us_per_job * (double)(state->total - state->finished)).text);
 }
 
 static spb_status attempt_job(sweep *state, sweep_job *job, spb_error *error) {
@@ -85,8 +86,15 @@ static spb_status attempt_job(sweep *state, sweep_job *job, spb_error *error) {
     int64_t revision = retries_revision(latest) + (change != NULL);
     attempt run = {.job = job,
                    .log = &state->log,
-                   .job_fields = job_fields(job, state->workers.timeout, revision)};
+                   .job_fields = job_fields(job, state->workers.timeout, revision),
+                   .reuses_cases = true};
+    bool has_records = latest != NULL;
     spb_status status = worker_run(&state->workers, &run, error);
+    /* Only new records can replace the job's failure or its outdated ones. */
+    if (status == SPB_OK && has_records && !run.last_record) {
+        run.reuses_cases = false;
+        status = worker_run(&state->workers, &run, error);
+    }
     json_decref(run.job_fields);
     json_decref(run.last_record);
     RETURN_IF_FAILED(status);

@@ -2,6 +2,7 @@
 
 #include "base/machine.h"
 #include "bench/benchmark.h"
+#include "cli/sweep/outdated.h"
 #include "kernels/registry/activity.h"
 #include "record/fields.h"
 
@@ -23,6 +24,7 @@ static struct {
     bool lacks_platform, has_returned;
     char plugin_activity[PLUGIN_ACTIVITY_BYTES];
     short_text cusparse_version;
+    int64_t reused_count;
 } * outcome;
 
 /* The sweep has started neither threads nor CUDA, so its child is as fresh as a new program. */
@@ -39,27 +41,90 @@ static pid_t fork_worker(void) {
     return child;
 }
 
+typedef struct {
+    const attempt *run;
+    int socket_end;
+    json_t *builds; /* This maps each plug-in's back end to the digest of its file. */
+} record_sender;
+
+/* With a digest of its own, a plug-in stays one build in the report when another is added. */
+static spb_status find_builds(const record_sender *sender, const path_list *plugins,
+                              spb_error *error) {
+    for (int i = 0; i < plugins->count; i++) {
+        char word[2 * PATH_MAX];
+        kernel_list kernels = {0};
+        settings alone = {.plugins = {.count = 1, .items = {plugins->items[i]}}};
+        RETURN_IF_FAILED(platform_find_kernels(&alone, &kernels, error));
+        snprintf(word, sizeof word, "--plugin=%s", plugins->items[i]);
+        short_text digest = plugin_digest((word_list){.bytes = word, .size = strlen(word) + 1});
+        for (int j = 0; j < kernels.count; j++) {
+            const char *backend = kernels.items[j]->backend;
+            const char *earlier = stored_text(sender->builds, backend);
+            /* A back end that several files share depends on them all. */
+            json_t *build =
+                earlier[0] && strcmp(earlier, digest.text) != 0
+                    ? json_incref(json_object_get(sender->run->job_fields, "job_all_plugins"))
+                    : json_string(digest.text);
+            RETURN_IF_FAILED(stored_enough_memory(
+                json_object_set_new(sender->builds, backend, build) == 0, error));
+        }
+    }
+    return SPB_OK;
+}
+
+static spb_status describe_case(const record_sender *sender, const record *result, json_t **stored,
+                                spb_error *error) {
+    RETURN_IF_FAILED(attempt_describe(sender->run, result, stored, error));
+    json_t *build = json_object_get(sender->builds, result->backend);
+    if (build)
+        json_object_set(*stored, "job_plugins", build);
+    return SPB_OK;
+}
+
+static bool recall_case(void *context, record *result) {
+    const record_sender *sender = context;
+    json_t *stored;
+    case_status status;
+    if (describe_case(sender, result, &stored, &(spb_error){""}) != SPB_OK)
+        return false;
+    bool is_finished = journal_has_case(sender->run->log, stored, &status);
+    json_decref(stored);
+    if (is_finished)
+        result->status = status;
+    outcome->reused_count += is_finished;
+    return is_finished;
+}
+
 /* Each record is one message on the socket, so a worker that dies leaves no part of one. */
-static spb_status send_record(void *socket_end, const record *result, spb_error *error) {
+static spb_status send_record(void *context, const record *result, spb_error *error) {
+    const record_sender *sender = context;
+    json_t *stored;
     char *text;
-    RETURN_IF_FAILED(record_to_json(result, &text, error));
-    ssize_t size = TEMP_FAILURE_RETRY(write(*(int *)socket_end, text, strlen(text)));
+    RETURN_IF_FAILED(describe_case(sender, result, &stored, error));
+    spb_status status = json_to_text(stored, &text, error);
+    json_decref(stored);
+    RETURN_IF_FAILED(status);
+    ssize_t size = TEMP_FAILURE_RETRY(write(sender->socket_end, text, strlen(text)));
     free(text);
     return size > 0 ? SPB_OK : FAIL(error, SPB_CANNOT_WRITE, "cannot send a record to the sweep");
 }
 
 /* This is the worker's side of a job. */
-static spb_status run_job(const worker_setup *setup, const sweep_job *job, int socket_end,
+static spb_status run_job(const worker_setup *setup, const attempt *run, int socket_end,
                           spb_error *error) {
+    const sweep_job *job = run->job;
     invocation call;
     platform machine;
+    record_sender sender = {.run = run, .socket_end = socket_end, .builds = json_object()};
     benchmark bench = {.options = &call.options,
                        .machine = &machine,
                        .watcher = &console,
                        .deliver = send_record,
-                       .receiver = &socket_end,
+                       .receiver = &sender,
                        .requires_a_case = true};
     RETURN_IF_FAILED(parse_job_options(job->options, &call, error));
+    if (run->reuses_cases && !call.options.save_y) /* Saving needs the fastest case's result. */
+        bench.recall = recall_case;
     plugin_activity_set_buffer(outcome->plugin_activity);
     settings_limit_threads(&call.options);
     spb_status status = platform_open(&machine, &call.options, setup->kernels, error);
@@ -67,9 +132,12 @@ static spb_status run_job(const worker_setup *setup, const sweep_job *job, int s
     if (status == SPB_OK && !setup->has_run_a_job)
         platform_explain_absences(&machine, &console_notes);
     if (status == SPB_OK)
+        status = find_builds(&sender, &call.options.plugins, error);
+    if (status == SPB_OK)
         status = benchmark_matrix(&bench, job->matrix, NULL, error);
     console_clear_progress();
     platform_close(&machine);
+    json_decref(sender.builds);
     return status;
 }
 
@@ -124,6 +192,7 @@ static spb_status supervise(pid_t child, int socket_end, double timeout, attempt
         outcome->ending = abnormal_ending(timeout, timed_out, wait_status);
     else if (outcome->lacks_platform)
         return FAIL(error, outcome->ending.status, "%s", outcome->ending.cause.message);
+    run->reused_count = outcome->reused_count;
     return attempt_end(run, &outcome->ending, error);
 }
 
@@ -133,7 +202,7 @@ spb_status worker_run(worker_setup *setup, attempt *run, spb_error *error) {
         socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) == 0 ? fork_worker() : -1;
     if (child == 0) {
         close(ends[0]);
-        outcome->ending.status = run_job(setup, run->job, ends[1], &outcome->ending.cause);
+        outcome->ending.status = run_job(setup, run, ends[1], &outcome->ending.cause);
         outcome->has_returned = true;
         _exit(EXIT_SUCCESS);
     }
