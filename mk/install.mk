@@ -38,7 +38,7 @@ install: all install-library $(BUILD)/spbench.1 $(BUILD)/completion.bash
 	install -m 644 scripts/common.bash $(SHARE)/scripts
 	install -D -m 644 -t $(SHARE)/scripts/reporting $(wildcard $(addprefix scripts/reporting/*.,py css js def))
 	install -D -m 644 -t $(SHARE)/matrices matrices/*
-	install -D -m 644 -t $(SHARE)/examples examples/Makefile $(wildcard $(addprefix examples/*.,c cu h yml))
+	install -D -m 644 -t $(SHARE)/examples examples/Makefile $(wildcard $(addprefix examples/*.,c cpp cu h py yml))
 	install -m 644 README.md LICENSE $(SHARE)
 	install -d $(SHARE)/src && ln -sf ../../../include/spbench.h $(SHARE)/src
 	install -D -m 644 -t $(SHARE)/docs docs/*.*

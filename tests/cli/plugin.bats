@@ -122,3 +122,13 @@ END
     script report.py r --out=report.html
     grep -q "sample csr" report.html
 }
+
+@test "the Eigen example builds, conforms and is verified" {
+    needs pkg-config eigen3
+    local checkout=$BATS_TEST_DIRNAME/../..
+    cp "$checkout/examples/"{Makefile,eigen_plugin.cpp} .
+    MAKEFLAGS='' make eigen_plugin.so SPBENCH_CFLAGS="-I$checkout/src" CXXFLAGS=-O1
+    run -0 "$SPBENCH" check --plugin=eigen_plugin.so
+    records gen:grid,n=20x20x20 --plugin=eigen_plugin.so --backend=eigen --threads=1,2 >out
+    [[ $(fields backend threads status <out) == "eigen/1/ok eigen/2/ok" ]]
+}
