@@ -16,8 +16,8 @@ ifneq ($(filter clean distclean uninstall format,$(GOALS)),)
 endif
 
 # Goals that measure or that fill the GPU wait for the other goals, and for each other.
-EXCLUSIVE := $(filter run regress speed-suite application-suite spmm-suite spgemm-suite check-choice \
-	test-gpu test-gpu-sanitized,$(GOALS))
+EXCLUSIVE := $(filter run regress speed-suite assembled-suite application-suite spmm-suite spgemm-suite \
+	check-choice test-gpu test-gpu-sanitized,$(GOALS))
 earlier := $(filter-out $(EXCLUSIVE) clean distclean uninstall,$(GOALS))
 $(foreach goal,$(EXCLUSIVE),$(eval $(goal): | $(filter-out $(goal),$(earlier)))$(eval earlier += $(goal)))
 

@@ -3,7 +3,7 @@ SUITE_PROGRAM := $(if $(SPBENCH),,$(BUILD)/spbench)
 SETS ?= matrices/speed-large.set matrices/speed-small.set
 optional = $(if $(2),$(call quote,--$(1)=$(2)))
 
-SUITES := regress speed-suite application-suite spmm-suite spgemm-suite check-choice
+SUITES := regress speed-suite assembled-suite application-suite spmm-suite spgemm-suite check-choice
 .PHONY: $(SUITES)
 $(SUITES): export SPBENCH := $(or $(SPBENCH),$(abspath $(BUILD)/spbench))
 
@@ -26,8 +26,7 @@ speed-suite: $(SUITE_PROGRAM)
 
 # It runs in the matrices' folder, so that records name them alike on every machine.
 APPLICATIONS ?= $(BUILD)/applications
-make_applications = \
-	benchmarks/applications/make.py $(call quote,$(APPLICATIONS)) $(call optional,mesh,$(SPBENCH_MESH))
+make_applications = benchmarks/applications/make.py $(call quote,$(APPLICATIONS))
 sweep_in = results=$$(realpath -- $(call quote,$(RESULTS))) \
 	program=$$(realpath "$$(command -v "$$SPBENCH")") && cd $(call quote,$(1)) && \
 	"$$program" sweep --results="$$results" $(2) --
@@ -37,6 +36,13 @@ application-suite: $(SUITE_PROGRAM)
 	$(need_results)
 	$(make_applications)
 	$(sweep_applications) $(RIVALS) --format=$(FORMATS),packed $(OPTIONS)
+
+ASSEMBLED ?= $(BUILD)/assembled
+assembled-suite: $(SUITE_PROGRAM)
+	$(need_results)
+	benchmarks/applications/assembled.py $(call quote,$(ASSEMBLED)) $(call optional,mesh,$(MESH))
+	$(call sweep_in,$(ASSEMBLED),*.npz) $(RIVALS) --format=$(FORMATS),packed --storage=f64,f32 \
+		--max-time=0.02 $(OPTIONS)
 
 SPMM_RIVALS := --op=spmm --backend=cusparse,cuda --format=csr,coo,bsr,tuned,packed \
 	--alg=default,alg1,alg2,alg3,alg4 --max-time=0.01

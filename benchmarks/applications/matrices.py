@@ -4,9 +4,7 @@ import numpy as np
 import scipy.sparse as sp  # type: ignore[import-untyped]
 from numpy.random import Generator
 from parts import (
-    Array,
     Sparse,
-    assemble,
     csr,
     elasticity_matrix,
     graph,
@@ -139,15 +137,6 @@ def multigrid(rng: Generator, shrink: int) -> Sparse:
     p = csr(np.arange(n), cKDTree(seeds).query(points)[1], np.ones(n), (n, len(seeds)))
     p = p - sp.diags(0.67 / a.diagonal()) @ a @ p
     return mirrored(p.T @ (a @ p))
-
-
-def on_real_mesh(rng: Generator, cells: Array, unknowns: int) -> Sparse:
-    """The stiffness pattern of a mesh in the mesher's own order, with random symmetric values."""
-    a = assemble(cells, np.ones((len(cells), cells.shape[1], cells.shape[1])))
-    if unknowns > 1:
-        a = sp.kron(a, np.ones((unknowns, unknowns)), "csr")
-    a.data = rng.standard_normal(a.nnz)
-    return mirrored(a)
 
 
 GENERATED = [

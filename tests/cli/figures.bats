@@ -13,8 +13,8 @@ has_table() {
 
 @test "the SpMV tables" {
     needs python3 --version
-    has_table performance.md applications.jsonl --only='^(?!b20)'
-    has_table performance.md applications.jsonl --only='^(?!b20)' --format=packed
+    has_table performance.md applications.jsonl
+    has_table performance.md applications.jsonl --format=packed
     has_table performance.md speed-large.jsonl
 }
 
