@@ -79,6 +79,12 @@ TUNED_COLUMNS = [
     Column("`csr`", lambda m: m.speed_up("csr", format="csr"), ".2f", averaged=True),
 ]
 
+# `cuda csr` has no narrow form, so it has no column here.
+STORAGE_COLUMNS = [
+    *TUNED_COLUMNS[:-1],
+    Column("Storage error", lambda m: m.cuda("tuned")["storage_err"], ".1e"),
+]
+
 PACKED_COLUMNS = [
     Column("`packed`, µs", lambda m: m.cuda("packed")["time_us"], ".1f"),
     Column("Layout", lambda m: m.cuda("packed")["variant"]),
@@ -138,12 +144,15 @@ SUMMARIES: Summaries = {
 }
 
 
-def read_matrices(path: Path, field: str, value: str, pattern: str) -> list[Matrix]:
+def read_matrices(
+    path: Path, field: str, value: str, pattern: str, storage: str | None
+) -> list[Matrix]:
     groups: dict[tuple[str, str, int], list[Record]] = defaultdict(list)
     for record in read_verified(path):
         name = record["matrix"].removesuffix(".npz")
         name += f" --tile={record['tile']}" if record["tile"] > 1 else ""
-        if record[field] in value.split(",") and re.search(pattern, name):
+        has_storage = record["storage"] == (storage or record["type"])
+        if has_storage and record[field] in value.split(",") and re.search(pattern, name):
             groups[name, record["type"], record["nrhs"]].append(record)
     if not groups:
         sys.exit(f"{path}: no verified {value} record matches '{pattern}'")
@@ -196,6 +205,7 @@ def main() -> None:
     add = parser.add_argument
     add("results", type=Path)
     add("--type", default="f64", metavar="LIST")
+    add("--storage", help="the cases that round A's values to this type; default: the others")
     add("--format", choices=[*tables, "csr"], default="tuned")
     add("--spmm", choices=["row", "col"], help="SpMM in this layout, in all types")
     add("--spgemm", choices=list(PRODUCT_TABLES), help="whole products, or their values alone")
@@ -205,7 +215,9 @@ def main() -> None:
     if arguments.format not in tables and not arguments.spmm:
         parser.error("--format=csr needs --spmm")
     field, value = ("layout", arguments.spmm) if arguments.spmm else ("type", arguments.type)
-    matrices = read_matrices(arguments.results, field, value, arguments.only)
+    matrices = read_matrices(arguments.results, field, value, arguments.only, arguments.storage)
+    if arguments.storage not in (None, matrices[0].records[0]["type"]):
+        tables["tuned"] = STORAGE_COLUMNS
     if arguments.spmm:
         print_spmm_table(matrices, arguments.format)
     elif arguments.spgemm:

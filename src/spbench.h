@@ -108,6 +108,9 @@ typedef struct {
      * only kernels with SPB_KERNEL_ANY_COLUMNS get anything else. */
     int64_t ldx, ldy;
     bool is_upper; /* SpSV: op(A) is upper triangular, not lower */
+    /* Under a --storage that the kernel claims, A with its values in that type; otherwise NULL. It
+     * shares the pattern of `a`, whose values are the same numbers. */
+    const spb_matrix *narrow_a;
 } spb_problem;
 
 /*
@@ -126,6 +129,7 @@ typedef struct {
     bool keeps_pattern;     /* SpGEMM: `prepare` found C's, and runs give values. Default: false */
     bool holds_values;      /* `run` reads the values only from the state. Default: false */
     int alignment;          /* up to 64 bytes: an x or y without it is copied. Default: 0 */
+    spb_type storage;       /* of the values that `run` reads. Default: `narrow_a`'s, or else A's */
 } spb_plan;
 
 enum {
@@ -138,6 +142,8 @@ enum {
 };
 
 #define SPB_BIT(value) (1u << (value))
+/* This flag claims a storage: the kernel then gets `narrow_a` in that type, for any wider one. */
+#define SPB_KERNEL_STORAGE(type) SPB_BIT(16 + (type))
 #define SPB_ALL_TYPES (SPB_BIT(SPB_C128 + 1) - 1)
 #define SPB_ALL_INDICES (SPB_BIT(SPB_I32) | SPB_BIT(SPB_I64))
 
@@ -249,6 +255,8 @@ typedef struct {
     int64_t block; /* of BSR or SELL, or 0 */
     int threads;   /* as asked for or chosen by `fastest`; 0 leaves them to the product's size */
     bool transposes_natively;
+    spb_type storage;      /* what the values are rounded to */
+    spb_type storage_used; /* in which SpMV reads them: `type` if its layout has no narrow form */
 } spb_spmv_info;
 
 /* A factor's new values: those of `matrix` or, if that is NULL, an array as for spb_spmv_update. */
@@ -304,7 +312,8 @@ void spb_csr_free(spb_csr *a);
 /*
  * Chooses and builds a layout. `a` must outlive the plan. Options: backend (default: cpu or cuda,
  * where `a` is), format (default: tuned; or fastest), block, slice, alg, trans, transpose, threads,
- * deterministic, max-time, cusparse, plugin; and type and index, which must be the matrix's.
+ * deterministic, storage, max-time, cusparse, plugin; and type and index, which must be the
+ * matrix's.
  */
 spb_status spb_spmv_prepare(const spb_csr *a, const char *const *options, spb_spmv_plan **plan,
                             spb_error *error);

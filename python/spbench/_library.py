@@ -83,6 +83,7 @@ class Info(Structure):
         ("block", c_int64),
         ("threads", c_int),
         ("transposes_natively", c_bool),
+        *((name, c_int) for name in ("storage", "storage_used")),
     )
 
 

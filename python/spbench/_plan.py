@@ -16,7 +16,7 @@ from ._matrix import Csr, Matrix, read, wrap
 from ._product import as_operand, as_output, check_output, check_x, multiply
 from ._source import Source, watch
 from ._streams import refuse_capture, wait_for_streams
-from ._values import TYPE_NAMES, rounded
+from ._values import STORAGE_NAMES, TYPE_NAMES, rounded
 from .errors import BadInputError, Error
 
 READING_OPTIONS = (
@@ -136,7 +136,14 @@ class Plan:
             method["threads"] = info.threads
         if info.transposes_natively:
             method["transpose"] = "native"
+        if info.storage != info.type:
+            method["storage"] = STORAGE_NAMES[info.storage]
         return method
+
+    @property
+    def storage_used(self) -> str:
+        """The type in which `plan @ x` reads the values: the plan's own, or its `storage`."""
+        return STORAGE_NAMES[library.spb_spmv_describe(self._handle()).contents.storage_used]
 
     @property
     def T(self) -> "Plan":
@@ -253,8 +260,8 @@ def plan(matrix: Matrix, *, type: str | None = None, **options: object) -> Plan:
 
     Options: `backend` (default: "cpu" or "cuda", where the matrix is), `format` (default: "tuned";
     "fastest" times them all), `block`, `slice`, `alg`, `index`, `trans`, `transpose`, `threads`,
-    `deterministic`, `cusparse` and `plugin`, and for a matrix given by name, `tile`, `seed`,
-    `from_`, `variable`, `base`, `undirected`, `columns`, `rectangular`, `renumber`,
+    `storage`, `deterministic`, `cusparse` and `plugin`, and for a matrix given by name, `tile`,
+    `seed`, `from_`, `variable`, `base`, `undirected`, `columns`, `rectangular`, `renumber`,
     `first_line`, `petsc_scalar`, `petsc_storage` and `reader`.
     """
     if type not in (None, *TYPE_NAMES):

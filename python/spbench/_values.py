@@ -9,6 +9,7 @@ from .errors import BadInputError, warn
 
 # The numbers are those of spb_type. NumPy has no bf16.
 TYPES = {"float64": 0, "float32": 1, "float16": 2, "complex64": 4, "complex128": 5}
+STORAGE_NAMES = ("f64", "f32", "f16", "bf16", "c64", "c128")
 TYPE_NAMES = {"f64": "f8", "f32": "f4", "f16": "f2", "c64": "c8", "c128": "c16"}
 
 

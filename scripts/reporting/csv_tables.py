@@ -12,6 +12,7 @@ from .records import (
     PLATFORM,
     PRODUCT,
     SAMPLES,
+    STORAGE,
     TYPES,
     Record,
     case_label,
@@ -87,10 +88,10 @@ def matrices_csv(study: Study) -> str:
 
 
 def records_csv(records: list[Record], *more_columns: str) -> str:
-    columns = [name for name, *_ in FIELDS if name in TYPES and name not in SAMPLES]
+    columns = [name for name, *_ in FIELDS if name in TYPES and name not in SAMPLES + STORAGE]
     # Older columns keep their places.
     columns.sort(key=lambda name: (name in PRODUCT, name == "bytes"))
-    columns += ["products_per_entry", "values_only", *SAMPLES, "labels", *more_columns]
+    columns += ["products_per_entry", "values_only", *SAMPLES, "labels", *STORAGE, *more_columns]
     return as_csv(columns, (list(map(record.get, columns)) for record in records))
 
 

@@ -87,6 +87,13 @@ def measuring_sentences(study: Study, runs: list[Record]) -> Iterator[str]:
             f"Every matrix was reordered ({setting['reorder']}) for all methods, the baseline "
             "included; the times and the set-up leave that out."
         )
+    if setting["storage"] != setting["type"]:
+        yield (
+            f"The matrix's values were rounded to {setting['storage']} for all methods, while the "
+            f"vectors and sums were {setting['type']}."
+        )
+    if ignoring := [study.label(m) for m in study.plotted if m in study.ignoring_storage]:
+        yield f"On some or all matrices, {in_words(ignoring)} read those in {setting['type']}."
     if setting["transpose"] == "explicit":
         yield "The transpose was formed beforehand, as a part of the set-up."
     if setting["values_only"]:

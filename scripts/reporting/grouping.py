@@ -70,13 +70,18 @@ def note_unfinished(studies: list[Study], failures: list[Record]) -> None:
             study.unfinished.add(matrix_label(failure))
 
 
-def link_nrhs_series(studies: list[Study]) -> None:
-    others = [name for name in SETTING + PLATFORM if name != "nrhs"]
+def families_by(studies: list[Study], *varied: str) -> list[list[Study]]:
+    """Groups the studies that have these fields and differ in no other."""
+    others = [name for name in SETTING + PLATFORM if name not in varied]
     families: dict[tuple[object, ...], list[Study]] = defaultdict(list)
     for study in studies:
-        if study.setting["nrhs"]:
+        if all(values(study.setting, varied)):
             families[values(study.setting, others)].append(study)
-    for family in families.values():
+    return list(families.values())
+
+
+def link_nrhs_series(studies: list[Study]) -> None:
+    for family in families_by(studies, "nrhs"):
         family[0].nrhs_series = sorted(family, key=lambda study: int(study.setting["nrhs"]))
 
 
@@ -92,7 +97,10 @@ def group_studies(records: list[Record], selection: Selection) -> list[Study]:
         by_size = [Problem(matrix_label(runs[0]), runs, selection) for runs in problems.values()]
         by_size.sort(key=lambda problem: problem.entries)
         studies.append(Study(by_size[0].attempts[0], by_size, selection))
-    studies = sorted((s for s in studies if s.methods), key=lambda study: -len(study.problems))
+    studies = [study for study in studies if study.methods]
+    for family in families_by(studies, "type", "storage"):
+        family[0].precisions = family
+    studies.sort(key=lambda study: -len(study.problems))
     note_unfinished(studies, failures)
     link_nrhs_series(studies)
     return studies

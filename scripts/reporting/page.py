@@ -5,10 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from html import escape
 from pathlib import Path
+from statistics import geometric_mean, median
 
 from .history import History
 from .problems import OUTCOMES, Problem, fastest
-from .records import PLATFORM, Record, case_label, matrix_label, setting_label
+from .records import PLATFORM, Record, case_label, ignores_storage, matrix_label, setting_label
 from .studies import Study
 from .summary import CONFIDENCE_PERCENT, Summary
 
@@ -144,12 +145,40 @@ def methods_table(study: Study) -> str:
     return table(titles + [title for title, _, _ in columns], rows)
 
 
+def precision_row(study: Study, first_times: dict[object, float]) -> list[Cell]:
+    best = {p.key: fastest(p.cases) for p in study.problems if p.cases and p.key in first_times}
+    gains = [
+        first_times[key] / c.time_us for key, c in best.items() if first_times[key] and c.time_us
+    ]
+    errors = [case.record["storage_err"] for case in best.values() if "storage_err" in case.record]
+    return [
+        *(study.setting["type"], study.setting["storage"], (len(best), ",")),
+        (geometric_mean(gains) if gains else None, ".2f"),
+        (median(errors) if errors else None, ".1e"),
+        (max(errors, default=None), ".1e"),
+    ]
+
+
+def precisions_table(study: Study) -> str:
+    """Compares the fastest case of each matrix across the types and storages."""
+    if len(study.precisions) < 2:
+        return ""
+    times = {p.key: fastest(p.cases).time_us for p in study.problems if p.cases}
+    titles = ["Type", "Storage", "On matrices", "Gain over the first, geomean"]
+    titles += ["Median storage error", "Worst"]
+    return table(titles, (precision_row(other, times) for other in study.precisions))
+
+
 def platform_line(study: Study) -> str:
     line = "; ".join(f"{name}: {study.setting[name]}" for name in PLATFORM if study.setting[name])
     if study.selection.baseline and not study.baseline:
         line += f". The baseline, {study.selection.baseline}, has no verified case here"
     for words, methods in (
         ("Depends on the values, not only on the pattern", study.dependent_on_values),
+        (
+            f"Reads the rounded values in {study.setting['type']} on some or all matrices",
+            study.ignoring_storage,
+        ),
         (
             "On an explicit transpose, made beforehand",
             study.plotted if study.setting["transpose"] == "explicit" else [],
@@ -171,12 +200,15 @@ def case_row(record: Record, has_c: bool) -> list[Cell]:
     forms |= {"gflops": ",.1f", "gbps": ",.0f", "fill": ".2f"}
     figures = [(record[name], form) for name, form in forms.items()]
     product = product_cells(record) if has_c else []
-    return [*names, record["variant"], record["status"], *figures, *product]
+    variant = (
+        f"{record['variant']} in {record['type']}" if ignores_storage(record) else record["variant"]
+    )
+    return [*names, variant, record["status"], *figures, (record["storage_err"], ".1e"), *product]
 
 
 def cases_table(records: list[Record]) -> str:
     titles = ["Matrix", "Case", "Setting", "cuSPARSE", "Variant", "Status"]
-    titles += ["Time, µs", "Noise", "CPU wait", "GFlop/s", "GB/s", "Fill"]
+    titles += ["Time, µs", "Noise", "CPU wait", "GFlop/s", "GB/s", "Fill", "Storage error"]
     has_c = any("c_nnz" in record for record in records)
     titles += PRODUCT_TITLES if has_c else []
     return (
@@ -217,7 +249,9 @@ class Page:
         share = MOST_MATRIX_ROWS // min(self.study_count, MOST_SECTIONS)
         method = f"<details><summary>Method</summary><p>{escape(description)}</p></details>"
         problems = problems_table(study, share if self.is_large else MOST_RECORDS)
-        self.add_section(study, method, images, methods_table(study) + problems)
+        self.add_section(
+            study, method, images, methods_table(study) + precisions_table(study) + problems
+        )
 
     def add_history(self, history: History, images: list[str]) -> None:
         titles = ["Method", "Changed at", "Since", "Time over the earlier", "On"]

@@ -31,12 +31,14 @@ STRUCTURE = ("tile", "rows", "cols", "nnz", "longest_row", "row_deviation")
 MEASURED = ("time_us", "noise", "cpu_wait", "gflops", "gbps", "peak_gbps", "fill", "joules")
 SAMPLES = ("time_min_us", "calibration_us")
 COSTS = ("convert_us", "setup_us", "reorder_us", "bytes")
+STORAGE = ("storage", "storage_used", "storage_err")
 PRODUCT = ("products", "c_nnz", "workspace")
 REUSE_ALGS = ("reuse-det", "reuse-nondet")
 OUTCOME = ("status", "reason", "variant", "device", "threads_used", "depends_on_values")
 # A sweep's cases replace one another within a scope, if they are of another version of the job.
 SCOPE, VERSION = ("job", "cusparse", "gpu"), ("job_bytes", "job_revision")
 USED = (*IDENTITY, *OUTCOME, *STRUCTURE, *MEASURED, "cached", *COSTS, *PRODUCT, *PLATFORM, *NODE)
+USED += STORAGE
 
 FOLDERS = re.compile(r"^((?! times ).)*/")
 ENDINGS = re.compile(r"(\.(mtx|npz|mat|rb|petsc|smtx|gz|bz2|xz|zst|tar|tgz|zip))+(?=$| )")
@@ -118,6 +120,8 @@ def parse_record(line: bytes) -> Record:
         record["products_per_entry"] = record["products"] / record["c_nnz"]
     for name in IMPLIED:
         record[name] = record[name] or USUAL[name]
+    if record["type"]:
+        record["storage"] = record["storage"] or record["type"]
     return record
 
 
@@ -205,6 +209,11 @@ def short_label(label: str) -> str:
     return ENDINGS.sub("", FOLDERS.sub("", label))
 
 
+def ignores_storage(record: Record) -> bool:
+    """Whether the kernel read the rounded values in the full type."""
+    return record["storage_used"] not in (None, record["storage"])
+
+
 def is_doubtful(record: Record) -> bool:
     """The limits are those of src/record/doubt.h."""
     return bool((record["noise"] or 0) > 0.05 or (record["cpu_wait"] or 0) > 0.1)
@@ -229,7 +238,12 @@ def setting_label(record: Record) -> str:
     parts = [str(record[name]) for name in always if record[name]]
     for name in SETTING:
         value = record[name]
-        if name in always or value is None or value is False:
+        if (
+            name in always
+            or value is None
+            or value is False
+            or (name == "storage" and value == record["type"])
+        ):
             continue
         if value is True:
             parts.append(name.removesuffix("_requested"))

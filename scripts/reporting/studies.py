@@ -15,7 +15,7 @@ from .methods import (
     natural_order,
 )
 from .problems import Case, Problem
-from .records import Record, setting_label, short_label
+from .records import Record, ignores_storage, setting_label, short_label
 
 
 @dataclass
@@ -28,6 +28,8 @@ class Study:
     unfinished: set[str] = field(default_factory=set)  # A sweep gave up on these matrices.
     # The first of the studies that differ only in nrhs has them all here, by rising nrhs.
     nrhs_series: list["Study"] = field(default_factory=list, repr=False, compare=False)
+    # The same holds for the studies that differ only in type and storage, in the records' order.
+    precisions: list["Study"] = field(default_factory=list, repr=False, compare=False)
 
     def titled(self, setting: Record) -> str:
         library = self.setting["cusparse"] and f"cuSPARSE {self.setting['cusparse']}"
@@ -133,6 +135,10 @@ class Study:
     @cached_property
     def dependent_on_values(self) -> list[str]:
         return [m for m in self.methods if any(is_packed(case.record) for case in self.cases(m))]
+
+    @cached_property
+    def ignoring_storage(self) -> list[str]:
+        return [m for m in self.methods if any(ignores_storage(c.record) for c in self.cases(m))]
 
     @cached_property
     def baselines(self) -> list[str]:

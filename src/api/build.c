@@ -49,6 +49,7 @@ static spb_status build(spb_spmv_plan *plan, product_shape shape, kernel_choice 
                           .op = shape.op,
                           .format = choice.format,
                           .type = a->type,
+                          .storage = method->storage,
                           .index = a->index,
                           .deterministic = method->deterministic};
     kernel_selection selection = select_kernels(&method->kernels, query);
@@ -69,6 +70,7 @@ static spb_status build(spb_spmv_plan *plan, product_shape shape, kernel_choice 
                     .trans = is_native ? trans : SPB_N,
                     .nrhs = shape.nrhs,
                     .layout = shape.layout},
+        .storage = method->storage,
         .candidate = CANDIDATE_FASTEST,
         .transposes_natively = is_native};
     return multiplier_build(result, request, error);
@@ -92,6 +94,7 @@ spb_status plan_build_spmv(spb_spmv_plan *plan, bool is_strict, spb_error *error
                                     is_strict ? 1 : COUNT_OF(choices), &plan->spmv, error));
     const spb_kernel *kernel = plan->spmv.runnable.kernel;
     plan->info.format = format_names[kernel->format];
+    plan->info.storage_used = runnable_storage(&plan->spmv.runnable);
     plan->info.alg = kernel->alg;
     plan->info.block = plan->spmv.runnable.problem->a->block;
     plan->info.transposes_natively = plan->spmv.runnable.problem->trans != SPB_N;

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/value.h"
+#include "device/contents.h"
 #include "device/place.h"
 #include "device/runtime/streams.h"
 #include "device/runtime/user_arrays.h"
@@ -28,6 +29,7 @@ void held_free(held_matrix *matrix) {
     value_map_free(&matrix->assembly);
     value_map_free(&matrix->to_transpose);
     place_free(matrix->csr[SPB_N].place, matrix->unassembled);
+    place_free(matrix->csr[SPB_N].place, matrix->largest);
     place_free(SPB_DEVICE, matrix->overflow);
 }
 
@@ -74,6 +76,42 @@ static spb_status copy_across(void *to, const void *from, size_t bytes, void *st
                               spb_error *error) {
     RETURN_IF_FAILED(copy_values(SPB_DEVICE, to, from, bytes, stream, error));
     return gpu_wait_for_stream(stream, error);
+}
+
+static spb_status refuse_misfit(spb_type storage, double largest, spb_error *error) {
+    bool overflows = type_overflows(storage, largest);
+    if (!overflows && (largest == 0 || largest >= type_smallest_normal(storage)))
+        return SPB_OK;
+    return FAIL(error, SPB_BAD_INPUT,
+                "the largest value, %.3g, %s --storage=%s: scale the matrix, or take a storage "
+                "with a wider range",
+                largest, overflows ? "overflows" : "underflows", type_names[storage]);
+}
+
+/* The rounded values go to an array of the plan's own, so the program's stay as they are. */
+static spb_status round_values(held_matrix *matrix, void *stream, spb_error *error) {
+    spb_matrix *csr = &matrix->csr[SPB_N];
+    value_span unrounded = span_of_values(csr);
+    bool captures = false;
+    double largest = 0;
+    if (!storage_narrows(matrix->storage, csr->type))
+        return SPB_OK;
+    csr->values = NULL;
+    RETURN_IF_FAILED(held_own_values(matrix, stream, error));
+    RETURN_IF_FAILED(allocate_once(csr->place, (void **)&matrix->largest, sizeof largest, error));
+    RETURN_IF_FAILED(span_round(unrounded, matrix->storage, span_of_values(csr), matrix->largest,
+                                stream, error));
+    if (csr->place == SPB_HOST)
+        return refuse_misfit(matrix->storage, *matrix->largest, error);
+    RETURN_IF_FAILED(gpu_is_capturing(stream, &captures, error));
+    if (!captures)
+        RETURN_IF_FAILED(copy_across(&largest, matrix->largest, sizeof largest, stream, error));
+    return refuse_misfit(matrix->storage, largest, error);
+}
+
+spb_status held_round_to(held_matrix *matrix, spb_type storage, spb_error *error) {
+    matrix->storage = storage;
+    return round_values(matrix, NULL, error);
 }
 
 static spb_status upload_assembly_once(held_matrix *matrix, spb_error *error) {
@@ -188,6 +226,7 @@ static spb_status receive_in_csr(held_matrix *matrix, const new_values *update, 
 spb_status held_receive(held_matrix *matrix, const new_values *update, spb_error *error) {
     const spb_matrix *csr = &matrix->csr[SPB_N];
     RETURN_IF_FAILED(receive_in_csr(matrix, update, error));
+    RETURN_IF_FAILED(round_values(matrix, update->stream, error));
     for (spb_trans trans = SPB_T; trans <= SPB_H; trans++) {
         if (!matrix->csr[trans].offsets)
             continue;

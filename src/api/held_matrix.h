@@ -14,6 +14,8 @@ typedef struct {
     value_map assembly, to_transpose;
     void *unassembled; /* It receives unsorted values from the other place. */
     void *overflow;    /* The GPU names a sum that overflows here. */
+    spb_type storage;  /* If it narrows the type, every op(A) has values that were rounded to it. */
+    double *largest;   /* The rounding leaves the largest magnitude here, where the plan runs. */
 } held_matrix;
 
 typedef struct {
@@ -25,6 +27,12 @@ typedef struct {
 
 spb_status held_begin(held_matrix *matrix, const spb_csr *a, spb_place place, spb_error *error);
 void held_free(held_matrix *matrix);
+
+/*
+ * Rounds the values to the storage, now and in each update. It refuses them if the largest
+ * overflows or underflows. That takes a wait, which a captured stream is spared.
+ */
+spb_status held_round_to(held_matrix *matrix, spb_type storage, spb_error *error);
 
 /* Makes csr[trans] from csr[SPB_N], if it is not there yet. */
 spb_status held_provide(held_matrix *matrix, spb_trans trans, spb_error *error);

@@ -124,6 +124,11 @@ static spb_status take_one_case(const settings *options, const spb_matrix *a, pl
 spb_status method_choose(settings *options, const spb_matrix *a, plan_method *method,
                          spb_error *error) {
     RETURN_IF_FAILED(check_type_and_index(options, a, error));
+    number_list storages;
+    RETURN_IF_FAILED(settings_storages(options, a->type, &storages, error));
+    if (options->storages.count > 1)
+        return FAIL(error, SPB_BAD_INPUT, "--storage: a plan takes one storage");
+    method->storage = storages.items[0];
     RETURN_IF_FAILED(find_kernels(options, &method->kernels, error));
     RETURN_IF_FAILED(find_place(options, a, method, error));
     if (options->wants_fastest && options->backends.count == 0)

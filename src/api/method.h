@@ -9,6 +9,7 @@ typedef struct {
     spb_place place;
     char backend[LONGEST_NAME], alg[LONGEST_NAME];
     spb_format format;
+    spb_type storage;
     int64_t block; /* It is 0 unless the format is BSR or SELL. */
     int threads;   /* With 0, the size of each product decides. */
     bool deterministic, transposes_natively;

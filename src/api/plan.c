@@ -39,6 +39,7 @@ static spb_status find_plan(plan_family *family, spb_trans trans, spb_spmv_plan 
         plan->family = family;
         plan->info = (spb_spmv_info){.place = family->method.place,
                                      .type = a->type,
+                                     .storage = family->method.storage,
                                      .trans = trans,
                                      .rows = trans == SPB_N ? a->rows : a->cols,
                                      .cols = trans == SPB_N ? a->cols : a->rows,
@@ -65,6 +66,7 @@ static spb_status prepare(plan_family *family, const spb_csr *a, const char *con
     if (family->method.place == SPB_DEVICE)
         RETURN_IF_FAILED(gpu_current(&family->device, error));
     RETURN_IF_FAILED(held_begin(&family->matrix, a, family->method.place, error));
+    RETURN_IF_FAILED(held_round_to(&family->matrix, family->method.storage, error));
     return find_plan(family, options.trans, &family->first_plan, error);
 }
 

@@ -7,14 +7,33 @@ const char *const type_names[TYPE_COUNT + 1] = {
     [SPB_BF16] = "bf16", [SPB_C64] = "c64", [SPB_C128] = "c128",
 };
 
+static uint64_t bits_of(double value) {
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+static double double_of(uint64_t bits) {
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
 static uint16_t round_to_half(double value, int fraction_bits) {
     int exponent_bits = 15 - fraction_bits, least_exponent = 2 - (1 << (exponent_bits - 1));
     int infinity = ((1 << exponent_bits) - 1) << fraction_bits, sign = signbit(value) ? 0x8000 : 0;
     if (!isfinite(value))
         return (uint16_t)(sign | infinity | (isnan(value) ? 1 << (fraction_bits - 1) : 0));
-    int exponent = ilogb(fmax(fabs(value), ldexp(1, least_exponent)));
+    /* Adding a number whose last bit is the half's rounds the value, and leaves its significand. */
+    enum { BIAS = 1023, FRACTION_BITS = 52, TOO_LARGE = 128 };
+    double size = fabs(value);
+    int exponent = (int)(bits_of(size) >> FRACTION_BITS) - BIAS;
+    exponent = exponent < least_exponent ? least_exponent : exponent;
+    if (exponent >= TOO_LARGE)
+        return (uint16_t)(sign | infinity);
+    uint64_t rounder = (uint64_t)(exponent + FRACTION_BITS - fraction_bits + BIAS) << FRACTION_BITS;
+    int significand = (int)(bits_of(size + double_of(rounder)) - rounder);
     /* The leading 1 of the significand adds itself to the exponent field. */
-    int significand = (int)nearbyint(ldexp(fabs(value), fraction_bits - exponent));
     int bits = ((exponent - least_exponent) << fraction_bits) + significand;
     return (uint16_t)(sign | (bits < infinity ? bits : infinity));
 }

@@ -27,7 +27,7 @@ typedef struct {
         op_result result;
         double time_us;
     } fastest;
-    unsigned checked_types; /* SPB_BIT of each that was checked for underflow */
+    bool is_checked[TYPE_COUNT][TYPE_COUNT]; /* for underflow, by type and storage */
     bool ran_a_requested_case, lacked_memory;
     bool warned_of_gpu, warned_of_energy;
 } matrix_run;
@@ -67,9 +67,9 @@ static spb_status make_operands(matrix_run *run, operand_kind kind, spb_error *e
     const settings *options = run->setup->options;
     const op_inputs *inputs = &run->order.inputs;
     observer_progress(run->setup->watcher, -1, "computing the reference");
-    if (!(run->checked_types & SPB_BIT(kind.type)))
-        warn_of_underflow(inputs, kind.type, run->setup->watcher);
-    run->checked_types |= SPB_BIT(kind.type);
+    if (!run->is_checked[kind.type][kind.storage])
+        warn_of_underflow(inputs, kind, run->setup->watcher);
+    run->is_checked[kind.type][kind.storage] = true;
     RETURN_IF_FAILED(unrounded_provide(inputs, kind, &run->unrounded, error));
     RETURN_IF_FAILED(
         operands_make(inputs, kind, options->convert, run->source.upload_us, &run->data, error));

@@ -26,6 +26,7 @@ static spb_status build(runner *run) {
     runnable_request request = {.selection = &run->entry->selection,
                                 .block = run->entry->block,
                                 .problem = run->data->problem,
+                                .storage = run->data->storage,
                                 .candidate = CANDIDATE_FASTEST,
                                 .purpose = MEASURED,
                                 .transposes_natively = run->entry->transposes_natively};
@@ -56,6 +57,7 @@ static void record_setup(runner *run, record *result) {
     snprintf(result->variant, sizeof result->variant, plan->keeps_pattern ? "%.40s-values" : "%s",
              plan->variant);
     result->depends_on_values = plan->depends_on_values;
+    result->storage_used = type_names[runnable_storage(subject)];
     result->bytes = plan->bytes;
     result->fill = (double)plan->stored / (double)subject->problem->a->nnz;
     result->convert = a->converter->name;

@@ -32,6 +32,7 @@ static record describe_case(const case_lister *lister, const bench_case *draft) 
     description.block = query->format == SPB_BSR ? draft->block : NO_COUNT;
     description.slice = query->format == SPB_SELL ? draft->block : NO_COUNT;
     description.type = type_names[draft->kind.type];
+    description.storage = type_names[draft->kind.storage];
     description.index = index_bits(draft->kind.index);
     description.nrhs = takes & OP_TAKES_X ? draft->kind.nrhs : NO_COUNT;
     description.layout = takes & OP_TAKES_COLUMNS ? layout_names[draft->kind.layout] : NULL;
@@ -209,6 +210,7 @@ static spb_status add_kind(const case_lister *lister, operand_kind kind, bool in
     bench_case draft = {.kind = kind, .threads = 1};
     draft.selection.query = (kernel_query){.op = options->op,
                                            .type = kind.type,
+                                           .storage = kind.storage,
                                            .index = kind.index,
                                            .deterministic = options->deterministic};
     if (options->methods.count == 0) {
@@ -237,17 +239,29 @@ static spb_status check_type(const case_lister *lister, spb_type type) {
     return SPB_OK;
 }
 
-static spb_status add_type(const case_lister *lister, spb_type type, int64_t index) {
+static spb_status add_shapes(const case_lister *lister, spb_type type, spb_type storage,
+                             int64_t index) {
     const settings *options = lister->options;
-    RETURN_IF_FAILED(check_type(lister, type));
     for (int i = 0; i < options->nrhs.count; i++)
         for (int j = 0; j < options->layouts.count; j++) {
             operand_kind kind = {.type = type,
+                                 .storage = storage,
                                  .index = index == INDEX_AUTO ? lister->needed_index : index,
                                  .nrhs = options->nrhs.items[i],
                                  .layout = options->layouts.items[j]};
             RETURN_IF_FAILED(add_kind(lister, kind, index == INDEX_AUTO));
         }
+    return SPB_OK;
+}
+
+static spb_status add_type(const case_lister *lister, spb_type type) {
+    const number_list *indices = &lister->options->indices;
+    number_list storages;
+    RETURN_IF_FAILED(check_type(lister, type));
+    RETURN_IF_FAILED(settings_storages(lister->options, type, &storages, lister->error));
+    for (int i = 0; i < storages.count; i++)
+        for (int j = 0; j < indices->count; j++)
+            RETURN_IF_FAILED(add_shapes(lister, type, storages.items[i], indices->items[j]));
     return SPB_OK;
 }
 
@@ -284,8 +298,7 @@ spb_status cases_list(const settings *options, const platform *machine, const op
     }
     TRY(find_needed_index(&lister));
     for (int i = 0; i < types->count; i++)
-        for (int j = 0; j < options->indices.count; j++)
-            TRY(add_type(&lister, types->items[i], options->indices.items[j]));
+        TRY(add_type(&lister, types->items[i]));
 done:
     matrix_free(&transpose);
     return status;

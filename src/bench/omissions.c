@@ -48,11 +48,24 @@ static void warn_unless_shown(const omission_search *search, const char *option,
                   reason);
 }
 
+/* A complex case has f64 and f32 under the names c128 and c64. */
+static void search_storages(const omission_search *search) {
+    const number_list *storages = &search->options->storages;
+    for (int i = 0; storages->count > 1 && i < storages->count; i++) {
+        spb_type storage = storages->items[i];
+        for (int j = 0; j < search->cases->count; j++)
+            if (type_of_parts(search->cases->items[j].kind.storage) == storages->items[i])
+                storage = search->cases->items[j].kind.storage;
+        warn_unless_shown(search, "storage", type_names[storage]);
+    }
+}
+
 /* A list of one value needs no warning of its own: the format's or the algorithm's says it all. */
 static void search_lists(const omission_search *search) {
     const settings *options = search->options;
     for (int i = 0; options->types.count > 1 && i < options->types.count; i++)
         warn_unless_shown(search, "type", type_names[options->types.items[i]]);
+    search_storages(search);
     for (int i = 0; options->indices.count > 1 && i < options->indices.count; i++)
         if (options->indices.items[i] != INDEX_AUTO)
             warn_unless_shown(search, "index", options->indices.items[i] == SPB_I32 ? "32" : "64");

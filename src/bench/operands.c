@@ -5,13 +5,15 @@
 #include "matrix/matrix.h"
 #include "ops/dense_inputs.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 spb_status operands_make(const op_inputs *inputs, operand_kind kind, convert_choice convert,
                          double coo_upload_us, operands *self, spb_error *error) {
     const spb_matrix *a = inputs->a;
-    *self = (operands){0};
-    if (kind.type != a->type || kind.index != a->index) {
+    *self = (operands){.storage = kind.storage};
+    if (kind.type != a->type || kind.index != a->index ||
+        storage_narrows(kind.storage, kind.type)) {
         RETURN_IF_FAILED(matrix_cast(a, kind.type, kind.index, &self->cast_a, error));
         a = &self->cast_a;
     }
@@ -32,12 +34,20 @@ spb_status operands_make(const op_inputs *inputs, operand_kind kind, convert_cho
 spb_status operands_expect(const op_inputs *inputs, operands *self, spb_error *error) {
     spb_problem untransposed = self->problem;
     const staged_matrix *staged;
+    value_span values = span_of_values(self->problem.a);
+    double largest = 0;
+    if (storage_narrows(self->storage, values.type))
+        RETURN_IF_FAILED(span_round(values, self->storage, values, &largest, NULL, error));
     RETURN_IF_FAILED(stage_a(&self->matrices, (format_spec){.format = SPB_CSR}, SPB_HOST,
                              untransposed.trans != SPB_N, &staged, error));
     untransposed.a = &staged->matrix;
     untransposed.trans = SPB_N;
     RETURN_IF_FAILED(
         operations[inputs->op]->compute_reference(&untransposed, &self->expected, error));
+    if (type_overflows(self->storage, largest))
+        snprintf(self->expected.unverifiable, sizeof self->expected.unverifiable,
+                 "the matrix has values up to %.3g, which overflow --storage=%s", largest,
+                 type_names[self->storage]);
     self->expected.has_random_vectors =
         vector_is_random(inputs->x_name) &&
         (scalar_is_zero(inputs->beta) || vector_is_random(inputs->y_name));

@@ -8,6 +8,7 @@
 /* What cases must have in common to share operands. */
 typedef struct {
     spb_type type;
+    spb_type storage; /* It counts only if it narrows the type. */
     spb_index index;
     int64_t nrhs;
     spb_layout layout;
@@ -16,6 +17,7 @@ typedef struct {
 typedef struct {
     spb_problem problem;           /* all on the host, with A as CSR and the first y */
     spb_matrix cast_a, own_matrix; /* Each is empty where the inputs' arrays serve. */
+    spb_type storage;
     staging matrices;
     reference expected;
     op_result latest_c; /* The latest case that was right gave it. */
@@ -26,12 +28,13 @@ typedef struct {
 spb_status operands_make(const op_inputs *inputs, operand_kind kind, convert_choice convert,
                          double coo_upload_us, operands *self, spb_error *error);
 
-/* Computes the reference. The values must not change afterwards. */
+/* Rounds A to the storage, and computes the reference. The values must not change afterwards. */
 spb_status operands_expect(const op_inputs *inputs, operands *self, spb_error *error);
 void operands_free(operands *self);
 
 static inline bool operand_kinds_match(operand_kind a, operand_kind b) {
-    return a.type == b.type && a.index == b.index && a.nrhs == b.nrhs && a.layout == b.layout;
+    return a.type == b.type && a.storage == b.storage && a.index == b.index && a.nrhs == b.nrhs &&
+           a.layout == b.layout;
 }
 
 #endif

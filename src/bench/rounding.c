@@ -27,8 +27,9 @@ static void warn_of_input(const char *name, const spb_matrix *matrix, spb_type t
                       type_names[type]);
 }
 
-void warn_of_underflow(const op_inputs *inputs, spb_type type, const observer *watcher) {
-    warn_of_input(inputs->a_name, inputs->a, type, watcher);
+void warn_of_underflow(const op_inputs *inputs, operand_kind kind, const observer *watcher) {
+    spb_type type = kind.type;
+    warn_of_input(inputs->a_name, inputs->a, kind.storage, watcher);
     warn_of_input(inputs->b_name, &inputs->b, type, watcher);
     warn_of_input(inputs->x_name, &inputs->x, type, watcher);
     warn_of_input(inputs->y_name, &inputs->y, type_of_result(type), watcher);
@@ -53,7 +54,7 @@ static spb_status keep_values(const reference *expected, unrounded_result *self,
 spb_status unrounded_provide(const op_inputs *inputs, operand_kind kind, unrounded_result *self,
                              spb_error *error) {
     spb_type wide_type = widest_like(kind.type);
-    if (kind.type == wide_type || (self->is_computed && self->type == wide_type))
+    if (kind.storage == wide_type || (self->is_computed && self->type == wide_type))
         return SPB_OK;
     unrounded_free(self);
     self->type = wide_type;
@@ -77,7 +78,7 @@ void unrounded_free(unrounded_result *self) {
 
 double storage_error(const unrounded_result *unrounded, operand_kind kind,
                      const op_result *result) {
-    if (kind.type == widest_like(kind.type) || !unrounded->values ||
+    if (kind.storage == widest_like(kind.type) || !unrounded->values ||
         (result->y ? result->shape.rows : result->c.nnz) != unrounded->count)
         return NAN;
     spb_type type = result->y ? result->shape.type : result->c.type;

@@ -1,4 +1,5 @@
-/* What is lost when the inputs are rounded to a narrow type. Verification cannot show it. */
+/* What is lost when the inputs are rounded to a narrow type or storage. Verification cannot show
+ * it. */
 #ifndef BENCH_ROUNDING_H
 #define BENCH_ROUNDING_H
 
@@ -12,8 +13,8 @@ typedef struct {
     void *values; /* y's first column, or C's values */
 } unrounded_result;
 
-/* Warns of values that vanish or lose digits in the type. */
-void warn_of_underflow(const op_inputs *inputs, spb_type type, const observer *watcher);
+/* Warns of values that vanish or lose digits in the type, or A's in the storage. */
+void warn_of_underflow(const op_inputs *inputs, operand_kind kind, const observer *watcher);
 
 /*
  * Computes the result if the kind rounds anything, unless `self` already holds it: one result

@@ -30,6 +30,7 @@ static spb_status refuse_options_not_taken(const settings *options, spb_error *e
         bool is_given;
     } rules[] = {{"nrhs", OP_TAKES_COLUMNS, options->nrhs.count > 0},
                  {"layout", OP_TAKES_COLUMNS, options->layouts.count > 0},
+                 {"storage", OP_TAKES_STORAGE, options->storages.count > 0},
                  {"b", OP_TAKES_B, options->b != NULL},
                  {"triangle", OP_TAKES_TRIANGLE, options->triangle != NULL},
                  {"diagonal", OP_TAKES_TRIANGLE, options->diagonal != NULL}};
@@ -132,6 +133,26 @@ spb_status settings_complete(settings *options, spb_error *error) {
     if (op->waits_for_gpu)
         stream_instead_of_warm(&options->timings);
     return SPB_OK;
+}
+
+spb_status settings_storages(const settings *options, spb_type type, number_list *storages,
+                             spb_error *error) {
+    *storages = (number_list){.count = options->storages.count == 0, .items = {type}};
+    for (int i = 0; i < options->storages.count; i++) {
+        spb_type storage = options->storages.items[i];
+        if (type_is_complex(type))
+            storage = storage == SPB_F64 ? SPB_C128 : storage == SPB_F32 ? SPB_C64 : storage;
+        if ((storage == type || storage_narrows(storage, type)) &&
+            !number_list_has(storages, storage))
+            storages->items[storages->count++] = storage;
+    }
+    if (storages->count > 0)
+        return SPB_OK;
+    return FAIL(
+        error, SPB_BAD_INPUT,
+        "--storage=%s does not go with %s: a storage is the type itself or a narrower one%s",
+        type_names[options->storages.items[0]], type_names[type],
+        type_is_complex(type) ? ", and complex values have no halves" : "");
 }
 
 void settings_limit_threads(const settings *options) {

@@ -42,7 +42,7 @@ enum { TRANSPOSE_AUTO, TRANSPOSE_EXPLICIT, TRANSPOSE_NATIVE };
 typedef struct {
     /* Every combination is a case. Without formats, types, threads or back ends, spbench picks. */
     number_list formats, blocks, slices, types, indices, timings, threads;
-    number_list nrhs, layouts, reorders;
+    number_list nrhs, layouts, reorders, storages;
     name_list backends, algs;
     method_list methods; /* If there are any, they set the back ends, formats and algorithms. */
     path_list plugins, labels;
@@ -64,6 +64,13 @@ typedef struct {
 
 /* Refuses options that do not go with the operation, and fills in what depends on it. */
 spb_status settings_complete(settings *options, spb_error *error);
+
+/*
+ * Lists those of the storages that are the type itself or narrow it, or the type if none is named.
+ * For a complex type, f64 and f32 stand for c128 and c64. It is an error if none is left.
+ */
+spb_status settings_storages(const settings *options, spb_type type, number_list *storages,
+                             spb_error *error);
 
 /* Gives the settings that ask for this method alone. */
 settings settings_for_method(const settings *options, const named_method *method);

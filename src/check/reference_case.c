@@ -104,6 +104,7 @@ static spb_status set_up(test_case *self, spb_error *error) {
     combination setting = self->setting;
     const operation *op = operations[setting.op];
     operand_kind kind = {.type = setting.type,
+                         .storage = self->storage,
                          .index = setting.index,
                          .nrhs = choose_nrhs(self),
                          .layout = setting.layout};

@@ -1,4 +1,5 @@
 /* Which combinations and data each shape gets. All of them on every shape would take hours. */
+#include "base/arithmetic.h"
 #include "base/error.h"
 #include "base/random.h"
 #include "check/test_case.h"
@@ -48,6 +49,29 @@ static void run_case(suite *self, const test_shape *shape, spb_op op, int kind, 
     }
 }
 
+/* A shape gets every pair of a type and a storage that narrows it, or else one pair in its turn. */
+static void check_storages(suite *self, const test_shape *shape, spb_op op, int number,
+                           bool tries_all) {
+    static const spb_type pairs[][2] = {{SPB_F64, SPB_F32},  {SPB_F64, SPB_F16},
+                                        {SPB_F32, SPB_BF16}, {SPB_F64, SPB_BF16},
+                                        {SPB_F32, SPB_F16},  {SPB_C128, SPB_C64}};
+    for (int pair = 0; pair < COUNT_OF(pairs) && (operations[op]->takes & OP_TAKES_STORAGE);
+         pair++) {
+        uint64_t key = random_bits(random_bits(op, CASE_KINDS + pair), number);
+        test_case test = {.owner = self,
+                          .shape = shape,
+                          .setting = draw_combination(op, key),
+                          .storage = pairs[pair][1],
+                          .variation = (int)random_below(key, DRAW_VARIATION, VARIATIONS)};
+        test.setting.type = pairs[pair][0];
+        test.setting.trans = test.setting.trans == SPB_T ? SPB_T : SPB_N;
+        if (tries_all)
+            test_against_reference(test, ROUNDED);
+        else if (pair == number % COUNT_OF(pairs))
+            test_against_reference(test, random_below(key, DRAW_DATA, count_data_kinds(shape, op)));
+    }
+}
+
 /* A rate of 0.2 gives a case to every fifth shape. */
 static void check_shape(suite *self, const test_shape *shape, int number, bool quick) {
     for (spb_op op = 0; operations[op]; op++) {
@@ -58,6 +82,8 @@ static void check_shape(suite *self, const test_shape *shape, int number, bool q
             for (int turn = (int)ceil(number * rate); turn < (number + 1) * rate; turn++)
                 run_case(self, shape, op, kind, turn);
         }
+        if (!quick && !shape->large)
+            check_storages(self, shape, op, number, false);
     }
     if (self->on_shape && !self->gpu_is_lost)
         self->on_shape(self, shape, number, quick);
@@ -118,6 +144,8 @@ spb_status complete_coverage(suite *self, spb_error *error) {
         spb_status status = shape_build_agreeable(number % AGREEABLE_SHAPES, &shape, error);
         if (status == SPB_OK)
             try_the_rest(self, &shape, number / AGREEABLE_SHAPES);
+        for (spb_op op = 0; status == SPB_OK && number < AGREEABLE_SHAPES && operations[op]; op++)
+            check_storages(self, &shape, op, number, true);
         matrix_free(&shape.csr);
         RETURN_IF_FAILED(status);
     }

@@ -11,7 +11,7 @@ typedef struct {
     const spb_kernel *kernel;
     int number;        /* of the kernel, in the suite's list */
     bool is_failure;   /* If it is not, the machine lacks what the kernel needs. */
-    char problem[384]; /* It is empty if the finding is that a combination never ran. */
+    char problem[464]; /* It is empty if the finding is that a combination never ran. */
     spb_error why;
 } finding;
 

@@ -40,6 +40,7 @@ static spb_status build(test_case *self, const finding *note, int candidate, run
     runnable_request request = {.selection = &(kernel_selection){.kernels = {kernel}},
                                 .block = block_for(self, kernel),
                                 .problem = self->data.problem,
+                                .storage = self->storage,
                                 .candidate = candidate,
                                 .purpose = has_guards ? TESTED_WITH_GUARD_ZONES : TESTED,
                                 .transposes_natively = is_native,
@@ -81,9 +82,13 @@ static void describe_problem(const test_case *self, finding *note) {
     const spb_problem *problem = &self->data.problem;
     bool is_threaded = note->kernel->flags & SPB_KERNEL_THREADED;
     snprintf(note->problem, sizeof note->problem,
-             "%s (%" PRId64 " x %" PRId64 ", %" PRId64 " entries), %s%.24s%.24s%.24s, alpha=%.24s, "
+             "%s (%" PRId64 " x %" PRId64 ", %" PRId64
+             " entries), %s%.24s%.24s%.24s%.24s, alpha=%.24s, "
              "beta=%.24s, %s, variation %d",
              self->shape->name.text, a->rows, a->cols, a->nnz, combination_name(self->setting).text,
+             storage_narrows(self->storage, self->setting.type)
+                 ? text_printf(" storage=%s", type_names[self->storage]).text
+                 : "",
              problem->nrhs > 1 ? text_printf(" nrhs=%" PRId64, problem->nrhs).text : "",
              block > 0 ? text_printf(" block=%" PRId64, block).text : "",
              is_threaded ? text_printf(" threads=%d", threads_of(self)).text : "",
@@ -128,6 +133,9 @@ static void report_failure(const test_case *self, finding *failure) {
 
 static bool passes_filter(const test_case *self, int number) {
     const spb_kernel *kernel = self->owner->kernels.items[number];
+    if (storage_narrows(self->storage, self->setting.type) &&
+        !kernel_claims_storage(kernel, self->storage, self->setting.type))
+        return false;
     switch (self->filter) {
     case IF_FIRST_CLAIM:
         return (int)self->setting.type == __builtin_ctz(kernel->types & self->owner->types) &&
@@ -182,7 +190,8 @@ static void run_kernel(test_case *self, int number, const spb_error *set_up_erro
     } else if (status != SPB_OK) {
         results->combinations[at] = FAILED;
         report_failure(self, &note);
-    } else if (results->combinations[at] == UNTRIED && self->data.expected.products > 0) {
+    } else if (results->combinations[at] == UNTRIED && self->data.expected.products > 0 &&
+               !storage_narrows(self->storage, self->setting.type)) {
         results->combinations[at] = PASSED;
         results->passed++;
     }

@@ -17,6 +17,7 @@ typedef struct test_case {
     suite *owner;
     const test_shape *shape;
     combination setting;
+    spb_type storage; /* If it narrows the type, only kernels that claim it get the problem. */
     /* This says which of the kernels that claim the setting are given the problem. */
     enum { ALL_KERNELS, IF_FIRST_CLAIM, IF_UNTRIED, IF_PACKED } filter;
     int variation; /* It picks the blocks, slices, columns of x, B, threads and values. */

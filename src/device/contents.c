@@ -6,6 +6,8 @@
 #include "device/runtime/small_kernels.h"
 #include "matrix/matrix.h"
 
+#include <math.h>
+
 enum { WORTH_THREADS = 1 << 17 };
 
 /* It starts from the end, which a thread that is still writing is likely to reach last. */
@@ -27,6 +29,36 @@ spb_status span_negate(value_span span, void *stream, spb_error *error) {
     if (span.place == SPB_DEVICE)
         return gpu_negate(span.data, size, count, stream, error);
     negate_on_host(span.data, size, count);
+    return SPB_OK;
+}
+
+static double round_on_host(value_span from, spb_type storage, value_span to) {
+    double largest = 0;
+#pragma omp parallel for reduction(max : largest) if (from.count > WORTH_THREADS)
+    for (int64_t at = 0; at < from.count; at++) {
+        spb_scalar value = value_get(from.type, from.data, at);
+        if (fabs(value.re) > largest && isfinite(value.re))
+            largest = fabs(value.re);
+        value_set(to.type, to.data, at, to.type == storage ? value : value_rounded(storage, value));
+    }
+    return largest;
+}
+
+static value_span span_of_parts(value_span span) {
+    span.count *= type_is_complex(span.type) ? 2 : 1;
+    span.type = type_of_parts(span.type);
+    return span;
+}
+
+spb_status span_round(value_span from, spb_type storage, value_span to, double *largest,
+                      void *stream, spb_error *error) {
+    from = span_of_parts(from);
+    to = span_of_parts(to);
+    if (from.place == SPB_DEVICE)
+        return gpu_round(from, type_of_parts(storage), to, largest, stream, error);
+    double magnitude = round_on_host(from, type_of_parts(storage), to);
+    if (largest)
+        *largest = magnitude;
     return SPB_OK;
 }
 

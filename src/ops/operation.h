@@ -42,11 +42,12 @@ typedef struct {
 
 /* The options that an operation takes, which are also the record fields that it fills. */
 enum {
-    OP_TAKES_X = 1,        /* --x */
-    OP_TAKES_Y = 2,        /* --y and --beta */
-    OP_TAKES_COLUMNS = 4,  /* --nrhs and --layout */
-    OP_TAKES_B = 8,        /* --b */
-    OP_TAKES_TRIANGLE = 16 /* --triangle and --diagonal */
+    OP_TAKES_X = 1,         /* --x */
+    OP_TAKES_Y = 2,         /* --y and --beta */
+    OP_TAKES_COLUMNS = 4,   /* --nrhs and --layout */
+    OP_TAKES_B = 8,         /* --b */
+    OP_TAKES_STORAGE = 256, /* --storage */
+    OP_TAKES_TRIANGLE = 16  /* --triangle and --diagonal */
 };
 
 /* This byte makes NaN in every value type, and -1 as an index. */

@@ -46,7 +46,7 @@ static void describe_spmv(const op_facts *facts, op_heading *heading) {
 
 const operation spmv_operation = {
     SHARED_MEMBERS,
-    .takes = OP_TAKES_X | OP_TAKES_Y,
+    .takes = OP_TAKES_X | OP_TAKES_Y | OP_TAKES_STORAGE,
     .describe = describe_spmv,
     .conformance = {.full = {.small = {[USUAL_CASES] = 4, [VARIED_CASES] = 2},
                              .large = {[USUAL_CASES] = 1, [SINGLE_CASES] = 1, [VARIED_CASES] = 1}},
@@ -57,7 +57,7 @@ const operation spmv_operation = {
 
 const operation spmm_operation = {
     SHARED_MEMBERS,
-    .takes = OP_TAKES_X | OP_TAKES_Y | OP_TAKES_COLUMNS,
+    .takes = OP_TAKES_X | OP_TAKES_Y | OP_TAKES_COLUMNS | OP_TAKES_STORAGE,
     .describe = describe_spmm,
     .conformance = {.full = {.small = {[USUAL_CASES] = 1, [VARIED_CASES] = 1},
                              .large = {[USUAL_CASES] = 1}},

@@ -1,6 +1,7 @@
 #include "plan/candidates.h"
 
 #include "base/error.h"
+#include "base/value.h"
 #include "device/place.h"
 #include "matrix/matrix.h"
 #include "ops/operation.h"
@@ -16,10 +17,11 @@ static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, 
     slot->kernel = kernel;
     slot->problem = *problem;
     slot->problem.candidate = number;
-    slot->plan = (spb_plan){.bytes = (int64_t)matrix_bytes(problem->a),
+    slot->plan = (spb_plan){.bytes = (int64_t)matrix_bytes(narrowest_a(problem)),
                             .stored = problem->a->stored,
                             .deterministic = kernel->flags & SPB_KERNEL_DETERMINISTIC,
-                            .candidates = 1};
+                            .candidates = 1,
+                            .storage = narrowest_a(problem)->type};
     snprintf(slot->plan.variant, sizeof slot->plan.variant, "%s", kernel->alg);
     error_set_fallback(error);
     return kernel->prepare ? kernel->prepare(kernel, &slot->problem, &slot->plan, error) : SPB_OK;

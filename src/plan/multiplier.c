@@ -170,6 +170,7 @@ spb_status multiplier_update(multiplier *self, void *stream, spb_error *error) {
     if (!multiplier_may_update(self))
         return FAIL(error, SPB_UNSUPPORTED, "the kernel has no `update`");
     RETURN_IF_FAILED(update_staged_matrix(self, stream, error));
+    RETURN_IF_FAILED(runnable_narrow_values(&self->runnable, stream, error));
     spb_problem problem = *self->runnable.problem;
     problem.stream = stream;
     error_set_fallback(error);

@@ -28,7 +28,7 @@ static double least_bytes(const audit *self, bool x_is_dense) {
                         !scalar_is_zero(problem->alpha);
     int64_t values = reads_values ? min64(problem->a->nnz, self->expected->products) : 0;
     int64_t results = scalar_is_zero(problem->beta) ? self->expected->count : 0;
-    return (double)values * (double)type_size(problem->a->type) +
+    return (double)values * (double)type_size(narrowest_a(problem)->type) +
            (double)results * (double)type_size(result.type);
 }
 

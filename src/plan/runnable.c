@@ -35,6 +35,26 @@ static spb_status copy_matrices_for_plugin(runnable *self, spb_error *error) {
     return SPB_OK;
 }
 
+spb_status runnable_narrow_values(runnable *self, void *stream, spb_error *error) {
+    if (!self->placed.narrow_a)
+        return SPB_OK;
+    return span_round(span_of_values(self->placed.a), self->narrow_a.type,
+                      span_of_values(&self->narrow_a), NULL, stream, error);
+}
+
+static spb_status add_narrow_matrix(runnable *self, spb_error *error) {
+    spb_matrix *narrow = &self->narrow_a;
+    if (!kernel_claims_storage(self->kernel, self->request.storage, self->placed.a->type))
+        return SPB_OK;
+    *narrow = *self->placed.a;
+    narrow->type = self->request.storage;
+    narrow->values = NULL;
+    RETURN_IF_FAILED(place_alloc(narrow->place, &narrow->values,
+                                 narrow->stored * type_size(narrow->type), error));
+    self->placed.narrow_a = narrow;
+    return runnable_narrow_values(self, NULL, error);
+}
+
 static spb_status prepare(runnable *self, spb_error *error) {
     const spb_kernel *kernel = self->kernel;
     candidates_release(&self->candidates);
@@ -65,6 +85,7 @@ static spb_status surround_y(runnable *self, spb_error *error) {
 static spb_status checksum_matrices(const runnable *self, uint64_t *checksum, spb_error *error) {
     *checksum = 0;
     RETURN_IF_FAILED(matrix_checksum(self->placed.a, checksum, error));
+    RETURN_IF_FAILED(span_checksum(span_of_values(&self->narrow_a), checksum, error));
     return self->placed.b ? matrix_checksum(self->placed.b, checksum, error) : SPB_OK;
 }
 
@@ -77,6 +98,7 @@ static spb_status prepare_for_measuring(runnable *self, spb_error *error) {
                               format_names[kernel->format], kernel->alg, occasion ? ", on " : "",
                               occasion ? occasion : "");
     }
+    RETURN_IF_FAILED(add_narrow_matrix(self, error));
     RETURN_IF_FAILED(runnable_add_operands(self, error));
     if (self->request.purpose == TESTED_WITH_GUARD_ZONES && self->placed.y)
         RETURN_IF_FAILED(surround_y(self, error));
@@ -101,6 +123,7 @@ static spb_status build_with(const spb_kernel *kernel, staging *store,
     RETURN_IF_FAILED(stage_matrices(self, error));
     if (request->purpose != FOR_PROGRAM)
         return prepare_for_measuring(self, error);
+    RETURN_IF_FAILED(add_narrow_matrix(self, error));
     /* Other people's code may need the addresses of an x and a y for its set-up. */
     if (kernel_is_plugin(kernel) || backend_named(kernel->backend)->uses_cusparse)
         RETURN_IF_FAILED(runnable_add_operands(self, error));
@@ -130,6 +153,7 @@ void runnable_free(runnable *self) {
         plugin_activity_end();
     place_free(self->kernel->place, (void *)self->placed.x);
     place_free(self->kernel->place, self->guarded_y ? self->guarded_y : self->placed.y);
+    place_free(self->kernel->place, self->narrow_a.values);
     matrix_release(&self->private_a);
     matrix_release(&self->private_b);
     *self = (runnable){0};
@@ -137,6 +161,11 @@ void runnable_free(runnable *self) {
 
 spb_status runnable_add_operands(runnable *self, spb_error *error) {
     return self->placed.y ? SPB_OK : self->op->operands->place(&self->placed, &self->c, error);
+}
+
+spb_type runnable_storage(const runnable *self) {
+    spb_type offered_storage = narrowest_a(self->problem)->type;
+    return self->plan->storage == offered_storage ? offered_storage : self->problem->a->type;
 }
 
 spb_status runnable_call(const runnable *self, const spb_problem *problem, spb_error *error) {

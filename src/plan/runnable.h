@@ -11,6 +11,7 @@ typedef struct {
     const kernel_selection *selection;
     int64_t block;       /* of BSR or SELL */
     spb_problem problem; /* the one that the staging was made of, with its threads and stream */
+    spb_type storage;    /* If it narrows A's type, A's values have been rounded to it. */
     int candidate;       /* a number, or CANDIDATE_FASTEST */
     /*
      * All but a program's kernel get their own x and y, or C. A measured one has a set-up time
@@ -36,6 +37,7 @@ typedef struct {
     spb_problem placed;
     candidate_pair candidates;
     spb_matrix c, private_a, private_b;
+    spb_matrix narrow_a; /* It owns only its values. */
     char *guarded_y;
     uint64_t matrices_checksum, x_checksum; /* from before the kernel could write to them */
 } runnable;
@@ -50,6 +52,12 @@ void runnable_free(runnable *self);
 
 /* Gives `placed` an x and a y of zeros, if it has none. */
 spb_status runnable_add_operands(runnable *self, spb_error *error);
+
+/* Gives the kernel's `narrow_a`, if it has one, A's present values. The GPU only enqueues that. */
+spb_status runnable_narrow_values(runnable *self, void *stream, spb_error *error);
+
+/* Returns the type in which the kernel reads A's values. */
+spb_type runnable_storage(const runnable *self);
 
 /* Calls the kernel once, and does not wait for the GPU. */
 spb_status runnable_call(const runnable *self, const spb_problem *problem, spb_error *error);

@@ -13,7 +13,7 @@ typedef struct {
     const char *alg; /* DEFAULT_ALG or a kernel's own name */
     spb_op op;
     spb_format format;
-    spb_type type;
+    spb_type type, storage;
     spb_index index;
     bool deterministic;
 } kernel_query;

@@ -70,7 +70,9 @@ static bool complete_implied(json_t *stored) {
         if ((field->marks & MARK_IMPLIED) && !stored_text(stored, field->name)[0] &&
             json_object_set_new(stored, field->name, json_string(field->usual)) != 0)
             return false;
-    return true;
+    json_t *type = json_object_get(stored, "type");
+    return !type || stored_text(stored, "storage")[0] ||
+           json_object_set(stored, "storage", type) == 0;
 }
 
 spb_status stored_parse(const char *line, size_t length, json_t **stored, spb_error *error) {

@@ -94,6 +94,7 @@ static void print_plan_options(FILE *out, const record *winner, const char *alg,
     print_shell_option(out, "alg", alg);
     print_count_option(out, "threads", backend->is_plain_loop ? NO_COUNT : winner->threads_used);
     print_shell_option(out, "type", unless(winner->type, "f64"));
+    print_shell_option(out, "storage", has_narrow_storage(winner) ? winner->storage : NULL);
     print_count_option(out, "index", winner->index == 64 ? 64 : NO_COUNT);
     print_shell_option(out, "trans", unless(winner->trans, "n"));
     print_shell_option(out, "transpose", winner->transpose);

@@ -25,14 +25,14 @@ static bool is_default_csr(const record *result, const char *backend) {
            (strcmp(result->alg, "default") == 0 || *values_only_kind(result) || takes_any_alg);
 }
 
-static bool are_comparable(const record *one, const record *other) {
+bool records_are_comparable(const record *one, const record *other) {
     return records_agree(one, other, MARK_SETTING) &&
            strcmp(values_only_kind(one), values_only_kind(other)) == 0;
 }
 
 static const record *next_with_same_setting(const record *result, const record *end,
                                             const record *example) {
-    while (result < end && !are_comparable(example, result))
+    while (result < end && !records_are_comparable(example, result))
         result++;
     return result < end ? result : NULL;
 }

@@ -11,6 +11,9 @@ typedef struct {
     const char *baseline_backend; /* This is cuSPARSE if it ran, else the ref loop, else NULL. */
 } record_group;
 
+/* Says whether two records of one matrix belong to one group. */
+bool records_are_comparable(const record *one, const record *other);
+
 /* Returns the group that has the setting of `example`. */
 record_group group_of(const record *all, const record *end, const record *example);
 

@@ -28,10 +28,17 @@ phrase case_phrase(const json_t *stored, const json_t *optional) {
         const char *value = stored_value_text(
             json_object_get(field->marks & MARK_OPTIONAL ? optional : stored, field->name),
             &digits);
-        if (field->usual && value[0] && strcmp(value, field->usual) != 0) {
+        const char *usual =
+            field == &record_fields[FIELD_storage] ? stored_text(stored, "type") : field->usual;
+        if (usual && value[0] && strcmp(value, usual) != 0) {
             phrase_append(&name, " ", field->name);
             phrase_append(&name, "=", value);
         }
+    }
+    const char *storage_used = stored_text(stored, "storage_used");
+    if (storage_used[0] && strcmp(storage_used, stored_text(stored, "storage")) != 0) {
+        phrase_append(&name, " ", "storage_used");
+        phrase_append(&name, "=", storage_used);
     }
     return name;
 }

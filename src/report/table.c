@@ -30,8 +30,18 @@ short_text backend_label(const record *result) {
                : text_printf("%s", result->backend);
 }
 
+bool has_narrow_storage(const record *result) {
+    return result->storage && strcmp(result->storage, result->type) != 0;
+}
+
+static bool reads_full_values(const record *result) {
+    return result->storage_used && strcmp(result->storage_used, result->storage) != 0;
+}
+
 short_text variant_label(const record *result) {
     short_text label = text_printf("%s", result->variant[0] ? result->variant : result->alg);
+    if (reads_full_values(result))
+        label = text_printf("%s in %s", label.text, result->storage_used);
     text_mask_controls(label.text);
     return label;
 }
@@ -101,9 +111,8 @@ static void print_rows(FILE *out, const record_group *group) {
         print_row(out, group, result, widths);
 }
 
-static void print_setting(FILE *out, const record *result, const char *baseline_backend) {
-    fprintf(out, "\n%s, %" PRId64 "-bit indices, %s timing", result->type, result->index,
-            result->timing);
+void print_setting_beside_precision(FILE *out, const record *result) {
+    fprintf(out, "%" PRId64 "-bit indices, %s timing", result->index, result->timing);
     if (result->layout)
         fprintf(out, ", %" PRId64 " column%s by %s", result->nrhs, result->nrhs == 1 ? "" : "s",
                 result->layout);
@@ -114,18 +123,26 @@ static void print_setting(FILE *out, const record *result, const char *baseline_
                 result->levels == 1 ? "" : "s");
     if (*values_only_kind(result))
         fputs(", values only", out);
+}
+
+static void print_setting(FILE *out, const record *result, const char *baseline_backend) {
+    fprintf(out, "\n%s, ", result->type);
+    if (has_narrow_storage(result))
+        fprintf(out, "%s storage, ", result->storage);
+    print_setting_beside_precision(out, result);
     if (baseline_backend)
         fprintf(out, "; speed-up is over %s", csr_label(baseline_backend));
     fputc('\n', out);
 }
 
 static void print_footnotes(FILE *out, const record_group *group) {
-    bool any_explicit = false, any_native = false, any_uncertain = false;
+    bool any_explicit = false, any_native = false, any_uncertain = false, any_full = false;
     const char *value_dependent_format = NULL;
     for (const record *result = group->first; result; result = group_next(group, result)) {
         any_explicit |= has_explicit_transpose(result);
         any_native |= result->transpose && !has_explicit_transpose(result);
         any_uncertain |= is_time_uncertain(result);
+        any_full |= reads_full_values(result);
         if (result->depends_on_values == 1)
             value_dependent_format = result->format;
     }
@@ -137,6 +154,10 @@ static void print_footnotes(FILE *out, const record_group *group) {
         fputs("' transposes natively, from A as it is; a speed-up is over the baseline with the "
               "same mark\n",
               out);
+    if (any_full)
+        fprintf(out,
+                "\"in %s\" has no %s form: it reads the rounded values in %s, and saves no bytes\n",
+                group->first->type, group->first->storage, group->first->type);
     if (value_dependent_format)
         fprintf(out,
                 "%s depends on this matrix's values: with others on the same pattern it may be "
@@ -156,4 +177,5 @@ void print_table(FILE *out, const record *results, int count, const settings *op
         print_footnotes(out, &group);
         print_answer(out, &group, options);
     }
+    print_precisions(out, results, count);
 }

@@ -14,6 +14,13 @@ void print_heading(FILE *out, const record *results, int count);
 /* The answer names a group's fastest case, what that costs, and the options that select it. */
 void print_answer(FILE *out, const record_group *group, const settings *options);
 
+/* Where a setting ran in several types or storages, a summary compares the fastest of each. */
+void print_precisions(FILE *out, const record *results, int count);
+void print_setting_beside_precision(FILE *out, const record *result);
+
+/* Whether the case rounds A's values to a narrower type than x has. */
+bool has_narrow_storage(const record *result);
+
 /* These put the parts of a record into the table's words, such as "cpu x16" and "bsr 8*". */
 short_text backend_label(const record *result);
 short_text format_label(const record *result);

@@ -61,3 +61,8 @@ as_in_checkout() {
     ln -s "$SPBENCH" build/spbench
     ln -s "$BATS_TEST_DIRNAME/../../scripts" .
 }
+
+# column FIELD VALUE...
+column() {
+    printf '%s\n' "%%MatrixMarket matrix array $1 general" "$(($# - 1)) 1" "${@:2}"
+}

@@ -3,11 +3,6 @@
 # storage_err, and the warnings of underflow.
 load common
 
-# column FIELD VALUE...
-column() {
-    printf '%s\n' "%%MatrixMarket matrix array $1 general" "$(($# - 1)) 1" "${@:2}"
-}
-
 # within LOW HIGH: whether each number on standard input is.
 within() {
     awk -v low="$1" -v high="$2" '{ for (i = 1; i <= NF; i++) if (!($i > low && $i < high)) exit 1 } END { if (!NF) exit 1 }'

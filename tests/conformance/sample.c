@@ -28,6 +28,13 @@ static void check_shape(suite *tests, const test_shape *shape, int number, spb_t
         test_against_reference(
             (test_case){.owner = tests, .shape = shape, .setting = problem, .variation = variation},
             EXACT_SCALED);
+        if (type == SPB_F64)
+            test_against_reference((test_case){.owner = tests,
+                                               .shape = shape,
+                                               .setting = problem,
+                                               .storage = number % 2 ? SPB_F32 : SPB_F16,
+                                               .variation = variation},
+                                   EXACT_SCALED);
     }
     if (tests->on_shape && !tests->gpu_is_lost)
         check_converters_in(tests, shape, type, problem.index, variation);

@@ -135,6 +135,18 @@ reordered_result() {
     expect_record '"backend":"cuda"' '"type":"f16"' '"reorder":"rcm"' '"storage_err":0.000[1-9]'
 }
 
+storages() {
+    bench gen:grid,n=20x20x20,points=27,dof=3 --backend=cusparse,cuda --storage=f32,f16 --alg=all \
+        --format=csr,sell,tuned --trans=t
+    for alg in patch supernode stencil diagonal stripe; do
+        expect_record "\"variant\":\"$alg+f32\"" '"storage_err":[1-9][.0-9]*e-8' '"storage_used":"f32"'
+        expect_record "\"variant\":\"$alg+f16\"" '"storage_err":0.000[1-9]' '"storage_used":"f16"'
+    done
+    expect_record '"variant":"panel"' '"storage":"f32","storage_used":"f64"'
+    expect_record '"backend":"cusparse","format":"sell"' '"status":"ok"' '"storage_used":"f32"'
+    expect_no_record '"backend":"cusparse".*"status":"ok".*"storage":"f16"'
+}
+
 # nvidia-smi is the independent witness.
 node_and_energy() {
     local uuid bus limit
@@ -436,7 +448,7 @@ else
 fi
 checks+=(spmm_layouts known_answers conversions_and_timings packed_row
     too_large_for_the_gpu operations spgemm_reuse sell_bytes spmv_op fatal_error_keeps_results
-    example_plugin sound_streams check_command reordered_result node_and_energy)
+    example_plugin sound_streams check_command reordered_result storages node_and_energy)
 # These take all of the GPU's memory, or depend on timing, so they run alone.
 alone=(spgemm_falls_back probe_leaves_room products_without_memory timed_choice determinism
     bordered_band mistakes_in_each_timing)

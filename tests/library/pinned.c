@@ -189,3 +189,9 @@ SIGNATURE(spb_spgemm_update, spb_status(spb_spgemm_plan *, const spb_factor_valu
 SIGNATURE(spb_spgemm_free, void(spb_spgemm_plan *));
 SIGNATURE(spb_run_with_b, spb_status(const char *, const spb_csr *, const spb_csr *, options,
                                      const spb_listener *, spb_error *));
+
+PIN(SPB_KERNEL_STORAGE(SPB_F32) == 1U << 17);
+AT(spb_problem, narrow_a, 152);
+AT(spb_plan, storage, 100);
+AT(spb_spmv_info, storage, 80);
+AT(spb_spmv_info, storage_used, 84);

@@ -21,12 +21,14 @@ static spb_status run(const spb_problem *problem, void *state, spb_error *error)
     (void)state, (void)error;
     const int32_t *offsets = problem->a->offsets, *columns = problem->a->col_index;
     const double *values = problem->a->values, *x = problem->x;
+    const float *floats = problem->narrow_a ? problem->narrow_a->values : NULL;
     double *y = problem->y;
-    bool skips_a_row = has_fault("skips-a-row") || problem->candidate == 2;
+    bool skips_a_row = has_fault("skips-a-row") || problem->candidate == 2 ||
+                       (floats && has_fault("misreads-f32"));
     for (int64_t row = skips_a_row; row < problem->a->rows; row++) {
         double sum = 0;
         for (int32_t at = offsets[row]; at < offsets[row + 1]; at++)
-            sum += values[at] * x[columns[at]];
+            sum += (floats ? floats[at] : values[at]) * x[columns[at]];
         y[row] = problem->alpha.re * sum + (problem->beta.re ? problem->beta.re * y[row] : 0);
     }
     if (has_fault("spoils-a"))
@@ -47,6 +49,8 @@ __attribute__((constructor)) static void describe(void) {
     first->place = has_fault("on-gpu") ? SPB_DEVICE : SPB_HOST;
     if (has_fault("rounds-upward"))
         fesetround(FE_UPWARD);
+    if (has_fault("stores-f32") || has_fault("misreads-f32"))
+        first->flags |= SPB_KERNEL_STORAGE(SPB_F32);
     *second = *first;
     second->flags = 0;
     second->alg = has_fault("twins") ? "first" : has_fault("all") ? "all" : "second";

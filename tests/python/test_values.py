@@ -90,6 +90,21 @@ class Duplicates(unittest.TestCase):
                 self.assertEqual((plan @ [1])[0], 2)
 
 
+class Storage(unittest.TestCase):
+    def test_only_the_values_are_rounded_also_in_updates_and_transposes(self):
+        a = sp.csr_array(np.array([[2049.0, 0], [1, 4098]]))
+        plan, x = plan_of(a, storage="f16"), np.array([2049.0, 1])
+        assert_array_equal(plan @ x, [2048 * 2049, 2049 + 4096])
+        self.assertEqual(a[0, 0], 2049)
+        plan.update(2 * a.data)
+        assert_array_equal(plan.T @ x, [4096 * 2049 + 2, 8192])
+        self.assertEqual(plan.method["storage"], "f16")
+        self.assertEqual(plan_of(a, storage="f16", format="bsr").storage_used, "f64")
+        self.assertEqual(plan_of(a, storage="bf16", format="fastest").method["storage"], "bf16")
+        with self.assertRaisesRegex(spbench.BadInputError, "overflows --storage=f16"):
+            plan.update(100 * a.data)
+
+
 class Underflow(unittest.TestCase):
     def assert_warns(self, text, action):
         with self.assertWarnsRegex(spbench.SpbenchWarning, text) as caught:

@@ -45,6 +45,7 @@ DECLINED(gpu_fill, void *memory, int byte, size_t bytes)
 DECLINED(gpu_read_through, void *zeros, size_t bytes, void *stream)
 DECLINED(gpu_pause, int microseconds, void *stream)
 DECLINED(gpu_negate, void *numbers, size_t size, int64_t count, void *stream)
+DECLINED(gpu_round, value_span from, spb_type storage, value_span to, double *largest, void *stream)
 DECLINED(gpu_checksum, const void *bytes, int64_t size, uint64_t *checksum)
 DECLINED(gpu_time, callback work, int64_t repeats, callback at_stop, void *stream,
          double *microseconds)

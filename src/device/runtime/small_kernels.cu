@@ -48,6 +48,51 @@ __global__ void negate(int64_t count, Values numbers) {
         numbers.set_bits(at, {numbers.bits(at).low ^ sign, 0});
 }
 
+__device__ double real_at(spb_type type, const void *array, int64_t at) {
+    return type == SPB_F64   ? static_cast<const double *>(array)[at]
+           : type == SPB_F32 ? static_cast<const float *>(array)[at]
+           : type == SPB_F16 ? float(static_cast<const __half *>(array)[at])
+                             : float(static_cast<const __nv_bfloat16 *>(array)[at]);
+}
+
+__device__ void set_real(spb_type type, void *array, int64_t at, double value) {
+    if (type == SPB_F64)
+        static_cast<double *>(array)[at] = value;
+    else if (type == SPB_F32)
+        static_cast<float *>(array)[at] = float(value);
+    else if (type == SPB_F16)
+        static_cast<__half *>(array)[at] = __double2half(value);
+    else
+        static_cast<__nv_bfloat16 *>(array)[at] = __double2bfloat16(value);
+}
+
+__device__ double rounded(spb_type storage, double value) {
+    return storage == SPB_F32   ? float(value)
+           : storage == SPB_F16 ? float(__double2half(value))
+                                : float(__double2bfloat16(value));
+}
+
+// The bits of magnitudes have the order of the magnitudes, so an integer's maximum serves.
+__global__ void round_values(value_span from, spb_type storage, value_span to, double *largest) {
+    int64_t first = int64_t(blockIdx.x) * READ_THREADS * READS_PER_THREAD + threadIdx.x;
+    double values[READS_PER_THREAD] = {}, magnitude = 0;
+#pragma unroll
+    for (int k = 0; k < READS_PER_THREAD; k++)
+        if (int64_t at = first + k * READ_THREADS; at < from.count)
+            values[k] = real_at(from.type, from.data, at);
+#pragma unroll
+    for (int k = 0; k < READS_PER_THREAD; k++) {
+        if (isfinite(values[k]))
+            magnitude = fmax(magnitude, fabs(values[k]));
+        if (int64_t at = first + k * READ_THREADS; at < from.count)
+            set_real(to.type, to.data, at, rounded(storage, values[k]));
+    }
+    for (int step = 16; step > 0; step /= 2)
+        magnitude = fmax(magnitude, __shfl_down_sync(~0u, magnitude, step));
+    if (largest && threadIdx.x % 32 == 0 && magnitude > __ldcg(largest))
+        atomicMax(reinterpret_cast<long long *>(largest), __double_as_longlong(magnitude));
+}
+
 __device__ unsigned long long checksum_total;
 
 // The `head` bytes before the first aligned word, and those after the last, count one by one.
@@ -95,6 +140,16 @@ spb_status gpu_shift_indices(spb_index to_index, void *to, spb_index from_index,
 
 spb_status gpu_negate(void *numbers, size_t size, int64_t count, void *stream, spb_error *error) {
     return launch_over(negate, count, stream, error, Values{numbers, int(size)});
+}
+
+spb_status gpu_round(value_span from, spb_type storage, value_span to, double *largest,
+                     void *stream, spb_error *error) {
+    if (largest)
+        RETURN_IF_FAILED(
+            CUDA_CALL(error, cudaMemsetAsync, largest, 0, sizeof *largest, cudaStream_t(stream)));
+    return launch(round_values,
+                  {ceil_div(from.count, READ_THREADS * READS_PER_THREAD), READ_THREADS}, stream,
+                  error, from, storage, to, largest);
 }
 
 spb_status gpu_checksum(const void *bytes, int64_t size, uint64_t *checksum, spb_error *error) {

@@ -2,7 +2,7 @@
 #ifndef DEVICE_RUNTIME_SMALL_KERNELS_H
 #define DEVICE_RUNTIME_SMALL_KERNELS_H
 
-#include "spbench.h"
+#include "device/contents.h"
 
 #include <stddef.h>
 
@@ -21,6 +21,10 @@ spb_status gpu_shift_indices(spb_index to_index, void *to, spb_index from_index,
 
 /* Flips the signs of floating-point numbers of `size` bytes, but not those of zeros. */
 spb_status gpu_negate(void *numbers, size_t size, int64_t count, void *stream, spb_error *error);
+
+/* This is the GPU's side of span_round, for real types. */
+spb_status gpu_round(value_span from, spb_type storage, value_span to, double *largest,
+                     void *stream, spb_error *error);
 
 /* The checksum waits for its result on the default stream, and serves one thread at a time. */
 spb_status gpu_checksum(const void *bytes, int64_t size, uint64_t *checksum, spb_error *error);

@@ -68,9 +68,9 @@ __device__ void add_atomically(Sum *sum, Sum term) {
 template <typename Value>
 using SumOf = std::conditional_t<sizeof(Value) == 2, float, Value>;
 
-template <typename Value>
-__device__ SumOf<Value> product(Value a, Value x) {
-    return SumOf<Value>(a) * SumOf<Value>(x);
+template <typename Stored, typename Value>
+__device__ SumOf<Value> product(Stored a, Value x) {
+    return SumOf<Value>(SumOf<Stored>(a)) * SumOf<Value>(x);
 }
 
 template <typename Sum>
@@ -121,6 +121,23 @@ auto with_value_type(spb_type type, Function function) {
     default:
         return function(double{});
     }
+}
+
+// Calls `function` with a zero of the value type, and one of a storage that is the same or narrows
+// a real type.
+template <typename Function>
+auto with_storage(spb_type type, spb_type storage, Function function) {
+    return with_value_type(type, [&](auto value) {
+        if constexpr (std::is_floating_point_v<decltype(value)>) {
+            if (storage == SPB_F32)
+                return function(value, float{});
+            if (storage == SPB_F16)
+                return function(value, __half{});
+            if (storage == SPB_BF16)
+                return function(value, __nv_bfloat16{});
+        }
+        return function(value, value);
+    });
 }
 
 // Calls `function` with a zero of the matrix's value type and one of its index type.

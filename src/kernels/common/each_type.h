@@ -3,6 +3,8 @@
  *   VALUE, INDEX   the types of A's and x's values, and of A's indices
  *   SUM            the type of y and of sums
  *   WIDEN(value)   a VALUE as a SUM
+ *   STORED(storage, values, at)  a value of A as a SUM, from a narrow storage or from FULL_STORAGE
+ *   HAS_STORAGES   whether a narrow storage exists for the type
  *   SCALAR(s)      an spb_scalar as a SUM
  *   CONJUGATE(sum) the complex conjugate of a SUM
  *   TYPED(name)    the name of this instance of a function
@@ -25,6 +27,11 @@
 #define VALUE OF_TYPE(VALUE_COLUMN, TYPE)
 #define SUM OF_TYPE(SUM_COLUMN, TYPE)
 #define WIDEN(value) OF_TYPE(WIDEN_COLUMN, TYPE)(value)
+#define HAS_STORAGES _Generic((VALUE)0, float : true, double : true, default : false)
+#define FULL_STORAGE SPB_F64
+#define STORED(storage, values, at)                                                                \
+    ((storage) == FULL_STORAGE ? WIDEN(((const VALUE *)(values))[at])                              \
+                               : (SUM)narrow_value_get(storage, values, at))
 #define SCALAR(s)                                                                                  \
     ((SUM) _Generic((SUM)0, float : (s).re, double : (s).re, default : (s).re + (s).im * I))
 #define CONJUGATE(sum) ((SUM) _Generic((sum), float : (sum), double : (sum), default : conj(sum)))

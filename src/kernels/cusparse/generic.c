@@ -61,7 +61,7 @@ spb_status generic_begin(const spb_problem *problem, generic_call *call, spb_err
     if (has_too_many_entries(problem->a))
         return FAIL(error, SPB_UNSUPPORTED, "cuSPARSE before 12.8 fails on so many entries");
     RETURN_IF_FAILED(handle_borrow(problem->stream, &call->library, error));
-    return describe_matrix(problem->a, &call->a, error);
+    return describe_matrix(narrowest_a(problem), &call->a, error);
 }
 
 void generic_end(generic_call *call) {
@@ -165,7 +165,8 @@ spb_status parts_update(const spb_problem *problem, void *parts, spb_error *erro
             return FAIL(error, SPB_UNSUPPORTED, "the matrix is split into blocks of rows");
         part->a.values = problem->a->values;
         if (part->call.a)
-            RETURN_IF_FAILED(CUSPARSE_CALL(error, SpMatSetValues, part->call.a, part->a.values));
+            RETURN_IF_FAILED(
+                CUSPARSE_CALL(error, SpMatSetValues, part->call.a, narrowest_a(problem)->values));
     }
     return SPB_OK;
 }

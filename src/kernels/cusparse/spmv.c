@@ -11,7 +11,10 @@
 enum {
     PREPROCESS = 0x100,
     FIRST_VERSION_WITH_ANY_ALIGNMENT = 12500,
-    FIRST_VERSION_WITH_BSR = 12603
+    FIRST_VERSION_WITH_BSR = 12603,
+    /* NVIDIA announces f32 values with f64 vectors later, but they work from this version on. */
+    FIRST_VERSION_WITH_STORAGE = 12603,
+    STORES_F32 = SPB_KERNEL_STORAGE(SPB_F32)
 };
 
 #define SPMV_ARGUMENTS(call)                                                                       \
@@ -97,6 +100,10 @@ static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, 
     const spb_matrix *a = problem->a;
     if (a->nnz > 0 && a->format == SPB_BSR && cusparse.version < FIRST_VERSION_WITH_BSR)
         return FAIL(error, SPB_UNSUPPORTED, "cusparseSpMV takes BSR from cuSPARSE 12.6.3 on");
+    if (problem->narrow_a &&
+        (cusparse.version < FIRST_VERSION_WITH_STORAGE || has_too_many_entries(a)))
+        return FAIL(error, SPB_UNSUPPORTED,
+                    "f32 storage needs cuSPARSE 12.6.3, and 12.8 for so many entries");
     if (a->nnz > 0 && problem->trans != SPB_N)
         RETURN_IF_FAILED(generic_may_vary(problem, plan, "a transposed product", error));
     if (cusparse.version <
@@ -105,7 +112,7 @@ static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, 
     if (has_too_many_entries(a) && a->format == SPB_CSR && problem->trans == SPB_N)
         return prepare_row_blocks(kernel, problem, plan, error);
     if (a->format == SPB_SELL)
-        RETURN_IF_FAILED(sell_bytes_read(a, &plan->bytes, error));
+        RETURN_IF_FAILED(sell_bytes_read(narrowest_a(problem), &plan->bytes, error));
     RETURN_IF_FAILED(parts_add(problem, multiply, plan, error));
     return prepare_part(kernel, problem, plan->state, plan, error);
 }
@@ -115,14 +122,16 @@ static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, 
 
 /* DETERMINISTIC marks the algorithms that NVIDIA's manual calls deterministic. */
 const spb_kernel cusparse_spmv_kernels[] = {
-    KERNEL(SPB_CSR, "alg1", CUSPARSE_SPMV_CSR_ALG1 | PREPROCESS, TRANSPOSES | DEFAULT),
-    KERNEL(SPB_CSR, "alg2", CUSPARSE_SPMV_CSR_ALG2 | PREPROCESS, TRANSPOSES | DETERMINISTIC),
-    KERNEL(SPB_CSR, "plain", CUSPARSE_SPMV_ALG_DEFAULT, TRANSPOSES),
+    KERNEL(SPB_CSR, "alg1", CUSPARSE_SPMV_CSR_ALG1 | PREPROCESS, TRANSPOSES | DEFAULT | STORES_F32),
+    KERNEL(SPB_CSR, "alg2", CUSPARSE_SPMV_CSR_ALG2 | PREPROCESS,
+           TRANSPOSES | DETERMINISTIC | STORES_F32),
+    KERNEL(SPB_CSR, "plain", CUSPARSE_SPMV_ALG_DEFAULT, TRANSPOSES | STORES_F32),
     KERNEL(SPB_CSC, "alg1", CUSPARSE_SPMV_CSR_ALG1 | PREPROCESS, TRANSPOSES | DEFAULT),
     KERNEL(SPB_CSC, "alg2", CUSPARSE_SPMV_CSR_ALG2 | PREPROCESS, TRANSPOSES),
     KERNEL(SPB_COO, "alg1", CUSPARSE_SPMV_COO_ALG1, TRANSPOSES | DEFAULT),
     KERNEL(SPB_COO, "alg2", CUSPARSE_SPMV_COO_ALG2, TRANSPOSES | DETERMINISTIC),
-    KERNEL(SPB_SELL, "alg1", CUSPARSE_SPMV_ALG_DEFAULT, TRANSPOSES | DEFAULT | DETERMINISTIC),
+    KERNEL(SPB_SELL, "alg1", CUSPARSE_SPMV_ALG_DEFAULT,
+           TRANSPOSES | DEFAULT | DETERMINISTIC | STORES_F32),
     KERNEL(SPB_BSR, "spmv-row", CUSPARSE_SPMV_ALG_DEFAULT, DETERMINISTIC),
     KERNEL(SPB_BSR, "spmv-col", CUSPARSE_SPMV_ALG_DEFAULT,
            DEFAULT | DETERMINISTIC | SPB_KERNEL_COLUMN_BLOCKS),

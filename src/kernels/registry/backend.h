@@ -2,7 +2,7 @@
 #ifndef KERNELS_REGISTRY_BACKEND_H
 #define KERNELS_REGISTRY_BACKEND_H
 
-#include "spbench.h"
+#include "base/value.h"
 
 typedef struct {
     const char *name;
@@ -28,6 +28,11 @@ extern const backend_traits builtin_backends[];
 /* Any other name is a plug-in's. */
 const backend_traits *backend_named(const char *name);
 const backend_traits *backend_for_plans(spb_place place);
+
+static inline bool kernel_claims_storage(const spb_kernel *kernel, spb_type storage,
+                                         spb_type type) {
+    return storage_narrows(storage, type) && (kernel->flags & SPB_KERNEL_STORAGE(storage));
+}
 
 static inline bool kernel_is_plugin(const spb_kernel *kernel) {
     return backend_named(kernel->backend)->is_plugin;

@@ -12,15 +12,9 @@
 
 enum { HASH_SLOTS = 4 * MOST_DISTINCT_VALUES };
 
-static double smallest_normal(spb_type type) {
-    if (type == SPB_F64 || type == SPB_C128)
-        return DBL_MIN;
-    return type == SPB_F16 ? 0x1p-14 : FLT_MIN;
-}
-
 type_fit values_fit(const spb_matrix *matrix, spb_type type) {
     int64_t rounded = 0, overflowing = 0, vanishing = 0, subnormal = 0;
-    double normal = smallest_normal(type);
+    double normal = type_smallest_normal(type);
 #pragma omp parallel for reduction(+ : rounded, overflowing, vanishing, subnormal)                 \
     if (matrix->nnz > PARALLEL_ENTRIES)
     for (int64_t at = 0; at < matrix->nnz; at++) {

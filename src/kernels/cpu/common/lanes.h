@@ -14,6 +14,29 @@ INLINE VECTOR TYPED(load)(const VALUE *values) {
     return lanes;
 }
 
+/* Does for LANES values what STORED does for one. */
+INLINE VECTOR TYPED(load_stored)(spb_type storage, const void *values) {
+    typedef float floats __attribute__((vector_size(LANES * sizeof(float))));
+    typedef uint32_t words __attribute__((vector_size(sizeof(floats))));
+    if (storage == FULL_STORAGE)
+        return TYPED(load)(values);
+    floats singles;
+    if (storage == SPB_F32) {
+        memcpy(&singles, values, sizeof singles);
+    } else {
+        uint16_t halves __attribute__((vector_size(LANES * sizeof(uint16_t))));
+        memcpy(&halves, values, sizeof halves);
+        words bits = __builtin_convertvector(halves, words) << 16;
+        if (storage == SPB_F16) { /* This follows f16_to_float. */
+            words magnitude = (bits & 0x7fff0000U) >> 3;
+            bits = (bits & 0x80000000U) | (words)((floats)magnitude * 0x1p112F) |
+                   ((words)((bits & 0x7c000000U) == 0x7c000000U) & 0x7f800000U);
+        }
+        singles = (floats)bits;
+    }
+    return __builtin_convertvector(singles, VECTOR);
+}
+
 /* Reads x at LANES columns by scalar loads: the gather instruction took twice as long on Zen 5. */
 INLINE VECTOR TYPED(gather)(const VALUE *x, const void *columns, size_t column_size) {
 #define X(lane) x[paired_unsigned_at(columns, column_size, lane)]
@@ -66,6 +89,10 @@ INLINE VECTOR TYPED(load)(const VALUE *values) {
     return WIDEN(*values);
 }
 
+INLINE VECTOR TYPED(load_stored)(spb_type storage, const void *values) {
+    return STORED(storage, values, 0);
+}
+
 INLINE VECTOR TYPED(gather)(const VALUE *x, const void *columns, size_t column_size) {
     return WIDEN(x[unsigned_at(columns, column_size, 0)]);
 }
@@ -78,6 +105,11 @@ INLINE SUM TYPED(total)(VECTOR terms) {
     return terms;
 }
 #endif
+
+INLINE const void *TYPED(stored_at)(spb_type storage, const void *values, int64_t at) {
+    return (const char *)values +
+           at * (storage == FULL_STORAGE ? sizeof(VALUE) : type_size(storage));
+}
 
 INLINE void TYPED(update)(SUM *y, SUM sum, SUM alpha, SUM beta) {
     *y = beta == 0 ? alpha * sum : alpha * sum + beta * *y;

@@ -35,21 +35,23 @@ NEVER_INLINE int64_t first_group(const spb_matrix *a, int64_t side, int part, in
 
 spb_status rows_run(const spb_problem *problem, void *state, spb_error *error) {
     static part_task *const multiply[TYPE_COUNT][2] = TYPED_TABLE(multiply);
-    const spb_matrix *a = problem->a;
+    const spb_matrix *a = narrowest_a(problem);
     row_operands operands = {.a = a->format == SPB_CSC ? csc_as_transpose(a) : *a,
                              .conjugates = problem->trans == SPB_H,
                              .x = dense_x(problem),
                              .y = dense_y(problem),
                              .problem = problem};
     (void)state, (void)error;
-    threads_run(problem->threads, multiply[a->type][a->index], &operands);
+    threads_run(problem->threads, multiply[problem->a->type][a->index], &operands);
     return SPB_OK;
 }
 
 const spb_kernel cpu_row_kernels[] = {
-    {PORTABLE_KERNEL(SPB_SPMV, SPB_COO, 0), .run = rows_run},
-    {PORTABLE_KERNEL(SPB_SPMM, SPB_CSR, SPB_KERNEL_ANY_COLUMNS), .run = rows_run},
-    {PORTABLE_KERNEL(SPB_SPMM, SPB_COO, SPB_KERNEL_ANY_COLUMNS), .run = rows_run},
+    {PORTABLE_KERNEL(SPB_SPMV, SPB_COO, CLAIMS_REAL_STORAGES), .run = rows_run},
+    {PORTABLE_KERNEL(SPB_SPMM, SPB_CSR, SPB_KERNEL_ANY_COLUMNS | CLAIMS_REAL_STORAGES),
+     .run = rows_run},
+    {PORTABLE_KERNEL(SPB_SPMM, SPB_COO, SPB_KERNEL_ANY_COLUMNS | CLAIMS_REAL_STORAGES),
+     .run = rows_run},
     {PORTABLE_KERNEL(SPB_SPMM, SPB_BSR, SPB_KERNEL_ANY_COLUMNS), .run = rows_run},
     {0},
 };

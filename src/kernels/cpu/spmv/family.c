@@ -62,11 +62,12 @@ static size_t y_bytes_per_row(const spb_matrix *a) {
 
 static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, spb_plan *plan,
                           spb_error *error) {
-    const spb_matrix *a = problem->a;
+    const spb_matrix *a = problem->a, *stored_a = narrowest_a(problem);
     cpu_isa isa = kernel->parameter;
     if (!isa_available(isa))
         return FAIL(error, SPB_UNSUPPORTED, "this processor lacks %s", kernel->alg);
-    RETURN_IF_FAILED(memory_require(matrix_bytes(a), "the threads' copy of the matrix", error));
+    RETURN_IF_FAILED(
+        memory_require(matrix_bytes(stored_a), "the threads' copy of the matrix", error));
     spmv_state *state;
     RETURN_IF_FAILED(ALLOC_ZEROED(state, 1, error));
     plan->state = state;
@@ -75,15 +76,17 @@ static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, 
     state->method = methods[kernel->format];
     state->loop = state->method->loops[isa][a->type][a->index];
     for (int part = 0; part < problem->threads; part++) {
-        state->partitions[part] = partition_of(a, part, problem->threads);
-        state->partitions[part].carry_y = memory_alloc(1, y_bytes_per_row(a), error);
-        if (!state->partitions[part].carry_y)
+        partition *share = &state->partitions[part];
+        *share = partition_of(stored_a, part, problem->threads);
+        share->owned.x_size = share->carry.x_size = type_size(a->type);
+        share->carry_y = memory_alloc(1, y_bytes_per_row(a), error);
+        if (!share->carry_y)
             return SPB_NO_MEMORY;
     }
-    RETURN_IF_FAILED(for_each_submatrix(state, state->method->build, a->values, error));
+    RETURN_IF_FAILED(for_each_submatrix(state, state->method->build, stored_a->values, error));
     if (state->method->prefetches_x)
         RETURN_IF_FAILED(for_each_submatrix(state, prefetch_list_build, NULL, error));
-    plan->holds_values = true;
+    plan->holds_values = !problem->narrow_a;
     plan->bytes = 0;
     for (int part = 0; part < problem->threads; part++)
         plan->bytes += state->partitions[part].owned.bytes + state->partitions[part].carry.bytes;
@@ -134,7 +137,8 @@ static spb_status run(const spb_problem *problem, void *opaque, spb_error *error
 
 static spb_status update(const spb_problem *problem, void *opaque, spb_error *error) {
     const spmv_state *state = opaque;
-    return for_each_submatrix(state, state->method->take_values, problem->a->values, error);
+    return for_each_submatrix(state, state->method->take_values, narrowest_a(problem)->values,
+                              error);
 }
 
 static spb_status read_values(const spb_problem *problem, void *opaque, void *values,
@@ -166,9 +170,10 @@ static spb_kernel kernel_for(spb_format format, cpu_isa isa) {
                         .place = SPB_HOST,
                         .types = is_portable ? SPB_ALL_TYPES : SPB_BIT(SPB_F64) | SPB_BIT(SPB_F32),
                         .indices = is_portable ? SPB_ALL_INDICES : SPB_BIT(SPB_I32),
-                        .flags = SPB_KERNEL_DETERMINISTIC | SPB_KERNEL_THREADED |
-                                 (is_portable || is_widest ? SPB_KERNEL_DEFAULT : 0) |
-                                 (format == SPB_BSR ? SPB_KERNEL_COLUMN_BLOCKS : 0),
+                        .flags =
+                            SPB_KERNEL_DETERMINISTIC | SPB_KERNEL_THREADED |
+                            (is_portable || is_widest ? SPB_KERNEL_DEFAULT : 0) |
+                            (format == SPB_BSR ? SPB_KERNEL_COLUMN_BLOCKS : CLAIMS_REAL_STORAGES),
                         .parameter = isa,
                         .prepare = prepare,
                         .run = run,

@@ -16,7 +16,8 @@ enum { BATCH_ROWS = 32 }; /* A prefetch list has an item for each batch of this 
 
 /* For BSR, rows are block rows and entries are blocks. The first and last row may be cut short. */
 typedef struct {
-    const spb_matrix *a;
+    const spb_matrix *a; /* Under --storage this is the narrow matrix. */
+    size_t x_size;       /* A value of x has this many bytes. */
     int64_t first_row, rows, first_entry, entries;
     void *offsets, *columns, *values, *prefetch_list;
     int64_t bytes;     /* This is the size of those four arrays together. */

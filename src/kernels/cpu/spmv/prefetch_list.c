@@ -23,10 +23,9 @@ static uint32_t *slot_of(uint32_t *cache, uint32_t line) {
 static uint32_t find_misses(const submatrix *sub, int64_t top, uint32_t *cache, uint32_t *lines) {
     int64_t first = submatrix_row_start(sub, min64(top, sub->rows));
     int64_t end = submatrix_row_start(sub, min64(top + BATCH_ROWS, sub->rows));
-    size_t value_size = type_size(sub->a->type);
     uint32_t count = 0;
     for (int64_t at = first; at < end; at++) {
-        uint32_t line = (uint32_t)(matrix_col(sub->a, at) * value_size / LINE_BYTES);
+        uint32_t line = (uint32_t)(matrix_col(sub->a, at) * sub->x_size / LINE_BYTES);
         uint32_t *slot = slot_of(cache, line);
         if (*slot != line && count++ < MAX_LINES)
             lines[count - 1] = line;

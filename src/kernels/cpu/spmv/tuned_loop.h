@@ -3,29 +3,30 @@
 
 /* Adds the products of a chunk's steps to its lanes' sums, and moves the cursor past them. */
 INLINE void TYPED(add_steps)(VECTOR *sums, chunk_cursor *cursor, const VALUE *x, uint32_t steps,
-                             column_coding coding) {
+                             column_coding coding, spb_type storage) {
     size_t size = coding == COLUMNS_NEAR ? sizeof(uint16_t) : sizeof(INDEX);
     for (; steps > 0; steps--) {
-        const VALUE *values = cursor->values;
+        const void *values = cursor->values;
         const uint8_t *columns = cursor->columns + 1;
         int64_t count = *cursor->columns;
-        prefetch_all_ahead(values, CHUNK_LANES * sizeof *values);
+        prefetch_all_ahead(values, CHUNK_LANES * (storage == FULL_STORAGE ? sizeof(VALUE) : 1));
         prefetch_ahead(columns);
         UNROLLED
         for (int64_t lane = 0; lane < CHUNK_LANES; lane += LANES) {
             VECTOR factors = coding == COLUMNS_RUN
                                  ? TYPED(load)(x + unsigned_at(columns, size, 0) + lane)
                                  : TYPED(gather)(x, columns + lane * size, size);
-            sums[lane / LANES] +=
-                TYPED(first_lanes)(TYPED(load)(values + lane) * factors, count - lane);
+            VECTOR entries = TYPED(load_stored)(storage, TYPED(stored_at)(storage, values, lane));
+            sums[lane / LANES] += TYPED(first_lanes)(entries * factors, count - lane);
         }
-        cursor->values = values + count;
+        cursor->values = TYPED(stored_at)(storage, values, count);
         cursor->columns = columns + (coding == COLUMNS_RUN ? 1 : CHUNK_LANES) * size;
     }
 }
 
 /* Multiplies the chunk at the cursor, and returns how many row sums it wrote. */
-INLINE int TYPED(multiply_chunk)(chunk_cursor *cursor, const VALUE *x, SUM *row_sums) {
+INLINE int TYPED(multiply_chunk)(chunk_cursor *cursor, const VALUE *x, SUM *row_sums,
+                                 spb_type storage) {
     chunk_header header;
     memcpy(&header, cursor->columns, sizeof header);
     cursor->columns += sizeof header;
@@ -34,11 +35,11 @@ INLINE int TYPED(multiply_chunk)(chunk_cursor *cursor, const VALUE *x, SUM *row_
         const VALUE *near_x = x + unsigned_at(cursor->columns, sizeof(INDEX), 0);
         __asm__("" : "+r"(near_x)); /* Otherwise GCC adds the base to each column. */
         cursor->columns += sizeof(INDEX);
-        TYPED(add_steps)(sums, cursor, near_x, header.steps, COLUMNS_NEAR);
+        TYPED(add_steps)(sums, cursor, near_x, header.steps, COLUMNS_NEAR, storage);
     } else if (header.coding == COLUMNS_RUN) {
-        TYPED(add_steps)(sums, cursor, x, header.steps, COLUMNS_RUN);
+        TYPED(add_steps)(sums, cursor, x, header.steps, COLUMNS_RUN, storage);
     } else {
-        TYPED(add_steps)(sums, cursor, x, header.steps, COLUMNS_FAR);
+        TYPED(add_steps)(sums, cursor, x, header.steps, COLUMNS_FAR, storage);
     }
     UNROLLED
     for (int64_t i = 0; i < CHUNK_LANES / LANES; i++)
@@ -64,7 +65,8 @@ INLINE void TYPED(finish_window)(SUM *y, int64_t rows, const SUM *sums, const ui
         TYPED(update)(y + row, sums[places[row]], alpha, beta);
 }
 
-TARGET static void TYPED(multiply)(const submatrix *sub, const spb_problem *problem) {
+INLINE void TYPED(multiply_windows)(const submatrix *sub, const spb_problem *problem,
+                                    spb_type storage) {
     const VALUE *x = problem->x;
     SUM *y = problem->y, alpha = SCALAR(problem->alpha), beta = SCALAR(problem->beta);
     const uint32_t *prefetch_list = sub->prefetch_list;
@@ -76,10 +78,18 @@ TARGET static void TYPED(multiply)(const submatrix *sub, const spb_problem *prob
             prefetch_list = prefetch_batch(prefetch_list, x);
             prefetch_all_ahead(y + top + batch, BATCH_ROWS * sizeof *y);
             while (sum_count < min64(batch + BATCH_ROWS, rows))
-                sum_count += TYPED(multiply_chunk)(&cursor, x, sums + sum_count);
+                sum_count += TYPED(multiply_chunk)(&cursor, x, sums + sum_count, storage);
         }
         prefetch_all_ahead(cursor.columns, WINDOW_ROWS);
         TYPED(finish_window)(y + top, rows, sums, cursor.columns, alpha, beta);
         cursor.columns += rows;
     }
+}
+
+/* The narrow storages share one copy of the loop, in which their tests are always predicted. */
+TARGET static void TYPED(multiply)(const submatrix *sub, const spb_problem *problem) {
+    if (HAS_STORAGES && problem->narrow_a && sub->a->type != FULL_STORAGE)
+        TYPED(multiply_windows)(sub, problem, sub->a->type);
+    else
+        TYPED(multiply_windows)(sub, problem, FULL_STORAGE);
 }

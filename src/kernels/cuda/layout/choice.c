@@ -1,5 +1,6 @@
 #include "kernels/cuda/layout/choice.h"
 
+#include "base/value.h"
 #include "kernels/cuda/layout/tuning.h"
 
 enum {
@@ -17,10 +18,22 @@ const layout_row layout_rows[LAYOUT_COUNT] = {
 #include "kernels/cuda/layout/layouts.def"
 };
 
+value_coding plain_coding(const matrix_survey *survey) {
+    if (!storage_narrows(survey->storage, survey->type))
+        return CODING_FULL;
+    return survey->storage == SPB_F16    ? CODING_F16
+           : survey->storage == SPB_BF16 ? CODING_BF16
+                                         : CODING_SINGLE;
+}
+
+static bool is_shorter_than_plain(value_coding coding, const matrix_survey *survey) {
+    return coding_bytes(coding, survey->type) < coding_bytes(plain_coding(survey), survey->type);
+}
+
 bool layout_packs(layout_kind kind, const matrix_survey *survey) {
     unsigned traits = layout_rows[kind].traits;
     const packing *values = &survey->values;
-    return ((traits & CODES_VALUES) && values->coding != CODING_FULL) ||
+    return ((traits & CODES_VALUES) && is_shorter_than_plain(values->coding, survey)) ||
            ((traits & USES_SYMMETRY) && values->symmetric_share >= LEAST_PACKED_SHARE) ||
            ((traits & USES_CONSTANT_DIAGONALS) && values->constant_share >= LEAST_PACKED_SHARE);
 }
@@ -29,9 +42,13 @@ matrix_survey survey_for(layout_kind kind, const matrix_survey *survey) {
     const layout_row *row = &layout_rows[kind];
     matrix_survey choice = *survey;
     choice.layout = kind;
-    if (!(row->traits & CODES_VALUES))
-        choice.values.coding = CODING_FULL;
-    if (choice.values.coding == CODING_FULL || survey->is_layout_named)
+    if (!(row->traits & TAKES_STORAGE))
+        choice.storage = choice.type;
+    value_coding plain = plain_coding(&choice);
+    choice.values.exceptions[plain] = 0;
+    if (!(row->traits & CODES_VALUES) || !is_shorter_than_plain(choice.values.coding, &choice))
+        choice.values.coding = plain;
+    if (choice.values.coding == plain || survey->is_layout_named)
         return choice;
     /* Each layout has its own cost of decoding, so the shortest coding need not be the fastest. */
     matrix_survey alternative = choice;
@@ -39,8 +56,9 @@ matrix_survey survey_for(layout_kind kind, const matrix_survey *survey) {
     for (value_coding coding = CODING_FULL; coding < CODING_COUNT; coding++) {
         alternative.values.coding = coding;
         double cycles = row->estimate(&alternative).cycles;
-        if ((coding == CODING_FULL || (survey->values.saving_codings & SPB_BIT(coding))) &&
-            cycles < cycles_to_beat) {
+        bool saves = (survey->values.saving_codings & SPB_BIT(coding)) &&
+                     is_shorter_than_plain(coding, &choice);
+        if ((coding == plain || saves) && cycles < cycles_to_beat) {
             cycles_to_beat = cycles;
             choice.values.coding = coding;
         }

@@ -13,13 +13,17 @@ typedef struct {
 #define LAYOUT(op, name, ...) layout_estimate op##_##name##_estimate(const matrix_survey *survey);
 #include "kernels/cuda/layout/layouts.def"
 
-/* A layout has any of these traits. The last three are the ways to pack values. */
+/* A layout has any of these traits. CODES_VALUES and the next two are the ways to pack values. */
 enum {
     ADDS_ATOMICALLY = 1,
     NEEDS_32_BITS = 2,
     CODES_VALUES = 4,
     USES_SYMMETRY = 8,
-    USES_CONSTANT_DIAGONALS = 16
+    USES_CONSTANT_DIAGONALS = 16,
+    /* Under --storage, a layout encodes the values itself, or is built from the narrow matrix. */
+    ENCODES_STORAGE = 256,
+    COPIES_STORAGE = 512,
+    TAKES_STORAGE = CODES_VALUES | ENCODES_STORAGE | COPIES_STORAGE
 };
 
 typedef struct {
@@ -40,6 +44,9 @@ typedef struct {
 } layout_ranking;
 
 layout_ranking rank_layouts(const matrix_survey *survey, bool deterministic);
+
+/* Returns the coding that needs no look at the values: that of the storage, or CODING_FULL. */
+value_coding plain_coding(const matrix_survey *survey);
 
 /* Says whether the layout would store the surveyed values in fewer bytes. */
 bool layout_packs(layout_kind kind, const matrix_survey *survey);

@@ -2,7 +2,13 @@
 
 Codebook allocate_with_codebook(const matrix_survey &survey, Arena &memory) {
     const packing &values = survey.values;
-    Codebook book = {values.coding, survey.type, values.dictionary[0], {}, nullptr, nullptr};
+    Codebook book = {values.coding,
+                     survey.type,
+                     values.dictionary[0],
+                     {},
+                     nullptr,
+                     nullptr,
+                     values.coding == plain_coding(&survey)};
     value_set(book.type, &book.one, 0, {1, 0});
     if (book.coding != CODING_DICTIONARY) {
         memory.allocate();

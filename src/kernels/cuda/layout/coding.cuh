@@ -49,6 +49,7 @@ struct Codebook {
     value_bits constant, one;
     value_bits *dictionary; // The dictionary holds 1 at CODE_OF_ONE.
     uint8_t *cells;         // This is a hash table of codes, in which CODE_OF_ONE is an empty cell.
+    bool is_storage;        // The values were rounded to the coding, so even NaN is no exception.
 
     static __host__ __device__ unsigned first_cell(value_bits value) {
         return unsigned(VALUE_HASH(value) >> 32) % CELLS;
@@ -76,7 +77,8 @@ struct Codebook {
                             ? value_bits{same_bits_as<uint32_t>(single) >> 16, 0}
                             : same_bits_as<value_bits>(single);
         float round_trip = coding == CODING_SINGLE ? single : widen(uint16_t(stored_value->low));
-        return value == (type == SPB_F64 ? same_bits_as<value_bits>(double(round_trip))
+        return is_storage ||
+               value == (type == SPB_F64 ? same_bits_as<value_bits>(double(round_trip))
                                          : same_bits_as<value_bits>(round_trip));
     }
 

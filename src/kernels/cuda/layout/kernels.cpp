@@ -6,6 +6,7 @@
 
 extern "C" {
 #include "base/text.h"
+#include "base/value.h"
 #include "device/runtime/small_kernels.h"
 }
 
@@ -30,15 +31,21 @@ struct State {
 // A variant is the layout's name and then its packing, as in "patch+dict".
 void name_variant(const matrix_survey &survey, spb_plan *plan) {
     const layout_row &row = layout_rows[survey.layout];
-    const char *label = !layout_packs(survey.layout, &survey)  ? ""
-                        : row.traits & USES_CONSTANT_DIAGONALS ? "const"
-                        : row.traits & USES_SYMMETRY
-                            ? symmetry_label(survey.values.symmetry)
-                            : coding_label(survey.values.coding, survey.type);
+    const char *label =
+        !layout_packs(survey.layout, &survey)  ? coding_label(plain_coding(&survey), survey.type)
+        : row.traits & USES_CONSTANT_DIAGONALS ? "const"
+        : row.traits & USES_SYMMETRY           ? symmetry_label(survey.values.symmetry)
+                                               : coding_label(survey.values.coding, survey.type);
     snprintf(plan->variant, sizeof plan->variant, "%s%s%s", row.name, *label ? "+" : "", label);
 }
 
-void build(layout_kind kind, const spb_matrix &a, const matrix_survey &survey, spb_plan *plan) {
+const spb_matrix &source_of(layout_kind kind, const spb_problem &problem) {
+    return *(layout_rows[kind].traits & COPIES_STORAGE ? narrowest_a(&problem) : problem.a);
+}
+
+void build(layout_kind kind, const spb_problem &problem, const matrix_survey &survey,
+           spb_plan *plan) {
+    const spb_matrix &a = source_of(kind, problem);
     std::unique_ptr<State> state(new State{survey_for(kind, &survey)});
     Layout &layout = *state->layout;
     name_variant(state->survey, plan);
@@ -47,12 +54,14 @@ void build(layout_kind kind, const spb_matrix &a, const matrix_survey &survey, s
     plan->bytes = layout.bytes;
     plan->stored = layout.stored_values ? layout.stored_values : a.stored;
     plan->workspace = layout.workspace_bytes;
+    plan->storage = state->survey.storage;
     plan->holds_values = layout.value_copy.start && !layout.needs_matrix_values &&
-                         !layout_packs(kind, &state->survey);
+                         plan->storage == survey.type && !layout_packs(kind, &state->survey);
     plan->state = state.release();
 }
 
-void build_named(layout_kind kind, const spb_matrix &a, matrix_survey survey, spb_plan *plan) {
+void build_named(layout_kind kind, const spb_problem &problem, matrix_survey survey,
+                 spb_plan *plan) {
     const layout_row &row = layout_rows[kind];
     survey.is_layout_named = true;
     if (!row.estimate(&survey).applies)
@@ -60,7 +69,7 @@ void build_named(layout_kind kind, const spb_matrix &a, matrix_survey survey, sp
     plan->depends_on_values = layout_packs(kind, &survey);
     if (survey.format == SPB_PACKED && !plan->depends_on_values)
         decline(text_printf("the %s layout finds nothing to pack in these values", row.name).text);
-    build(kind, a, survey, plan);
+    build(kind, problem, survey, plan);
 }
 
 // Where a layout declines, the next one stands in. Where memory is short, the layouts of `csr` do,
@@ -69,7 +78,7 @@ void build_first_possible(const spb_problem &problem, matrix_survey survey, spb_
     layout_ranking ranking = rank_layouts(&survey, problem.deterministic);
     for (int rank = 0;;)
         try {
-            return build(ranking.kinds[rank], *problem.a, survey, plan);
+            return build(ranking.kinds[rank], problem, survey, plan);
         } catch (const Failure &failure) {
             bool lacks_memory = failure.status == SPB_NO_MEMORY;
             plan->candidates = 1;
@@ -93,7 +102,7 @@ void build_candidate(const spb_problem &problem, const matrix_survey &survey, sp
     if (problem.candidate >= ranking.candidates)
         decline(text_printf("there is no candidate %d", problem.candidate).text);
     if (problem.candidate > 0)
-        build(ranking.kinds[problem.candidate], *problem.a, survey, plan);
+        build(ranking.kinds[problem.candidate], problem, survey, plan);
     else
         build_first_possible(problem, survey, plan);
 }
@@ -112,7 +121,7 @@ spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, spb_pla
         if (kernel->parameter < 0)
             build_candidate(*problem, survey, plan);
         else
-            build_named(layout_kind(kernel->parameter), *problem->a, survey, plan);
+            build_named(layout_kind(kernel->parameter), *problem, survey, plan);
     });
 }
 
@@ -136,10 +145,14 @@ spb_status update(const spb_problem *problem, void *plan_state, spb_error *error
     if (!state || !state->layout->value_copy.start)
         return SPB_OK;
     return status_of(error, [&] {
+        layout_kind kind = state->survey.layout;
         if (!state->origins.origins)
-            state->origins = find_origins(create_layout[state->survey.layout], *problem->a,
+            state->origins = find_origins(create_layout[kind], source_of(kind, *problem),
                                           state->survey, state->origin_memory);
-        gather_values(state->origins, state->layout->value_copy, *problem);
+        spb_problem stored_problem = *problem;
+        if (state->survey.storage != state->survey.type)
+            stored_problem.a = problem->narrow_a;
+        gather_values(state->origins, state->layout->value_copy, stored_problem);
     });
 }
 
@@ -168,6 +181,9 @@ spb_kernel make_kernel(spb_op op, spb_format format, const char *alg, int parame
                    (format == SPB_BSR ? SPB_KERNEL_COLUMN_BLOCKS : 0);
     if (op == SPB_SPMM && parameter != SPMV_FOR_ONE_COLUMN)
         kernel.flags |= SPB_KERNEL_ANY_COLUMNS;
+    if ((format == SPB_TUNED || format == SPB_PACKED) &&
+        (parameter < 0 || (row.traits & TAKES_STORAGE)))
+        kernel.flags |= CLAIMS_REAL_STORAGES;
     kernel.parameter = parameter;
     kernel.prepare = prepare;
     kernel.run = run;

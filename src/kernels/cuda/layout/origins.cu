@@ -13,8 +13,8 @@ __device__ char *locate(ValueCopy copy, int64_t offset) {
     return static_cast<char *>(copy.start) + offset + offset / copy.run_bytes * copy.gap_bytes;
 }
 
-__device__ void number_value(int64_t entry, Values values, int shift) {
-    values.set_bits(entry, {uint64_t(entry + 1) >> shift, 0});
+__device__ void number_value(int64_t entry, Values values, int shift, int bits) {
+    values.set_bits(entry, {uint64_t(entry + 1) >> shift & ((uint64_t(1) << bits) - 1), 0});
 }
 
 __device__ void read_number(int64_t place, ValueCopy copy, int size, int shift, uint32_t *origins) {
@@ -60,16 +60,25 @@ value_map find_origins(Layout *(*create)(), const spb_matrix &csr, matrix_survey
                        Arena &memory) {
     if (csr.nnz >= UINT32_MAX)
         decline("the positions of the values need more than 32 bits");
-    int size = int(type_size(csr.type));
+    // A layout that encodes the values gets the numbers widened. Without their two highest bits
+    // they are finite, and so survive that.
+    bool is_encoded = survey.storage != csr.type;
+    int size = int(type_size(survey.storage)), bits = min(8 * size, 32) - (is_encoded ? 2 : 0);
     Arena scratch;
     spb_matrix numbers = csr;
-    numbers.values = scratch.allocate<char>(csr.nnz * size);
+    value_span digits = {SPB_DEVICE, survey.storage, nullptr, csr.nnz};
+    scratch.reserve(digits.data, is_encoded ? csr.nnz : 0, size);
+    numbers.values = scratch.allocate<char>(csr.nnz * type_size(csr.type));
+    if (!is_encoded)
+        digits.data = numbers.values;
     survey.finds_origins = true;
     value_map map = {SPB_DEVICE, SPB_I32, 0, nullptr, nullptr};
     // A half holds only 16 bits of its position, so halves take two builds.
-    for (int shift = 0; shift < bits_below(csr.nnz + 1); shift += 8 * size) {
+    for (int shift = 0; shift < bits_below(csr.nnz + 1); shift += bits) {
         std::unique_ptr<Layout> layout(create());
-        for_each<origins::number_value>(csr.nnz, Values{numbers.values, size}, shift);
+        for_each<origins::number_value>(csr.nnz, Values{digits.data, size}, shift, bits);
+        if (is_encoded)
+            CHECKED(span_round, digits, digits.type, span_of_values(&numbers), nullptr, nullptr);
         layout->build(numbers, survey);
         if (shift == 0) {
             map.count = layout->value_copy.runs * layout->value_copy.run_bytes / size;

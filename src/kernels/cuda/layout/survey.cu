@@ -237,6 +237,7 @@ matrix_survey take_survey(const spb_problem &problem, spb_op op, spb_format form
     survey.op = op;
     survey.format = format;
     survey.type = a.type;
+    survey.storage = narrowest_a(&problem)->type;
     survey.index = a.index;
     survey.rows = a.rows;
     survey.cols = a.cols;

@@ -35,6 +35,7 @@ typedef struct {
     spb_op op;
     spb_format format; /* The format says what a layout may copy and exploit. */
     spb_type type;
+    spb_type storage; /* If this narrows the type, it holds every value. */
     spb_index index;
     int64_t rows, cols, nnz, longest_row, empty_rows, nrhs;
     bool is_column_major;

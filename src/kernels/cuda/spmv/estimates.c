@@ -47,6 +47,10 @@ static double value_size(const matrix_survey *survey) {
     return (double)type_size(survey->type);
 }
 
+static double stored_size(const matrix_survey *survey) {
+    return coding_bytes(survey->values.coding, survey->type);
+}
+
 static double csr_entry_size(const matrix_survey *survey) {
     return value_size(survey) + (survey->index == SPB_I32 ? 4 : 8);
 }
@@ -89,8 +93,7 @@ static double exceptions(const matrix_survey *survey) {
 }
 
 static double coded_bytes(const matrix_survey *survey) {
-    return coding_bytes(survey->values.coding, survey->type) +
-           exceptions(survey) * (value_size(survey) + 4);
+    return stored_size(survey) + exceptions(survey) * (value_size(survey) + 4);
 }
 
 static double decoding_work(const matrix_survey *survey) {
@@ -167,7 +170,7 @@ static layout_estimate by_diagonals(const matrix_survey *survey, layout_tuning t
 }
 
 layout_estimate spmv_diagonal_estimate(const matrix_survey *survey) {
-    double value_bytes = DIAGONAL_VALUE_FACTOR * survey->diagonal_use * value_size(survey);
+    double value_bytes = DIAGONAL_VALUE_FACTOR * survey->diagonal_use * stored_size(survey);
     return by_diagonals(survey, DIAGONAL_TUNING, 8 + value_bytes, true);
 }
 
@@ -175,7 +178,7 @@ layout_estimate spmv_diagonal_estimate(const matrix_survey *survey) {
 static layout_estimate by_padded_diagonals(const matrix_survey *survey, layout_tuning tuning,
                                            double implied_share, bool applies) {
     enum { FEWEST_ON_A_DIAGONAL = 4 };
-    double bytes = (1 - implied_share) * (8 + LANES * value_size(survey)) + implied_share * 16;
+    double bytes = (1 - implied_share) * (8 + LANES * stored_size(survey)) + implied_share * 16;
     bool is_bearable = survey->diagonal_use >= FEWEST_ON_A_DIAGONAL || survey->nnz <= SMALL_MATRIX;
     return by_diagonals(survey, tuning, bytes, applies && is_bearable);
 }
@@ -196,7 +199,7 @@ layout_estimate spmv_fold_estimate(const matrix_survey *survey) {
 /* --- Patches --- */
 
 static double supernode_bytes(const matrix_survey *survey, int height) {
-    return survey->supernode_columns[height] * (height * value_size(survey) + PATCH_CODE_BYTES);
+    return survey->supernode_columns[height] * (height * stored_size(survey) + PATCH_CODE_BYTES);
 }
 
 int supernode_height(const matrix_survey *survey) {

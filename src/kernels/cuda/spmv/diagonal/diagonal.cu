@@ -58,7 +58,7 @@ __device__ void prefetch_later_steps(const DiagonalPlan &plan, MatrixReader read
     reader.prefetch(plan.steps + first, unsigned(end - first) * sizeof(DiagonalStep));
 }
 
-template <typename Value>
+template <typename Value, typename Stored>
 __global__ void __launch_bounds__(SLICE_THREADS,
                                   blocks_that_fit(SLICE_THREADS, SLICE_BLOCKS<Value>))
     multiply_slices(DiagonalPlan plan, const Value *x, Output<SumOf<Value>> output) {
@@ -71,11 +71,11 @@ __global__ void __launch_bounds__(SLICE_THREADS,
     Slice header = load_cached(plan.slices + slice),
           next_header = load_cached(plan.slices + slice + 1);
     int steps = int(next_header.first_step - header.first_step);
-    const Value *values = static_cast<const Value *>(plan.values) + header.first_value;
+    const Stored *values = static_cast<const Stored *>(plan.values) + header.first_value;
     // Prefetching values that are marked to leave the L2 first is slower than not prefetching.
     if (plan.prefetches && plan.cache.cached_parts == CACHE_PARTS && lane_id() == 0)
         reader.prefetch(values,
-                        min(int((next_header.first_value - header.first_value) * sizeof(Value)),
+                        min(int((next_header.first_value - header.first_value) * sizeof(Stored)),
                             MOST_PREFETCHED_BYTES));
     if (plan.prefetches && threadIdx.x == 0)
         prefetch_later_steps(plan, reader, slice);
@@ -87,7 +87,8 @@ __global__ void __launch_bounds__(SLICE_THREADS,
         DiagonalStep step = reader(next_step, lane_id() < steps);
 #pragma unroll 1
         for (int first = 0; first < min(steps, ROUND); first += STEP_BATCH) {
-            Value entries[STEP_BATCH], factors[STEP_BATCH];
+            Stored entries[STEP_BATCH];
+            Value factors[STEP_BATCH];
 #pragma unroll
             for (int k = 0; k < STEP_BATCH; k++) {
                 unsigned lanes = __shfl_sync(ALL_LANES, step.lanes, first + k);
@@ -134,11 +135,12 @@ struct DiagonalLayout : Layout {
     }
 
     void run(const spb_problem &problem) const override {
-        with_value_type(problem.a->type, [&](auto value) {
-            using Value = decltype(value);
-            enqueue(problem.stream, multiply_slices<Value>,
-                    {ceil_div(plan.rows, SLICE_THREADS), SLICE_THREADS}, plan, problem.x, problem);
-        });
+        with_storage(
+            problem.a->type, narrowest_a(&problem)->type, [&](auto value, auto stored_value) {
+                enqueue(problem.stream, multiply_slices<decltype(value), decltype(stored_value)>,
+                        {ceil_div(plan.rows, SLICE_THREADS), SLICE_THREADS}, plan, problem.x,
+                        problem);
+            });
     }
 
     DiagonalPlan plan = {};

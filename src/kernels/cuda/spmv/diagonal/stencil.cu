@@ -4,7 +4,7 @@
 
 namespace spmv::stencil {
 
-template <typename Value, Implied IMPLIES>
+template <typename Value, Implied IMPLIES, typename Stored>
 struct StencilWorker {
     using Sum = SumOf<Value>;
     using ImpliedStep =
@@ -14,7 +14,7 @@ struct StencilWorker {
     const Value *x;
     int row;
     MatrixReader reader{plan.cache.cached_parts};
-    const Value *values = static_cast<const Value *>(plan.values) + lane_id();
+    const Stored *values = static_cast<const Stored *>(plan.values) + lane_id();
     const ImpliedStep *implied_steps = static_cast<const ImpliedStep *>(plan.implied_steps);
 
     // A slice's loads wait for its head and then for its steps, so an earlier block fetches both.
@@ -47,7 +47,8 @@ struct StencilWorker {
                                round_start + ROUND + lane_id() < count);
 #pragma unroll 1
             for (int first = 0; first < min(count - round_start, ROUND); first += STEPS) {
-                Value entries[STEPS], factors[STEPS];
+                Stored entries[STEPS];
+                Value factors[STEPS];
 #pragma unroll
                 for (int k = 0; k < STEPS; k++) {
                     Step step = shared_steps[first + k];
@@ -79,7 +80,7 @@ struct StencilWorker {
 
     __device__ Sum sum_row(int slice, void *shared_steps) const {
         StencilSlice header = load_cached(plan.slices + slice);
-        const Value *own_values = values + size_t(header.first_stored) * WARP;
+        const Stored *own_values = values + size_t(header.first_stored) * WARP;
         const DiagonalStep *own_stored_steps = plan.stored_steps + header.first_stored;
         const ImpliedStep *own_implied_steps = implied_steps + header.first_implied;
         DiagonalStep first_stored =
@@ -108,11 +109,11 @@ struct StencilWorker {
     }
 };
 
-template <typename Value, Implied IMPLIES>
+template <typename Value, Implied IMPLIES, typename Stored = Value>
 __global__ void __launch_bounds__(SLICE_THREADS,
                                   blocks_that_fit(SLICE_THREADS, SLICE_BLOCKS<Value>))
     multiply_stencil(StencilPlan plan, const Value *x, Output<SumOf<Value>> output) {
-    using Worker = StencilWorker<Value, IMPLIES>;
+    using Worker = StencilWorker<Value, IMPLIES, Stored>;
     __shared__ typename Worker::ImpliedStep shared_steps[SLICE_WARPS][WARP];
     unsigned block = blockIdx.x;
     if (IMPLIES == Implied::SYMMETRY)
@@ -126,12 +127,12 @@ __global__ void __launch_bounds__(SLICE_THREADS,
 }
 
 void StencilLayout::run(const spb_problem &problem) const {
-    with_value_type(problem.a->type, [&](auto value) {
+    with_storage(problem.a->type, storage, [&](auto value, auto stored_value) {
         using Value = decltype(value);
         auto kernel = plan.implies == Implied::SYMMETRY ? multiply_stencil<Value, Implied::SYMMETRY>
                       : plan.implies == Implied::CONSTANTS
                           ? multiply_stencil<Value, Implied::CONSTANTS>
-                          : multiply_stencil<Value, Implied::NOTHING>;
+                          : multiply_stencil<Value, Implied::NOTHING, decltype(stored_value)>;
         enqueue(problem.stream, kernel, {int64_t(plan.period) * plan.folds, SLICE_THREADS}, plan,
                 problem.x, problem);
     });

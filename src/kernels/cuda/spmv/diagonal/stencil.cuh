@@ -49,6 +49,7 @@ struct StencilLayout : Layout {
     void run(const spb_problem &problem) const override;
 
     StencilPlan plan = {};
+    spb_type storage = {};
 };
 
 } // namespace spmv::stencil

@@ -126,6 +126,7 @@ __device__ void link_mirrored_steps(int64_t thread, StencilPlan plan, Totals *to
 }
 
 void StencilLayout::build(const spb_matrix &a, const matrix_survey &survey) {
+    storage = a.type;
     plan.rows = int(a.rows);
     plan.slice_count = int(ceil_div(a.rows, WARP));
     plan.symmetry = survey.values.symmetry;

@@ -366,7 +366,7 @@ void PatchLayout::store_patches(const spb_matrix &a, const matrix_survey &survey
     for_each<cut_patches>(plan.count + 1, source, plan);
 
     // If the sample missed many exceptions, the first pass has counted them for a second.
-    if (plan.book.coding != CODING_FULL)
+    if (plan.book.coding != plain_coding(&survey))
         sums.exceptions = unsigned(
             double(a.nnz) * fmin(1.5 * survey.values.exceptions[plan.book.coding] + 0.002, 1));
     do {

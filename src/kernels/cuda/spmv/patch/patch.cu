@@ -27,13 +27,14 @@ __global__ void __launch_bounds__(
     Worker{plan, x, output, reinterpret_cast<SumOf<Value> *>(shared_memory), carries}.run();
 }
 
-template <typename Value, bool MIRRORS>
+// Of the codings, supernodes have only those of a storage, which leave no exceptions.
+template <typename Value, typename Stored, bool MIRRORS>
 auto kernel_of_height([[maybe_unused]] int height) {
-    if constexpr (std::is_floating_point_v<Value>)
+    if constexpr (std::is_floating_point_v<Value> && sizeof(Stored) > 1)
         if (height > 1)
-            return height == 2 ? multiply_patches<Value, Value, 2, MIRRORS>
-                               : multiply_patches<Value, Value, 3, MIRRORS>;
-    return multiply_patches<Value, Value, 1, MIRRORS>;
+            return height == 2 ? multiply_patches<Value, Stored, 2, MIRRORS>
+                               : multiply_patches<Value, Stored, 3, MIRRORS>;
+    return multiply_patches<Value, Stored, 1, MIRRORS>;
 }
 
 // Calls `function` with the plan's kernel.
@@ -41,10 +42,9 @@ template <typename Function>
 void with_kernel(const PatchPlan &plan, Function function) {
     with_coding(plan.book.type, plan.book.coding, [&](auto value, auto stored_value) {
         using Value = decltype(value);
-        function(plan.book.coding != CODING_FULL
-                     ? multiply_patches<Value, decltype(stored_value), 1, false>
-                 : plan.mirrors ? kernel_of_height<Value, true>(plan.height)
-                                : kernel_of_height<Value, false>(plan.height));
+        function(plan.mirrors
+                     ? kernel_of_height<Value, Value, true>(plan.height)
+                     : kernel_of_height<Value, decltype(stored_value), false>(plan.height));
     });
 }
 
