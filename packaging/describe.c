@@ -55,7 +55,7 @@ static void print_words(const char *const *words) {
 
 static bool takes_file(const option_row *option) {
     return strlen(option->placeholder) > 1 &&
-           strstr("FILE PATH MATRIX VECTOR", option->placeholder);
+           strstr("[NAME=]FILE PATH MATRIX VECTOR", option->placeholder);
 }
 
 static void print_values(const option_row *option) {

@@ -8,14 +8,15 @@ source "$(dirname "$(realpath "$0")")/common.bash"
 usage() {
     cat <<EOF
 Usage: $0 [--offline] [--results=FILE] [--set=FILE]
-       [--baseline=FILE [--threshold=PERCENT] [--drift=PERCENT] [--cpu-drift=PERCENT]
-                        [--mean=PERCENT] [--strict] [--metric=LIST] [--output=FORM]]
+       [--baseline=FILE | --against=PLUGIN] [--threshold=PERCENT] [--drift=PERCENT]
+       [--cpu-drift=PERCENT] [--mean=PERCENT] [--strict] [--metric=LIST] [--output=FORM]
        [-- options]
 
   --offline         fail if a matrix is absent from \$SPBENCH_MATRICES, instead of fetching it
   --results=FILE    replace FILE with the records
-  --baseline=FILE   also compare the speed with an earlier run's records. The options after it
-                    are those of spbench compare
+  --baseline=FILE   also compare the speed with an earlier run's records
+  --against=PLUGIN  judge the --plugin after -- against this older build, in one run. The options
+                    after these two are those of spbench compare
   --set=FILE        a sweep's .set file, with sums as in matrices/regression.set or with none
 EOF
 }
@@ -26,15 +27,36 @@ check_request() {
     has_sums=$(set_lines "${option[--set]}" |
         awk '$1 !~ /^#/ && $2 == "#" && $3 $4 $5 ~ /^[0-9]+$/ && $6 ~ /^[-+.0-9]/ { print "yes" }')
     [[ -n $has_sums || ${option[--set],,} == *.set ]] || die 2 "${option[--set]}: a list's name must end in .set"
-    [[ -z $has_sums || ! " ${benchmark_options[*]} " =~ \ (--(op|trans|alpha|beta|tile|real|x|save-y))[=\ ] ]] ||
+    [[ -z $has_sums || -n $against || ! " ${benchmark_options[*]} " =~ \ (--(op|trans|alpha|beta|tile|real|x|save-y))[=\ ] ]] ||
         die 2 "${BASH_REMATCH[1]}: the check sums are for the plain product; use a --set without sums"
     # The checks of what ran see only the options after --, and would miss those on a line.
     [[ ! $(set_lines "${option[--set]}" | sed 's/\(^\|[[:blank:]]\)#.*//') =~ [[:blank:]](--(backend|method|plugin|device|convert|cusparse|energy)) ]] ||
         die 2 "${option[--set]}: give ${BASH_REMATCH[1]} after --, and not on a line of the set"
     [[ -z $baseline || -r $baseline ]] || die 2 "$baseline: cannot read the baseline"
     [[ ! $baseline -ef $results ]] || die 2 "$baseline: the results would replace the baseline"
-    [[ -n $baseline || -z ${option[--metric]}${option[--output]} ]] ||
-        die 2 "--metric and --output are options of the comparison, which needs --baseline"
+    [[ -z $baseline || -z $against ]] || die 2 "--baseline and --against exclude each other"
+    [[ -n $baseline$against || -z ${option[--metric]}${option[--output]} ]] ||
+        die 2 "--metric and --output are options of the comparison, which needs --baseline or --against"
+}
+
+# Moves the one --plugin from the options to `builds`, beside the older build.
+name_builds() {
+    local word previous='' other_options=()
+    builds=("--plugin=old=$against")
+    for word in "${benchmark_options[@]}"; do
+        [[ $previous != --plugin ]] || word=--plugin=$word
+        case $word in
+        --plugin) ;;
+        --plugin=*) builds+=("--plugin=new=${word#*=}") ;;
+        --backend | --backend=* | --method | --method=*)
+            die 2 "${word%%=*}: --against runs the two builds; narrow them with --format and --alg" ;;
+        *) other_options+=("$word") ;;
+        esac
+        previous=$word
+    done
+    ((${#builds[@]} == 2)) || die 2 "--against needs one --plugin=FILE after --"
+    "$SPBENCH" list --fields=backend "${builds[@]}" >/dev/null || exit
+    benchmark_options=("--backend=old,new" "${other_options[@]}")
 }
 
 # compare gives 2 for options that it refuses, and that should not wait for the sweep.
@@ -51,6 +73,8 @@ write_inputs() {
         >"$work/sums" || die 2 "${option[--set]}: a line lacks its six figures"
     folder=${folder//\"/\\\"}
     while read -r matrix _ _ cols _; do
+        # The sums test spbench's reader and reference, which two builds of a plug-in share.
+        [[ -z $against ]] || { printf '%s\n' "$matrix" && continue; }
         number=$((number + 1))
         awk -v n="$cols" 'BEGIN {
             print "%%MatrixMarket matrix array real general"; print n, 1
@@ -113,7 +137,7 @@ check_plain_list() {
     for matrix in "${!declined[@]}"; do
         [[ -n ${sizes[$matrix]-} ]] || echo "SKIP $matrix: every kernel declined it"
     done
-    echo "${#sizes[@]} matrices were checked against spbench's reference alone: the set has no check sums"
+    echo "${#sizes[@]} matrices were checked against spbench's reference alone, without check sums"
     ((${#sizes[@]} > 0))
 }
 
@@ -139,14 +163,20 @@ check_named_backends() {
 sweep() {
     local code=0 commit
     commit=$(git describe --always --dirty --abbrev=12 --exclude='*' 2>/dev/null) || true
-    "$SPBENCH" sweep --results="$1" "$2" -- ${commit:+"--label=commit=$commit"} \
-        --format=all --alg=all --max-time=0.02 "${benchmark_options[@]}" || code=$?
+    "$SPBENCH" sweep --results="$1" ${against:+--share-process} "$2" -- ${commit:+"--label=commit=$commit"} \
+        "${builds[@]}" --format=all --alg=all --max-time=0.02 "${benchmark_options[@]}" || code=$?
+    # The comparison fails for a wrong new build, and lets it mend a wrong old one.
+    [[ -z $against || $code != 1 || ! -s $1 ]] || return 0
     [[ $code == 4 && -s $1 && $(fields backend,status "$1" | grep ^- | sort -u) == $'-\tunsupported' ]] ||
         return $code
 }
 
 compare_with_baseline() {
-    compare "$@" -- "${option[--baseline]}" "$work/results"
+    if [[ -n $against ]]; then
+        compare "$@" --old=old --new=new -- "$work/results"
+    else
+        compare "$@" -- "${option[--baseline]}" "$work/results"
+    fi
 }
 
 # A summary must not say that a run passed which has failed before the comparison.
@@ -157,21 +187,34 @@ summarise() {
     compare_with_baseline "${words[@]}"
 }
 
-# One process can be slow by chance. compare calls a repeated case slower only if every run was.
+# Prints the matrices that are to run again. compare calls a case slower only if every run was.
+suspects() {
+    local code=0 changes
+    changes=$(compare_with_baseline --fields=verdict,ratio,allowance,matrix 2>/dev/null) || code=$?
+    # Once both builds have gone first, a third run serves only what is still in doubt.
+    [[ -z $against || $1 == 1 || $code != 3 ]] || return 1
+    awk -F '\t' -v code="$code" -v is_paired="${against:+1}" '
+        $1 == "slower" { print $4; is_due = 1 }
+        $1 == "inconclusive" && (!is_paired || code == 4 || $2 > 1 + $3) {
+            print $4; is_due = is_due || is_paired || code == 4 }
+        END { exit !is_due }' <<<"$changes"
+}
+
+# One process can be slow by chance.
 repeat_slower() {
-    local round most_rounds=2 code verdicts line
+    local round most_rounds=2 matrices line
     for ((round = 1; round <= most_rounds; round++)); do
-        code=0
-        verdicts=$'\n'$(compare_with_baseline --fields=verdict,matrix 2>/dev/null)$'\n' || code=$?
-        [[ $verdicts == *$'\nslower\t'* || ($code == 4 && $verdicts == *$'\ninconclusive\t'*) ]] || return 0
+        matrices=$(suspects "$round") || return 0
         # A plain list is repeated whole, because only the sweep knows what its lines name.
         if [[ -n $has_sums ]]; then
             while IFS= read -r line; do
-                [[ ! $verdicts =~ (slower|inconclusive)$'\t'"${line%% *}"$'\n' ]] || printf '%s\n' "$line"
+                [[ $'\n'$matrices$'\n' != *$'\n'"${line%% *}"$'\n'* ]] || printf '%s\n' "$line"
             done <"$work/run.set" >"$work/again.set"
             run_set=$work/again.set
         fi
         say "repeat $round of up to $most_rounds, because some cases seem slower"
+        # The other build is loaded and prepared first, in case that is an advantage.
+        [[ -z $against ]] || builds=("${builds[1]}" "${builds[0]}")
         sweep "$work/again$round" "$run_set" || status=$((status ? status : $?))
         [[ ! -f $work/again$round ]] || cat "$work/again$round" >>"$work/results"
     done
@@ -180,11 +223,13 @@ repeat_slower() {
 declare -A verified=() sizes=() declined=()
 declare -A option=([--results]="" [--baseline]="" [--set]=$scripts/../matrices/regression.set
     [--offline]="" [--threshold]="" [--cpu-drift]="" [--mean]="" [--strict]="")
-option+=([--drift]="" [--metric]="" [--output]="")
+option+=([--drift]="" [--metric]="" [--output]="" [--against]="")
 read_arguments "$@"
+against=${option[--against]} builds=()
 check_request
 find_spbench
 check_compare_options
+[[ -z $against ]] || name_builds
 # Standard output holds nothing but a summary that --output asks for.
 exec 3>&1
 [[ ${option[--output]:-table} == table ]] || exec >&2
@@ -197,16 +242,16 @@ run_set=${option[--set]}
 
 # Two threads that share a core wait for each other for milliseconds. A plug-in is left unbound,
 # because threads that it starts by itself would all inherit the first core.
-[[ ${benchmark_options[*]} == *--plugin* ]] || export OMP_PROC_BIND=${OMP_PROC_BIND-true}
+[[ -n $against || ${benchmark_options[*]} == *--plugin* ]] || export OMP_PROC_BIND=${OMP_PROC_BIND-true}
 
 status=0
 sweep "$work/results" "$run_set" || status=$?
 [[ -s $work/results ]] || exit "$status"
 tally_cases
-check_named_backends || status=$((status ? status : 1))
-if [[ -n $has_sums ]]; then check_known_figures; else check_plain_list; fi || status=$((status ? status : 1))
-[[ -z ${option[--baseline]} ]] || repeat_slower
+[[ -n $against ]] || check_named_backends || status=$((status ? status : 1))
+if [[ -n $has_sums && -z $against ]]; then check_known_figures; else check_plain_list; fi || status=$((status ? status : 1))
+[[ -z ${option[--baseline]}$against ]] || repeat_slower
 [[ -z ${option[--results]} ]] || cp -- "$work/results" "${option[--results]}" ||
     status=$((status ? status : 4))
-[[ -z ${option[--baseline]} ]] || summarise >&3 || status=$((status ? status : $?))
+[[ -z ${option[--baseline]}$against ]] || summarise >&3 || status=$((status ? status : $?))
 exit "$status"

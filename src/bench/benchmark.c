@@ -128,88 +128,116 @@ static void check_gpu_survived(matrix_run *run) {
  * Unless --threads has fixed them, a small product gets only the threads that it can keep busy.
  * Unless the user has named a count at all, threads that other programs hold up are left out.
  */
-static void run_on_host(matrix_run *run, bench_case entry, record *results, case_result *outcome) {
+static void run_on_host(matrix_run *run, case_report *cases, int count) {
     const settings *options = run->setup->options;
+    int threads = cases->entry.threads;
     if (options->threads.count == 0)
-        entry.threads = machine_threads_for(run->data.expected.products + entry.description.rows,
-                                            entry.threads);
-    entry.threads = threads_granted(entry.threads);
+        threads = machine_threads_for(run->data.expected.products + cases->entry.description.rows,
+                                      threads);
+    threads = threads_granted(threads);
+    for (int i = 0; i < count; i++)
+        cases[i].entry.threads = threads;
     core_waits earlier_waits;
     core_waits_read(&earlier_waits);
     threads_set_fixed(options->threads.count > 0 || getenv("OMP_NUM_THREADS"));
-    case_run(&entry, &run->data, run->setup->machine, options, results, outcome);
+    case_run(cases, count, &run->data, run->setup->machine, options);
     threads_set_fixed(false);
     double wait_share = core_wait_share(&earlier_waits);
-    for (int i = 0; i < options->timings.count; i++) {
-        if (results[i].threads_used == NO_COUNT) /* A plug-in's threads are not counted. */
-            results[i].threads_used = entry.threads;
-        results[i].cpu_wait = wait_share;
-        if (results[i].threads_used != entry.threads) /* The ceiling had other threads. */
-            results[i].peak_gbps = NAN;
-    }
+    for (case_report *report = cases; report < cases + count; report++)
+        for (int i = 0; i < options->timings.count; i++) {
+            record *result = &report->results[i];
+            if (result->threads_used == NO_COUNT) /* A plug-in's threads are not counted. */
+                result->threads_used = threads;
+            result->cpu_wait = wait_share;
+            if (result->threads_used != threads) /* The ceiling had other threads. */
+                result->peak_gbps = NAN;
+        }
 }
 
-static spb_status run_case(matrix_run *run, const bench_case *entry, double fraction_done,
-                           record *results, spb_error *error) {
+static void take_outcome(matrix_run *run, case_report *report) {
+    record *results = report->results;
+    case_result *outcome = &report->outcome;
+    bool on_gpu = case_runs_in(&report->entry, SPB_DEVICE);
+    double storage_err = storage_error(&run->unrounded, report->entry.kind, &outcome->first);
+    for (int i = 0; i < run->setup->options->timings.count; i++)
+        results[i].storage_err = isnan(results[i].time_us) ? NAN : storage_err;
+    keep_if_fastest(run, &results[0], &outcome->first);
+    if (results[0].status == CASE_OK && outcome->first.c.offsets) {
+        op_result_free(&run->data.latest_c);
+        run->data.latest_c = outcome->first;
+        run->data.latest_checksum = outcome->checksum;
+    } else {
+        op_result_free(&outcome->first);
+    }
+    if (on_gpu && results[0].status != CASE_OK && !run->setup->machine->gpu_is_lost)
+        check_gpu_survived(run);
+    if (on_gpu)
+        warn_of_gpu(run, outcome);
+}
+
+static case_report blank_report(const bench_case *entry, const settings *options) {
+    case_report report = {.entry = *entry};
+    for (int i = 0; i < options->timings.count; i++) {
+        report.results[i] = entry->description;
+        report.results[i].timing = timing_names[options->timings.items[i]];
+        record_set_date(&report.results[i]);
+    }
+    return report;
+}
+
+/* Fails if the cases could not start. What goes wrong later is in their records. */
+static spb_status run_cases(matrix_run *run, case_report *cases, int count, double fraction_done,
+                            spb_error *error) {
     const benchmark *setup = run->setup;
-    bool on_gpu = case_runs_in(entry, SPB_DEVICE);
-    if (on_gpu && setup->machine->gpu_is_lost)
+    const bench_case *entry = &cases->entry;
+    if (case_runs_in(entry, SPB_DEVICE) && setup->machine->gpu_is_lost)
         return FAIL(error, SPB_FAILED, "not run: an earlier case ended in a fatal GPU error");
     RETURN_IF_FAILED(provide_operands(run, entry, error));
     observer_progress(setup->watcher, fraction_done, "timing %s %s", entry->description.backend,
                       entry->description.format);
-    case_result outcome = {0};
     if (case_runs_in(entry, SPB_HOST))
-        run_on_host(run, *entry, results, &outcome);
+        run_on_host(run, cases, count);
     else
-        case_run(entry, &run->data, setup->machine, setup->options, results, &outcome);
-    double storage_err = storage_error(&run->unrounded, entry->kind, &outcome.first);
-    for (int i = 0; i < setup->options->timings.count; i++)
-        results[i].storage_err = isnan(results[i].time_us) ? NAN : storage_err;
-    keep_if_fastest(run, &results[0], &outcome.first);
-    if (results[0].status == CASE_OK && outcome.first.c.offsets) {
-        run->data.latest_c = outcome.first;
-        run->data.latest_checksum = outcome.checksum;
-    } else {
-        op_result_free(&outcome.first);
-    }
-    if (on_gpu && results[0].status != CASE_OK)
-        check_gpu_survived(run);
-    if (on_gpu)
-        warn_of_gpu(run, &outcome);
+        case_run(cases, count, &run->data, setup->machine, setup->options);
+    for (int i = 0; i < count; i++)
+        take_outcome(run, &cases[i]);
     return SPB_OK;
 }
 
-static bool is_recalled(const benchmark *setup, record *results) {
-    for (int i = 0; i < setup->options->timings.count; i++)
-        if (!setup->recall || !setup->recall(setup->receiver, &results[i]))
-            return false;
-    return true;
+static bool has_fault(const case_report *report) {
+    return report->results->status != CASE_OK && report->results->status != CASE_UNVERIFIED;
 }
 
-static spb_status run_and_deliver(matrix_run *run, bench_case *entry, double fraction_done,
-                                  spb_error *error) {
+/*
+ * Of cases that run together, one that fails, declines or writes to the operands spoils them all,
+ * so each then runs alone. A fault that none of them shows alone still counts.
+ */
+static spb_status separate_faults(matrix_run *run, case_report *cases, int count,
+                                  double fraction_done, spb_error *error) {
+    bool has_joint_fault = false, has_lone_fault = false;
+    for (int i = 0; i < count; i++)
+        has_joint_fault |= has_fault(&cases[i]);
+    if (count == 1 || !has_joint_fault || run->setup->machine->gpu_is_lost)
+        return SPB_OK;
+    case_report lone_cases[count];
+    for (int i = 0; i < count; i++) {
+        lone_cases[i] = blank_report(&cases[i].entry, run->setup->options);
+        RETURN_IF_FAILED(run_cases(run, &lone_cases[i], 1, fraction_done, error));
+        has_lone_fault |= has_fault(&lone_cases[i]);
+    }
+    for (int i = 0; i < count; i++)
+        if (has_lone_fault || !has_fault(&cases[i]) || !case_has_run(cases[i].results))
+            cases[i] = lone_cases[i];
+    return SPB_OK;
+}
+
+static spb_status deliver_case(matrix_run *run, bench_case *entry, const record *results,
+                               bool has_started, spb_error *error) {
     const benchmark *setup = run->setup;
     const settings *options = setup->options;
     const char *backend = entry->description.backend;
-    record results[TIMING_MODES] = {0};
-    for (int i = 0; i < options->timings.count; i++) {
-        results[i] = entry->description;
-        results[i].timing = timing_names[options->timings.items[i]];
-        record_set_date(&results[i]);
-    }
-    if (is_recalled(setup, results)) {
-        run->ran_a_requested_case |= case_has_run(results) && is_requested(results, options);
-        return SPB_OK;
-    }
-
-    spb_status status = run_case(run, entry, fraction_done, results, error);
-    if (status == SPB_BAD_INPUT)
-        return status;
-    bool shows_if_unsupported = (status != SPB_OK || name_list_has(&options->backends, backend)) &&
+    bool shows_if_unsupported = (!has_started || name_list_has(&options->backends, backend)) &&
                                 !case_is_optional(entry, options);
-    for (int i = 0; status != SPB_OK && i < options->timings.count; i++)
-        record_failure(&results[i], status, error);
     run->ran_a_requested_case |= case_has_run(results) && is_requested(results, options);
     run->lacked_memory |= results->status == CASE_NO_MEMORY;
     entry->is_left_out = results->status == CASE_UNSUPPORTED && !shows_if_unsupported;
@@ -219,6 +247,43 @@ static spb_status run_and_deliver(matrix_run *run, bench_case *entry, double fra
     if (entry->is_left_out && backend_named(backend)->is_plugin)
         observer_warn(setup->watcher, "%s: %s %s is left out: %s", run->source.name, backend,
                       results->format, results->reason);
+    return SPB_OK;
+}
+
+/* Cases that alternate are recalled together or not at all. */
+static bool are_recalled(matrix_run *run, const bench_case *entries, int count) {
+    const benchmark *setup = run->setup;
+    bool ran_a_requested_case = false;
+    for (const bench_case *entry = entries; entry < entries + count; entry++) {
+        case_report report = blank_report(entry, setup->options);
+        for (int i = 0; i < setup->options->timings.count; i++)
+            if (!setup->recall || !setup->recall(setup->receiver, &report.results[i]))
+                return false;
+        ran_a_requested_case |=
+            case_has_run(report.results) && is_requested(report.results, setup->options);
+    }
+    run->ran_a_requested_case |= ran_a_requested_case;
+    return true;
+}
+
+static spb_status run_and_deliver(matrix_run *run, bench_case *entries, int count,
+                                  double fraction_done, spb_error *error) {
+    const settings *options = run->setup->options;
+    if (are_recalled(run, entries, count))
+        return SPB_OK;
+    case_report cases[count];
+    for (int i = 0; i < count; i++)
+        cases[i] = blank_report(&entries[i], options);
+    spb_status status = run_cases(run, cases, count, fraction_done, error);
+    if (status == SPB_OK)
+        status = separate_faults(run, cases, count, fraction_done, error);
+    if (status == SPB_BAD_INPUT)
+        return status;
+    for (case_report *report = cases; status != SPB_OK && report < cases + count; report++)
+        for (int i = 0; i < options->timings.count; i++)
+            record_failure(&report->results[i], status, error);
+    for (int i = 0; i < count; i++)
+        RETURN_IF_FAILED(deliver_case(run, &entries[i], cases[i].results, status == SPB_OK, error));
     return SPB_OK;
 }
 
@@ -249,8 +314,10 @@ static spb_status run_in_order(matrix_run *run, reorder_kind kind, record descri
         error_prefix(error, "%s", run->source.name);
         goto done;
     }
-    for (int i = 0; i < cases.count; i++)
-        TRY(run_and_deliver(run, &cases.items[i], i / (double)cases.count, error));
+    for (int i = 0, count; i < cases.count; i += count) {
+        count = cases_gather_rivals(&cases, i);
+        TRY(run_and_deliver(run, &cases.items[i], count, i / (double)cases.count, error));
+    }
     if (kind == setup->options->reorders.items[0])
         warn_of_omissions(&cases, setup->options, setup->machine, run->source.name, setup->watcher);
     if (run->fastest.time_us < fastest_before)

@@ -12,9 +12,19 @@ typedef struct {
     bool lacks_energy; /* The GPU's counter failed or stood still. */
 } case_result;
 
-/* Fills in the figures and the status of one record for each of the settings' timings. */
-void case_run(const bench_case *entry, operands *data, platform *machine, const settings *options,
-              record *results, case_result *outcome);
+/* It has a record for each of the settings' timings. */
+typedef struct {
+    bench_case entry;
+    record results[TIMING_MODES];
+    case_result outcome;
+} case_report;
+
+/*
+ * Fills in the records' figures and status, and the outcomes. Several cases must be plug-ins' and
+ * differ only in their back ends. They then share their operands, and their samples alternate.
+ */
+void case_run(case_report *cases, int count, operands *data, platform *machine,
+              const settings *options);
 
 /* A case has two NVTX ranges: one for what it computes, and within that one for its method. */
 void case_ranges_begin(const record *identity);

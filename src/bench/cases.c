@@ -3,12 +3,14 @@
 #include "base/arithmetic.h"
 #include "base/error.h"
 #include "base/value.h"
+#include "kernels/registry/plugin.h"
 #include "matrix/formats/bsr.h"
 #include "matrix/formats/csc.h"
 #include "matrix/formats/csr.h"
 #include "matrix/formats/sell.h"
 
 #include <omp.h>
+#include <string.h>
 
 typedef struct {
     const settings *options;
@@ -302,6 +304,28 @@ spb_status cases_list(const settings *options, const platform *machine, const op
 done:
     matrix_free(&transpose);
     return status;
+}
+
+static bool are_rivals(const bench_case *one, const bench_case *other) {
+    const spb_kernel *kernel = one->selection.kernels[0], *rival = other->selection.kernels[0];
+    if (!kernel || !rival || !kernel_is_renamed(kernel) || !kernel_is_renamed(rival))
+        return false;
+    record description = other->description;
+    description.backend = one->description.backend;
+    return kernel->place == rival->place &&
+           records_agree(&one->description, &description, MARK_IDENTITY);
+}
+
+int cases_gather_rivals(case_list *cases, int first) {
+    bench_case *items = cases->items;
+    int end = first + 1;
+    for (int i = end; i < cases->count && end - first < MOST_ALTERNATING; i++)
+        if (are_rivals(&items[first], &items[i])) {
+            bench_case rival = items[i];
+            memmove(&items[end + 1], &items[end], (i - end) * sizeof rival);
+            items[end++] = rival;
+        }
+    return end - first;
 }
 
 bool case_is_optional(const bench_case *draft, const settings *options) {

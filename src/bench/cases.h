@@ -25,6 +25,12 @@ spb_status cases_list(const settings *options, const platform *machine, const op
                       const record *matrix_description, case_list *cases, spb_error *error);
 
 /*
+ * Moves up behind the case at `first` those that are to alternate with it: the same case of other
+ * named plug-ins. Returns how many they are with it.
+ */
+int cases_gather_rivals(case_list *cases, int first);
+
+/*
  * Whether it is no news if the case is declined: it is packed without --format having named that,
  * or it transposes natively, and another case gets the transpose.
  */

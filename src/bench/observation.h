@@ -16,9 +16,9 @@ typedef struct {
     double read_at_us;
 } observation;
 
-/* `first_us` is about the time of one call. */
-spb_status observe(const platform *machine, const settings *options, timed_path *path,
-                   double first_us, observation *self, spb_error *error);
+/* Each request has an observation. This function sets the requests' `after_sample` and `result`. */
+spb_status observe(const platform *machine, const settings *options, timing_request *requests,
+                   int count, observation *observations, spb_error *error);
 void observation_record(const observation *self, record *result);
 
 #endif

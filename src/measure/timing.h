@@ -6,16 +6,14 @@
 #include "measure/bandwidth.h"
 
 typedef enum { TIMING_WARM, TIMING_COLD, TIMING_STREAM, TIMING_MODES } timing_mode;
-enum { WARMUP_AUTO = -1, LOOPS_AUTO = 0 };
+enum { WARMUP_AUTO = -1, LOOPS_AUTO = 0, MOST_ALTERNATING = 16 };
 
 /* The list ends with NULL. */
 extern const char *const timing_names[];
 
 typedef struct {
     int64_t warmup, loops;
-    double max_seconds;    /* This limits the sampling with LOOPS_AUTO. */
-    double first_us;       /* The batches are sized from this time of the first call. */
-    callback after_sample; /* This may lack a call. */
+    double max_seconds; /* This limits each path's sampling with LOOPS_AUTO. */
 } sampling;
 
 typedef struct {
@@ -24,6 +22,9 @@ typedef struct {
     int threads;           /* The samples' threads_run used this many, or 0 if they made none. */
     int64_t loops;
     timing_mode mode; /* `warm` becomes `stream` for work that a graph cannot capture. */
+    /* Where paths alternate, a sample's median ratio to the first path's, and its relative error.
+     */
+    double ratio, ratio_error;
 } measurement;
 
 /* A timed path says how samples are taken. The work and the probes must outlive it. */
@@ -41,7 +42,16 @@ typedef struct {
 } sample_hooks;
 
 /* `path` comes with its work, probes and mode, and is to be freed also after a failure. */
-spb_status measure(timed_path *path, sampling rules, measurement *result, spb_error *error);
+typedef struct {
+    timed_path *path;
+    double first_us; /* The batches are sized from this time of the first call. */
+    callback before_turn, after_sample; /* Either may lack a call. */
+    measurement *result;
+} timing_request;
+
+/* The samples of several requests alternate, so that all meet the same drift. They share a place.
+ */
+spb_status measure(const timing_request *requests, int count, sampling rules, spb_error *error);
 
 /* Takes one sample of `batch` calls, and gives the time of one call. */
 spb_status timed_path_sample(timed_path *path, int64_t batch, sample_hooks hooks,

@@ -33,13 +33,13 @@ typedef struct {
     struct {
         const char *results, *shard;
         double timeout;
-        bool retry, dies_with_parent;
+        bool retry, dies_with_parent, shares_process;
     } sweep;
     struct {
         double threshold, drift, cpu_drift, mean;
         number_list metrics;
         bool strict;
-        const char *failure;
+        const char *failure, *old, *new;
     } compare;
     name_list fields;
     const char *save_permutation;

@@ -13,6 +13,7 @@ const usage_row usage_commands[] = {
     {"spbench sweep --results=FILE INPUT... [-- options]",
      "Matrices, folders or .set files, a process each; resumes"},
     {"spbench compare OLD NEW", "What got faster, slower, wrong or lost between two results"},
+    {"spbench compare FILE --old=NAME --new=NAME", "The same between two back ends of one run"},
     {0},
 };
 

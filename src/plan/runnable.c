@@ -26,6 +26,15 @@ static spb_status stage_matrices(runnable *self, spb_error *error) {
 /* A plug-in that wrote to the shared matrices would make every later kernel look wrong. */
 static spb_status copy_matrices_for_plugin(runnable *self, spb_error *error) {
     spb_problem *placed = &self->placed;
+    const runnable *lender = self->request.lender;
+    if (lender && lender->placed.a->column_blocks == placed->a->column_blocks) {
+        self->borrows_operands = true;
+        placed->a = lender->placed.a;
+        placed->b = lender->placed.b;
+        placed->x = lender->placed.x;
+        placed->y = lender->placed.y;
+        return SPB_OK;
+    }
     RETURN_IF_FAILED(matrix_duplicate(placed->a, &self->private_a, error));
     placed->a = &self->private_a;
     if (!placed->b)
@@ -89,15 +98,20 @@ static spb_status checksum_matrices(const runnable *self, uint64_t *checksum, sp
     return self->placed.b ? matrix_checksum(self->placed.b, checksum, error) : SPB_OK;
 }
 
-static spb_status prepare_for_measuring(runnable *self, spb_error *error) {
+void runnable_announce(const runnable *self) {
     const spb_kernel *kernel = self->kernel;
     const char *occasion = self->request.occasion;
-    if (kernel_is_plugin(kernel)) {
-        RETURN_IF_FAILED(copy_matrices_for_plugin(self, error));
+    if (kernel_is_plugin(kernel))
         plugin_activity_begin("the kernel %s %s %s%s%s", kernel->backend,
                               format_names[kernel->format], kernel->alg, occasion ? ", on " : "",
                               occasion ? occasion : "");
-    }
+}
+
+static spb_status prepare_for_measuring(runnable *self, spb_error *error) {
+    const spb_kernel *kernel = self->kernel;
+    if (kernel_is_plugin(kernel))
+        RETURN_IF_FAILED(copy_matrices_for_plugin(self, error));
+    runnable_announce(self);
     RETURN_IF_FAILED(add_narrow_matrix(self, error));
     RETURN_IF_FAILED(runnable_add_operands(self, error));
     if (self->request.purpose == TESTED_WITH_GUARD_ZONES && self->placed.y)
@@ -142,6 +156,7 @@ spb_status runnable_build(staging *store, const runnable_request *request, runna
     for (; *kernel && status == SPB_UNSUPPORTED; kernel++)
         if (!request->transposes_natively || ((*kernel)->flags & SPB_KERNEL_TRANSPOSES))
             status = build_with(*kernel, store, request, self, error);
+    self->request.lender = NULL;
     return status;
 }
 
@@ -149,10 +164,12 @@ void runnable_free(runnable *self) {
     if (!self->kernel)
         return;
     candidates_release(&self->candidates);
-    if (self->private_a.values) /* A plug-in was measured. */
+    if (self->private_a.values || self->borrows_operands) /* A plug-in was measured. */
         plugin_activity_end();
-    place_free(self->kernel->place, (void *)self->placed.x);
-    place_free(self->kernel->place, self->guarded_y ? self->guarded_y : self->placed.y);
+    if (!self->borrows_operands) {
+        place_free(self->kernel->place, (void *)self->placed.x);
+        place_free(self->kernel->place, self->guarded_y ? self->guarded_y : self->placed.y);
+    }
     place_free(self->kernel->place, self->narrow_a.values);
     matrix_release(&self->private_a);
     matrix_release(&self->private_b);

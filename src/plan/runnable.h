@@ -20,10 +20,13 @@ typedef struct {
     enum { FOR_PROGRAM, MEASURED, TESTED, TESTED_WITH_GUARD_ZONES } purpose;
     bool transposes_natively; /* The kernel applies the problem's `trans`. If not, it gets op(A). */
     const char *occasion;     /* Optional. It names the problem if a plug-in ends the process. */
+    /* Optional. A measured plug-in borrows this one's matrices, x and y, and is to be freed first.
+     */
+    const struct runnable *lender;
 } runnable_request;
 
 /* It points into itself, so it must not move. A zeroed one is safe to free. */
-typedef struct {
+typedef struct runnable {
     const spb_kernel *kernel;
     const operation *op;
     spb_problem *problem; /* as the kernel sees it */
@@ -32,13 +35,14 @@ typedef struct {
     double b_upload_us, setup_us;
     double latest_run_us; /* the rough time of the latest runnable_run */
 
-    runnable_request request; /* Its `selection` is valid only during the build. */
+    runnable_request request; /* Its `selection` and `lender` are valid only during the build. */
     staging *store;
     spb_problem placed;
     candidate_pair candidates;
     spb_matrix c, private_a, private_b;
     spb_matrix narrow_a; /* It owns only its values. */
     char *guarded_y;
+    bool borrows_operands;
     uint64_t matrices_checksum, x_checksum; /* from before the kernel could write to them */
 } runnable;
 
@@ -63,6 +67,9 @@ spb_type runnable_storage(const runnable *self);
 spb_status runnable_call(const runnable *self, const spb_problem *problem, spb_error *error);
 
 /* The rest is only for a runnable that is measured. */
+
+/* Names a plug-in's kernel as the one at work, in case it ends the process. */
+void runnable_announce(const runnable *self);
 
 /* Restores the first y, or fills the result with `byte` if the kernel is not to read it. */
 spb_status runnable_reset(runnable *self, int byte, spb_error *error);

@@ -121,9 +121,15 @@ static spb_status make_room(results *file, spb_error *error) {
     return stored_enough_memory(runs != NULL, error);
 }
 
-static spb_status add_run(results_reader *reader, const json_t *stored, spb_error *error) {
+static spb_status add_run(results_reader *reader, json_t *stored, spb_error *error) {
     results_pool *pool = reader->pool;
     char *case_key;
+    bool is_old =
+        pool->old_backend && strcmp(stored_text(stored, "backend"), pool->old_backend) == 0;
+    RETURN_IF_FAILED(stored_enough_memory(
+        !is_old ||
+            json_object_set_new(stored, "backend", json_string_nocheck(pool->new_backend)) == 0,
+        error));
     RETURN_IF_FAILED(make_room(reader->file, error));
     RETURN_IF_FAILED(stored_case_key(stored, &case_key, error));
     const json_t *case_number = number_of(pool->case_numbers, case_key);
@@ -132,6 +138,7 @@ static spb_status add_run(results_reader *reader, const json_t *stored, spb_erro
                       .fingerprint = share_text(pool, stored_text(stored, "fingerprint")),
                       .reason = share_text(pool, stored_text(stored, "reason")),
                       .variant = share_text(pool, stored_text(stored, "variant")),
+                      .pair_id = share_text(pool, stored_text(stored, "pair_id")),
                       .plugins = share_text(pool, stored_text(stored, "job_plugins")),
                       .method = share_part(pool, stored, reader->method_fields),
                       .platform = share_part(pool, stored, reader->platform_fields),
@@ -145,6 +152,9 @@ static spb_status add_run(results_reader *reader, const json_t *stored, spb_erro
                       .threads_used = stored_number(stored, "threads_used"),
                       .setup_us = stored_number(stored, "setup_us"),
                       .bytes = stored_number(stored, "bytes"),
+                      .pair_ratio = stored_number(stored, "pair_ratio"),
+                      .pair_error = stored_number(stored, "pair_error"),
+                      .is_old = is_old,
                       .case_number = (int32_t)json_integer_value(case_number),
                       .order = (int32_t)reader->file->count,
                       .status = stored_status(stored),
@@ -155,7 +165,7 @@ static spb_status add_run(results_reader *reader, const json_t *stored, spb_erro
                       .job_revision = retries_revision(stored),
                       .job_bytes = json_integer_value(json_object_get(stored, "job_bytes"))};
     bool is_whole = case_number && run.matrix && run.fingerprint && run.reason && run.variant &&
-                    run.plugins && run.method && run.platform && run.extras &&
+                    run.pair_id && run.plugins && run.method && run.platform && run.extras &&
                     track_attempt(reader, stored, &run);
     reader->file->runs[reader->file->count++] = run;
     return stored_enough_memory(is_whole, error);
@@ -187,8 +197,8 @@ static bool has_final_result(const stored_run *run, const results *file) {
     while (other > file->runs && other[-1].case_number == run->case_number)
         other--;
     for (; other < end && other->case_number == run->case_number; other++)
-        if (other->last_of_scope == run->last_of_scope && !other->is_provisional &&
-            !other->is_replaced)
+        if (other->last_of_scope == run->last_of_scope && other->is_old == run->is_old &&
+            !other->is_provisional && !other->is_replaced)
             return true;
     return false;
 }
@@ -233,6 +243,22 @@ spb_status results_read(const char *path, results_pool *pool, results *file, spb
     json_decref(reader.last_endings);
     json_decref(reader.last_of_scopes);
     return status;
+}
+
+spb_status results_split(const results_pool *pool, results *file, results *old, spb_error *error) {
+    size_t count = file->count;
+    *old = (results){.path = file->path};
+    RETURN_IF_FAILED(ALLOC(old->runs, (int64_t)count, error));
+    file->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        stored_run run = file->runs[i];
+        if (run.is_old)
+            old->runs[old->count++] = run;
+        else if (run.is_about_matrix ||
+                 strcmp(stored_text(run.method, "backend"), pool->new_backend) == 0)
+            file->runs[file->count++] = run;
+    }
+    return SPB_OK;
 }
 
 void results_pool_free(results_pool *pool) {

@@ -126,6 +126,26 @@ static case_runs gather_runs(const case_group *group, results file, const stored
     return runs;
 }
 
+static paired_times gather_pairs(const case_group *group, const stored_run *example,
+                                 const char *old_plugins) {
+    paired_times pairs = {.least_ratio = INFINITY};
+    for (size_t i = 0; i < group->new.count; i++)
+        for (size_t j = 0; j < group->old.count; j++) {
+            const stored_run *new = &group->new.runs[i], *old = &group->old.runs[j];
+            double ratio = new->pair_ratio / old->pair_ratio;
+            if (!new->pair_id[0] || new->pair_id != old->pair_id || !isnormal(ratio) || ratio < 0 ||
+                new->status != CASE_OK || old->status != CASE_OK || old->plugins != old_plugins ||
+                new->plugins != example->plugins || !belongs_to(group, new, example))
+                continue;
+            pairs.runs++;
+            pairs.log_ratio_sum += log(ratio);
+            pairs.least_ratio = fmin(pairs.least_ratio, ratio);
+            pairs.most_ratio = fmax(pairs.most_ratio, ratio);
+            pairs.error_sum += hypot(new->pair_error, old->pair_error);
+        }
+    return pairs;
+}
+
 /* There is nothing to say of a case that neither side supports. */
 static void add_case(const case_group *group, const stored_run *example,
                      results_comparison *comparison) {
@@ -153,6 +173,9 @@ static void add_case(const case_group *group, const stored_run *example,
                    stored_text(new.first->platform, "cpu")) != 0)
             old.times.calibration_us = NAN;
         judge_times(&change, old.times, new.times, comparison->tolerance);
+        if (comparison->is_within_file)
+            judge_pairs(&change, gather_pairs(group, example, old.first->plugins),
+                        comparison->tolerance);
     } else if (new.times.runs > 0) {
         change.kind = CHANGE_NEW;
     } else if (old.times.runs > 0 || (old.failure && !old.failure->is_about_matrix)) {

@@ -34,7 +34,7 @@ typedef struct {
     const json_t *method;     /* This has all of the case's OPTIONAL fields. */
     bool is_in_new;
     bool has_other_builds; /* A file has the case from plug-ins that differ. */
-    bool is_stalled;       /* A time may be nothing but a wait for a core. */
+    bool is_stalled;       /* The ratio may be nothing but noise or a wait for a core. */
     bool needs_witnesses;  /* The change is too small to count unless the method's others agree. */
     size_t order;          /* The cases are numbered as the files have them. */
     double old_us, new_us, old_bytes, new_bytes;
@@ -55,11 +55,12 @@ typedef struct {
     bool strict; /* An inconclusive case fails. */
 } tolerances;
 
-/* The caller sets the first five members, and compare_results sets the rest. */
+/* The caller sets the first six members, and compare_results sets the rest. */
 typedef struct {
     results old, new;
     unsigned metrics; /* Each metric to judge has its SPB_BIT set. */
     tolerances tolerance;
+    bool is_within_file; /* OLD and NEW are two back ends of one file. */
     const char *failure; /* Unless it is NULL, this names a failure that the records cannot show. */
     case_change *changes; /* They are sorted by kind, with the largest change first. */
     size_t count, counts[CHANGE_KINDS];
@@ -94,6 +95,15 @@ typedef struct {
 
 /* Gives the case its figures and its verdict. */
 void judge_times(case_change *change, case_times old, case_times new, tolerances tolerance);
+
+/* The runs of one case in which the two sides alternated. Each ratio is NEW's over OLD's. */
+typedef struct {
+    int runs;
+    double log_ratio_sum, least_ratio, most_ratio, error_sum;
+} paired_times;
+
+/* Revises what judge_times has found. */
+void judge_pairs(case_change *change, paired_times pairs, tolerances tolerance);
 
 /* These two serve METRIC_SETUP and METRIC_BYTES. A missing cost is NaN. */
 double run_cost(const stored_run *run, metric_kind metric);

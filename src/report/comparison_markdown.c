@@ -24,13 +24,17 @@ static void print_verdict(FILE *out, const results_comparison *comparison) {
                 comparison->mean_fails ? ", more than `--mean` allows" : "");
 }
 
+/* Of two back ends, the cases that only the new one ran are few, and nothing has judged their
+ * speed. */
 static void print_changes(FILE *out, const results_comparison *comparison) {
-    size_t count =
-        comparison->count - comparison->counts[CHANGE_SAME] - comparison->counts[CHANGE_NEW];
-    if (count > 0)
-        fputs("\n| Verdict | Matrix | Case | Change |\n|---|---|---|---|\n", out);
-    for (size_t i = 0; i < count && i < MARKDOWN_ROWS; i++) {
-        const case_change *change = &comparison->changes[i];
+    size_t count = 0;
+    for (const case_change *change = comparison->changes;
+         change < comparison->changes + comparison->count; change++) {
+        if (change->kind == CHANGE_SAME ||
+            (change->kind == CHANGE_NEW && !comparison->is_within_file) || ++count > MARKDOWN_ROWS)
+            continue;
+        if (count == 1)
+            fputs("\n| Verdict | Matrix | Case | Change |\n|---|---|---|---|\n", out);
         phrase detail = change_detail(change);
         phrase_append(&detail, "; ", change->doubt ? change->doubt : "");
         fprintf(out, "| %s ", change_names[change->kind]);

@@ -52,7 +52,8 @@ static void print_means(FILE *out, const results_comparison *comparison) {
 void print_comparison_table(FILE *out, const results_comparison *comparison) {
     print_differences(out, comparison);
     const case_change *next = comparison->changes;
-    for (change_kind kind = 0; kind < CHANGE_NEW; next += comparison->counts[kind++])
+    change_kind end = comparison->is_within_file ? CHANGE_KINDS : CHANGE_NEW;
+    for (change_kind kind = 0; kind < end; next += comparison->counts[kind++])
         print_kind(out, kind, next, comparison->counts[kind]);
     fputc('\n', out);
     print_means(out, comparison);

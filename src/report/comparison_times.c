@@ -23,6 +23,13 @@ static const double USUAL_PLACEMENT_EFFECT = 0.1, RARE_PLACEMENT_EFFECT = 0.4;
  */
 static const double SHORTEST_SLICE_US = 1000, LONGEST_STALL_US = 50000, WAKE_UP_US = 50;
 
+/*
+ * Sides that alternate share their operands, but their code and own arrays still lie apart. That
+ * moves a rare case by the first share, and by the second if it is steady in several processes.
+ */
+static const double RARE_PAIRED_EFFECT = 0.2, REPEATED_PAIRED_EFFECT = 0.05;
+enum { CONVINCING_RUNS = 3 };
+
 static bool exceeds(double one_us, double other_us, double allowance) {
     return one_us > other_us * (1 + allowance);
 }
@@ -137,6 +144,33 @@ void judge_times(case_change *change, case_times old, case_times new, tolerances
         change->doubt = "the CPU may drift that far";
     if (change->doubt)
         change->kind = CHANGE_INCONCLUSIVE;
+}
+
+void judge_pairs(case_change *change, paired_times pairs, tolerances tolerance) {
+    if (pairs.runs == 0)
+        return;
+    double sampling_error = pairs.error_sum / pow(pairs.runs, 1.5);
+    double error = fmax(sampling_error, sqrt(pairs.most_ratio / pairs.least_ratio) - 1);
+    change->ratio = exp(pairs.log_ratio_sum / pairs.runs);
+    change->allowance = tolerance.threshold + error;
+    change->calibration_ratio = NAN;
+    double chance = pairs.runs >= CONVINCING_RUNS && !is_noisy(error) ? REPEATED_PAIRED_EFFECT
+                                                                      : RARE_PAIRED_EFFECT;
+    change->needs_witnesses = agree(change->ratio, 1, chance + error) ||
+                              agree(change->min_ratio, 1, chance) ||
+                              (change->ratio > 1) != (change->min_ratio > 1);
+    change->doubt = NULL;
+    if (isnan(sampling_error))
+        change->doubt = "the samples are too few";
+    else if (!agree(change->ratio, 1, change->allowance))
+        change->kind = change->ratio > 1 ? CHANGE_SLOWER : CHANGE_FASTER;
+    else if (is_noisy(error) && error > tolerance.threshold)
+        change->doubt = "the noise is too high";
+    else
+        change->kind = CHANGE_SAME;
+    if (change->doubt)
+        change->kind = CHANGE_INCONCLUSIVE;
+    change->is_stalled = change->doubt != NULL;
 }
 
 bool judge_method(case_change *changes, size_t count) {

@@ -97,8 +97,8 @@ static void a_measurement_names_the_threads_of_most_of_its_samples(void **state)
                          .place = SPB_HOST};
         timed_path path = {.work = &work, .mode = TIMING_WARM};
         measurement result;
-        sampling one_call_each = {.loops = 5, .first_us = 1e6};
-        assert_int_equal(measure(&path, one_call_each, &result, &(spb_error){0}), SPB_OK);
+        timing_request request = {.path = &path, .first_us = 1e6, .result = &result};
+        assert_int_equal(measure(&request, 1, (sampling){.loops = 5}, &(spb_error){0}), SPB_OK);
         assert_int_equal(result.threads, threaded_samples > 2 ? 2 : 1);
     }
 }

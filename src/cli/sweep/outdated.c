@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "io/collection.h"
+#include "kernels/registry/plugin.h"
 #include "record/fields.h"
 
 #include <string.h>
@@ -68,7 +69,7 @@ short_text plugin_digest(word_list options) {
     fingerprint files = {.reads_contents = true};
     for (char *word = NULL; (word = next_word(options, word));)
         if (strncmp(word, option, strlen(option)) == 0)
-            add_file(&files, word + strlen(option));
+            add_file(&files, plugin_path(word + strlen(option)));
     return files.bytes ? hash_text(files.digest) : (short_text){""};
 }
 

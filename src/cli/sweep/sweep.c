@@ -163,6 +163,7 @@ exit_code command_sweep(const invocation *call, const kernel_list *kernels) {
     sweep state = {.call = call,
                    .workers = {.kernels = kernels,
                                .timeout = call->sweep.timeout,
+                               .shares_process = call->sweep.shares_process,
                                .cusparse_versions = json_object()}};
     if (call->sweep.dies_with_parent)
         prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -179,6 +180,7 @@ exit_code command_sweep(const invocation *call, const kernel_list *kernels) {
                     "tries them again",
                     state.retryable);
 done:
+    worker_stop(&state.workers);
     json_decref(state.workers.cusparse_versions);
     journal_close(&state.log);
     jobs_free(&state.jobs);

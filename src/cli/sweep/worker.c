@@ -18,6 +18,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+enum { LONGEST_MESSAGE = 1 << 18 }; /* A record's longest fields are a few paths. */
+
 /* The sweep shares this memory with its present worker, so that it outlasts a crash. */
 static struct {
     job_ending ending;
@@ -25,6 +27,7 @@ static struct {
     char plugin_activity[PLUGIN_ACTIVITY_BYTES];
     short_text cusparse_version;
     int64_t reused_count;
+    const sweep_job *next_job; /* The jobs were listed before the fork, so the address holds. */
 } * outcome;
 
 /* The sweep has started neither threads nor CUDA, so its child is as fresh as a new program. */
@@ -109,10 +112,25 @@ static spb_status send_record(void *context, const record *result, spb_error *er
     return size > 0 ? SPB_OK : FAIL(error, SPB_CANNOT_WRITE, "cannot send a record to the sweep");
 }
 
-/* This is the worker's side of a job. */
-static spb_status run_job(const worker_setup *setup, const attempt *run, int socket_end,
-                          spb_error *error) {
-    const sweep_job *job = run->job;
+/* A message of one byte ends a job. The sweep answers with the next job's fields, or kills the
+ * worker. */
+static bool await_job(int socket_end, attempt *run) {
+    static char text[LONGEST_MESSAGE];
+    outcome->has_returned = true;
+    if (TEMP_FAILURE_RETRY(write(socket_end, "", 1)) != 1)
+        return false;
+    ssize_t length = TEMP_FAILURE_RETRY(read(socket_end, text, sizeof text));
+    json_decref(run->job_fields);
+    run->job = outcome->next_job;
+    run->job_fields = length > 0 ? json_loadb(text, length, 0, NULL) : NULL;
+    if (!run->job_fields)
+        _exit(EXIT_FAILURE);
+    return true;
+}
+
+/* This is the worker's side. */
+static spb_status run_jobs(const worker_setup *setup, attempt *run, int socket_end,
+                           spb_error *error) {
     invocation call;
     platform machine;
     record_sender sender = {.run = run, .socket_end = socket_end, .builds = json_object()};
@@ -122,7 +140,7 @@ static spb_status run_job(const worker_setup *setup, const attempt *run, int soc
                        .deliver = send_record,
                        .receiver = &sender,
                        .requires_a_case = true};
-    RETURN_IF_FAILED(parse_job_options(job->options, &call, error));
+    RETURN_IF_FAILED(parse_job_options(run->job->options, &call, error));
     if (run->reuses_cases && !call.options.save_y) /* Saving needs the fastest case's result. */
         bench.recall = recall_case;
     plugin_activity_set_buffer(outcome->plugin_activity);
@@ -133,18 +151,20 @@ static spb_status run_job(const worker_setup *setup, const attempt *run, int soc
         platform_explain_absences(&machine, &console_notes);
     if (status == SPB_OK)
         status = find_builds(&sender, &call.options.plugins, error);
-    if (status == SPB_OK)
-        status = benchmark_matrix(&bench, job->matrix, NULL, error);
-    console_clear_progress();
+    for (bool has_job = status == SPB_OK; has_job;) {
+        status = outcome->ending.status = benchmark_matrix(&bench, run->job->matrix, NULL, error);
+        console_clear_progress();
+        has_job = setup->shares_process && await_job(socket_end, run);
+    }
     platform_close(&machine);
     json_decref(sender.builds);
     return status;
 }
 
-/* Takes records until the worker ends or its time is up, even if it keeps sending. */
+/* Takes records until the job or the worker ends, or its time is up, even if it keeps sending. */
 static spb_status receive_records(int socket_end, double timeout, attempt *run, bool *timed_out,
                                   spb_error *error) {
-    static char text[1 << 18]; /* A record's longest fields are a few paths. */
+    static char text[LONGEST_MESSAGE];
     double deadline_us = timeout > 0 ? machine_now_us() + timeout * 1e6 : INFINITY;
     for (;;) {
         double wait_ms = fmin(ceil((deadline_us - machine_now_us()) / 1000), INT_MAX);
@@ -155,7 +175,7 @@ static spb_status receive_records(int socket_end, double timeout, attempt *run, 
             continue;
         json_t *stored;
         ssize_t length = read(socket_end, text, sizeof text);
-        if (length <= 0)
+        if (length <= 1)
             return SPB_OK;
         RETURN_IF_FAILED(stored_parse(text, length, &stored, error));
         RETURN_IF_FAILED(attempt_add_case(run, stored, error));
@@ -180,40 +200,78 @@ static job_ending abnormal_ending(double timeout, bool timed_out, int wait_statu
     return ending;
 }
 
-static spb_status supervise(pid_t child, int socket_end, double timeout, attempt *run,
-                            spb_error *error) {
-    bool timed_out;
-    spb_status status = receive_records(socket_end, timeout, run, &timed_out, error);
+int worker_stop(worker_setup *setup) {
     int wait_status = 0;
-    kill(child, SIGKILL); /* A child that is already exiting keeps its own status. */
-    waitpid(child, &wait_status, 0);
-    RETURN_IF_FAILED(status);
-    if (timed_out || !outcome->has_returned)
-        outcome->ending = abnormal_ending(timeout, timed_out, wait_status);
-    else if (outcome->lacks_platform)
-        return FAIL(error, outcome->ending.status, "%s", outcome->ending.cause.message);
-    run->reused_count = outcome->reused_count;
-    return attempt_end(run, &outcome->ending, error);
+    if (setup->worker.process <= 0)
+        return 0;
+    /* A child that is already exiting keeps its own status. */
+    kill(setup->worker.process, SIGKILL);
+    waitpid(setup->worker.process, &wait_status, 0);
+    close(setup->worker.socket_end);
+    setup->worker.process = 0;
+    return wait_status;
 }
 
-spb_status worker_run(worker_setup *setup, attempt *run, spb_error *error) {
+static spb_status start_worker(worker_setup *setup, attempt *run, spb_error *error) {
     int ends[2] = {-1, -1};
+    worker_stop(setup);
     pid_t child =
         socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) == 0 ? fork_worker() : -1;
     if (child == 0) {
         close(ends[0]);
-        outcome->ending.status = run_job(setup, run, ends[1], &outcome->ending.cause);
+        outcome->ending.status = run_jobs(setup, run, ends[1], &outcome->ending.cause);
         outcome->has_returned = true;
         _exit(EXIT_SUCCESS);
     }
     int start_errno = errno;
     close(ends[1]);
-    spb_status status = child > 0 ? supervise(child, ends[0], setup->timeout, run, error)
-                                  : FAIL(error, SPB_UNAVAILABLE, "cannot start a process: %s",
-                                         strerror(start_errno));
-    close(ends[0]);
+    if (child < 0) {
+        close(ends[0]);
+        return FAIL(error, SPB_UNAVAILABLE, "cannot start a process: %s", strerror(start_errno));
+    }
+    setup->worker.process = child;
+    setup->worker.socket_end = ends[0];
+    setup->worker.first_job = run->job;
     setup->has_run_a_job = true;
-    return status;
+    return SPB_OK;
+}
+
+/* Returns false if no worker waits that has the job's options. */
+static bool hand_over(const worker_setup *setup, const attempt *run) {
+    const sweep_job *job = run->job;
+    if (setup->worker.process <= 0 || !run->reuses_cases)
+        return false;
+    word_list options = setup->worker.first_job->options;
+    if (options.size != job->options.size ||
+        (options.size > 0 && memcmp(options.bytes, job->options.bytes, options.size) != 0))
+        return false;
+    outcome->has_returned = false;
+    outcome->reused_count = 0;
+    outcome->next_job = job;
+    char *text = json_dumps(run->job_fields, 0);
+    bool is_sent = text && send(setup->worker.socket_end, text, strlen(text), MSG_NOSIGNAL) > 0;
+    free(text);
+    return is_sent;
+}
+
+spb_status worker_run(worker_setup *setup, attempt *run, spb_error *error) {
+    bool timed_out;
+    if (!hand_over(setup, run))
+        RETURN_IF_FAILED(start_worker(setup, run, error));
+    spb_status status =
+        receive_records(setup->worker.socket_end, setup->timeout, run, &timed_out, error);
+    /* A case that failed may have damaged the process, or lost the GPU. */
+    bool is_sound = !timed_out && outcome->has_returned && run->bad_count == 0 &&
+                    (outcome->ending.status == SPB_OK || outcome->ending.status == SPB_UNSUPPORTED);
+    int wait_status =
+        setup->shares_process && is_sound && run->reuses_cases ? 0 : worker_stop(setup);
+    RETURN_IF_FAILED(status);
+    if (timed_out || !outcome->has_returned)
+        outcome->ending = abnormal_ending(setup->timeout, timed_out, wait_status);
+    else if (outcome->lacks_platform)
+        return FAIL(error, outcome->ending.status, "%s", outcome->ending.cause.message);
+    run->reused_count = outcome->reused_count;
+    return attempt_end(run, &outcome->ending, error);
 }
 
 /* A worker loads the library, because CUDA does not survive a fork and a library may not unload. */

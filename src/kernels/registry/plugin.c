@@ -1,18 +1,35 @@
 #include "kernels/registry/plugin.h"
 
 #include "base/error.h"
-#include "kernels/registry/activity.h"
+#include "base/memory.h"
+#include "kernels/registry/shared_object.h"
 #include "matrix/matrix.h"
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <fenv.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { LONGEST_KERNEL_NAME = 31, MOST_PLUGINS = 256 };
+
+static const char NAME_CHARACTERS[] =
+    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.";
+
+/* A plug-in under the name that the user gave it. Like its code, it stays for good. */
+typedef struct renamed_plugin {
+    struct renamed_plugin *next;
+    void *library;
+    char name[LONGEST_KERNEL_NAME + 1];
+    const spb_kernel *originals;
+    int count;
+    spb_kernel kernels[];
+} renamed_plugin;
+
+static renamed_plugin *renamed_plugins;
 
 /* dlopen hands back what it has already loaded, so a rebuilt kernel would get the old times. */
 static spb_status check_unchanged(void *library, struct timespec modification, spb_error *error) {
@@ -51,39 +68,10 @@ static spb_status check_interface(const spb_plugin *plugin, spb_error *error) {
                                                  : SPB_OK;
 }
 
-/* Loading what was built with -Ofast makes the thread flush subnormals, for the reference too. */
-static void *open_library(const char *path) {
-    fenv_t environment;
-    fegetenv(&environment);
-    plugin_activity_begin("its constructors");
-    void *library = dlopen(path, RTLD_NOW);
-    plugin_activity_end();
-    fesetenv(&environment);
-    return library;
-}
-
-static spb_status open_plugin(const char *path, const spb_plugin **plugin, spb_error *error) {
-    char absolute_path[PATH_MAX]; /* dlopen would search the system for a bare name. */
-    struct stat facts;
-    if (!realpath(path, absolute_path) || stat(absolute_path, &facts) != 0)
-        return FAIL(error, SPB_BAD_INPUT, "%s", strerror(errno));
-    void *library = S_ISREG(facts.st_mode) ? open_library(absolute_path) : NULL;
-    if (!library)
-        return FAIL(error, SPB_BAD_INPUT, "cannot load it as a plug-in: %s",
-                    S_ISREG(facts.st_mode) ? dlerror() : "it is not a file");
-    RETURN_IF_FAILED(check_unchanged(library, facts.st_mtim, error));
-    *plugin = dlsym(library, "spbench_plugin");
-    if (!*plugin)
-        return FAIL(error, SPB_BAD_INPUT, "it is no spbench plug-in: it lacks SPB_PLUGIN(...)");
-    return check_interface(*plugin, error);
-}
-
 /* A name must work in a LIST and fit a table. */
 static bool is_name(const char *name) {
-    static const char characters[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.";
     return name && name[0] && strlen(name) <= LONGEST_KERNEL_NAME &&
-           !name[strspn(name, characters)];
+           !name[strspn(name, NAME_CHARACTERS)];
 }
 
 static spb_status check_fields(const spb_kernel *kernel, spb_error *error) {
@@ -133,18 +121,109 @@ static spb_status add_kernel(const spb_kernel *kernel, kernel_check *check, kern
     return SPB_OK;
 }
 
-spb_status plugin_load(const char *path, kernel_check *check, kernel_list *kernels,
+static const renamed_plugin *renamed_owner(const spb_kernel *kernel) {
+    const renamed_plugin *plugin = renamed_plugins;
+    while (plugin && kernel->backend != plugin->name)
+        plugin = plugin->next;
+    return plugin;
+}
+
+bool kernel_is_renamed(const spb_kernel *kernel) {
+    return renamed_owner(kernel) != NULL;
+}
+
+/* A plug-in may tell its kernels apart by their addresses or names, so it gets its own. */
+static spb_status prepare_original(const spb_kernel *kernel, const spb_problem *problem,
+                                   spb_plan *plan, spb_error *error) {
+    const renamed_plugin *plugin = renamed_owner(kernel);
+    const spb_kernel *original = &plugin->originals[kernel - plugin->kernels];
+    return original->prepare(original, problem, plan, error);
+}
+
+static spb_status rename_kernels(void *library, const char *name, spb_plugin *plugin,
+                                 spb_error *error) {
+    const char *backend = plugin->kernels->backend;
+    for (const spb_kernel *kernel = plugin->kernels; kernel < plugin->kernels + plugin->count;
+         kernel++)
+        if (backend && kernel->backend && strcmp(kernel->backend, backend) != 0)
+            return FAIL(error, SPB_BAD_INPUT,
+                        "it has the back ends '%s' and '%s', which cannot share a name", backend,
+                        kernel->backend);
+    size_t bytes = sizeof(renamed_plugin) + plugin->count * sizeof(spb_kernel);
+    renamed_plugin *self = memory_alloc(1, bytes, error);
+    if (!self)
+        return SPB_NO_MEMORY;
+    *self = (renamed_plugin){.next = renamed_plugins,
+                             .library = library,
+                             .originals = plugin->kernels,
+                             .count = plugin->count};
+    snprintf(self->name, sizeof self->name, "%s", name);
+    for (int i = 0; i < self->count; i++) {
+        spb_kernel *kernel = &self->kernels[i];
+        *kernel = self->originals[i];
+        kernel->backend = kernel->backend ? self->name : NULL;
+        kernel->prepare = kernel->prepare ? prepare_original : NULL;
+    }
+    renamed_plugins = self;
+    plugin->kernels = self->kernels;
+    return SPB_OK;
+}
+
+static spb_status find_plugin(void *library, spb_plugin *plugin, spb_error *error) {
+    const spb_plugin *symbol = dlsym(library, "spbench_plugin");
+    if (!symbol)
+        return FAIL(error, SPB_BAD_INPUT, "it is no spbench plug-in: it lacks SPB_PLUGIN(...)");
+    RETURN_IF_FAILED(check_interface(symbol, error));
+    *plugin = *symbol;
+    return SPB_OK;
+}
+
+/* `name` is "" for a plug-in that keeps its own. */
+static spb_status open_plugin(const char *path, const char *name, spb_plugin *plugin,
+                              spb_error *error) {
+    char absolute_path[PATH_MAX]; /* dlopen would search the system for a bare name. */
+    struct stat facts;
+    void *library, *instance;
+    if (!realpath(path, absolute_path) || stat(absolute_path, &facts) != 0)
+        return FAIL(error, SPB_BAD_INPUT, "%s", strerror(errno));
+    if (!S_ISREG(facts.st_mode))
+        return FAIL(error, SPB_BAD_INPUT, "cannot load it as a plug-in: it is not a file");
+    RETURN_IF_FAILED(shared_object_open(absolute_path, &library, error));
+    RETURN_IF_FAILED(check_unchanged(library, facts.st_mtim, error));
+    RETURN_IF_FAILED(find_plugin(library, plugin, error));
+    if (!name[0])
+        return SPB_OK;
+    for (const renamed_plugin *other = renamed_plugins; other; other = other->next)
+        if (other->library == library && strcmp(other->name, name) == 0) {
+            plugin->kernels = other->kernels;
+            return SPB_OK;
+        }
+    RETURN_IF_FAILED(shared_object_isolate(library, &instance, error));
+    RETURN_IF_FAILED(find_plugin(instance, plugin, error));
+    return rename_kernels(library, name, plugin, error);
+}
+
+const char *plugin_path(const char *argument) {
+    size_t length = strspn(argument, NAME_CHARACTERS);
+    bool has_name = length > 0 && length <= LONGEST_KERNEL_NAME && argument[length] == '=';
+    return has_name && access(argument, F_OK) != 0 ? argument + length + 1 : argument;
+}
+
+spb_status plugin_load(const char *argument, kernel_check *check, kernel_list *kernels,
                        spb_error *error) {
-    const spb_plugin *plugin = NULL;
-    spb_status status = open_plugin(path, &plugin, error);
-    for (int i = 0; status == SPB_OK && i < plugin->count; i++) {
-        const spb_kernel *kernel = &plugin->kernels[i];
+    spb_plugin plugin = {0};
+    const char *path = plugin_path(argument);
+    char name[LONGEST_KERNEL_NAME + 1];
+    snprintf(name, sizeof name, "%.*s", (int)(path - argument) - (path != argument), argument);
+    spb_status status = open_plugin(path, name, &plugin, error);
+    for (int i = 0; status == SPB_OK && i < plugin.count; i++) {
+        const spb_kernel *kernel = &plugin.kernels[i];
         bool ends_family = i > 0 && !kernel->backend && !kernel->run;
         status = ends_family ? SPB_OK : add_kernel(kernel, check, kernels, error);
         if (status != SPB_OK)
             error_prefix(error, "kernel %d", i + 1);
     }
     if (status != SPB_OK)
-        error_prefix(error, "%s", path);
+        error_prefix(error, "%s", argument);
     return status;
 }

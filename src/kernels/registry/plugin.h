@@ -8,10 +8,17 @@
 typedef spb_status kernel_check(const spb_kernel *kernel, spb_error *error);
 
 /*
- * Adds a plug-in's kernels to the list, or gives SPB_BAD_INPUT. It stays loaded, because it may
- * have started threads or a CUDA runtime of its own. Only one thread at a time may call this.
+ * Adds the kernels of FILE or NAME=FILE to the list, or gives SPB_BAD_INPUT. A plug-in stays
+ * loaded, because it may have started threads or a CUDA runtime of its own. Only one thread at a
+ * time may call this.
  */
-spb_status plugin_load(const char *path, kernel_check *check, kernel_list *kernels,
+spb_status plugin_load(const char *argument, kernel_check *check, kernel_list *kernels,
                        spb_error *error);
+
+/* Gives the FILE of FILE or NAME=FILE. An argument that is itself a file's path has no name. */
+const char *plugin_path(const char *argument);
+
+/* Whether NAME=FILE has named the kernel's back end. */
+bool kernel_is_renamed(const spb_kernel *kernel);
 
 #endif
