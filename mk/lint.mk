@@ -14,8 +14,8 @@ LINT_C := $(addprefix lint/,$(filter %.c,$(LINT_SOURCES)))
 LINT_CXX := $(addprefix lint/,$(filter %.cpp,$(LINT_SOURCES)))
 LINT_CUDA := $(addprefix lint/,$(filter %.cu,$(LINT_SOURCES)))
 
-.PHONY: format lint lint-c lint-format lint-shell lint-python $(LINT_C) $(LINT_CXX) $(LINT_CUDA)
-lint: lint-format lint-shell lint-python lint-c $(LINT_CUDA)
+.PHONY: format lint lint-c lint-format lint-shell lint-python lint-workflows $(LINT_C) $(LINT_CXX) $(LINT_CUDA)
+lint: lint-format lint-shell lint-python lint-workflows lint-c $(LINT_CUDA)
 	$(if $(NVCC),,@echo 'Without nvcc, only the layout of the GPU sources was checked.')
 
 lint-c: $(LINT_C) $(LINT_CXX)
@@ -35,6 +35,11 @@ lint-python:
 	$(if $(PYTHON_FILES),ruff check $(PYTHON_FILES))
 	$(if $(PYTHON_FILES),ruff format --check $(PYTHON_FILES))
 	$(if $(PYTHON_SOURCES),mypy --strict $(PYTHON_SOURCES))
+
+# A self-hosted runner may have any label.
+ACTIONLINT ?= $(or $(wildcard .deps/actionlint/bin/actionlint),actionlint)
+lint-workflows:
+	$(ACTIONLINT) -ignore 'label "gpu" is unknown' examples/github-ci.yml examples/gpu-ci.yml
 
 # How many states the static analyzer explores in a function. Its own default is 225000.
 TIDY_FLAGS := -fopenmp -fno-caret-diagnostics \

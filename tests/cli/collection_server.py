@@ -2,11 +2,13 @@
 
 Every path is redirected once. A name with "flaky" in it is cut off halfway the first time, and one
 with "cut" always. Ranges are served unless there is a file named no-ranges. A file named busy
-gives one answer of 429, with the file's text as Retry-After.
+gives one answer of 429, with the file's text as Retry-After. The body of a comment that is posted
+goes to the file named posted.
 """
 
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
+from urllib.parse import parse_qs
 
 requested: set[str] = set()
 
@@ -26,6 +28,12 @@ class Handler(SimpleHTTPRequestHandler):
             self.send_error(404)
         else:
             self.send_file(Path(self.path[1:]).read_bytes())
+
+    def do_POST(self) -> None:
+        form = parse_qs(self.rfile.read(int(self.headers["Content-Length"])).decode())
+        Path("posted").write_text(form["body"][0])
+        self.send_response(201)
+        self.end_headers()
 
     def send_file(self, content: bytes) -> None:
         wanted = None if Path("no-ranges").exists() else self.headers["Range"]
