@@ -20,6 +20,8 @@
     X(SpMatGetSize) X(CsrSetPointers) X(SpGEMM_createDescr) X(SpGEMM_destroyDescr) \
     X(SpGEMM_workEstimation) X(SpGEMM_estimateMemory) X(SpGEMM_compute) X(SpGEMM_copy) \
     X(SpGEMMreuse_workEstimation) X(SpGEMMreuse_nnz) X(SpGEMMreuse_copy) X(SpGEMMreuse_compute) \
+    X(SpMatSetAttribute) X(SpSV_createDescr) X(SpSV_destroyDescr) X(SpSV_bufferSize) \
+    X(SpSV_analysis) X(SpSV_solve) \
     CUSPARSE_EACH_TYPE(X, csr2gebsr_bufferSize) CUSPARSE_EACH_TYPE(X, csr2gebsr) \
     CUSPARSE_EACH_TYPE(X, bsrmv)
 #define CUSPARSE_EACH_TYPE(X, name) X(S##name) X(D##name) X(C##name) X(Z##name)

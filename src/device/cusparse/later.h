@@ -9,7 +9,7 @@
 #define CUSPARSE_ENABLE_EXPERIMENTAL_API
 #include <cusparse.h>
 
-#define CUSPARSE_LATER(X) X(CreateSlicedEll) X(CreateBsr) X(SpMV_preprocess)
+#define CUSPARSE_LATER(X) X(CreateSlicedEll) X(CreateBsr) X(SpMV_preprocess) X(SpSV_updateMatrix)
 
 typedef cusparseStatus_t later_CreateSlicedEll(cusparseSpMatDescr_t *, int64_t, int64_t, int64_t,
                                                int64_t, int64_t, void *, void *, void *,
@@ -20,6 +20,10 @@ typedef cusparseStatus_t later_CreateBsr(cusparseSpMatDescr_t *, int64_t, int64_
                                          cusparseIndexType_t, cusparseIndexBase_t, cudaDataType,
                                          cusparseOrder_t);
 typedef __typeof__(cusparseSpMV) later_SpMV_preprocess;
+typedef cusparseStatus_t later_SpSV_updateMatrix(cusparseHandle_t, cusparseSpSVDescr_t, void *,
+                                                 unsigned);
+
+enum { SPSV_UPDATE_GENERAL = 0, SPSV_ALG2 = 2, FIRST_VERSION_WITH_SPSV_ALG2 = 12904 };
 
 /* Other versions have functions of these names with other parameters. */
 #define SPMV_OP_IS_KNOWN(version) ((version) >= 12801 && (version) <= 12908)
@@ -58,6 +62,7 @@ AS_IN_HEADER(CreateBsr)
 #endif
 #if CUSPARSE_VERSION >= 12300
 AS_IN_HEADER(SpMV_preprocess)
+AS_IN_HEADER(SpSV_updateMatrix)
 #endif
 #if SPMV_OP_IS_KNOWN(CUSPARSE_VERSION)
 CUSPARSE_SPMV_OP(AS_IN_HEADER)

@@ -92,8 +92,7 @@ spb_status generic_add_workspace(generic_call *call, size_t bytes, spb_plan *pla
     return gpu_alloc(&call->workspace, bytes, error);
 }
 
-/* A plan's calls differ in their scalars, stream, x and y. */
-static spb_status set_operands(const spb_problem *problem, generic_call *call, spb_error *error) {
+spb_status generic_set_operands(const spb_problem *problem, generic_call *call, spb_error *error) {
     bool have_moved = call->x != problem->x || call->y != problem->y;
     if (have_moved && call->x_vector) {
         RETURN_IF_FAILED(CUSPARSE_CALL(error, DnVecSetValues, call->x_vector, (void *)problem->x));
@@ -146,7 +145,7 @@ static spb_status run_part(spb_problem problem, product_part *part, spb_error *e
             problem.x = (const char *)problem.x + part->x_stride;
             problem.y = (char *)problem.y + part->y_stride;
         }
-        RETURN_IF_FAILED(set_operands(&problem, &part->call, error));
+        RETURN_IF_FAILED(generic_set_operands(&problem, &part->call, error));
         RETURN_IF_FAILED(part->multiply(&part->a, &part->call, error));
     }
     return SPB_OK;

@@ -53,6 +53,9 @@ spb_status generic_describe_vectors(const spb_problem *problem, generic_call *ca
 spb_status generic_add_workspace(generic_call *call, size_t bytes, spb_plan *plan,
                                  spb_error *error);
 
+/* A plan's calls differ in their scalars, stream, x and y. */
+spb_status generic_set_operands(const spb_problem *problem, generic_call *call, spb_error *error);
+
 /* Says whether A is stored by the columns of op(A), so that cuSPARSE adds to y atomically. */
 bool generic_scatters(const spb_problem *problem);
 

@@ -24,6 +24,8 @@ static bool cusparse_lacks(const spb_kernel *kernel, spb_index index, const char
     (void)capability;
     if (strncmp(kernel->alg, "op-", strlen("op-")) == 0)
         return strverscmp(version, "12.8.1") < 0 || strverscmp(version, "12.9.8") > 0;
+    if (kernel->op == SPB_SPSV)
+        return strcmp(kernel->alg, "alg2") == 0 && strverscmp(version, "12.9.4") < 0;
     if (kernel->op == SPB_SPGEMM)
         return index == SPB_I64 && strverscmp(version, "12.6.2") < 0;
     if (kernel->format == SPB_BSR && strncmp(kernel->alg, "bsrmv", strlen("bsrmv")) != 0)

@@ -11,7 +11,7 @@ extern const spb_kernel cpu_row_kernels[], cpu_csc_kernels[], cpu_sell_kernels[]
 extern const spb_kernel cpu_spgemm_kernels[];
 extern const spb_kernel cusparse_spmv_kernels[], cusparse_spmv_op_kernels[],
     cusparse_bsrmv_kernels[];
-extern const spb_kernel cusparse_spmm_kernels[], cusparse_spgemm_kernels[];
+extern const spb_kernel cusparse_spmm_kernels[], cusparse_spgemm_kernels[], cusparse_spsv_kernels[];
 extern const spb_kernel cuda_spgemm_kernels[];
 const spb_kernel *cuda_kernels(void);
 
@@ -34,6 +34,7 @@ static void list_builtin(void) {
         cusparse_bsrmv_kernels,
         cusparse_spmm_kernels,
         cusparse_spgemm_kernels,
+        cusparse_spsv_kernels,
         cuda_kernels(),
         cuda_spgemm_kernels,
 #endif
