@@ -1,10 +1,16 @@
-/* MKL's CSR product, after its inspector has optimised it, as the back end `mkl`. */
+/* MKL's CSR product and solve, after its inspector has optimised them, as the back end `mkl`. */
 #include <mkl_service.h>
 #include <mkl_spblas.h>
 #include <spbench.h>
 #include <stdio.h>
 
 static const struct matrix_descr general = {.type = SPARSE_MATRIX_TYPE_GENERAL};
+
+static struct matrix_descr triangle(const spb_problem *problem) {
+    return (struct matrix_descr){
+        SPARSE_MATRIX_TYPE_TRIANGULAR,
+        problem->is_upper ? SPARSE_FILL_MODE_UPPER : SPARSE_FILL_MODE_LOWER, SPARSE_DIAG_NON_UNIT};
+}
 
 static spb_status checked(sparse_status_t status, const char *call, spb_error *error) {
     if (status == SPARSE_STATUS_SUCCESS)
@@ -39,15 +45,26 @@ static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, 
     CALL(mkl_sparse_d_create_csr, &handle, SPARSE_INDEX_BASE_ZERO, (MKL_INT)a->rows,
          (MKL_INT)a->cols, offsets, offsets + 1, a->col_index, a->values);
     plan->state = handle;
-    CALL(mkl_sparse_set_mv_hint, handle, SPARSE_OPERATION_NON_TRANSPOSE, general, EXPECTED_CALLS);
+    if (kernel->op == SPB_SPSV)
+        CALL(mkl_sparse_set_sv_hint, handle, SPARSE_OPERATION_NON_TRANSPOSE, triangle(problem),
+             EXPECTED_CALLS);
+    else
+        CALL(mkl_sparse_set_mv_hint, handle, SPARSE_OPERATION_NON_TRANSPOSE, general,
+             EXPECTED_CALLS);
     CALL(mkl_sparse_set_memory_hint, handle, SPARSE_MEMORY_AGGRESSIVE);
     CALL(mkl_sparse_optimize, handle);
     return SPB_OK;
 }
 
-static spb_status run(const spb_problem *problem, void *state, spb_error *error) {
+static spb_status multiply(const spb_problem *problem, void *state, spb_error *error) {
     CALL(mkl_sparse_d_mv, SPARSE_OPERATION_NON_TRANSPOSE, problem->alpha.re, state, general,
          problem->x, problem->beta.re, problem->y);
+    return SPB_OK;
+}
+
+static spb_status solve(const spb_problem *problem, void *state, spb_error *error) {
+    CALL(mkl_sparse_d_trsv, SPARSE_OPERATION_NON_TRANSPOSE, problem->alpha.re, state,
+         triangle(problem), problem->x, problem->y);
     return SPB_OK;
 }
 
@@ -55,17 +72,14 @@ static void release(void *state) {
     mkl_sparse_destroy(state);
 }
 
-static const spb_kernel kernels[] = {{
-    .backend = "mkl",
-    .alg = "optimized",
-    .format = SPB_CSR,
-    .place = SPB_HOST,
-    .types = SPB_BIT(SPB_F64),
-    .indices = SPB_BIT(SPB_I32),
-    .flags = SPB_KERNEL_DEFAULT | SPB_KERNEL_THREADED,
-    .prepare = prepare,
-    .run = run,
-    .release = release,
-}};
+#define KERNEL(operation, function)                                                                \
+    {                                                                                              \
+        .backend = "mkl", .alg = "optimized", .op = (operation), .format = SPB_CSR,                \
+        .place = SPB_HOST, .types = SPB_BIT(SPB_F64), .indices = SPB_BIT(SPB_I32),                 \
+        .flags = SPB_KERNEL_DEFAULT | SPB_KERNEL_THREADED, .prepare = prepare, .run = (function),  \
+        .release = release                                                                         \
+    }
+
+static const spb_kernel kernels[] = {KERNEL(SPB_SPMV, multiply), KERNEL(SPB_SPSV, solve)};
 
 SPB_PLUGIN(kernels);

@@ -96,6 +96,22 @@ static _Thread_local struct {
     int peak_threads;
 } history;
 
+static void count_loss(double loss_us, double now_us) {
+    history.loss_us = fmax(0, history.loss_us + loss_us);
+    if (history.loss_us > TOLERATED_LOSS_US) {
+        history.serial_until_us = now_us + fmin(SERIAL_FACTOR * history.loss_us, LONGEST_SERIAL_US);
+        history.loss_us = 0;
+    }
+}
+
+static bool may_use_threads(double now_us) {
+    return history.is_fixed || now_us >= history.serial_until_us;
+}
+
+void threads_note_alone(void) {
+    history.peak_threads = (int)max64(history.peak_threads, 1);
+}
+
 static void run_in_parallel(int threads, int parts, part_task *task, const void *context,
                             double start_us) {
     int64_t work_ns = 0;
@@ -109,25 +125,43 @@ static void run_in_parallel(int threads, int parts, part_task *task, const void 
         history.peak_threads = (int)max64(history.peak_threads, omp_get_num_threads());
     }
     double end_us = machine_now_us();
-    history.loss_us = fmax(0, history.loss_us + (end_us - start_us) - 1e-3 * (double)work_ns);
-    if (history.loss_us > TOLERATED_LOSS_US) {
-        history.serial_until_us = end_us + fmin(SERIAL_FACTOR * history.loss_us, LONGEST_SERIAL_US);
-        history.loss_us = 0;
-    }
+    count_loss(end_us - start_us - 1e-3 * (double)work_ns, end_us);
 }
 
 void threads_run(int parts, part_task *task, const void *context) {
     if (parts > 1) { /* Even a region of one thread costs OpenMP a system call. */
         int threads = (int)min64(parts, omp_get_max_threads());
         double now_us = machine_now_us();
-        if (threads > 1 && (history.is_fixed || now_us >= history.serial_until_us)) {
+        if (threads > 1 && may_use_threads(now_us)) {
             run_in_parallel(threads, parts, task, context, now_us);
             return;
         }
-        history.peak_threads = (int)max64(history.peak_threads, 1);
+        threads_note_alone();
     }
     for (int part = 0; part < parts; part++)
         task(context, part, parts);
+}
+
+/* Waits would count as work, so the loss is the stall, and the gain a fixed share of the time. */
+bool threads_run_together(int parts, part_task *task, const void *context,
+                          const _Atomic double *stall_start_us) {
+    const double gain_share = 0.25;
+    double start_us = machine_now_us();
+    int threads = 0;
+    if (parts > 1 && parts <= omp_get_max_threads() && may_use_threads(start_us)) {
+#pragma omp parallel num_threads(parts) reduction(+ : threads)
+        if (omp_get_num_threads() == parts) {
+            task(context, omp_get_thread_num(), parts);
+            threads++;
+        }
+    }
+    history.peak_threads = (int)max64(history.peak_threads, max64(threads, 1));
+    if (threads == 0)
+        return false;
+    double end_us = machine_now_us();
+    count_loss(*stall_start_us > 0 ? end_us - *stall_start_us : gain_share * (start_us - end_us),
+               end_us);
+    return true;
 }
 
 void threads_set_fixed(bool is_fixed) {

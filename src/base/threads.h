@@ -24,6 +24,17 @@ typedef void part_task(const void *context, int part, int parts);
  */
 void threads_run(int parts, part_task *task, const void *context);
 
+/*
+ * Runs tasks that wait for each other, on a thread each. It runs none, and returns false, if it
+ * lacks the threads or they were held up lately. A task that gives up waiting sets
+ * `stall_start_us`.
+ */
+bool threads_run_together(int parts, part_task *task, const void *context,
+                          const _Atomic double *stall_start_us);
+
+/* Tells threads_take_peak that the caller has chosen to work alone. */
+void threads_note_alone(void);
+
 /* While they are fixed, the caller's threads_run goes on using threads that are held up. */
 void threads_set_fixed(bool is_fixed);
 

@@ -1,4 +1,6 @@
 /* A template for kernels/common/each_type.h. */
+#include "kernels/common/quotient.h"
+
 static void TYPED(solve)(const spb_problem *problem) {
     const INDEX *offsets = problem->a->offsets, *columns = problem->a->col_index;
     const VALUE *values = problem->a->values, *x = problem->x;
@@ -10,6 +12,6 @@ static void TYPED(solve)(const spb_problem *problem) {
         SUM sum = alpha * WIDEN(x[row]);
         for (INDEX at = start; at < end; at++)
             sum -= WIDEN(values[at]) * y[columns[at]];
-        y[row] = sum / WIDEN(values[pivot]);
+        y[row] = TYPED(quotient)(sum, WIDEN(values[pivot]));
     }
 }

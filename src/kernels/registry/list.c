@@ -8,7 +8,7 @@
 
 extern const spb_kernel ref_kernels[], ref_spmm_kernels[], ref_spgemm_kernels[], ref_spsv_kernels[];
 extern const spb_kernel cpu_row_kernels[], cpu_csc_kernels[], cpu_sell_kernels[];
-extern const spb_kernel cpu_spgemm_kernels[];
+extern const spb_kernel cpu_spgemm_kernels[], cpu_spsv_kernels[];
 extern const spb_kernel cusparse_spmv_kernels[], cusparse_spmv_op_kernels[],
     cusparse_bsrmv_kernels[];
 extern const spb_kernel cusparse_spmm_kernels[], cusparse_spgemm_kernels[], cusparse_spsv_kernels[];
@@ -28,6 +28,7 @@ static void list_builtin(void) {
         cpu_csc_kernels,
         cpu_sell_kernels,
         cpu_spgemm_kernels,
+        cpu_spsv_kernels,
 #ifdef SPB_HAVE_CUDA
         cusparse_spmv_kernels,
         cusparse_spmv_op_kernels,
