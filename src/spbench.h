@@ -379,6 +379,22 @@ spb_status spb_spmv_update_from(spb_spmv_plan *plan, const spb_csr *a, spb_error
 void spb_spmv_free(spb_spmv_plan *plan);
 
 /*
+ * These make the plan of an inverse: that of op(T), for a triangle T of `a`, or that of a symmetric
+ * Gauss-Seidel sweep from zero. Every function of plans takes it, with beta = 0. Options: those of
+ * spb_spmv_prepare but block, slice and transpose; for spb_spsv_prepare also triangle and diagonal.
+ */
+spb_status spb_spsv_prepare(const spb_csr *a, const char *const *options, spb_spmv_plan **plan,
+                            spb_error *error);
+spb_status spb_gauss_seidel_prepare(const spb_csr *a, const char *const *options,
+                                    spb_spmv_plan **plan, spb_error *error);
+
+/* Solves op(T) y = alpha x, or sweeps, with such a plan. The rest is as for spb_spmv. */
+spb_status spb_spsv(spb_spmv_plan *plan, spb_scalar alpha, const void *x, void *y, void *stream,
+                    spb_error *error);
+spb_status spb_spsv_host(spb_spmv_plan *plan, spb_scalar alpha, const void *x, void *y,
+                         spb_error *error);
+
+/*
  * Computes C = op(A) B. The factors have one type, and must outlive the plan. Options: backend
  * (default: cpu or cuda, where both are), alg, trans, threads, deterministic, index (C's; default:
  * the narrowest that holds C and the factors).

@@ -3,6 +3,7 @@
 from ._library import cusparse_version, version
 from ._plan import Plan, plan
 from ._run import run
+from ._solver import Solver, gauss_seidel, triangular
 from ._spgemm import Product, product
 from .errors import (
     BadInputError,
@@ -23,13 +24,16 @@ __all__ = [
     "NoMemoryError",
     "Plan",
     "Product",
+    "Solver",
     "SpbenchWarning",
     "UnavailableError",
     "UnsupportedError",
     "cusparse_version",
+    "gauss_seidel",
     "plan",
     "product",
     "run",
+    "triangular",
     "version",
 ]
 __version__ = version()

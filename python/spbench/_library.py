@@ -133,6 +133,8 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "spb_csr_arrays": (POINTER(Arrays), c_void_p),
     "spb_csr_free": (None, c_void_p),
     "spb_spmv_prepare": (c_int, c_void_p, Options, Handle, c_char_p),
+    "spb_spsv_prepare": (c_int, c_void_p, Options, Handle, c_char_p),
+    "spb_gauss_seidel_prepare": (c_int, c_void_p, Options, Handle, c_char_p),
     "spb_spmv_variant": (c_char_p, c_void_p),
     "spb_spmv_describe": (POINTER(Info), c_void_p),
     "spb_spmv_for_trans": (c_int, c_void_p, c_int, Handle, c_char_p),

@@ -3,9 +3,9 @@
 import importlib
 import os
 import weakref
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from ctypes import byref, c_void_p
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 
@@ -35,6 +35,8 @@ READING_OPTIONS = (
     "petsc_storage",
     "reader",
 )
+PlanMaker = Callable[..., int]  # This is spb_spmv_prepare, or a function like it.
+AnyPlan = TypeVar("AnyPlan", bound="Plan")
 
 
 def release(handle: c_void_p, _matrix: Csr) -> None:
@@ -45,9 +47,11 @@ def release(handle: c_void_p, _matrix: Csr) -> None:
 class PlanFamily:
     """A family owns the spb_spmv_plan that a Plan shares with its transposes."""
 
-    def __init__(self, matrix: Csr, source: Source | None, options: Mapping[str, object]) -> None:
+    def __init__(
+        self, maker: PlanMaker, matrix: Csr, source: Source | None, options: Mapping[str, object]
+    ) -> None:
         self.handle = c_void_p()
-        call(library.spb_spmv_prepare, matrix.handle, option_array(options), byref(self.handle))
+        call(maker, matrix.handle, option_array(options), byref(self.handle))
         weakref.finalize(self, release, self.handle, matrix).atexit = False
         self.matrix, self.source = matrix, source
         info = library.spb_spmv_describe(self.handle).contents
@@ -146,19 +150,19 @@ class Plan:
         return STORAGE_NAMES[library.spb_spmv_describe(self._handle()).contents.storage_used]
 
     @property
-    def T(self) -> "Plan":
+    def T(self: AnyPlan) -> AnyPlan:
         """The transpose. It shares this plan's updates, and is built when it is first used."""
-        return Plan(self._family, not self._transposed, self._conjugated)
+        return type(self)(self._family, not self._transposed, self._conjugated)
 
     @property
-    def H(self) -> "Plan":
+    def H(self: AnyPlan) -> AnyPlan:
         """The conjugate transpose, as `T`."""
-        return Plan(self._family, not self._transposed, not self._conjugated)
+        return type(self)(self._family, not self._transposed, not self._conjugated)
 
-    def transpose(self) -> "Plan":
+    def transpose(self: AnyPlan) -> AnyPlan:
         return self.T
 
-    def adjoint(self) -> "Plan":
+    def adjoint(self: AnyPlan) -> AnyPlan:
         return self.H
 
     def dot(self, x: Any, out: Any = None) -> Any:
@@ -252,7 +256,8 @@ class Plan:
         return self
 
     def __repr__(self) -> str:
-        return f"<spbench.Plan {self.shape[0]}x{self.shape[1]} {self.dtype}, {self.variant}>"
+        rows, cols = self.shape
+        return f"<spbench.{type(self).__name__} {rows}x{cols} {self.dtype}, {self.variant}>"
 
 
 def plan(matrix: Matrix, *, type: str | None = None, **options: object) -> Plan:
@@ -264,15 +269,22 @@ def plan(matrix: Matrix, *, type: str | None = None, **options: object) -> Plan:
     `seed`, `from_`, `variable`, `base`, `undirected`, `columns`, `rectangular`, `renumber`,
     `first_line`, `petsc_scalar`, `petsc_storage` and `reader`.
     """
-    if type not in (None, *TYPE_NAMES):
-        raise BadInputError(f"a plan's type is one of {', '.join(TYPE_NAMES)}, not {type!r}")
+    return prepare(Plan, library.spb_spmv_prepare, matrix, {**options, "type": type})
+
+
+def prepare(
+    plan_class: type[AnyPlan], maker: PlanMaker, matrix: Matrix, options: dict[str, Any]
+) -> AnyPlan:
+    type_name = options.pop("type", None)
+    if type_name not in (None, *TYPE_NAMES):
+        raise BadInputError(f"a plan's type is one of {', '.join(TYPE_NAMES)}, not {type_name!r}")
     index, threads = options.get("index"), options.get("threads")
     if isinstance(matrix, str | os.PathLike):
         reading = {name: options.pop(name, None) for name in READING_OPTIONS}
-        csr = read(matrix, {**reading, "type": type, "index": index, "threads": threads})
+        csr = read(matrix, {**reading, "type": type_name, "index": index, "threads": threads})
     else:
-        csr = wrap(matrix, threads, np.dtype(TYPE_NAMES[type]) if type else None, index)
+        csr = wrap(matrix, threads, np.dtype(TYPE_NAMES[type_name]) if type_name else None, index)
     if options.get("backend") not in (None, "cpu", "ref"):
         refuse_capture("make the plan before the capture")
-    family = PlanFamily(csr, watch(matrix, csr.borrowed_indices()), options)
-    return Plan(family, family.trans != Trans.N, family.trans == Trans.H)
+    family = PlanFamily(maker, csr, watch(matrix, csr.borrowed_indices()), options)
+    return plan_class(family, family.trans != Trans.N, family.trans == Trans.H)

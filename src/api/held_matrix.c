@@ -6,6 +6,7 @@
 #include "device/place.h"
 #include "device/runtime/streams.h"
 #include "device/runtime/user_arrays.h"
+#include "device/triangle.h"
 #include "matrix/formats/csc.h"
 #include "matrix/matrix.h"
 #include "plan/conversion.h"
@@ -30,7 +31,7 @@ void held_free(held_matrix *matrix) {
     value_map_free(&matrix->to_transpose);
     place_free(matrix->csr[SPB_N].place, matrix->unassembled);
     place_free(matrix->csr[SPB_N].place, matrix->largest);
-    place_free(SPB_DEVICE, matrix->overflow);
+    place_free(SPB_DEVICE, matrix->finding);
 }
 
 spb_status held_provide(held_matrix *matrix, spb_trans trans, spb_error *error) {
@@ -194,11 +195,26 @@ spb_status held_check_sums(held_matrix *matrix, const new_values *update, spb_er
     if (captures)
         return SPB_OK;
     RETURN_IF_FAILED(upload_assembly_once(matrix, error));
-    RETURN_IF_FAILED(allocate_once(SPB_DEVICE, &matrix->overflow, sizeof origin, error));
+    RETURN_IF_FAILED(allocate_once(SPB_DEVICE, &matrix->finding, sizeof origin, error));
     RETURN_IF_FAILED(gpu_find_overflowing_sum(&matrix->assembly, type, update->values,
-                                              matrix->overflow, update->stream, error));
-    RETURN_IF_FAILED(copy_across(&origin, matrix->overflow, sizeof origin, update->stream, error));
+                                              matrix->finding, update->stream, error));
+    RETURN_IF_FAILED(copy_across(&origin, matrix->finding, sizeof origin, update->stream, error));
     return assembly_refuse_sum(origin, type, error);
+}
+
+spb_status held_find_pivot_fault(held_matrix *matrix, void *stream, uint64_t *fault,
+                                 spb_error *error) {
+    const spb_matrix *csr = &matrix->csr[SPB_N];
+    bool captures;
+    *fault = csr->place == SPB_HOST ? csr_find_pivot_fault(csr) : NO_PIVOT_FAULT;
+    if (csr->place == SPB_HOST)
+        return SPB_OK;
+    RETURN_IF_FAILED(gpu_is_capturing(stream, &captures, error));
+    if (captures)
+        return SPB_OK;
+    RETURN_IF_FAILED(allocate_once(SPB_DEVICE, &matrix->finding, sizeof *fault, error));
+    RETURN_IF_FAILED(gpu_find_pivot_fault(csr, matrix->finding, stream, error));
+    return copy_across(fault, matrix->finding, sizeof *fault, stream, error);
 }
 
 /* Sorts and sums the new values if they need it, and brings them to where the plan runs. */

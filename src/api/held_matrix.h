@@ -13,7 +13,7 @@ typedef struct {
     spb_matrix owned[TRANS_COUNT]; /* These are the arrays that are not borrowed. */
     value_map assembly, to_transpose;
     void *unassembled; /* It receives unsorted values from the other place. */
-    void *overflow;    /* The GPU names a sum that overflows here. */
+    void *finding;     /* The GPU names a sum that overflows here, or a faulty pivot. */
     spb_type storage;  /* If it narrows the type, every op(A) has values that were rounded to it. */
     double *largest;   /* The rounding leaves the largest magnitude here, where the plan runs. */
 } held_matrix;
@@ -46,6 +46,10 @@ spb_status held_check_values(const held_matrix *matrix, const new_values *update
 
 /* Refuses duplicates whose sum overflows. That takes a wait, which a captured stream is spared. */
 spb_status held_check_sums(held_matrix *matrix, const new_values *update, spb_error *error);
+
+/* Looks for a faulty pivot in the latest values. A captured stream is spared that wait too. */
+spb_status held_find_pivot_fault(held_matrix *matrix, void *stream, uint64_t *fault,
+                                 spb_error *error);
 
 /* Gives every op(A) the new values. Where it can, csr[SPB_N] only borrows them. */
 spb_status held_receive(held_matrix *matrix, const new_values *update, spb_error *error);

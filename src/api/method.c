@@ -75,12 +75,12 @@ static void name_backends_of_place(settings *options, const plan_method *method)
     }
 }
 
-/* Returns `tuned` if the back end has that, and else the format of its first kernel. */
-static spb_format default_format(const plan_method *method) {
+/* Returns `tuned` if the back end has that for `op`, and else its first kernel's format. */
+static spb_format default_format(const plan_method *method, spb_op op) {
     spb_format format = SPB_TUNED;
     for (int i = method->kernels.count - 1; i >= 0; i--) {
         const spb_kernel *kernel = method->kernels.items[i];
-        if (strcmp(kernel->backend, method->backend) != 0)
+        if (strcmp(kernel->backend, method->backend) != 0 || kernel->op != op)
             continue;
         format = kernel->format;
         if (format == SPB_TUNED)
@@ -109,7 +109,8 @@ static spb_status take_one_case(const settings *options, const spb_matrix *a, pl
              options->backends.count ? options->backends.items[0]
                                      : backend_for_plans(method->place)->name);
     memcpy(method->alg, options->algs.items[0], sizeof method->alg);
-    method->format = options->formats.count ? options->formats.items[0] : default_format(method);
+    method->format =
+        options->formats.count ? options->formats.items[0] : default_format(method, options->op);
     method->threads = options->threads.count ? (int)options->threads.items[0] : 0;
     method->deterministic = options->deterministic;
     method->transposes_natively = options->transpose == TRANSPOSE_NATIVE;

@@ -85,6 +85,8 @@ static spb_status check_product(const spb_spmv_plan *plan, dense_product *produc
         return FAIL(error, SPB_BAD_INPUT, "x and y overlap");
     if (!type_is_complex(a->type) && (call->alpha.im != 0 || call->beta.im != 0))
         return FAIL(error, SPB_BAD_INPUT, "alpha or beta is complex, but the matrix is real");
+    if (plan->family->kind != PLAN_PRODUCT && !scalar_is_zero(call->beta))
+        return FAIL(error, SPB_BAD_INPUT, "a solve reads no y, so beta must be 0");
     return SPB_OK;
 }
 
@@ -154,6 +156,18 @@ spb_status spb_spmm_prepare(spb_spmv_plan *plan, spb_layout layout, int64_t nrhs
     return call_end(&call, prepare_spmm(plan, layout, nrhs, &call.error), error);
 }
 
+static spb_status run_stages(const spb_spmv_plan *plan, const spb_problem *column,
+                             spb_error *error) {
+    if (plan->family->kind != PLAN_SWEEP)
+        return multiplier_run(&plan->spmv, column, error);
+    spb_problem first = *column, second = *column;
+    second.x = first.y = plan->spmv.runnable.placed.y;
+    second.ldx = first.ldy = 0;
+    second.alpha = (spb_scalar){1, 0};
+    RETURN_IF_FAILED(multiplier_run(&plan->spmv, &first, error));
+    return multiplier_run(&plan->second_stage, &second, error);
+}
+
 /* To SpMV, a column is a row-major matrix of one column. */
 static spb_status multiply_by_columns(const spb_spmv_plan *plan, const dense_product *product,
                                       spb_error *error) {
@@ -168,7 +182,7 @@ static spb_status multiply_by_columns(const spb_spmv_plan *plan, const dense_pro
                        rhs * (by_rows ? product->x.item : product->x.memory.pitch);
         column.y = (char *)product->y.memory.start +
                    rhs * (by_rows ? product->y.item : product->y.memory.pitch);
-        RETURN_IF_FAILED(multiplier_run(&plan->spmv, &column, error));
+        RETURN_IF_FAILED(run_stages(plan, &column, error));
     }
     return SPB_OK;
 }
@@ -293,4 +307,23 @@ spb_status spb_spmv(spb_spmv_plan *plan, spb_scalar alpha, const void *x, spb_sc
 spb_status spb_spmv_host(spb_spmv_plan *plan, spb_scalar alpha, const void *x, spb_scalar beta,
                          void *y, spb_error *error) {
     return spb_spmm_host(plan, SPB_COLUMN_MAJOR, 1, alpha, x, 0, beta, y, 0, error);
+}
+
+static spb_status refuse_product(const spb_spmv_plan *plan, spb_error *error) {
+    if (!plan || plan->family->kind != PLAN_PRODUCT)
+        return SPB_OK;
+    return FAIL(error ? error : &(spb_error){""}, SPB_BAD_INPUT,
+                "the plan multiplies: make one with spb_spsv_prepare or spb_gauss_seidel_prepare");
+}
+
+spb_status spb_spsv(spb_spmv_plan *plan, spb_scalar alpha, const void *x, void *y, void *stream,
+                    spb_error *error) {
+    RETURN_IF_FAILED(refuse_product(plan, error));
+    return spb_spmv(plan, alpha, x, (spb_scalar){0, 0}, y, stream, error);
+}
+
+spb_status spb_spsv_host(spb_spmv_plan *plan, spb_scalar alpha, const void *x, void *y,
+                         spb_error *error) {
+    RETURN_IF_FAILED(refuse_product(plan, error));
+    return spb_spmv_host(plan, alpha, x, (spb_scalar){0, 0}, y, error);
 }

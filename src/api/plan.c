@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/value.h"
+#include "device/place.h"
 #include "device/runtime/gpu.h"
 
 #include <stdlib.h>
@@ -58,15 +59,20 @@ static spb_status find_plan(plan_family *family, spb_trans trans, spb_spmv_plan 
 
 static spb_status prepare(plan_family *family, const spb_csr *a, const char *const *words,
                           spb_error *error) {
+    static const command_kind calls[] = {
+        [PLAN_PRODUCT] = CALL_PREPARE, [PLAN_SOLVE] = CALL_SPSV, [PLAN_SWEEP] = CALL_GAUSS_SEIDEL};
     settings options;
     plan_lock_init(&family->lock);
-    RETURN_IF_FAILED(call_parse_options(words, CALL_PREPARE, &options, error));
+    RETURN_IF_FAILED(call_parse_options(words, calls[family->kind], &options, error));
+    if (family->kind != PLAN_PRODUCT)
+        RETURN_IF_FAILED(triangles_choose(family, &options, &a->arrays, error));
     RETURN_IF_FAILED(csr_wait(a, error));
     RETURN_IF_FAILED(method_choose(&options, &a->arrays, &family->method, error));
     if (family->method.place == SPB_DEVICE)
         RETURN_IF_FAILED(gpu_current(&family->device, error));
     RETURN_IF_FAILED(held_begin(&family->matrix, a, family->method.place, error));
     RETURN_IF_FAILED(held_round_to(&family->matrix, family->method.storage, error));
+    RETURN_IF_FAILED(triangles_check_pivots(family, NULL, error));
     return find_plan(family, options.trans, &family->first_plan, error);
 }
 
@@ -77,6 +83,9 @@ static void free_family(plan_family *family) {
         multiplier_free(&plan->spmv);
         for (int i = 0; i < MOST_SPMM_SHAPES; i++)
             multiplier_free(&plan->spmm[i]);
+        multiplier_free(&plan->second_stage);
+        for (int stage = 0; stage < MOST_STAGES; stage++)
+            matrix_release(&plan->triangles[stage]);
         gpu_free(plan->host_operands);
     }
     held_free(&family->matrix);
@@ -85,20 +94,37 @@ static void free_family(plan_family *family) {
     free(family);
 }
 
-spb_status spb_spmv_prepare(const spb_csr *a, const char *const *options, spb_spmv_plan **plan,
-                            spb_error *error) {
+static spb_status make_plan(plan_kind kind, const spb_csr *a, const char *const *options,
+                            spb_spmv_plan **plan, spb_error *error) {
     api_call call;
     plan_family *family = NULL;
     call_begin(&call, NULL);
     spb_status status = a && plan ? ALLOC_ZEROED(family, 1, &call.error)
                                   : FAIL(&call.error, SPB_BAD_INPUT, "`a` or `plan` is NULL");
-    if (status == SPB_OK)
+    if (status == SPB_OK) {
+        family->kind = kind;
         status = prepare(family, a, options, &call.error);
+    }
     if (plan)
         *plan = status == SPB_OK ? family->first_plan : NULL;
     if (status != SPB_OK)
         free_family(family);
     return call_end(&call, status, error);
+}
+
+spb_status spb_spmv_prepare(const spb_csr *a, const char *const *options, spb_spmv_plan **plan,
+                            spb_error *error) {
+    return make_plan(PLAN_PRODUCT, a, options, plan, error);
+}
+
+spb_status spb_spsv_prepare(const spb_csr *a, const char *const *options, spb_spmv_plan **plan,
+                            spb_error *error) {
+    return make_plan(PLAN_SOLVE, a, options, plan, error);
+}
+
+spb_status spb_gauss_seidel_prepare(const spb_csr *a, const char *const *options,
+                                    spb_spmv_plan **plan, spb_error *error) {
+    return make_plan(PLAN_SWEEP, a, options, plan, error);
 }
 
 spb_status spb_spmv_for_trans(spb_spmv_plan *plan, spb_trans trans, spb_spmv_plan **sibling,

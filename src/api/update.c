@@ -3,13 +3,18 @@
 #include "base/error.h"
 #include "device/place.h"
 
-enum { KERNELS_OF_PLAN = 1 + MOST_SPMM_SHAPES, MOST_MULTIPLIERS = TRANS_COUNT * KERNELS_OF_PLAN };
+enum {
+    KERNELS_OF_PLAN = MOST_STAGES + MOST_SPMM_SHAPES,
+    MOST_MULTIPLIERS = TRANS_COUNT * KERNELS_OF_PLAN
+};
 
 /* Numbers all of a family's kernels, built or not, from 0 to MOST_MULTIPLIERS - 1. */
 static multiplier *multiplier_at(plan_family *family, int number) {
     spb_spmv_plan *plan = &family->plans[number / KERNELS_OF_PLAN];
     int slot = number % KERNELS_OF_PLAN;
-    return slot == 0 ? &plan->spmv : &plan->spmm[slot - 1];
+    return slot == 0   ? &plan->spmv
+           : slot == 1 ? &plan->second_stage
+                       : &plan->spmm[slot - MOST_STAGES];
 }
 
 /* Finds the kernel that can stand in for a copy of A's values, if no other reads them in place. */
@@ -22,7 +27,7 @@ static const multiplier *find_value_holder(plan_family *family) {
             return NULL;
     }
     const multiplier *spmv = &family->plans[SPB_N].spmv;
-    return spmv->csr && multiplier_returns_values(spmv) ? spmv : NULL;
+    return spmv->csr == csr && multiplier_returns_values(spmv) ? spmv : NULL;
 }
 
 /* A kernel that cannot follow is freed: building anew may need less memory than a first update. */
@@ -45,7 +50,8 @@ static spb_status update_multipliers(plan_family *family, void *stream, spb_erro
 /* An SpMM that was freed waits for its next call, which may never come. */
 static spb_status rebuild_spmv(plan_family *family, void *stream, spb_error *error) {
     for (spb_spmv_plan *plan = family->plans; plan < family->plans + TRANS_COUNT; plan++)
-        if (plan->family && !plan->spmv.csr) {
+        if (plan->family &&
+            (!plan->spmv.csr || (family->kind == PLAN_SWEEP && !plan->second_stage.csr))) {
             RETURN_IF_FAILED(held_own_values(&family->matrix, stream, error));
             RETURN_IF_FAILED(plan_build_spmv(plan, false, error));
         }
@@ -61,6 +67,7 @@ static spb_status take_values(plan_family *family, const new_values *update, spb
     RETURN_IF_FAILED(held_receive(matrix, update, error));
     if (!value_holder)
         RETURN_IF_FAILED(held_own_values(matrix, update->stream, error));
+    RETURN_IF_FAILED(triangles_update(family, update->stream, error));
     RETURN_IF_FAILED(update_multipliers(family, update->stream, error));
     family->update_is_set_up = true;
     RETURN_IF_FAILED(rebuild_spmv(family, update->stream, error));

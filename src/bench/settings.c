@@ -37,7 +37,7 @@ static spb_status refuse_options_not_taken(const settings *options, spb_error *e
     for (int i = 0; i < COUNT_OF(rules); i++)
         if (rules[i].is_given && !(op->takes & rules[i].flag))
             return FAIL(error, SPB_BAD_INPUT, "--%s needs --op=%s", rules[i].name,
-                        op_that_takes(rules[i].flag));
+                        op_names[op_that_takes(rules[i].flag)]);
     if (!(op->takes & OP_TAKES_Y) && !scalar_is_zero(options->beta))
         return FAIL(error, SPB_BAD_INPUT, "--op=%s reads no y, so --beta must be 0",
                     op_names[options->op]);

@@ -31,23 +31,24 @@ int64_t csr_pivot_at(const spb_matrix *csr, int64_t row) {
     return first_entry_from(csr, row, row);
 }
 
-int64_t csr_find_pivot_fault(const spb_matrix *csr) {
-    int64_t fault = NO_PIVOT_FAULT;
-#pragma omp parallel for reduction(min : fault) if (csr->nnz > PARALLEL_ENTRIES)
+uint64_t csr_find_pivot_fault(const spb_matrix *csr) {
+    uint64_t fault = NO_PIVOT_FAULT;
+#pragma omp parallel for schedule(static) reduction(min : fault) if (csr->nnz > PARALLEL_ENTRIES)
     for (int64_t row = 0; row < csr->rows; row++) {
         int64_t at = csr_pivot_at(csr, row);
         bool is_stored = at < matrix_offset(csr, row + 1) && matrix_col(csr, at) == row;
-        if (!is_stored || scalar_is_zero(value_get(csr->type, csr->values, at)))
-            fault = min64(fault, 2 * row + is_stored);
+        if (fault == NO_PIVOT_FAULT &&
+            (!is_stored || scalar_is_zero(value_get(csr->type, csr->values, at))))
+            fault = 2 * row + is_stored;
     }
     return fault;
 }
 
-spb_status refuse_pivot_fault(int64_t fault, const char *advice, spb_error *error) {
+spb_status refuse_pivot_fault(uint64_t fault, const char *advice, spb_error *error) {
     if (fault == NO_PIVOT_FAULT)
         return SPB_OK;
     return FAIL(error, SPB_BAD_INPUT,
-                "the pivot of row %" PRId64 " is %s, so the triangle is singular: %s",
+                "the pivot of row %" PRIu64 " is %s, so the triangle is singular: %s",
                 fault / 2 + 1, fault % 2 ? "0" : "missing", advice);
 }
 
@@ -103,13 +104,27 @@ done:
     return status;
 }
 
-/* The square of the divisor's size could overflow, so its direction and size are taken apart. */
-static spb_scalar quotient(spb_scalar value, spb_scalar divisor) {
-    if (divisor.im == 0)
-        return (spb_scalar){value.re / divisor.re, value.im / divisor.re};
-    double size = hypot(divisor.re, divisor.im), re = divisor.re / size, im = divisor.im / size;
-    return (spb_scalar){(value.re * re + value.im * im) / size,
-                        (value.im * re - value.re * im) / size};
+/* The square of a complex pivot's size could overflow, so its direction and size are taken apart.
+ */
+static void divide_values(spb_type type, void *values, int64_t first, int64_t end,
+                          spb_scalar pivot) {
+    if (type == SPB_F64) {
+#pragma omp simd
+        for (int64_t at = first; at < end; at++)
+            ((double *)values)[at] /= pivot.re;
+    } else if (type == SPB_F32) {
+#pragma omp simd
+        for (int64_t at = first; at < end; at++)
+            ((float *)values)[at] /= (float)pivot.re;
+    } else {
+        double size = hypot(pivot.re, pivot.im), re = pivot.re / size, im = pivot.im / size;
+        for (int64_t at = first; at < end; at++) {
+            spb_scalar value = value_get(type, values, at);
+            value_set(type, values, at,
+                      (spb_scalar){(value.re * re + value.im * im) / size,
+                                   (value.im * re - value.re * im) / size});
+        }
+    }
 }
 
 void triangle_take_values(const spb_matrix *a, triangle_spec spec, const spb_matrix *t) {
@@ -124,8 +139,8 @@ void triangle_take_values(const spb_matrix *a, triangle_spec spec, const spb_mat
             pivot = value_get(type, a->values, span.source + (spec.is_upper ? -1 : span.count));
         for (int64_t at = span.target; spec.diagonal == DIAGONAL_DOMINANT && at < end; at++)
             pivot.re += value_magnitude(type, t->values, at);
-        for (int64_t at = span.target; spec.diagonal == DIAGONAL_DIVIDED && at < end; at++)
-            value_set(type, t->values, at, quotient(value_get(type, t->values, at), pivot));
+        if (spec.diagonal == DIAGONAL_DIVIDED)
+            divide_values(type, t->values, span.target, end, pivot);
         value_set(type, t->values, span.pivot,
                   spec.diagonal == DIAGONAL_DIVIDED ? (spb_scalar){1, 0} : pivot);
     }

@@ -37,11 +37,11 @@ int64_t csr_pivot_at(const spb_matrix *csr, int64_t row);
  * A fault is twice the number of a row without a usable pivot, plus 1 if that is 0 and not missing.
  * So the least fault is that of the first such row.
  */
-#define NO_PIVOT_FAULT INT64_MAX
-int64_t csr_find_pivot_fault(const spb_matrix *csr);
+#define NO_PIVOT_FAULT UINT64_MAX
+uint64_t csr_find_pivot_fault(const spb_matrix *csr);
 
 /* Fails with the row and the `advice`, unless there is no fault. */
-spb_status refuse_pivot_fault(int64_t fault, const char *advice, spb_error *error);
+spb_status refuse_pivot_fault(uint64_t fault, const char *advice, spb_error *error);
 
 /*
  * Makes the triangle's pattern, and room for its values. A matrix that is not square is padded with

@@ -33,11 +33,11 @@ const operation *operation_named(const char *name) {
     return operations[op];
 }
 
-const char *op_that_takes(unsigned option) {
+spb_op op_that_takes(unsigned option) {
     int op = 0;
     while (operations[op] && !(operations[op]->takes & option))
         op++;
-    return op_names[op];
+    return (spb_op)op;
 }
 
 spb_status op_check_kernel(const spb_kernel *kernel, spb_error *error) {

@@ -136,8 +136,8 @@ extern const char op_help[];
 /* `name` must be one of op_names. */
 const operation *operation_named(const char *name);
 
-/* The name of the first operation that has this OP_TAKES_* flag. */
-const char *op_that_takes(unsigned option);
+/* The first operation that has this OP_TAKES_* flag. */
+spb_op op_that_takes(unsigned option);
 
 /* Gives SPB_BAD_INPUT if a kernel's `op` is unknown, or does not go with its format or types. */
 spb_status op_check_kernel(const spb_kernel *kernel, spb_error *error);

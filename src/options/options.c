@@ -87,9 +87,13 @@ spb_status parse_options(const char *const *words, command_kind call, invocation
                                            [CALL_WRAP] = "wrapping arrays",
                                            [CALL_PREPARE] = "a plan",
                                            [CALL_SPGEMM] = "a product of sparse matrices",
+                                           [CALL_SPSV] = "a triangular solve",
+                                           [CALL_GAUSS_SEIDEL] = "a Gauss-Seidel sweep",
                                            [CALL_RUN] = "a run through the library",
                                            [CALL_RUN_ON_ARRAYS] = "arrays"};
     RETURN_IF_FAILED(apply_defaults(request, error));
+    if (call == CALL_SPSV || call == CALL_GAUSS_SEIDEL)
+        request->options.op = op_that_takes(OP_TAKES_TRIANGLE);
     for (int at = 0; words && words[at]; at++) {
         const option_row *option;
         RETURN_IF_FAILED(take_option(words, &at, request, &option, error));

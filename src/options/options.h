@@ -20,6 +20,8 @@ typedef enum {
     CALL_WRAP,
     CALL_PREPARE,
     CALL_SPGEMM,
+    CALL_SPSV,
+    CALL_GAUSS_SEIDEL,
     CALL_RUN,
     CALL_RUN_ON_ARRAYS
 } command_kind;

@@ -23,14 +23,15 @@ static spb_status check_follows_operands(const runnable *instance, spb_error *er
     void *memory = NULL;
     if (y.rows == 0)
         return SPB_OK;
-    scratch.beta = (spb_scalar){2, 0};
+    scratch.beta = (spb_scalar){instance->op->takes & OP_TAKES_Y ? 2 : 0, 0};
     value_set(y.type, &first_value, 0, (spb_scalar){3, 0});
     TRY(instance->op->operands->place_scratch(&scratch, &memory, error));
     TRY(place_copy(place, scratch.y, &first_value, type_size(y.type), error));
     TRY(runnable_call(instance, &scratch, error));
     TRY(place_wait(place, error));
     TRY(place_copy(place, &first_value, scratch.y, type_size(y.type), error));
-    if (islessgreater(value_get(y.type, &first_value, 0).re, 6)) /* The matrix may hold NaN. */
+    if (islessgreater(value_get(y.type, &first_value, 0).re,
+                      3 * scratch.beta.re)) /* The matrix may hold NaN. */
         status =
             FAIL(error, SPB_UNSUPPORTED,
                  "%s %s cannot serve a plan: its `run` must take x, y, alpha and beta from the "

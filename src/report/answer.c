@@ -97,7 +97,9 @@ static void print_plan_options(FILE *out, const record *winner, const char *alg,
     print_shell_option(out, "storage", has_narrow_storage(winner) ? winner->storage : NULL);
     print_count_option(out, "index", winner->index == 64 ? 64 : NO_COUNT);
     print_shell_option(out, "trans", unless(winner->trans, "n"));
-    print_shell_option(out, "transpose", winner->transpose);
+    print_shell_option(out, "transpose", winner->triangle ? NULL : winner->transpose);
+    print_shell_option(out, "triangle", winner->triangle);
+    print_shell_option(out, "diagonal", winner->diagonal);
     if (backend->uses_cusparse)
         print_shell_option(out, "cusparse", options->cusparse);
     fputs(options->deterministic ? " --deterministic\n" : "\n", out);
@@ -107,18 +109,17 @@ static void print_plan_options(FILE *out, const record *winner, const char *alg,
 static void print_winner_options(FILE *out, const record *winner, const settings *options) {
     const char *op = unless(winner->op, op_names[0]), *reorder = unless(winner->reorder, "none");
     const char *timing = unless(winner->timing, "warm"), *alg = unless(winner->alg, "default");
-    /* A plan takes SpMV's algorithms, and runs the default of any other operation. */
-    print_plan_options(out, winner, op ? NULL : alg, options);
+    /* A plan takes the algorithms of SpMV or of a solve, and runs any other operation's default. */
+    bool plan_takes_alg = !op || winner->triangle;
+    print_plan_options(out, winner, plan_takes_alg ? alg : NULL, options);
     if (!op && !reorder && !timing && !options->real_part)
         return;
     fputs("In the benchmark, but not in a plan, also:", out);
     print_shell_option(out, "reorder", reorder);
     print_shell_option(out, "op", op);
-    print_shell_option(out, "alg", op ? alg : NULL);
+    print_shell_option(out, "alg", plan_takes_alg ? NULL : alg);
     print_count_option(out, "nrhs", winner->layout ? winner->nrhs : NO_COUNT);
     print_shell_option(out, "layout", winner->layout);
-    print_shell_option(out, "triangle", winner->triangle);
-    print_shell_option(out, "diagonal", winner->diagonal);
     print_shell_option(out, "timing", timing);
     fputs(options->real_part ? " --real\n" : "\n", out);
 }

@@ -11,11 +11,11 @@ load common
     page_code solver.md python 1 | python3 -B
     # Only the number of timed products differs from the page.
     run -0 bash -e <(page_code solver.md sh | sed 's|^build/spbench heat.npz|& --loops=3 --warmup=0|')
-    [[ $output == *"Try next"*"rcm order"*"Its options"*"storage err"* ]]
-    python3 -B <(page_code solver.md python 2 && cat) <<'END'
+    [[ $output == *"Try next"*"rcm order"*"Its options"*"storage err"*"multicolor order"* ]]
+    python3 -B <(page_code solver.md python 2 && echo "plain = temperature.copy()" && page_code solver.md python 3 && cat) <<'END'
 unordered, expected = sp.load_npz("heat.npz"), start
 for dt in (0.5, 1, 2, 4):
     expected, _ = cg(sp.identity(len(start)) + dt * unordered, expected)
-np.testing.assert_allclose(temperature, expected, atol=1e-3)
+np.testing.assert_allclose([plain, temperature], [expected, expected], atol=1e-3)
 END
 }

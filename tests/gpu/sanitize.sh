@@ -32,7 +32,7 @@ start_memcheck() {
         start_job sanitize memcheck conformance cuda --quick --products --part=$part/2 f64
     done
     start_job sanitize memcheck conformance cusparse --sample f64
-    for words in "takes new values" "updated in place" storage duplicates arrays; do
+    for words in "takes new values" "updated in place" storage duplicates arrays "sweeps of random"; do
         start_job sanitize memcheck library "$words"
     done
 }

@@ -153,9 +153,9 @@ int main(int argc, char **argv) {
         return 2;
     }
     place = argv[1][0] == 'g' ? SPB_DEVICE : SPB_HOST;
-    const test *const groups[] = {wrap_tests,   plan_tests,    product_tests,
-                                  update_tests, storage_tests, method_tests,
-                                  run_tests,    sharing_tests, spgemm_tests};
+    const test *const groups[] = {wrap_tests,    plan_tests,   product_tests, update_tests,
+                                  storage_tests, method_tests, run_tests,     sharing_tests,
+                                  spgemm_tests,  solve_tests};
     for (size_t i = 0; i < sizeof groups / sizeof(const test *); i++)
         for (const test *next = groups[i]; next->name; next++) {
             if ((argc == 3 && !strstr(next->name, argv[2])) ||

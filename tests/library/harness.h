@@ -56,6 +56,6 @@ typedef struct {
 
 /* Each ends with an empty test. A name that starts with "GPU: " is left out on the host. */
 extern const test wrap_tests[], plan_tests[], run_tests[], product_tests[], update_tests[],
-    method_tests[], sharing_tests[], spgemm_tests[], storage_tests[];
+    method_tests[], sharing_tests[], spgemm_tests[], storage_tests[], solve_tests[];
 
 #endif

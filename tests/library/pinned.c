@@ -195,3 +195,11 @@ AT(spb_problem, narrow_a, 152);
 AT(spb_plan, storage, 100);
 AT(spb_spmv_info, storage, 80);
 AT(spb_spmv_info, storage_used, 84);
+
+SIGNATURE(spb_spsv_prepare, spb_status(const spb_csr *, options, spb_spmv_plan **, spb_error *));
+SIGNATURE(spb_gauss_seidel_prepare,
+          spb_status(const spb_csr *, options, spb_spmv_plan **, spb_error *));
+SIGNATURE(spb_spsv,
+          spb_status(spb_spmv_plan *, spb_scalar, const void *, void *, void *, spb_error *));
+SIGNATURE(spb_spsv_host,
+          spb_status(spb_spmv_plan *, spb_scalar, const void *, void *, spb_error *));

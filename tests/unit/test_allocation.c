@@ -4,6 +4,7 @@
  * end.
  */
 #include "allocation/failing_allocator.h"
+#include "base/arithmetic.h"
 #include "spbench.h"
 
 #include <setjmp.h>
@@ -236,6 +237,30 @@ static void updating(void **state) {
     }
 }
 
+static spb_status update_and_sweep(const arguments *with, uint64_t *digest, spb_error *error) {
+    enum { SIDE = 3 };
+    const double x[SIDE] = {1, 2, 3}, values[SIDE * SIDE] = {4, 1, 2, 1, 8, 3, 2, 1, 16};
+    double y[SIDE];
+    spb_spmv_plan *plan, *transpose;
+    PERSIST(spb_gauss_seidel_prepare(with->csr, with->options, &plan, error));
+    PERSIST(spb_spmv_for_trans(plan, SPB_T, &transpose, error));
+    PERSIST(spb_spmv_update(plan, values, COUNT_OF(values), SPB_HOST, NULL, error));
+    PERSIST(spb_spsv(transpose, (spb_scalar){1, 0}, x, y, NULL, error));
+    mix(digest, y, sizeof y);
+    spb_spmv_free(plan);
+    return SPB_OK;
+}
+
+static void sweeping(void **state) {
+    spb_csr *a;
+    (void)state;
+    assert_int_equal(spb_csr_read("gen:dense,n=3", NULL, NULL, &a, NULL), SPB_OK);
+    arguments with = {
+        .matrix = "a sweep", .csr = a, .options = OPTIONS("--alg=levels", "--threads=2")};
+    fail_each_allocation(update_and_sweep, with, SPB_OK);
+    spb_csr_free(a);
+}
+
 /* The factors differ in their index widths, and the left one is transposed. */
 static spb_status multiply_sparse(const arguments *with, uint64_t *digest, spb_error *error) {
     enum { ENTRIES = 4 };
@@ -370,6 +395,7 @@ int main(void) {
         cmocka_unit_test(wrapping),
         cmocka_unit_test(planning),
         cmocka_unit_test(updating),
+        cmocka_unit_test(sweeping),
         cmocka_unit_test(converting_and_running),
         cmocka_unit_test(multiplying_sparse_matrices),
         cmocka_unit_test(a_product_that_does_not_fit),

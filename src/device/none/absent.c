@@ -7,6 +7,7 @@
 #include "device/runtime/stopwatch.h"
 #include "device/runtime/streams.h"
 #include "device/runtime/user_arrays.h"
+#include "device/triangle.h"
 #include "device/value_map.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -35,6 +36,10 @@ DECLINED(gpu_gather, const value_map *map, spb_type type, bool conjugates, void 
 DECLINED(stream_order_begin, stream_order *order, void *stream)
 DECLINED(gpu_find_overflowing_sum, const value_map *map, spb_type type, const void *values,
          int64_t *origin, void *stream)
+DECLINED(gpu_find_pivot_fault, const spb_matrix *csr, uint64_t *fault, void *stream)
+DECLINED(gpu_triangle_take_pattern, const spb_matrix *a, bool is_upper, spb_matrix *t)
+DECLINED(gpu_triangle_take_values, const spb_matrix *a, triangle_spec spec, const spb_matrix *t,
+         void *stream)
 DECLINED(gpu_csr_is_canonical, const spb_matrix *csr, bool *is_canonical)
 DECLINED(gpu_shift_indices, spb_index to_index, void *to, spb_index from_index, const void *from,
          int64_t count, int64_t shift)
