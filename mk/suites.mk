@@ -3,7 +3,8 @@ SUITE_PROGRAM := $(if $(SPBENCH),,$(BUILD)/spbench)
 SETS ?= matrices/speed-large.set matrices/speed-small.set
 optional = $(if $(2),$(call quote,--$(1)=$(2)))
 
-SUITES := regress speed-suite assembled-suite application-suite spmm-suite spgemm-suite check-choice
+SUITES := regress speed-suite assembled-suite application-suite spmm-suite spgemm-suite spsv-suite \
+	check-choice
 .PHONY: $(SUITES)
 $(SUITES): export SPBENCH := $(or $(SPBENCH),$(abspath $(BUILD)/spbench))
 
@@ -65,6 +66,24 @@ ifneq ($(filter products,$(SPGEMM_PARTS)),)
 endif
 ifneq ($(filter squares,$(SPGEMM_PARTS)),)
 	scripts/sweep.sh $(call optional,results,$(RESULTS)) matrices/squares.set -- $(SPGEMM_RIVALS) $(OPTIONS)
+endif
+
+# The matrices are those that spgemm-suite squares. Every algorithm that cuSPARSE has runs.
+SPSV_PARTS ?= lower upper squares
+SPSV_MATRICES := $(or $(ONLY),elasticity finite_volume geometric hpcg multigrid poisson_unordered spin_chain web)
+SPSV_RIVALS := --op=spsv --diagonal=dominant --backend=cusparse,cuda --max-time=0.02
+sweep_triangle = $(call sweep_in,$(PRODUCTS),$(SPSV_MATRICES:=.npz)) $(SPSV_RIVALS) \
+	--triangle=$(1) --reorder=none,multicolor $(OPTIONS)
+spsv-suite: $(SUITE_PROGRAM)
+	$(need_results)
+ifneq ($(filter lower upper,$(SPSV_PARTS)),)
+	benchmarks/applications/products.py $(call quote,$(PRODUCTS)) $(SPSV_MATRICES)
+endif
+	$(if $(filter lower,$(SPSV_PARTS)),$(call sweep_triangle,lower))
+	$(if $(filter upper,$(SPSV_PARTS)),$(call sweep_triangle,upper))
+ifneq ($(filter squares,$(SPSV_PARTS)),)
+	scripts/sweep.sh $(call optional,results,$(RESULTS)) matrices/squares.set ss:Andrianov/lp1 -- \
+		$(SPSV_RIVALS) $(OPTIONS)
 endif
 
 # Times every layout, and checks the choices that src/kernels/cuda/layout/tuning.h leads to.

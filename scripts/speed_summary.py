@@ -136,6 +136,35 @@ PRODUCT_TABLES = {
     **{alg: product_columns([alg], [alg]) for alg in REUSE_ALGS},
 }
 
+
+def solve_columns(own_backend: str, rival_backend: str, with_upper: bool) -> list[Column]:
+    def own(matrix: Matrix, triangle: str = "lower") -> Record:
+        return matrix.fastest(backend=own_backend, alg="default", triangle=triangle)
+
+    def rival(matrix: Matrix) -> Record:
+        return matrix.fastest(backend=rival_backend, triangle="lower")
+
+    def analysis_share(matrix: Matrix) -> float:
+        return float(own(matrix)["setup_us"] / rival(matrix)["setup_us"])
+
+    def upper_share(matrix: Matrix) -> float:
+        return float(own(matrix, "upper")["time_us"] / own(matrix)["time_us"])
+
+    columns = [
+        Column("Levels", lambda m: own(m)["levels"], ","),
+        Column(f"Best `{rival_backend}`, µs", lambda m: rival(m)["time_us"], ",.1f"),
+        Column("Its variant", lambda m: rival(m)["variant"]),
+        Column(f"`{own_backend}`, µs", lambda m: own(m)["time_us"], ",.1f"),
+        Column("Speed-up", lambda m: rival(m)["time_us"] / own(m)["time_us"], ".2f", True),
+        Column("Analysis, ms", lambda m: own(m)["setup_us"] / 1e3, ",.2f"),
+    ]
+    if rival_backend != "ref":  # The plain loop has no analysis.
+        columns.append(Column("Of the rival's", analysis_share, ".0%", True, is_cost=True))
+    if with_upper:
+        columns.append(Column("Upper over lower", upper_share, ".2f", True, is_cost=True))
+    return columns
+
+
 Summaries = dict[str, Callable[[list[float]], float]]
 SUMMARIES: Summaries = {
     "Geometric mean": lambda values: geometric_mean(min(v, MOST_COUNTED_SPEED_UP) for v in values),
@@ -145,17 +174,18 @@ SUMMARIES: Summaries = {
 
 
 def read_matrices(
-    path: Path, field: str, value: str, pattern: str, storage: str | None
+    path: Path, fields: dict[str, str], pattern: str, storage: str | None
 ) -> list[Matrix]:
     groups: dict[tuple[str, str, int], list[Record]] = defaultdict(list)
     for record in read_verified(path):
         name = record["matrix"].removesuffix(".npz")
         name += f" --tile={record['tile']}" if record["tile"] > 1 else ""
         has_storage = record["storage"] == (storage or record["type"])
-        if has_storage and record[field] in value.split(",") and re.search(pattern, name):
+        is_selected = all(record[field] in items.split(",") for field, items in fields.items())
+        if has_storage and is_selected and re.search(pattern, name):
             groups[name, record["type"], record["nrhs"]].append(record)
     if not groups:
-        sys.exit(f"{path}: no verified {value} record matches '{pattern}'")
+        sys.exit(f"{path}: no verified {' '.join(fields.values())} record matches '{pattern}'")
     return [Matrix(name, records) for (name, _, _), records in groups.items()]
 
 
@@ -209,20 +239,29 @@ def main() -> None:
     add("--format", choices=[*tables, "csr"], default="tuned")
     add("--spmm", choices=["row", "col"], help="SpMM in this layout, in all types")
     add("--spgemm", choices=list(PRODUCT_TABLES), help="whole products, or their values alone")
+    add("--spsv", metavar="ORDER", help="triangular solves in this order: none, rcm or multicolor")
+    add("--backend", default="cuda", help="with --spsv, the back end to show")
+    add("--rival", default="cusparse", help="with --spsv, the back end to compare it with")
     add("--bsr", dest="format", action="store_const", const="bsr", help="--format=bsr")
     add("--only", default="", metavar="REGEX", help="the matrices whose names match")
     arguments = parser.parse_args()
     if arguments.format not in tables and not arguments.spmm:
         parser.error("--format=csr needs --spmm")
-    field, value = ("layout", arguments.spmm) if arguments.spmm else ("type", arguments.type)
-    matrices = read_matrices(arguments.results, field, value, arguments.only, arguments.storage)
+    fields = {"layout": arguments.spmm} if arguments.spmm else {"type": arguments.type}
+    if arguments.spsv:
+        fields |= {"op": "spsv", "reorder": arguments.spsv}
+    matrices = read_matrices(arguments.results, fields, arguments.only, arguments.storage)
+    uncapped = SUMMARIES | {"Geometric mean": geometric_mean}
     if arguments.storage not in (None, matrices[0].records[0]["type"]):
         tables["tuned"] = STORAGE_COLUMNS
     if arguments.spmm:
         print_spmm_table(matrices, arguments.format)
     elif arguments.spgemm:
-        uncapped = SUMMARIES | {"Geometric mean": geometric_mean}
         print_table(matrices, PRODUCT_TABLES[arguments.spgemm], uncapped)
+    elif arguments.spsv:
+        with_upper = all(any(r["triangle"] == "upper" for r in m.records) for m in matrices)
+        columns = solve_columns(arguments.backend, arguments.rival, with_upper)
+        print_table(matrices, columns, uncapped)
     else:
         print_table(matrices, tables[arguments.format], SUMMARIES)
 

@@ -381,7 +381,8 @@ void spb_spmv_free(spb_spmv_plan *plan);
 /*
  * These make the plan of an inverse: that of op(T), for a triangle T of `a`, or that of a symmetric
  * Gauss-Seidel sweep from zero. Every function of plans takes it, with beta = 0. Options: those of
- * spb_spmv_prepare but block, slice and transpose; for spb_spsv_prepare also triangle and diagonal.
+ * spb_spmv_prepare but block, slice, storage and transpose; for spb_spsv_prepare also triangle and
+ * diagonal.
  */
 spb_status spb_spsv_prepare(const spb_csr *a, const char *const *options, spb_spmv_plan **plan,
                             spb_error *error);

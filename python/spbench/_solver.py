@@ -21,7 +21,7 @@ def triangular(
     """Analyses the "lower" or "upper" triangle of a square `matrix`, which is copied.
 
     `diagonal` is "stored", "unit" or "dominant". The options are those of `plan`, except `block`,
-    `slice` and `transpose`.
+    `slice`, `storage` and `transpose`.
     """
     options |= {"triangle": triangle, "diagonal": diagonal}
     return prepare(Solver, library.spb_spsv_prepare, matrix, options)

@@ -39,6 +39,10 @@ def span(least: object, most: object) -> str:
     return f"{least}" if least == most else f"{least} to {most}"
 
 
+def calls(study: Study) -> str:
+    return "solves" if study.setting["triangle"] else "multiplications"
+
+
 def gpu_sentence(setting: Record, runs: list[Record]) -> str:
     count = len(distinct(runs, "gpu_uuid"))
     details = [setting["driver"] and f"driver {setting['driver']}"]
@@ -98,10 +102,12 @@ def measuring_sentences(study: Study, runs: list[Record]) -> Iterator[str]:
         yield "The transpose was formed beforehand, as a part of the set-up."
     if setting["values_only"]:
         yield "Only the values of C were timed: finding its pattern was a part of the set-up."
+    if setting["triangle"]:
+        yield "Each solve was verified by the backward error of every row."
     manner = TIMINGS.get(setting["timing"])
     yield (
         "Each time is the median of repeated samples"
-        f"{f' of multiplications that ran {manner}' if manner else ''}, and leaves out the set-up."
+        f"{f' of {calls(study)} that ran {manner}' if manner else ''}, and leaves out the set-up."
     )
     repeats = [len(case.runs) for method in study.plotted for case in study.cases(method)]
     if max(repeats, default=1) > 1:
@@ -134,7 +140,7 @@ def statistics_sentences(study: Study) -> Iterator[str]:
             f"verified. Means are geometric, with a {CONFIDENCE_PERCENT}% percentile interval from "
             f"{RESAMPLES:,} bootstrap resamples of the matrices."
         )
-    yield "Set-up is the conversion from CSR and the analysis, in the method's own multiplications."
+    yield f"Set-up is the conversion from CSR and the analysis, in the method's own {calls(study)}."
 
 
 def describe(study: Study) -> str:

@@ -82,12 +82,15 @@ def product_cells(record: Record) -> list[Cell]:
     return [(record["c_nnz"], ","), (record["products_per_entry"], ".2f"), (megabytes, ",.2f")]
 
 
-def problem_row(problem: Problem, pairs: list[tuple[str, str]], has_c: bool) -> list[Cell]:
+def problem_row(
+    study: Study, problem: Problem, pairs: list[tuple[str, str]], has_c: bool
+) -> list[Cell]:
     best = fastest(problem.cases).record if problem.cases else Record()
     row: list[Cell] = [problem.name, (problem.entries, ",")]
     row += [case_label(best) if best else "none was verified"]
     row += [(best["time_us"], ",.2f"), (best["gflops"], ",.1f")]
     row += product_cells(best) if has_c else []
+    row += [(problem.figure("levels"), ",")] if study.setting["triangle"] else []
     for method, baseline in pairs:
         has_run = method in problem.methods
         row += [(problem.speed_up(method, baseline), ".2f") if has_run else problem.outcome(method)]
@@ -99,11 +102,12 @@ def problems_table(study: Study, most_rows: int) -> str:
     titles = ["Matrix", "Entries", "Fastest case", "Time, µs", "GFlop/s"]
     has_c = any(problem.figure("c_nnz") is not None for problem in study.problems)
     titles += PRODUCT_TITLES if has_c else []
+    titles += ["Levels"] if study.setting["triangle"] else []
     titles += [f"{study.label(method)} over {study.label(baseline)}" for method, baseline in pairs]
     shown, count = study.problems[-most_rows:], len(study.problems)
     cut = f"<p>The largest {len(shown):,} of {count:,} matrices. {WHERE_THE_REST_IS}</p>"
     return (cut if len(shown) < count else "") + table(
-        titles, (problem_row(p, pairs, has_c) for p in shown)
+        titles, (problem_row(study, p, pairs, has_c) for p in shown)
     )
 
 

@@ -32,7 +32,7 @@ MEASURED = ("time_us", "noise", "cpu_wait", "gflops", "gbps", "peak_gbps", "fill
 SAMPLES = ("time_min_us", "calibration_us")
 COSTS = ("convert_us", "setup_us", "reorder_us", "bytes")
 STORAGE = ("storage", "storage_used", "storage_err")
-PRODUCT = ("products", "c_nnz", "workspace")
+PRODUCT = ("products", "c_nnz", "workspace", "levels")
 REUSE_ALGS = ("reuse-det", "reuse-nondet")
 OUTCOME = ("status", "reason", "variant", "device", "threads_used", "depends_on_values")
 # A sweep's cases replace one another within a scope, if they are of another version of the job.

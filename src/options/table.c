@@ -92,7 +92,7 @@ const option_row option_table[] = {
      .placeholder = "LIST",
      .help = "f64, f32, f16, bf16. SpMV and SpMM round only A's values to it, while x, y and the "
              "sums keep the type. Default: the type",
-     .commands = RUN | PLAN,
+     .commands = RUN | SPMV_PLAN,
      .offset = SETTING(storages),
      .parse = parse_choices,
      .choices = type_names},

@@ -45,8 +45,8 @@ suite_records() {
     script report.py r --out=report.html --tables=t
     [[ $(grep -h ',cuda csr' t/?-summary.csv | cut -d, -f1,7 | xargs -d '\n') == \
         "spgemm f64 stream,10 spgemm f64 stream values_only=reuse-det,5 spgemm f64 stream values_only=reuse-nondet,2" ]]
-    [[ $(head -n 1 t/cases.csv) == *,products,c_nnz,workspace,products_per_entry,values_only,* ]]
-    [[ $(tail -n 1 t/cases.csv) == *,7000,2000,10000,3.5,reuse-nondet,* ]]
+    [[ $(head -n 1 t/cases.csv) == *,products,c_nnz,workspace,levels,products_per_entry,values_only,* ]]
+    [[ $(tail -n 1 t/cases.csv) == *,7000,2000,10000,,3.5,reuse-nondet,* ]]
     grep -q 'Entries of C.*Products an entry.*Workspace, MB' report.html
 }
 

@@ -67,7 +67,7 @@ END
     [[ $(fields triangle diagonal nnz products fill y <<<"$output") == upper/stored/100/55/1.0/null ]]
     run -0 records gen:dense,n=10 --op=spsv --diagonal=unit --trans=t --output=table
     [[ $output == *"T^T y = alpha x, where T is A's lower triangle with a unit diagonal"* ]]
-    [[ $output == *"--op=spsv --triangle=lower --diagonal=unit"* ]]
+    [[ $output == *"Its options: "*" --triangle=lower --diagonal=unit"*"also: --op=spsv"* ]]
 }
 
 @test "the record, the table and info count the levels of each order" {
@@ -84,9 +84,9 @@ END
 }
 
 @test "another triangle or diagonal is another case" {
-    records gen:dense,n=4 --op=spsv >usual
+    records gen:dense,n=4 --op=spsv --backend=ref >usual
     for option in --triangle=upper --diagonal=unit; do
-        records gen:dense,n=4 --op=spsv $option >other
+        records gen:dense,n=4 --op=spsv --backend=ref $option >other
         run -1 "$SPBENCH" compare usual other
         [[ $output == *"1 missing"*"1 new"* ]]
     done
@@ -133,4 +133,18 @@ END
     run -1 "$SPBENCH" check --plugin="$SPBENCH_TESTS/plugin_solves.so"
     [[ $(awk '$5 == "ok" { print $4 }' <<<"$output" | paste -sd ,) == "$SOUND" ]]
     [[ $output == *"7 of 11 kernels failed"* && $output == *"the infinity did not reach row"* ]]
+}
+
+@test "the suite's records give the summary its table, and the report its sections" {
+    needs python3 -c "import scipy, matplotlib"
+    root=$BATS_TEST_DIRNAME/../..
+    python3 -B "$root/benchmarks/applications/products.py" p --shrink=100 hpcg
+    MAKEFLAGS='' make -sC "$root" spsv-suite NVCC= BUILD="$PWD/b" RESULTS="$PWD/r" PRODUCTS="$PWD/p" ONLY=hpcg \
+        SPSV_PARTS="lower upper" OPTIONS="--backend=ref,cpu --loops=1"
+    run -0 script speed_summary.py r --spsv=multicolor --backend=cpu --rival=ref
+    [[ ${lines[0]} == *"Upper over lower |" && ${lines[2]} == '| '?hpcg?' | 8 | '* ]]
+    script report.py r --out=report.html --tables=t
+    grep -q "own solves" report.html
+    grep -q ">Levels<" report.html
+    [[ $(head -n 1 t/cases.csv) == *,levels,* ]]
 }
