@@ -17,7 +17,8 @@ const char *const diagonal_names[] = {
 
 triangle_spec triangle_spec_named(const char *triangle, const char *diagonal) {
     triangle_spec spec = {.is_upper = strcmp(triangle, "upper") == 0};
-    while (strcmp(diagonal_names[spec.diagonal], diagonal) != 0)
+    while (spec.diagonal < DIAGONAL_DOMINANT &&
+           strcmp(diagonal_names[spec.diagonal], diagonal) != 0)
         spec.diagonal++;
     return spec;
 }
@@ -112,18 +113,20 @@ static void divide_values(spb_type type, void *values, int64_t first, int64_t en
 #pragma omp simd
         for (int64_t at = first; at < end; at++)
             ((double *)values)[at] /= pivot.re;
-    } else if (type == SPB_F32) {
+        return;
+    }
+    if (type == SPB_F32) {
 #pragma omp simd
         for (int64_t at = first; at < end; at++)
             ((float *)values)[at] /= (float)pivot.re;
-    } else {
-        double size = hypot(pivot.re, pivot.im), re = pivot.re / size, im = pivot.im / size;
-        for (int64_t at = first; at < end; at++) {
-            spb_scalar value = value_get(type, values, at);
-            value_set(type, values, at,
-                      (spb_scalar){(value.re * re + value.im * im) / size,
-                                   (value.im * re - value.re * im) / size});
-        }
+        return;
+    }
+    double size = hypot(pivot.re, pivot.im), re = pivot.re / size, im = pivot.im / size;
+    for (int64_t at = first; at < end; at++) {
+        spb_scalar value = value_get(type, values, at);
+        value_set(type, values, at,
+                  (spb_scalar){(value.re * re + value.im * im) / size,
+                               (value.im * re - value.re * im) / size});
     }
 }
 

@@ -5,7 +5,7 @@ static inline SUM TYPED(quotient)(SUM dividend, SUM divisor) {
     typedef __typeof__(__real__ divisor) real;
     real re = (real)__builtin_fabs(__real__ divisor), im = (real)__builtin_fabs(__imag__ divisor);
     real size = re > im ? re : im, limit = (real)(sizeof size == sizeof(float) ? 0x1p16 : 0x1p128);
-    if (sizeof(real) == sizeof(SUM) || (size < limit && size > 1 / limit))
+    if ((size < limit && size > 1 / limit) || sizeof(real) == sizeof(SUM))
         return dividend / divisor;
     return dividend / (divisor / size) / size;
 }

@@ -214,12 +214,22 @@ done:
     return status;
 }
 
+static spb_status keep_if_better(const segmentation *cuts, int threads, solve_schedule *best,
+                                 spb_error *error) {
+    solve_schedule schedule = {.threads = threads};
+    spb_status status = schedule_segments(cuts, &schedule, error);
+    bool is_better = status == SPB_OK && schedule.speed_up > best->speed_up;
+    schedule_free(is_better ? best : &schedule);
+    if (is_better)
+        memcpy(best, &schedule, sizeof schedule);
+    return status;
+}
+
 spb_status schedule_find(const spb_problem *problem, solve_schedule *best, spb_error *error) {
     spb_status status = SPB_OK;
     const spb_matrix *t = problem->a;
     int threads = (int)min64(problem->threads, MOST_SOLVE_THREADS);
     segmentation cuts = {.t = t, .is_upper = problem->is_upper};
-    solve_schedule schedule = {0};
     int64_t most_segments = cost_before(&cuts, t->rows) / SHORTEST_SEGMENT + 2;
     *best = (solve_schedule){0};
     if (t->rows == 0 || most_segments >= INT32_MAX)
@@ -235,18 +245,10 @@ spb_status schedule_find(const spb_problem *problem, solve_schedule *best, spb_e
     for (int64_t window = LONGEST_SEGMENT;
          window >= SHORTEST_SEGMENT && best->speed_up < ENOUGH_EFFICIENCY * threads;
          window /= LENGTH_FACTOR) {
-        schedule.threads = threads;
         cut(&cuts, window);
-        TRY(schedule_segments(&cuts, &schedule, error));
-        if (schedule.speed_up > best->speed_up) {
-            solve_schedule loser = *best;
-            *best = schedule;
-            schedule = loser;
-        }
-        schedule_free(&schedule);
+        TRY(keep_if_better(&cuts, threads, best, error));
     }
 done:
-    schedule_free(&schedule);
     free(cuts.row_levels);
     free(cuts.segment_of_row);
     free(cuts.first_steps);
@@ -258,5 +260,4 @@ done:
 void schedule_free(solve_schedule *schedule) {
     free(schedule->segments);
     free(schedule->needs);
-    *schedule = (solve_schedule){0};
 }

@@ -43,11 +43,11 @@ ALWAYS_INLINE void TYPED(solve_in_style)(const spb_problem *problem, row_range r
 
 static void TYPED(solve)(const spb_problem *problem, int64_t first_step, int64_t end_step,
                          int64_t entries_ahead) {
+    if (sizeof(VALUE) == 2) /* No solve takes halves, so their loops are not compiled. */
+        return;
     const spb_matrix *t = problem->a;
     row_range range = {triangle_row_at(t, problem->is_upper, first_step),
                        triangle_row_at(t, problem->is_upper, end_step), entries_ahead};
-    if (sizeof(VALUE) == 2) /* No solve takes halves, so their loops are not compiled. */
-        return;
     if (t->nnz > CACHED_ENTRIES)
         TYPED(solve_in_style)(problem, range, PREFETCHING);
     else if (t->nnz > SHORT_MEAN_ROW * t->rows)
