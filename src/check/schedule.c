@@ -64,6 +64,7 @@ static void check_storages(suite *self, const test_shape *shape, spb_op op, int 
                           .storage = pairs[pair][1],
                           .variation = (int)random_below(key, DRAW_VARIATION, VARIATIONS)};
         test.setting.type = pairs[pair][0];
+        test.setting.index = tries_all ? (spb_index)(number % 2) : test.setting.index;
         test.setting.trans = test.setting.trans == SPB_T ? SPB_T : SPB_N;
         if (tries_all)
             test_against_reference(test, ROUNDED);

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The generator of the assembled matrices.
+# The generator of the assembled matrices, and the summary of their records.
 load common
 
 assemble() {
@@ -27,4 +27,24 @@ helix() {
     helix | grep -v '^GRID,4,' >mesh.nas
     run -2 assemble m heat_p2 --mesh=mesh.nas
     [[ $output == *"mesh.nas: cannot read it as a mesh"* && ! -e m ]]
+}
+
+# gpu_record BACKEND FORMAT STORAGE TIME
+gpu_record() {
+    printf '{"schema":1,"matrix":"a.npz","tile":1,"status":"ok","type":"f64","alg":"default",'
+    printf '"backend":"%s","format":"%s","storage":"%s","time_us":%s,"variant":"v",' "$@"
+    printf '"gbps":1,"peak_gbps":2,"setup_us":60,"storage_err":3e-8}\n'
+}
+
+@test "the summary compares only cases of one storage" {
+    needs python3 --version
+    {
+        gpu_record cusparse csr f64 90
+        gpu_record cuda csr f64 60
+        gpu_record cuda tuned f64 30
+        gpu_record cusparse sell f32 40
+        gpu_record cuda tuned f32 20
+    } >r
+    [[ $(script speed_summary.py r) == *"| 90.0 csr v | 30.0 | v | 3.00 | 50% | 2 | 1.50 |"* ]]
+    [[ $(script speed_summary.py r --storage=f32) == *"| 40.0 sell v | 20.0 | v | 2.00 | 50% | 3 | 3.0e-08 |"* ]]
 }

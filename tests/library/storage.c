@@ -13,6 +13,12 @@ static const struct {
                   {SPB_F32, SPB_BF16, "--storage=bf16", 0x1p-11},
                   {SPB_C128, SPB_C64, "--storage=f32", 0x1p-27}};
 
+/* These options choose each kernel that has a narrow form. */
+static const char *const on_host[] = {"--format=tuned", "--format=csr", "--format=coo",
+                                      "--backend=ref", NULL};
+static const char *const on_gpu[] = {"--alg=patch",    "--alg=stripe",    "--alg=stencil",
+                                     "--alg=diagonal", "--alg=supernode", NULL};
+
 /* Rounding to the storage gives the model's values back, with which the products are exact. */
 static spb_sparse_view view_with_noise(model *a, double noise, spb_place where) {
     for (int64_t at = 0; at < a->count; at++)
@@ -60,10 +66,6 @@ static void check_plan(size_t precision, const char *matrix, const char *option,
 /* The matrix has over 2^14 entries, which is more than a half can number. */
 static void every_layout_rounds_to_the_storage(void) {
     static const char matrix[] = "gen:grid,n=5x4x7,points=27,dof=3";
-    static const char *const on_host[] = {"--format=tuned", "--format=csr", "--format=coo",
-                                          "--backend=ref", NULL};
-    static const char *const on_gpu[] = {"--alg=patch",    "--alg=stripe",    "--alg=stencil",
-                                         "--alg=diagonal", "--alg=supernode", NULL};
     reseed(9);
     for (size_t i = 0; i < sizeof precisions / sizeof *precisions; i++) {
         for (const char *const *option = place == SPB_HOST ? on_host : on_gpu; *option; option++)
@@ -73,6 +75,36 @@ static void every_layout_rounds_to_the_storage(void) {
     }
     if (place == SPB_DEVICE)
         check_plan(0, matrix, "--alg=panel", false);
+}
+
+/* Row i has edge i on its diagonal, and zeros elsewhere. */
+static void check_edges(const char *option, const char *storage, double smallest, double largest) {
+    enum { SIDE = 6 };
+    const double edges[SIDE] = {NAN, INFINITY, smallest, -INFINITY, -largest, -3 * smallest};
+    double x[SIDE] = {1, 1, 1, 1, 1, 1}, y[SIDE];
+    snprintf(occasion, sizeof occasion, "%s %s", option, storage);
+    model a = model_generated(SPB_F64, "gen:dense,n=6");
+    for (entry *item = a.entries; item < a.entries + a.count; item++)
+        item->value.re = item->row == item->col ? edges[item->row] : 0;
+    spb_sparse_view view = model_view(&a, SPB_CSR, place, SPB_I32, 0);
+    spb_csr *csr;
+    spb_spmv_plan *plan;
+    EXPECT_OK(spb_csr_assemble(&view, NULL, &csr, &error));
+    EXPECT_OK(spb_spmv_prepare(csr, OPTIONS(option, storage), &plan, &error));
+    EXPECT_OK(spb_spmv_host(plan, (spb_scalar){1, 0}, x, (spb_scalar){0, 0}, y, &error));
+    for (int row = 0; row < SIDE; row++)
+        EXPECT(row == 0 ? isnan(y[row]) : y[row] == edges[row]);
+    spb_spmv_free(plan);
+    spb_csr_free(csr);
+    model_free(&a);
+}
+
+static void the_edges_of_each_storage_come_back(void) {
+    for (const char *const *option = place == SPB_HOST ? on_host : on_gpu; *option; option++) {
+        check_edges(*option, "--storage=f32", 0x1p-149, 0x1.fffffep127);
+        check_edges(*option, "--storage=f16", 0x1p-24, 0x1.ffcp15);
+        check_edges(*option, "--storage=bf16", 0x1p-133, 0x1.fep127);
+    }
 }
 
 static void a_storage_must_hold_the_largest_value(void) {
@@ -108,6 +140,7 @@ static void a_storage_must_hold_the_largest_value(void) {
 
 const test storage_tests[] = {
     {"every layout rounds to the storage, also in updates", every_layout_rounds_to_the_storage},
+    {"the edges of each storage come back", the_edges_of_each_storage_come_back},
     {"a storage must hold the largest value", a_storage_must_hold_the_largest_value},
     {0},
 };
