@@ -130,6 +130,13 @@ typedef struct {
     bool holds_values;      /* `run` reads the values only from the state. Default: false */
     int alignment;          /* up to 64 bytes: an x or y without it is copied. Default: 0 */
     spb_type storage;       /* of the values that `run` reads. Default: `narrow_a`'s, or else A's */
+
+    /* The rest is optional, and for benchmarking a library with arrays or streams of its own. */
+    void *own_x; /* x is written here, before the timer starts */
+    /* Copies the last run's result to y, and does nothing else. It is not timed. */
+    spb_status (*copy_result)(void *state, void *y, spb_error *error);
+    /* Makes `calls` runs for one sample, which is no graph, and lasts until the GPU is idle. */
+    spb_status (*run_batch)(void *state, int64_t calls, spb_error *error);
 } spb_plan;
 
 enum {
@@ -429,6 +436,11 @@ spb_status spb_run(const char *matrix, const spb_csr *a, const char *const *opti
 spb_status spb_run_with_b(const char *matrix, const spb_csr *a, const spb_csr *b,
                           const char *const *options, const spb_listener *listener,
                           spb_error *error);
+
+/* The same with the program's own kernels, for this run only. `plugin` and `b` may be NULL. */
+spb_status spb_run_with_plugin(const char *matrix, const spb_csr *a, const spb_csr *b,
+                               const spb_plugin *plugin, const char *const *options,
+                               const spb_listener *listener, spb_error *error);
 
 #ifdef __cplusplus
 }

@@ -1,5 +1,6 @@
 """Tuned and verified sparse matrix kernels for the CPU and the GPU."""
 
+from ._kernels import Kernel
 from ._library import cusparse_version, version
 from ._plan import Plan, plan
 from ._run import run
@@ -21,6 +22,7 @@ __all__ = [
     "CannotWriteError",
     "Error",
     "FailedError",
+    "Kernel",
     "NoMemoryError",
     "Plan",
     "Product",

@@ -150,7 +150,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "spb_spgemm_copy_result": (c_int, *[c_void_p] * 4, c_int, c_void_p, c_char_p),
     "spb_spgemm_update": (c_int, c_void_p, *[POINTER(FactorValues)] * 2, c_void_p, c_char_p),
     "spb_spgemm_free": (None, c_void_p),
-    "spb_run_with_b": (c_int, c_char_p, c_void_p, c_void_p, Options, ListenerPointer, c_char_p),
+    "spb_run_with_plugin": (c_int, c_char_p, *[c_void_p] * 3, Options, ListenerPointer, c_char_p),
 }
 for function_name, (result, *parameters) in SIGNATURES.items():
     getattr(library, function_name).restype = result
@@ -213,6 +213,7 @@ class Messages:
         self.records: list[bytes] = []
         self.warnings: list[bytes] = []
         self.wants_more = True
+        self.interruption: BaseException | None = None  # A kernel raised this to end the run.
 
     def listener(self) -> Listener:
         def on_record(_: object, record: "ctypes._Pointer[c_char_p]") -> bool:

@@ -37,9 +37,24 @@ def refuse_capture(advice: str, stream: int | None = None) -> None:
         raise BadInputError(f"a stream is being captured: {advice}")
 
 
-def wait_for_default_stream() -> None:
-    if result := driver().cuStreamSynchronize(None):
+def check(result: int) -> None:
+    if result:
         raise FailedError(f"a kernel failed, with CUDA's error {result}")
+
+
+def wait_for_default_stream() -> None:
+    check(driver().cuStreamSynchronize(None))
+
+
+def wait_for_gpu() -> None:
+    check(driver().cuCtxSynchronize())
+
+
+def copy_on_gpu(target: int, source: int, size: int) -> None:
+    """The copy follows the work on every stream, and is complete on return."""
+    wait_for_gpu()
+    check(driver().cuMemcpy(*map(ctypes.c_uint64, (target, source, size))))
+    wait_for_gpu()
 
 
 def wait_for_streams() -> None:

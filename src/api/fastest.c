@@ -59,7 +59,8 @@ spb_status narrow_to_fastest(settings *options, const spb_matrix *a, spb_place p
     if (place == SPB_DEVICE)
         RETURN_IF_FAILED(gpu_current(&device, error));
     options->device = device;
-    RETURN_IF_FAILED(run_benchmark("the matrix", a, setup, error));
+    kernel_list kernels = kernels_builtin();
+    RETURN_IF_FAILED(run_benchmark("the matrix", a, &kernels, setup, error));
     if (isinf(fastest.time_us))
         return FAIL(error, SPB_UNSUPPORTED, "--format=fastest found no verified candidate%s",
                     fastest.failure);

@@ -24,7 +24,7 @@ spb_status narrow_to_fastest(settings *options, const spb_matrix *a, spb_place p
                              spb_error *error);
 
 /* Runs benchmark_matrix on a platform of its own. `csr` may be on the host or the GPU, or NULL. */
-spb_status run_benchmark(const char *matrix, const spb_matrix *csr, benchmark setup,
-                         spb_error *error);
+spb_status run_benchmark(const char *matrix, const spb_matrix *csr, const kernel_list *kernels,
+                         benchmark setup, spb_error *error);
 
 #endif

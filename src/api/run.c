@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/value.h"
 #include "device/place.h"
+#include "kernels/registry/plugin.h"
 #include "record/fields.h"
 
 #include <stdlib.h>
@@ -36,11 +37,10 @@ static spb_status deliver(void *context, const record *result, spb_error *error)
     return receiver->has_stopped ? FAIL(error, SPB_FAILED, "the listener stopped the run") : SPB_OK;
 }
 
-spb_status run_benchmark(const char *matrix, const spb_matrix *csr, benchmark setup,
-                         spb_error *error) {
+spb_status run_benchmark(const char *matrix, const spb_matrix *csr, const kernel_list *kernels,
+                         benchmark setup, spb_error *error) {
     spb_status status;
     platform machine;
-    kernel_list kernels = kernels_builtin();
     spb_matrix download = {0}, b_download = {0};
     setup.machine = &machine;
     if (csr)
@@ -48,7 +48,7 @@ spb_status run_benchmark(const char *matrix, const spb_matrix *csr, benchmark se
     if (setup.users_b)
         TRY(matrix_on_host(&setup.users_b, &b_download, error));
     TRY(lock_platform(error));
-    status = platform_open(&machine, setup.options, &kernels, error);
+    status = platform_open(&machine, setup.options, kernels, error);
     if (status == SPB_OK) {
         platform_explain_absences(&machine, setup.watcher);
         status = benchmark_matrix(&setup, matrix, csr, error);
@@ -76,9 +76,16 @@ spb_status spb_run(const char *matrix, const spb_csr *a, const char *const *opti
 spb_status spb_run_with_b(const char *matrix, const spb_csr *a, const spb_csr *b,
                           const char *const *options, const spb_listener *listener,
                           spb_error *error) {
+    return spb_run_with_plugin(matrix, a, b, NULL, options, listener, error);
+}
+
+spb_status spb_run_with_plugin(const char *matrix, const spb_csr *a, const spb_csr *b,
+                               const spb_plugin *plugin, const char *const *options,
+                               const spb_listener *listener, spb_error *error) {
     api_call call;
     spb_status status;
     settings run;
+    kernel_list kernels = kernels_builtin();
     record_receiver receiver = {.listener = listener};
     benchmark setup = {.options = &run,
                        .watcher = &call.watcher,
@@ -93,7 +100,9 @@ spb_status spb_run_with_b(const char *matrix, const spb_csr *a, const spb_csr *b
         TRY(FAIL(&call.error, SPB_BAD_INPUT, "`b` needs a name: add --op=spgemm and --b=NAME"));
     if (a && run.types.count == 0 && (!b || b->arrays.type == a->arrays.type))
         run.types = (number_list){.count = 1, .items = {default_type(a->arrays.type, &run)}};
-    status = run_benchmark(matrix, spb_csr_arrays(a), setup, &call.error);
+    if (plugin)
+        TRY(plugin_add(plugin, op_check_kernel, &kernels, &call.error));
+    status = run_benchmark(matrix, spb_csr_arrays(a), &kernels, setup, &call.error);
 done:
     return call_end(&call, receiver.has_stopped ? SPB_OK : status, error);
 }

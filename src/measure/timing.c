@@ -74,8 +74,10 @@ static spb_status provide_graph(timed_path *path, int64_t batch, spb_error *erro
         return SPB_OK;
     gpu_free_graph(path->graph);
     path->graph = NULL;
-    spb_status status =
-        gpu_capture(path->work->once, batch, path->work->stream, &path->graph, error);
+    const workload *work = path->work;
+    spb_status status = work->batch
+                            ? SPB_UNSUPPORTED
+                            : gpu_capture(work->once, batch, work->stream, &path->graph, error);
     if (status != SPB_UNSUPPORTED)
         return status;
     path->mode = TIMING_STREAM;

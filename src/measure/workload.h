@@ -10,6 +10,9 @@ typedef struct {
     spb_place place;
     int threads;  /* Only the host uses this. */
     void *stream; /* Only the GPU uses this. */
+    /* If it is set, this makes all the calls of a sample, on any streams, with `batch_context`. */
+    spb_status (*batch)(void *context, int64_t calls, spb_error *error);
+    void *batch_context;
 } workload;
 
 /* Times `repeats` calls together, and returns when they have finished. */

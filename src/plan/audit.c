@@ -55,7 +55,9 @@ static spb_status change_vectors(void *context, spb_error *error) {
 /* This runs as the timer stops, so that whatever the kernel writes later has the wrong sign. */
 static spb_status seal_result(void *context, spb_error *error) {
     const audit_sample *sample = context;
-    return sample->negates ? negate_result(sample->owner->subject, error) : SPB_OK;
+    const runnable *subject = sample->owner->subject;
+    RETURN_IF_FAILED(runnable_copy_result(subject, subject->problem, error));
+    return sample->negates ? negate_result(subject, error) : SPB_OK;
 }
 
 static spb_status result_checksum(const runnable *subject, uint64_t *checksum, spb_error *error) {

@@ -42,7 +42,9 @@ workload candidate_workload(prepared_candidate *candidate) {
     return (workload){.once = {.call = call_kernel, .context = candidate},
                       .place = candidate->kernel->place,
                       .threads = candidate->problem.threads,
-                      .stream = candidate->problem.stream};
+                      .stream = candidate->problem.stream,
+                      .batch = candidate->plan.run_batch,
+                      .batch_context = candidate->plan.state};
 }
 
 static spb_status time_candidate(const spb_problem *scratch, prepared_candidate candidate,

@@ -122,6 +122,8 @@ static spb_status prepare_for_measuring(runnable *self, spb_error *error) {
     if (kernel->place == SPB_DEVICE && self->request.purpose == MEASURED)
         RETURN_IF_FAILED(prepare(self, error));
     RETURN_IF_FAILED(prepare(self, error));
+    if (self->plan->own_x)
+        self->problem->x = self->plan->own_x;
     /* x gets its values after the set-up, so that no work on it can hide there. */
     return runnable_hand_over_x(self, error);
 }
@@ -187,7 +189,14 @@ spb_type runnable_storage(const runnable *self) {
 
 spb_status runnable_call(const runnable *self, const spb_problem *problem, spb_error *error) {
     error_set_fallback(error);
-    return self->kernel->run(problem, self->plan->state, error);
+    RETURN_IF_FAILED(self->kernel->run(problem, self->plan->state, error));
+    return runnable_copy_result(self, problem, error);
+}
+
+spb_status runnable_copy_result(const runnable *self, const spb_problem *problem,
+                                spb_error *error) {
+    const spb_plan *plan = self->plan;
+    return plan->copy_result ? plan->copy_result(plan->state, problem->y, error) : SPB_OK;
 }
 
 spb_status runnable_reset(runnable *self, int byte, spb_error *error) {
@@ -234,7 +243,7 @@ value_span runnable_x(const runnable *self) {
     dense_shape x = dense_x(&self->placed);
     return (value_span){.place = self->kernel->place,
                         .type = x.type,
-                        .data = (void *)self->placed.x,
+                        .data = (void *)self->problem->x,
                         .count = x.stored_rows * x.cols};
 }
 

@@ -66,6 +66,9 @@ spb_type runnable_storage(const runnable *self);
 /* Calls the kernel once, and does not wait for the GPU. */
 spb_status runnable_call(const runnable *self, const spb_problem *problem, spb_error *error);
 
+/* Brings y up to date after timed calls, if the kernel leaves its result elsewhere. */
+spb_status runnable_copy_result(const runnable *self, const spb_problem *problem, spb_error *error);
+
 /* The rest is only for a runnable that is measured. */
 
 /* Names a plug-in's kernel as the one at work, in case it ends the process. */

@@ -375,6 +375,11 @@ python_module() {
     SPBENCH_BACKEND=cuda with_module -m unittest discover -s "$checkout/tests/python"
 }
 
+# These tests are also a part of python_module.
+python_kernels() {
+    SPBENCH_BACKEND=cuda with_module -m unittest discover -s "$checkout/tests/python" -p test_kernels.py
+}
+
 # This allocator takes a graph's memory from the graph itself.
 python_with_async_allocator() {
     PYTORCH_CUDA_ALLOC_CONF=backend:cudaMallocAsync SPBENCH_BACKEND=cuda with_module -c '

@@ -133,6 +133,9 @@ AT(spb_problem, ldy, 136);
 AT(spb_problem, is_upper, 144);
 PIN(SPB_SPSV == 3);
 AT(spb_plan, holds_values, 94);
+AT(spb_plan, own_x, 104);
+AT(spb_plan, copy_result, 112);
+AT(spb_plan, run_batch, 120);
 AT(spb_kernel, update, 72);
 AT(spb_kernel, read_values, 80);
 
@@ -203,3 +206,7 @@ SIGNATURE(spb_spsv,
           spb_status(spb_spmv_plan *, spb_scalar, const void *, void *, void *, spb_error *));
 SIGNATURE(spb_spsv_host,
           spb_status(spb_spmv_plan *, spb_scalar, const void *, void *, spb_error *));
+
+SIGNATURE(spb_run_with_plugin,
+          spb_status(const char *, const spb_csr *, const spb_csr *, const spb_plugin *, options,
+                     const spb_listener *, spb_error *));

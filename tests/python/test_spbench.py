@@ -301,7 +301,7 @@ class Interface(unittest.TestCase):
         for status in statuses:
             self.assertTrue(issubclass(getattr(spbench, f"{status}Error"), spbench.Error))
         for function, parameters in (
-            (spbench.run, ["matrix", "options"]),
+            (spbench.run, ["matrix", "kernels", "options"]),
             (spbench.plan, ["matrix", "type", "options"]),
             (spbench.cusparse_version, ["path"]),
         ):

@@ -75,10 +75,12 @@ static bool is_name(const char *name) {
 }
 
 static spb_status check_fields(const spb_kernel *kernel, spb_error *error) {
-    if (!is_name(kernel->backend) || !is_name(kernel->alg))
+    const char *name = is_name(kernel->backend) ? kernel->alg : kernel->backend;
+    if (!is_name(name))
         return FAIL(error, SPB_BAD_INPUT,
-                    "`backend` and `alg` must each be 1 to %d letters, digits, '_', '-' or '.'",
-                    LONGEST_KERNEL_NAME);
+                    "`backend` and `alg` must each be 1 to %d letters, digits, '_', '-' or '.', "
+                    "unlike the name '%s'",
+                    LONGEST_KERNEL_NAME, name ? name : "");
     if (!kernel_is_plugin(kernel))
         return FAIL(error, SPB_BAD_INPUT, "the back end '%s' is spbench's own", kernel->backend);
     if (strcmp(kernel->alg, "default") == 0 || strcmp(kernel->alg, "all") == 0)
@@ -209,6 +211,19 @@ const char *plugin_path(const char *argument) {
     return has_name && access(argument, F_OK) != 0 ? argument + length + 1 : argument;
 }
 
+spb_status plugin_add(const spb_plugin *plugin, kernel_check *check, kernel_list *kernels,
+                      spb_error *error) {
+    spb_status status = check_interface(plugin, error);
+    for (int i = 0; status == SPB_OK && i < plugin->count; i++) {
+        const spb_kernel *kernel = &plugin->kernels[i];
+        bool ends_family = i > 0 && !kernel->backend && !kernel->run;
+        status = ends_family ? SPB_OK : add_kernel(kernel, check, kernels, error);
+        if (status != SPB_OK)
+            error_prefix(error, "kernel %d", i + 1);
+    }
+    return status;
+}
+
 spb_status plugin_load(const char *argument, kernel_check *check, kernel_list *kernels,
                        spb_error *error) {
     spb_plugin plugin = {0};
@@ -216,13 +231,8 @@ spb_status plugin_load(const char *argument, kernel_check *check, kernel_list *k
     char name[LONGEST_KERNEL_NAME + 1];
     snprintf(name, sizeof name, "%.*s", (int)(path - argument) - (path != argument), argument);
     spb_status status = open_plugin(path, name, &plugin, error);
-    for (int i = 0; status == SPB_OK && i < plugin.count; i++) {
-        const spb_kernel *kernel = &plugin.kernels[i];
-        bool ends_family = i > 0 && !kernel->backend && !kernel->run;
-        status = ends_family ? SPB_OK : add_kernel(kernel, check, kernels, error);
-        if (status != SPB_OK)
-            error_prefix(error, "kernel %d", i + 1);
-    }
+    if (status == SPB_OK)
+        status = plugin_add(&plugin, check, kernels, error);
     if (status != SPB_OK)
         error_prefix(error, "%s", argument);
     return status;

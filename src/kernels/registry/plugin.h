@@ -21,4 +21,8 @@ const char *plugin_path(const char *argument);
 /* Whether NAME=FILE has named the kernel's back end. */
 bool kernel_is_renamed(const spb_kernel *kernel);
 
+/* Adds the kernels of a plug-in that is in memory already, and must outlive the list. */
+spb_status plugin_add(const spb_plugin *plugin, kernel_check *check, kernel_list *kernels,
+                      spb_error *error);
+
 #endif
