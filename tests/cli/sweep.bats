@@ -526,6 +526,8 @@ END
     }
     cp first out
     [[ $(grown_types) == f32 ]]
+    grown_types --type=f64 --storage=f64,f32
+    [[ $(tail -n +3 out | fields storage) == f32 ]]
     for option in --seed=2 --save-y=y.mtx --threads=1; do
         cp first out
         [[ $(grown_types $option) == "f64 f32" ]]
