@@ -2,9 +2,9 @@
 // takes as long as its launch, so more work within it would not make it slower.
 #include <spbench.h>
 
-#undef SPB_PLUGIN
-#define SPB_PLUGIN(array)
+#define spbench_plugin example_plugin
 #include "../../examples/warp_plugin.cu"
+#undef spbench_plugin
 
 #ifndef EXTRA_PERCENT
 #define EXTRA_PERCENT 0
@@ -25,9 +25,6 @@ static constexpr spb_kernel with_extra(spb_kernel kernel) {
     return kernel;
 }
 
-static const spb_kernel slowed_kernel = with_extra(describe());
+static const spb_kernel slowed_kernels[] = {with_extra(describe())};
 
-extern "C" const spb_plugin spbench_plugin = {SPB_PLUGIN_INTERFACE, 1,
-                                              &slowed_kernel,       sizeof(spb_kernel),
-                                              sizeof(spb_problem),  sizeof(spb_plan),
-                                              sizeof(spb_matrix)};
+SPB_PLUGIN(slowed_kernels);
