@@ -39,7 +39,7 @@ static int64_t next_column(int64_t col, int64_t stride) {
         return col + stride;
     do
         col++;
-    while (~((uint32_t)col * HASH_MULTIPLIER) >> (32 - COUNTING_SLOT_BITS));
+    while (~((uint32_t)col * HASH_MULTIPLIER) >> (32 - HASH_SLOT_BITS));
     return col;
 }
 
@@ -81,6 +81,8 @@ static void add_short_rows(factor_builder *builder) {
         {ENTRIES + 1, PRODUCTS, 33, .stride = 7},
         {ENTRIES, PRODUCTS + 1, 33, .stride = 7},
         {PRODUCTS, PRODUCTS, PRODUCTS, .stride = 1},
+        {BATCH_PRODUCTS, PRODUCTS, 31, .stride = 1},
+        {BATCH_PRODUCTS + 1, PRODUCTS, 31, .stride = 1},
         {ENTRIES, PRODUCTS, 9, .stride = COLLIDING},
         {PRODUCTS, PRODUCTS, 64, .stride = COLLIDING},
         {0},

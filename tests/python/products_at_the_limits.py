@@ -38,7 +38,7 @@ class Memory(unittest.TestCase):
         self.assertEqual(spbench.product(b, a).result().data.tolist(), [200_000])
 
     def test_a_workspace_that_does_not_fit(self):
-        """A's copy and C each take 4 bytes a row, and tables for all rows would take 9."""
+        """A's copy and C each take 4 bytes a row, and tables for all rows would take 18."""
         rows, gap = 64 * MIB, 1024
         values = cupy.arange(rows // gap, dtype="d")
         offsets = (cupy.arange(rows + 1, dtype="i") + (gap - 1)) // gap

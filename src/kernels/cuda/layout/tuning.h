@@ -98,14 +98,16 @@ enum { COLUMN_TILE_ENTRIES = 14, MOST_COLUMN_TILE_BYTES = 160 };
 
 /* A short row has at most this many products, and this many entries of C. */
 enum { SHORT_ROW_PRODUCTS = 896, SHORT_ROW_ENTRIES = 160 };
-/* The hash tables of the two passes have 2^BITS slots, for a batch of short rows of this size. */
-enum { COUNTING_SLOT_BITS = 10, BATCH_PRODUCTS = 896, FILLING_SLOT_BITS = 9, BATCH_ENTRIES = 160 };
+/* A batch of short rows has this many products for 2^BITS slots, or this many entries to fill. */
+enum { HASH_SLOT_BITS = 9, BATCH_PRODUCTS = 480, BATCH_ENTRIES = 256 };
+/* The targets get room for this percentage of the products that the mean row lengths suggest. */
+enum { TARGET_ROOM = 125 };
 /* A key's home slot is the top of its product with this, which is 2^32 over the golden ratio. */
 static const unsigned HASH_MULTIPLIER = 2654435761U;
 /* From this mean length of A's rows on, most keys are in the table before they come again. */
 enum { READ_FIRST_LENGTH = 10 };
-/* The short rows get this percentage of the shared memory. Their gathers need the rest as L1. */
-enum { SHORT_ROW_CARVEOUT = 71 };
+/* The hash tables get this percentage of the shared memory. The gathers need the rest as L1. */
+enum { HASH_CARVEOUT = 71 };
 /*
  * A warp takes short rows with about this many products, or this many rows that are probably wide,
  * unless that would leave too few warps.
@@ -113,11 +115,18 @@ enum { SHORT_ROW_CARVEOUT = 71 };
 enum { WARP_PRODUCTS = 1536, WARP_WIDE_ROWS = 8, FEWEST_WARPS = 8192 };
 
 /* A warp loads this many steps of 32 products before it uses the first. */
-enum { HASH_STEPS = 4, WARP_TREE_STEPS = 3, BLOCK_TREE_STEPS = 2 };
+enum {
+    HASH_STEPS = 4,
+    FILL_STEPS = 3,
+    REFILL_STEPS = 4,
+    WARP_TREE_STEPS = 3,
+    BLOCK_TREE_STEPS = 2
+};
 /* The rows of B in a step add their products in turns, this many between two tests for the end. */
 enum { HASH_TURNS = 4, TREE_TURNS = 2 };
 /* Registers are limited so that a multiprocessor has room for this many warps. */
-enum { HASH_OCCUPANCY = 36, WARP_TREE_OCCUPANCY = 40, BLOCK_TREE_OCCUPANCY = 48 };
+enum { HASH_OCCUPANCY = 40, FILL_OCCUPANCY = 36, REFILL_OCCUPANCY = 40 };
+enum { WARP_TREE_OCCUPANCY = 40, BLOCK_TREE_OCCUPANCY = 48 };
 
 /* B is turned into words if the wide rows have this many products for each entry and row of B. */
 enum { WORD_ENTRY_REUSE = 2, WORD_ROW_REUSE = 16 };

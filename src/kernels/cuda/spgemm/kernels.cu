@@ -22,7 +22,8 @@ static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, 
     plan->deterministic = problem->deterministic || kernel->parameter == VALUES_IN_ORDER;
     plan->keeps_pattern = kernel->parameter != WHOLE_PRODUCT;
     return status_of(error, [&] {
-        auto *state = new State{Multiplier(*problem, plan->deterministic), plan};
+        auto *state =
+            new State{Multiplier(*problem, plan->deterministic, plan->keeps_pattern), plan};
         plan->state = state;
         if (plan->keeps_pattern) {
             state->multiplier.multiply(*problem);

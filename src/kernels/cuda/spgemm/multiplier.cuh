@@ -31,9 +31,10 @@ void with_sum_type(spb_type type, Function function) {
 
 class Multiplier {
   public:
-    Multiplier(const spb_problem &problem, bool deterministic)
+    Multiplier(const spb_problem &problem, bool deterministic, bool keeps_pattern)
         : batch_rows(max64(problem.a->rows, 1)) {
         product.deterministic = deterministic;
+        product.keeps_targets = keeps_pattern;
         CHECKED(gpu_attribute, cudaDevAttrMultiProcessorCount, &multiprocessors);
         int most_bytes;
         CHECKED(gpu_attribute, cudaDevAttrMaxSharedMemoryPerBlockOptin, &most_bytes);
@@ -45,10 +46,8 @@ class Multiplier {
         std::transform(FILLING_BINS, std::end(FILLING_BINS), bins.filling, fitted);
         bins.window_words = most_bytes / sizeof(Node) * 2 / 3; // The rest is for sums.
         CHECKED(allow_all_shared_memory, count_wide_rows<true>);
-        CHECKED_CUDA(cudaFuncSetAttribute, count_short_rows, CARVEOUT, SHORT_ROW_CARVEOUT);
+        CHECKED_CUDA(cudaFuncSetAttribute, count_short_rows, CARVEOUT, HASH_CARVEOUT);
         with_sum_type(problem.a->type, [&](auto sum) {
-            CHECKED_CUDA(cudaFuncSetAttribute, fill_short_rows<decltype(sum)>, CARVEOUT,
-                         SHORT_ROW_CARVEOUT);
             bins.sum_bytes = sizeof sum;
             CHECKED(allow_all_shared_memory, (fill_wide_rows<decltype(sum), true>));
         });
@@ -79,12 +78,13 @@ class Multiplier {
         word_memory.drop();
     }
     int64_t workspace_bytes() const {
-        return row_memory.size() + wide_memory.size() + word_memory.size() + value_memory.size();
+        return row_memory.size() + target_memory.size() + wide_memory.size() + word_memory.size() +
+               value_memory.size();
     }
 
   private:
     static constexpr auto CARVEOUT = cudaFuncAttributePreferredSharedMemoryCarveout;
-    static constexpr int STATIC_SHARED_BYTES = 1024, FEWEST_BATCH_ROWS = 4096;
+    static constexpr int STATIC_SHARED_BYTES = 1024, FEWEST_BATCH_ROWS = 256;
 
     Product product = {};
     Bins bins = {};
@@ -94,11 +94,12 @@ class Multiplier {
     uint32_t *filling_lists = nullptr;
     PinnedTally tally;
     SideStreams side_streams;
-    Workspace row_memory, wide_memory, word_memory, value_memory;
+    Workspace row_memory, target_memory, wide_memory, word_memory, value_memory;
     Buffer c_offsets, c_entry_memory;
 
     void drop_workspace() {
-        for (Workspace *memory : {&row_memory, &wide_memory, &word_memory, &value_memory})
+        for (Workspace *memory :
+             {&row_memory, &target_memory, &wide_memory, &word_memory, &value_memory})
             memory->drop();
         has_row_tables = false;
     }
@@ -120,11 +121,13 @@ class Multiplier {
         product.tile_bits =
             max(bits_below(SCAN_THREADS), bits_below(product.rows / MOST_TILES + 1));
 
-        // A key has 31 bits for a column and for one of its warp's rows.
         double row_products = double(a.nnz) / max64(a.rows, 1) * b.nnz / max64(b.rows, 1);
+        product.target_capacity =
+            product.rows * int64_t(fmin(row_products * TARGET_ROOM / 100 + 1, SHORT_ROW_PRODUCTS));
         double warp_rows = row_products > SHORT_ROW_PRODUCTS ? double(WARP_WIDE_ROWS)
                                                              : WARP_PRODUCTS / (row_products + 1);
         warp_rows = fmin(warp_rows, product.rows / FEWEST_WARPS);
+        // A key has 31 bits for a column and for one of its warp's rows.
         row_bits = min(ilogb(fmin(fmax(warp_rows, 1), WARP)), 31 - bits_below(b.cols));
     }
 
@@ -147,11 +150,19 @@ class Multiplier {
     int64_t count_rows(const spb_problem &problem, int64_t first_offset) {
         row_memory.hold(array_of(product.tally, 1), array_of(product.row_entries, product.rows),
                         array_of(product.row_bins, product.rows),
+                        array_of(product.row_targets, product.rows),
                         array_of(bins.counting_lists[0], product.rows));
-        CHECKED_CUDA(cudaMemsetAsync, product.tally, 0, sizeof(Tally),
-                     cudaStream_t(problem.stream));
-        enqueue(problem.stream, count_short_rows, short_row_grid(), product, row_bits);
-        scan(problem.stream, first_offset, bins.counting_lists[0], 0, product.tally->counting_rows);
+        // The room for targets is an estimate, and the pass runs again if that proves too small.
+        for (;; product.target_capacity = tally->short_products) {
+            target_memory.hold(array_of(product.targets, product.target_capacity));
+            CHECKED_CUDA(cudaMemsetAsync, product.tally, 0, sizeof(Tally),
+                         cudaStream_t(problem.stream));
+            enqueue(problem.stream, count_short_rows, short_row_grid(), product, row_bits);
+            scan(problem.stream, first_offset, bins.counting_lists[0], 0,
+                 product.tally->counting_rows);
+            if (int64_t(tally->short_products) <= product.target_capacity)
+                break;
+        }
         int64_t wide_rows = tally->counting_rows[0];
         if (wide_rows == 0)
             return tally->entries;
@@ -275,9 +286,11 @@ class Multiplier {
                         wide_row_grid(bin, rows, bytes), product, filling_lists + i * wide_rows,
                         rows, bytes, bins.window_words, alpha);
             }
+        bool has_places = product.has_pattern && has_row_tables;
         if (wide_rows < product.rows)
-            enqueue(side_streams.next(), fill_short_rows<Sum>, short_row_grid(), product, row_bits,
-                    alpha);
+            enqueue(side_streams.next(),
+                    has_places ? fill_short_rows<Sum, true> : fill_short_rows<Sum, false>,
+                    short_row_grid(), product, row_bits, alpha);
         side_streams.join();
     }
 };

@@ -56,12 +56,17 @@ struct RowSurvey {
     int top_bits;             // A top node of its tree has 2^top_bits columns; 0 means windows.
 };
 
+// Where a short row's targets start, and the number that the counting pass gave its first entry.
+struct RowTargets {
+    uint64_t start : 56, first_number : 8;
+};
+
 constexpr int MOST_TILES = 1024;
 
 // A tally holds the sums over all rows. The host reads all but the last member.
 struct Tally {
     int64_t entries;
-    unsigned long long wide_products;
+    unsigned long long short_products, wide_products;
     uint32_t counting_rows[COUNTING_BIN_COUNT];
     uint32_t filling_rows[FILLING_BIN_COUNT], filling_bytes[FILLING_BIN_COUNT];
     unsigned long long tile_entries[MOST_TILES];
@@ -80,6 +85,11 @@ struct Product {
 
     uint32_t *row_entries;
     uint8_t *row_bins;
+    // Each product of a short row has a target: a byte that names the entry of C which it adds to.
+    uint8_t *targets;
+    RowTargets *row_targets;
+    int64_t target_capacity;
+    bool keeps_targets; // The filling pass turns the targets into places, for later values.
     RowSurvey *surveys;
     // The words of a row of B start where its entries do. Without masks, they are those entries.
     NarrowIndices word_columns, word_ends;

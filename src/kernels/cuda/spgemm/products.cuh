@@ -20,13 +20,16 @@ struct Share {
 struct Step {
     bool is_live;
     int turn, last_turn;
+    uint32_t product; // The products that a warp visits in one walk count from 0.
 };
 
-// `row_of(entry)` is the range of B that an entry of A meets, and `load(at)` reads an item of B.
-// All lanes call `factor_of(entry)`, and `visit(factor, item, step)` in the order of the products.
+// `row_of(entry)` is the range of B that an entry of A meets, and `load(at, product)` reads an item
+// of B. All lanes call `factor_of(entry)`, and `visit(factor, item, step)` in the order of the
+// products. Returns the number of products in the warp's chunks.
 template <int STEPS, typename RowOf, typename FactorOf, typename Load, typename Visit>
-__device__ void for_each_product(Range entries, Share share, RowOf row_of, FactorOf factor_of,
-                                 Load load, Visit visit) {
+__device__ uint32_t for_each_product(Range entries, Share share, RowOf row_of, FactorOf factor_of,
+                                     Load load, Visit visit) {
+    uint32_t earlier = 0;
     for (uint32_t chunk = entries.first + WARP * share.chunk; chunk < entries.end;
          chunk += WARP * share.chunks) {
         uint32_t entry = chunk + lane_id();
@@ -46,15 +49,15 @@ __device__ void for_each_product(Range entries, Share share, RowOf row_of, Facto
              first += WARP * STEPS * share.parts) {
             int rows_before = __popc(__ballot_sync(ALL_LANES, last < first)), owners[STEPS];
             unsigned ends[STEPS]; // A bit marks each product that is the last of its row.
-            decltype(load(0)) items[STEPS];
+            decltype(load(0, 0)) items[STEPS];
 #pragma unroll
             for (int i = 0; i < STEPS; i++)
                 if (uint32_t start = first + WARP * i; start < total) {
                     ends[i] = or_over_lanes(__funnelshift_lc(0, 1, last - start));
                     owners[i] = rows_before + __popc(ends[i] & lanes_below());
                     // An idle lane repeats the last product, which spares the loads a predicate.
-                    items[i] =
-                        load(from_lane(shift, owners[i]) + min(start + lane_id(), total - 1));
+                    uint32_t product = min(start + lane_id(), total - 1);
+                    items[i] = load(from_lane(shift, owners[i]) + product, earlier + product);
                     rows_before += __popc(ends[i]);
                 }
 #pragma unroll
@@ -62,9 +65,11 @@ __device__ void for_each_product(Range entries, Share share, RowOf row_of, Facto
                 if (uint32_t start = first + WARP * i; start < total)
                     visit(from_lane(factor, owners[i]), items[i],
                           Step{start + lane_id() < total, __popc(ends[i] & lanes_below()),
-                               __popc(ends[i] << 1)});
+                               __popc(ends[i] << 1), earlier + start + lane_id()});
         }
+        earlier += total;
     }
+    return earlier;
 }
 
 // For a pass that needs nothing of an entry of A but its row of B.
@@ -90,8 +95,8 @@ struct Term {
 };
 
 template <typename Sum>
-__device__ Term<Sum> term_of(const Factor &factor, uint32_t at) {
-    return {factor.columns[at], load_cached(static_cast<const Sum *>(factor.values) + at)};
+__device__ Sum value_of(const Factor &factor, uint32_t at) {
+    return load_cached(static_cast<const Sum *>(factor.values) + at);
 }
 
 // A row of B has each column once, so the rows of a step can take turns to add. That is faster than

@@ -4,7 +4,8 @@
 // Matsuoka, 2017) and spECK (Parger et al., 2020) do, after sorting the rows into bins by size.
 // Here a warp takes as many consecutive rows as fit one table, with the row in the top bits of the
 // key. So no lane idles however short the rows are, no bins are needed, and A and C are read and
-// written in runs. A key's place in C is the number of smaller keys in its row.
+// written in runs. Only the counting pass hashes: it leaves a byte for each product, which tells
+// the filling pass where to add it. A key's place in C is the number of smaller keys in its row.
 #pragma once
 
 #include "kernels/cuda/spgemm/products.cuh"
@@ -14,10 +15,11 @@ namespace spgemm {
 constexpr int HASH_WARPS = 4, RANKED_KEYS = 8;
 constexpr uint32_t NO_KEY = UINT32_MAX;
 
-template <int BITS>
+// Numbers its keys as they first appear, modulo 256, which keeps those of each row together.
 struct HashTable {
-    static constexpr int SLOTS = 1 << BITS;
+    static constexpr int SLOTS = 1 << HASH_SLOT_BITS, MOST_KEYS = SLOTS - WARP;
     alignas(16) uint32_t keys[SLOTS];
+    uint8_t numbers[SLOTS];
 
     __device__ void clear() {
         __syncwarp();
@@ -26,40 +28,35 @@ struct HashTable {
             reinterpret_cast<uint4 *>(keys)[i + lane_id()] = {NO_KEY, NO_KEY, NO_KEY, NO_KEY};
         __syncwarp();
     }
-    static __device__ uint32_t home_slot(uint32_t key) {
-        return key * HASH_MULTIPLIER >> (32 - BITS);
-    }
-    // Goes on from the key's home slot, which held `old_key`, until `probe` finds the key or a gap.
-    // Steps that grow by one reach every slot, and leave a cluster sooner than equal steps do.
-    template <typename Probe>
-    __device__ uint32_t search(uint32_t key, uint32_t &old_key, Probe probe) {
-        for (uint32_t slot = home_slot(key), step = 1;; step++) {
-            bool is_taken = old_key != key && old_key != NO_KEY;
-            if (!__any_sync(ALL_LANES, is_taken))
-                return slot;
-            if (is_taken) {
-                slot = (slot + step) % SLOTS;
-                old_key = probe(keys[slot]);
-            }
-        }
-    }
     // Returns the key's slot. A read costs half of what an atomic does, and far less where lanes
     // have the same key, so `reads_first` pays if most keys are in the table already.
     __device__ uint32_t insert(uint32_t key, bool is_live, bool reads_first, bool &is_new) {
-        auto claim = [=](uint32_t &slot) { return atomicCAS(&slot, NO_KEY, key); };
-        uint32_t old_key = !is_live ? key : reads_first ? keys[home_slot(key)] : NO_KEY;
+        uint32_t slot = key * HASH_MULTIPLIER >> (32 - HASH_SLOT_BITS);
+        uint32_t old_key = !is_live ? key : reads_first ? keys[slot] : NO_KEY;
         __syncwarp();
         if (old_key == NO_KEY)
-            old_key = claim(keys[home_slot(key)]);
-        uint32_t slot = search(key, old_key, claim);
+            old_key = atomicCAS(&keys[slot], NO_KEY, key);
+        // Steps that grow by one reach every slot, and leave a cluster sooner than equal steps do.
+        for (uint32_t step = 1;; step++) {
+            bool is_taken = old_key != key && old_key != NO_KEY;
+            if (!__any_sync(ALL_LANES, is_taken))
+                break;
+            if (is_taken) {
+                slot = (slot + step) % SLOTS;
+                old_key = atomicCAS(&keys[slot], NO_KEY, key);
+            }
+        }
         is_new = old_key == NO_KEY;
-        __syncwarp();
         return slot;
     }
-    // Returns the slot of a key that is in the table.
-    __device__ uint32_t find(uint32_t key) {
-        uint32_t old_key = keys[home_slot(key)];
-        return search(key, old_key, [](uint32_t slot) { return slot; });
+    // Numbers the new keys of a step from `count` on, and returns the number in this lane's slot.
+    __device__ uint8_t number(uint32_t slot, bool is_new, uint32_t &count) {
+        unsigned new_keys = __ballot_sync(ALL_LANES, is_new);
+        if (is_new)
+            numbers[slot] = uint8_t(count + __popc(new_keys & lanes_below()));
+        count += __popc(new_keys);
+        __syncwarp();
+        return numbers[slot];
     }
 };
 
@@ -121,35 +118,58 @@ __device__ inline uint32_t count_products(const Product &product, const WarpRows
     return is_long ? SHORT_ROW_PRODUCTS + min(rows.entries.length(), MOST_LENGTH) * 16 : products;
 }
 
-// Counts the entries of C in each short row, and marks the other rows as wide.
+// Returns where the targets of this lane's row start, or -1 if those of its warp do not fit.
+__device__ inline int64_t claim_targets(const Product &product, uint32_t products) {
+    uint32_t end = sum_up_to_lane(products), total = from_lane(end, WARP - 1);
+    int64_t start = 0;
+    if (lane_id() == 0 && total > 0)
+        start = atomicAdd(&product.tally->short_products, total);
+    start = from_lane(start, 0);
+    return start + total > product.target_capacity ? -1 : start + end - products;
+}
+
+// Counts the entries of C in each short row and writes its targets. It marks the other rows as
+// wide.
 __global__ void OCCUPANCY(HASH_WARPS *WARP, HASH_OCCUPANCY)
     count_short_rows(Product product, int row_bits) {
-    __shared__ HashTable<COUNTING_SLOT_BITS> tables[HASH_WARPS];
+    __shared__ HashTable tables[HASH_WARPS];
     __shared__ uint32_t all_counts[HASH_WARPS][WARP];
-    auto &table = tables[warp_id()];
+    HashTable &table = tables[warp_id()];
     uint32_t *counts = all_counts[warp_id()];
     WarpRows rows(product, row_bits);
-    uint32_t products = count_products(product, rows);
+    uint32_t products = count_products(product, rows), key_count = 0;
     bool is_short = rows.has_row && products <= SHORT_ROW_PRODUCTS;
+    int64_t first_target = claim_targets(product, is_short ? products : 0);
+    is_short &= first_target >= 0;
     counts[lane_id()] = 0;
-    rows.for_each_batch(is_short, products, BATCH_PRODUCTS, [&](int, int, Range entries) {
+    // A row that has a batch to itself may fill the table, and then has too many entries anyway.
+    static_assert(BATCH_PRODUCTS <= HashTable::MOST_KEYS && SHORT_ROW_ENTRIES < BATCH_PRODUCTS);
+    uint32_t size = min(products, BATCH_PRODUCTS);
+    rows.for_each_batch(is_short, size, BATCH_PRODUCTS, [&](int first, int, Range entries) {
+        uint8_t *targets = product.targets + from_lane(first_target, first);
+        uint32_t most_keys = key_count + HashTable::MOST_KEYS;
         table.clear();
         for_each_product<HASH_STEPS>(
             entries, {}, [&](uint32_t entry) { return product.b.row(product.a.columns[entry]); },
             [&](uint32_t entry) { return rows.key_of_row_at(rows.entries.first, entry); },
-            [&](uint32_t at) { return product.b.columns[at]; },
+            [&](uint32_t at, uint32_t) { return product.b.columns[at]; },
             [&](uint32_t row_key, uint32_t column, Step step) {
-                bool is_new;
-                table.insert(row_key | column, step.is_live, product.repeats_keys, is_new);
+                bool is_new, is_live = step.is_live && key_count < most_keys;
+                uint32_t slot =
+                    table.insert(row_key | column, is_live, product.repeats_keys, is_new);
                 if (is_new)
                     atomicAdd(&counts[row_key >> rows.column_bits()], 1);
+                uint8_t number = table.number(slot, is_new, key_count);
+                if (is_live)
+                    targets[step.product] = number;
             });
     });
     __syncwarp();
-    uint32_t count = counts[lane_id()];
+    uint32_t count = counts[lane_id()], first_number = sum_up_to_lane(count) - count;
     is_short &= count <= SHORT_ROW_ENTRIES;
     if (rows.has_row) {
         product.row_entries[rows.row] = count;
+        product.row_targets[rows.row] = {uint64_t(first_target), first_number};
         product.row_bins[rows.row] = is_short ? SHORT_ROW : 0;
     }
     uint32_t entries = sum_over_lanes(is_short ? count : 0);
@@ -161,105 +181,109 @@ __global__ void OCCUPANCY(HASH_WARPS *WARP, HASH_OCCUPANCY)
         atomicAdd(&product.tally->wide_products, 16ull * wide_products);
 }
 
-// The entries of a batch are numbered as they first appear, which keeps each row's together.
-template <typename Sum>
-struct BatchSums {
-    HashTable<FILLING_SLOT_BITS> table;
-    alignas(16) uint32_t keys[BATCH_ENTRIES + RANKED_KEYS];
-    Sum sums[BATCH_ENTRIES];
-    uint8_t numbers[1 << FILLING_SLOT_BITS];
-    static_assert(BATCH_ENTRIES <= 256);
-
-    __device__ void clear() {
-        table.clear();
-#pragma unroll
-        for (int i = 0; i < BATCH_ENTRIES; i += WARP)
-            sums[i + lane_id()] = {};
-    }
-    // Numbers the new keys of a step from `count` on, and returns the slot of this lane's key.
-    __device__ uint32_t insert(uint32_t key, bool is_live, bool reads_first, uint32_t &count) {
-        bool is_new;
-        uint32_t slot = table.insert(key, is_live, reads_first, is_new);
-        unsigned new_keys = __ballot_sync(ALL_LANES, is_new);
-        if (is_new) {
-            uint32_t number = count + __popc(new_keys & lanes_below());
-            numbers[slot] = uint8_t(number);
-            keys[number] = key;
-        }
-        count += __popc(new_keys);
-        __syncwarp();
-        return slot;
-    }
-    // The keys of earlier rows are smaller and those of later rows larger, so reading whole runs
-    // of keys beyond the row's ends does no harm.
-    __device__ uint32_t rank(uint32_t key, Range row) const {
-        uint32_t at = row.first / 4 * 4, smaller_keys = at;
+// The keys of earlier rows are smaller and those of later rows larger, so reading whole runs of
+// keys beyond the row's ends does no harm.
+__device__ inline uint32_t count_smaller_keys(const uint32_t *keys, uint32_t key, Range row) {
+    uint32_t at = row.first / 4 * 4, smaller_keys = at;
 #pragma unroll 1
-        do {
-            // Keys have 31 bits, so the sign of a difference compares them, in fewer instructions.
-            auto run = *reinterpret_cast<const Chunk<uint32_t, RANKED_KEYS> *>(keys + at);
+    do {
+        // Keys have 31 bits, so the sign of a difference compares them, in fewer instructions.
+        auto run = *reinterpret_cast<const Chunk<uint32_t, RANKED_KEYS> *>(keys + at);
 #pragma unroll
-            for (int i = 0; i < RANKED_KEYS; i++)
-                smaller_keys += (run[i] - key) >> 31;
-            at += RANKED_KEYS;
-        } while (at < row.end);
-        return smaller_keys;
-    }
-};
+        for (int i = 0; i < RANKED_KEYS; i++)
+            smaller_keys += (run[i] - key) >> 31;
+        at += RANKED_KEYS;
+    } while (at < row.end);
+    return smaller_keys;
+}
 
-// Writes the values of the short rows, and their columns unless C has its pattern already.
-template <typename Sum>
-__global__ void OCCUPANCY(HASH_WARPS *WARP, HASH_OCCUPANCY)
+// Writes the columns and values of the short rows, or with HAS_PLACES only the values: the targets
+// are then places in a batch's part of C.
+template <typename Sum, bool HAS_PLACES>
+__global__ void OCCUPANCY(HASH_WARPS *WARP, HAS_PLACES ? REFILL_OCCUPANCY : FILL_OCCUPANCY)
     fill_short_rows(Product product, int row_bits, Sum alpha) {
-    __shared__ BatchSums<Sum> batches[HASH_WARPS];
-    BatchSums<Sum> &batch = batches[warp_id()];
+    static_assert(BATCH_ENTRIES <= 256);
+    __shared__ Sum all_sums[HASH_WARPS][BATCH_ENTRIES];
+    alignas(16) __shared__ uint32_t all_keys[HASH_WARPS][BATCH_ENTRIES + RANKED_KEYS];
+    Sum *sums = all_sums[warp_id()];
+    uint32_t *keys = all_keys[warp_id()];
     WarpRows rows(product, row_bits);
     bool is_short = rows.has_row && product.row_bins[rows.row] == SHORT_ROW;
     int64_t row_start = rows.has_row ? product.c_offsets[rows.row] : 0;
+    RowTargets row_targets = rows.has_row ? product.row_targets[rows.row] : RowTargets{};
     uint32_t row_size = rows.has_row ? product.row_entries[rows.row] : 0;
     rows.for_each_batch(is_short, row_size, BATCH_ENTRIES, [&](int first, int last, Range entries) {
         int64_t start = from_lane(row_start, first);
-        uint32_t own_start = lane_id() < first  ? 0
-                             : lane_id() > last ? UINT32_MAX
-                                                : uint32_t(row_start - start);
-        uint32_t size = uniform(from_lane(own_start + row_size, last)), count = 0;
-        batch.clear();
-        if (product.has_pattern)
-            for (uint32_t at = lane_id(); count < size; at += WARP)
-                batch.insert(rows.key_of_row_at(own_start, at) |
-                                 uint32_t(product.c_columns[start + min(at, size - 1)]),
-                             at < size, false, count);
-        else if (lane_id() < RANKED_KEYS)
-            batch.keys[size + lane_id()] = INT32_MAX;
+        uint32_t own_start = uint32_t(row_start - start);
+        uint32_t size = uniform(from_lane(own_start + row_size, last));
+        uint8_t *targets = product.targets + from_lane(int64_t(row_targets.start), first);
+        uint32_t first_number = from_lane(uint32_t(row_targets.first_number), first);
+        __syncwarp();
+#pragma unroll
+        for (int i = 0; i < BATCH_ENTRIES; i += WARP)
+            sums[i + lane_id()] = {};
+        if (!HAS_PLACES && lane_id() < RANKED_KEYS)
+            keys[size + lane_id()] = INT32_MAX;
+        __syncwarp();
 
-        for_each_product<HASH_STEPS>(
-            entries, {}, [&](uint32_t entry) { return product.b.row(product.a.columns[entry]); },
-            [&](uint32_t entry) {
-                return Term<Sum>{rows.key_of_row_at(rows.entries.first, entry),
-                                 term_of<Sum>(product.a, entry).value};
-            },
-            [&](uint32_t at) { return term_of<Sum>(product.b, at); },
-            [&](Term<Sum> a, Term<Sum> b, Step step) {
-                uint32_t key = a.column | b.column;
-                uint32_t slot = product.has_pattern
-                                    ? batch.table.find(key)
-                                    : batch.insert(key, step.is_live, product.repeats_keys, count);
-                add_in_turns<HASH_TURNS>(&batch.sums[batch.numbers[slot]], a.value * b.value, step);
-            });
+        struct Item {
+            Term<Sum> term;
+            uint32_t target;
+        };
+        uint32_t products =
+            for_each_product < HAS_PLACES
+                ? REFILL_STEPS
+                : FILL_STEPS >
+                      (
+                          entries, {},
+                          [&](uint32_t entry) { return product.b.row(product.a.columns[entry]); },
+                          [&](uint32_t entry) {
+                              Sum value = value_of<Sum>(product.a, entry);
+                              if constexpr (HAS_PLACES)
+                                  return value;
+                              else
+                                  return Term<Sum>{rows.key_of_row_at(rows.entries.first, entry),
+                                                   value};
+                          },
+                          [&](uint32_t at, uint32_t number) {
+                              return Item{{HAS_PLACES ? 0 : product.b.columns[at],
+                                           value_of<Sum>(product.b, at)},
+                                          targets[number]};
+                          },
+                          [&](auto a, Item b, Step step) {
+                              if constexpr (HAS_PLACES) {
+                                  add_in_turns<HASH_TURNS>(&sums[b.target], a * b.term.value, step);
+                              } else {
+                                  uint8_t at = uint8_t(b.target - first_number);
+                                  if (step.is_live)
+                                      keys[at] = a.column | b.term.column;
+                                  add_in_turns<HASH_TURNS>(&sums[at], a.value * b.term.value, step);
+                              }
+                          });
 
-        Indices columns = product.c_columns;
         Sum *values = static_cast<Sum *>(product.c_values) + start;
         uint32_t own_range = own_start | (own_start + row_size) << 16;
+        // A place takes the room of its sum, which is not needed again.
+        auto place_of = [&](uint32_t at) { return reinterpret_cast<uint8_t *>(&sums[at]); };
         for (uint32_t first_at = 0; first_at < size; first_at += WARP) {
             // Idle lanes repeat the last entry.
             uint32_t at = min(first_at + lane_id(), size - 1), place = at;
-            if (!product.has_pattern) {
-                uint32_t key = batch.keys[at],
-                         range = from_lane(own_range, key >> rows.column_bits());
-                place = batch.rank(key, {range & 0xffff, range >> 16});
-                columns.set(start + place, key & ~(~0u << rows.column_bits()));
+            if constexpr (!HAS_PLACES) {
+                uint32_t key = keys[at], range = from_lane(own_range, key >> rows.column_bits());
+                place = count_smaller_keys(keys, key, {range & 0xffff, range >> 16});
+                product.c_columns.set(start + place, key & ~(~0u << rows.column_bits()));
             }
-            values[place] = alpha * batch.sums[at];
+            values[place] = alpha * sums[at];
+            if (!HAS_PLACES && product.keeps_targets) {
+                __syncwarp();
+                if (first_at + lane_id() < size)
+                    *place_of(at) = uint8_t(place);
+            }
+        }
+        if (!HAS_PLACES && product.keeps_targets) {
+            __syncwarp();
+            for (uint32_t i = lane_id(); i < products; i += WARP)
+                targets[i] = *place_of(uint8_t(targets[i] - first_number));
         }
     });
 }

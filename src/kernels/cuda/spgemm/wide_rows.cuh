@@ -85,7 +85,7 @@ struct WideRow {
                 return has_windows() ? part_in(columns, words, product.word_columns) : words;
             },
             NoFactor{},
-            [&](uint32_t at) {
+            [&](uint32_t at, uint32_t) {
                 const uint32_t *column = product.word_columns.address(at);
                 uint2 word = needs_masks ? __ldg(reinterpret_cast<const uint2 *>(column))
                                          : uint2{__ldg(column), 0};
@@ -249,8 +249,10 @@ __device__ void add_products(const WideRow<IS_BLOCK> &row, const BitTree<IS_BLOC
             Range range = product.b.row(product.a.columns[entry]);
             return is_part ? part_in(columns, range, product.b.columns) : range;
         },
-        [&](uint32_t entry) { return term_of<Sum>(product.a, entry).value; },
-        [&](uint32_t at) { return term_of<Sum>(product.b, at); },
+        [&](uint32_t entry) { return value_of<Sum>(product.a, entry); },
+        [&](uint32_t at, uint32_t) {
+            return Term<Sum>{product.b.columns[at], value_of<Sum>(product.b, at)};
+        },
         [&](Sum a, Term<Sum> b, Step step) {
             Sum *sum = &sums[tree.place_of(b.column) - slab.first];
             if (!IS_BLOCK || product.deterministic)
