@@ -132,6 +132,8 @@ enum { WARP_TREE_OCCUPANCY = 40, BLOCK_TREE_OCCUPANCY = 48 };
 enum { WORD_ENTRY_REUSE = 2, WORD_ROW_REUSE = 16 };
 /* The top of a row's tree has at most this many nodes for each word that the row reads. */
 enum { WARP_TOP_NODES = 1, BLOCK_TOP_NODES = 4 };
+/* A tree is saved for the filling pass if its row reads this many words for each node. */
+enum { SAVED_NODE_WORDS = 2 };
 /* Warps share 32 entries of A only while each gets this many products. */
 enum { SHARED_CHUNK_PRODUCTS = 512 };
 /* With fewer wide rows than this, a row gets the threads of one with several times its products. */

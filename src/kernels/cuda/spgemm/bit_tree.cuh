@@ -30,18 +30,23 @@ class BitTree {
         : node_count(((columns.length() - 1) >> bits) + 1), nodes(reinterpret_cast<Node *>(memory)),
           first_column(columns.first), top_bits(bits) {}
 
-    // `for_each_word(is_leaf_level, mark)` is called for each level, and its warps call `mark(word,
-    // is_live)`. Only the leaves may get words with masks. Returns false if the tree needs more
-    // than `capacity` nodes.
+    // Unless the tree has `saved_masks`, `for_each_word(is_leaf_level, mark)` is called for each
+    // level, and its warps call `mark(word, is_live)`. Only the leaves may get words with masks.
+    // Returns false if the tree needs more than `capacity` nodes.
     template <typename ForEachWord>
-    __device__ bool build(uint32_t capacity, ForEachWord for_each_word) {
+    __device__ bool build(uint32_t capacity, const uint32_t *saved_masks,
+                          ForEachWord for_each_word) {
         Threads::sync();
         for (uint32_t i = Threads::rank(); i < node_count; i += Threads::size())
             nodes[i] = {0, i};
         for (uint32_t first = 0, bits = top_bits;; bits -= NODE_BITS) {
             Threads::sync();
-            for_each_word(bits == NODE_BITS,
-                          [&](Word word, bool is_live) { mark(word, is_live, bits); });
+            if (saved_masks)
+                for (uint32_t i = first + Threads::rank(); i < node_count; i += Threads::size())
+                    nodes[i].mask = saved_masks[i];
+            else
+                for_each_word(bits == NODE_BITS,
+                              [&](Word word, bool is_live) { mark(word, is_live, bits); });
             Threads::sync();
             count_children(first);
             if (bits == NODE_BITS)
@@ -53,6 +58,10 @@ class BitTree {
             first = node_count;
             node_count += entries;
         }
+    }
+    __device__ void save(uint32_t *masks) const {
+        for (uint32_t i = Threads::rank(); i < node_count; i += Threads::size())
+            masks[i] = nodes[i].mask;
     }
     // Completes a built tree for `place_of`, and calls `visit(place, column)` for each column.
     template <typename Visit>

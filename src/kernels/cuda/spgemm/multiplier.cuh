@@ -173,6 +173,11 @@ class Multiplier {
         for (int i = 1; i < COUNTING_BIN_COUNT; i++)
             bins.counting_lists[i] = filling_lists + i * wide_rows;
         bins.weight = wide_rows < MANY_WIDE_ROWS ? FEW_ROWS_WEIGHT : 1;
+        // Trees are saved in the room that the targets have left.
+        int64_t first_mask = ceil_div(tally->short_products, sizeof(uint32_t));
+        product.saved_masks = reinterpret_cast<uint32_t *>(product.targets) + first_mask;
+        product.mask_capacity =
+            min64(ceil_div(product.target_capacity, sizeof(uint32_t)) - first_mask, NOT_SAVED);
         turn_b_into_words(problem);
         for (int i = 0; i < COUNTING_BIN_COUNT; i++) {
             // The host does not wait to learn how many rows are passed on to the bins of blocks.

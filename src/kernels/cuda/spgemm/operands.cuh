@@ -49,11 +49,14 @@ struct alignas(8) Word {
     uint32_t column, mask;
 };
 
+constexpr uint32_t NOT_SAVED = UINT32_MAX;
+
 // What the counting pass learns of a wide row, for its own larger bins and for the filling pass.
 struct RowSurvey {
     Range columns;
     uint32_t words, products; // These count what the row reads of B. They may be estimates.
     int top_bits;             // A top node of its tree has 2^top_bits columns; 0 means windows.
+    uint32_t first_mask = NOT_SAVED;
 };
 
 // Where a short row's targets start, and the number that the counting pass gave its first entry.
@@ -66,7 +69,7 @@ constexpr int MOST_TILES = 1024;
 // A tally holds the sums over all rows. The host reads all but the last member.
 struct Tally {
     int64_t entries;
-    unsigned long long short_products, wide_products;
+    unsigned long long short_products, wide_products, saved_masks;
     uint32_t counting_rows[COUNTING_BIN_COUNT];
     uint32_t filling_rows[FILLING_BIN_COUNT], filling_bytes[FILLING_BIN_COUNT];
     unsigned long long tile_entries[MOST_TILES];
@@ -91,6 +94,8 @@ struct Product {
     int64_t target_capacity;
     bool keeps_targets; // The filling pass turns the targets into places, for later values.
     RowSurvey *surveys;
+    uint32_t *saved_masks,
+        mask_capacity; // The counting pass saves the trees that were dear to mark.
     // The words of a row of B start where its entries do. Without masks, they are those entries.
     NarrowIndices word_columns, word_ends;
     bool has_masks;

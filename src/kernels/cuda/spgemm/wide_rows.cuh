@@ -131,6 +131,21 @@ __device__ int bin_for(const row_bin (&bins)[COUNT], int first, uint64_t bytes, 
     return bin;
 }
 
+// Returns where the tree's masks start, or NOT_SAVED if they do not fit.
+template <bool IS_BLOCK>
+__device__ uint32_t save_tree(const Product &product, const BitTree<IS_BLOCK> &tree) {
+    using Threads = Group<IS_BLOCK>;
+    int64_t claim = 0, first;
+    if (Threads::rank() == 0)
+        claim = atomicAdd(&product.tally->saved_masks, tree.node_count);
+    Threads::sync();
+    Threads::sum_below(claim, first);
+    if (first + tree.node_count > product.mask_capacity)
+        return NOT_SAVED;
+    tree.save(product.saved_masks + first);
+    return uint32_t(first);
+}
+
 // Counts the entries of C in the rows of one bin, and passes on those that do not fit it.
 template <bool IS_BLOCK>
 __global__ void OCCUPANCY(Group<IS_BLOCK>::MOST_THREADS, Group<IS_BLOCK>::OCCUPYING_WARPS)
@@ -157,11 +172,13 @@ __global__ void OCCUPANCY(Group<IS_BLOCK>::MOST_THREADS, Group<IS_BLOCK>::OCCUPY
         while (is_counted) {
             row.for_each_window(bins.window_words, [&](Range columns, int top_bits) {
                 BitTree<IS_BLOCK> tree(Threads::memory(bytes), columns, top_bits);
-                is_counted = tree.build(capacity, [&](bool is_leaf_level, auto mark) {
+                is_counted = tree.build(capacity, nullptr, [&](bool is_leaf_level, auto mark) {
                     row.for_each_word(columns, is_leaf_level, mark);
                 });
                 entries += tree.entries;
                 nodes = tree.node_count;
+                if (is_counted && !row.has_windows() && nodes * SAVED_NODE_WORDS <= survey.words)
+                    survey.first_mask = save_tree(product, tree);
             });
             if (is_counted || !is_last_bin)
                 break;
@@ -274,9 +291,11 @@ __global__ void OCCUPANCY(Group<IS_BLOCK>::MOST_THREADS, Group<IS_BLOCK>::OCCUPY
     uint32_t index = list[Threads::index()];
     WideRow<IS_BLOCK> row = {product, product.a.row(index), product.surveys[index]};
     int64_t start = product.c_offsets[index], end = start + product.row_entries[index];
+    const uint32_t *saved_masks =
+        row.survey.first_mask == NOT_SAVED ? nullptr : product.saved_masks + row.survey.first_mask;
     row.for_each_window(window_words, [&](Range columns, int top_bits) {
         BitTree<IS_BLOCK> tree(Threads::memory(bytes), columns, top_bits);
-        tree.build(UINT32_MAX, [&](bool is_leaf_level, auto mark) {
+        tree.build(UINT32_MAX, saved_masks, [&](bool is_leaf_level, auto mark) {
             if (product.has_pattern)
                 for_each_known_column(row, start, uint32_t(end - start), columns, mark);
             else
