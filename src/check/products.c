@@ -66,7 +66,7 @@ static void add_each(factor_builder *builder, const row_recipe *recipes, int cou
 
 /* Where an entry has two products of small integers, they often cancel. */
 static void add_short_rows(factor_builder *builder) {
-    enum { PRODUCTS = SHORT_ROW_PRODUCTS, ENTRIES = SHORT_ROW_ENTRIES, TWO_EACH = 2 * ENTRIES };
+    enum { PRODUCTS = SHORT_ROW_PRODUCTS, ENTRIES = BATCH_ENTRIES, TWO_EACH = 2 * ENTRIES };
     static const row_recipe recipes[] = {
         {.repeats = 2},
         {.empty_rows = 3},
@@ -134,7 +134,7 @@ static void add_bins(factor_builder *builder) {
     for (int extra = 0; extra < 2; extra++) {
         for (int bin = 0; bin < COUNTING_BIN_COUNT - 1; bin++)
             add_rows(builder,
-                     (row_recipe){200, COUNTING_BINS[bin].products / FEW_ROWS_WEIGHT + extra, 50,
+                     (row_recipe){300, COUNTING_BINS[bin].products / FEW_ROWS_WEIGHT + extra, 50,
                                   .stride = 32});
         for (int bin = 0; bin < FILLING_BIN_COUNT - 1; bin++)
             for (int sum_bytes = 4; sum_bytes <= 8; sum_bytes *= 2) {
@@ -148,10 +148,10 @@ static void add_bins(factor_builder *builder) {
 static void add_trees(factor_builder *builder) {
     static const row_recipe recipes[] = {
         /* A warp has trees of one to four levels, and a block of one to three. */
-        {200, 300, 30, .stride = 3},
-        {200, 300, 30, .stride = 100},
-        {200, 200, 30, .stride = 20000},
-        {170, 170, 30, .stride = 35000},
+        {300, 400, 30, .stride = 3},
+        {300, 400, 30, .stride = 100},
+        {300, 300, 30, .stride = 14000},
+        {260, 260, 30, .stride = 35000},
         {700, 3000, 70, .stride = 32},
         {700, 700, 70, .stride = 200},
         {600, 600, 70, .stride = 9000},

@@ -96,10 +96,10 @@ enum { COLUMN_TILE_ENTRIES = 14, MOST_COLUMN_TILE_BYTES = 160 };
 
 /* --- SpGEMM, fitted to `make spgemm-suite` --- */
 
-/* A short row has at most this many products, and this many entries of C. */
-enum { SHORT_ROW_PRODUCTS = 896, SHORT_ROW_ENTRIES = 160 };
-/* A batch of short rows has this many products for 2^BITS slots, or this many entries to fill. */
-enum { HASH_SLOT_BITS = 9, BATCH_PRODUCTS = 480, BATCH_ENTRIES = 256 };
+/* A short row has at most this many products. It and its batch have at most this many entries. */
+enum { SHORT_ROW_PRODUCTS = 896, BATCH_ENTRIES = 256 };
+/* A batch of short rows has this many products for a hash table of 2^BITS slots. */
+enum { BATCH_PRODUCTS = 480, HASH_SLOT_BITS = 9 };
 /* The targets get room for this percentage of the products that the mean row lengths suggest. */
 enum { TARGET_ROOM = 125 };
 /* A key's home slot is the top of its product with this, which is 2^32 over the golden ratio. */
@@ -118,14 +118,14 @@ enum { WARP_PRODUCTS = 1536, WARP_WIDE_ROWS = 8, FEWEST_WARPS = 8192 };
 enum {
     HASH_STEPS = 4,
     FILL_STEPS = 3,
-    REFILL_STEPS = 4,
+    REFILL_STEPS = 3,
     WARP_TREE_STEPS = 3,
-    BLOCK_TREE_STEPS = 2
+    BLOCK_TREE_STEPS = 3
 };
 /* The rows of B in a step add their products in turns, this many between two tests for the end. */
 enum { HASH_TURNS = 4, TREE_TURNS = 2 };
 /* Registers are limited so that a multiprocessor has room for this many warps. */
-enum { HASH_OCCUPANCY = 40, FILL_OCCUPANCY = 36, REFILL_OCCUPANCY = 40 };
+enum { HASH_OCCUPANCY = 48, FILL_OCCUPANCY = 48, REFILL_OCCUPANCY = 64 };
 enum { WARP_TREE_OCCUPANCY = 40, BLOCK_TREE_OCCUPANCY = 48 };
 
 /* B is turned into words if the wide rows have this many products for each entry and row of B. */
@@ -149,7 +149,7 @@ enum { COUNTING_BIN_COUNT = 3, FILLING_BIN_COUNT = 6, MOST_ROW_THREADS = 768 };
 static const row_bin COUNTING_BINS[] = {
     {32, 5 << 10, 1 << 11}, {128, 26 << 10, 1 << 14}, {MOST_ROW_THREADS, 1 << 18, ~0U}};
 static const row_bin FILLING_BINS[] = {{32, 4 << 10, 1 << 13},    {32, 8 << 10, 1 << 13},
-                                       {128, 20 << 10, 1 << 15},  {256, 54 << 10, 1 << 17},
-                                       {512, 110 << 10, 1 << 24}, {MOST_ROW_THREADS, 1 << 18, ~0U}};
+                                       {128, 20 << 10, 1 << 15},  {384, 54 << 10, 1 << 17},
+                                       {768, 110 << 10, 1 << 24}, {MOST_ROW_THREADS, 1 << 18, ~0U}};
 
 #endif

@@ -143,7 +143,7 @@ __global__ void OCCUPANCY(HASH_WARPS *WARP, HASH_OCCUPANCY)
     is_short &= first_target >= 0;
     counts[lane_id()] = 0;
     // A row that has a batch to itself may fill the table, and then has too many entries anyway.
-    static_assert(BATCH_PRODUCTS <= HashTable::MOST_KEYS && SHORT_ROW_ENTRIES < BATCH_PRODUCTS);
+    static_assert(BATCH_PRODUCTS <= HashTable::MOST_KEYS && BATCH_ENTRIES < BATCH_PRODUCTS);
     uint32_t size = min(products, BATCH_PRODUCTS);
     rows.for_each_batch(is_short, size, BATCH_PRODUCTS, [&](int first, int, Range entries) {
         uint8_t *targets = product.targets + from_lane(first_target, first);
@@ -166,7 +166,7 @@ __global__ void OCCUPANCY(HASH_WARPS *WARP, HASH_OCCUPANCY)
     });
     __syncwarp();
     uint32_t count = counts[lane_id()], first_number = sum_up_to_lane(count) - count;
-    is_short &= count <= SHORT_ROW_ENTRIES;
+    is_short &= count <= BATCH_ENTRIES;
     if (rows.has_row) {
         product.row_entries[rows.row] = count;
         product.row_targets[rows.row] = {uint64_t(first_target), first_number};
