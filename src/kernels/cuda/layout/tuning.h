@@ -115,15 +115,9 @@ enum { HASH_CARVEOUT = 71 };
 enum { WARP_PRODUCTS = 1536, WARP_WIDE_ROWS = 8, FEWEST_WARPS = 8192 };
 
 /* A warp loads this many steps of 32 products before it uses the first. */
-enum {
-    HASH_STEPS = 4,
-    FILL_STEPS = 3,
-    REFILL_STEPS = 3,
-    WARP_TREE_STEPS = 3,
-    BLOCK_TREE_STEPS = 3
-};
+enum { HASH_STEPS = 4, FILL_STEPS = 3, WARP_TREE_STEPS = 4, BLOCK_TREE_STEPS = 3 };
 /* The rows of B in a step add their products in turns, this many between two tests for the end. */
-enum { HASH_TURNS = 4, TREE_TURNS = 2 };
+enum { TURNS_IN_A_ROUND = 2 };
 /* Registers are limited so that a multiprocessor has room for this many warps. */
 enum { HASH_OCCUPANCY = 48, FILL_OCCUPANCY = 48, REFILL_OCCUPANCY = 64 };
 enum { WARP_TREE_OCCUPANCY = 40, BLOCK_TREE_OCCUPANCY = 48 };
@@ -135,13 +129,14 @@ enum { WARP_TOP_NODES = 1, BLOCK_TOP_NODES = 4 };
 /* A tree is saved for the filling pass if its row reads this many words for each node. */
 enum { SAVED_NODE_WORDS = 2 };
 /* Warps share 32 entries of A only while each gets this many products. */
-enum { SHARED_CHUNK_PRODUCTS = 512 };
+enum { SHARED_CHUNK_PRODUCTS = 256 };
 /* With fewer wide rows than this, a row gets the threads of one with several times its products. */
 enum { MANY_WIDE_ROWS = 8192, FEW_ROWS_WEIGHT = 4 };
 
 /* A wide row goes to the first bin that has room for it. The last takes all that are left. */
 typedef struct {
-    int threads, bytes;
+    int threads; /* Warps share rows by halving, so they are 1 or 3 times a power of two. */
+    int bytes;
     unsigned products; /* In the counting pass, these are products with B's words. */
 } row_bin;
 

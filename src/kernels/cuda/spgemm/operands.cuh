@@ -94,8 +94,8 @@ struct Product {
     int64_t target_capacity;
     bool keeps_targets; // The filling pass turns the targets into places, for later values.
     RowSurvey *surveys;
-    uint32_t *saved_masks,
-        mask_capacity; // The counting pass saves the trees that were dear to mark.
+    // The counting pass saves the trees that were dear to mark.
+    uint32_t *saved_masks, mask_capacity;
     // The words of a row of B start where its entries do. Without masks, they are those entries.
     NarrowIndices word_columns, word_ends;
     bool has_masks;

@@ -101,7 +101,7 @@ __device__ Sum value_of(const Factor &factor, uint32_t at) {
 
 // A row of B has each column once, so the rows of a step can take turns to add. That is faster than
 // atomics, which shared memory lacks for floating-point numbers, and it repeats bit for bit.
-template <int TURNS_IN_A_ROUND, typename Sum>
+template <typename Sum>
 __device__ void add_in_turns(Sum *sum, Sum term, Step step) {
     int own_turn = step.is_live ? step.turn : -1, turns = step.last_turn;
 #pragma unroll 1

@@ -8,57 +8,12 @@
 // the filling pass where to add it. A key's place in C is the number of smaller keys in its row.
 #pragma once
 
+#include "kernels/cuda/spgemm/hash_table.cuh"
 #include "kernels/cuda/spgemm/products.cuh"
 
 namespace spgemm {
 
 constexpr int HASH_WARPS = 4, RANKED_KEYS = 8;
-constexpr uint32_t NO_KEY = UINT32_MAX;
-
-// Numbers its keys as they first appear, modulo 256, which keeps those of each row together.
-struct HashTable {
-    static constexpr int SLOTS = 1 << HASH_SLOT_BITS, MOST_KEYS = SLOTS - WARP;
-    alignas(16) uint32_t keys[SLOTS];
-    uint8_t numbers[SLOTS];
-
-    __device__ void clear() {
-        __syncwarp();
-#pragma unroll
-        for (int i = 0; i < SLOTS / 4; i += WARP)
-            reinterpret_cast<uint4 *>(keys)[i + lane_id()] = {NO_KEY, NO_KEY, NO_KEY, NO_KEY};
-        __syncwarp();
-    }
-    // Returns the key's slot. A read costs half of what an atomic does, and far less where lanes
-    // have the same key, so `reads_first` pays if most keys are in the table already.
-    __device__ uint32_t insert(uint32_t key, bool is_live, bool reads_first, bool &is_new) {
-        uint32_t slot = key * HASH_MULTIPLIER >> (32 - HASH_SLOT_BITS);
-        uint32_t old_key = !is_live ? key : reads_first ? keys[slot] : NO_KEY;
-        __syncwarp();
-        if (old_key == NO_KEY)
-            old_key = atomicCAS(&keys[slot], NO_KEY, key);
-        // Steps that grow by one reach every slot, and leave a cluster sooner than equal steps do.
-        for (uint32_t step = 1;; step++) {
-            bool is_taken = old_key != key && old_key != NO_KEY;
-            if (!__any_sync(ALL_LANES, is_taken))
-                break;
-            if (is_taken) {
-                slot = (slot + step) % SLOTS;
-                old_key = atomicCAS(&keys[slot], NO_KEY, key);
-            }
-        }
-        is_new = old_key == NO_KEY;
-        return slot;
-    }
-    // Numbers the new keys of a step from `count` on, and returns the number in this lane's slot.
-    __device__ uint8_t number(uint32_t slot, bool is_new, uint32_t &count) {
-        unsigned new_keys = __ballot_sync(ALL_LANES, is_new);
-        if (is_new)
-            numbers[slot] = uint8_t(count + __popc(new_keys & lanes_below()));
-        count += __popc(new_keys);
-        __syncwarp();
-        return numbers[slot];
-    }
-};
 
 // A warp has 2^row_bits consecutive rows, one in each of its first lanes.
 struct WarpRows {
@@ -128,8 +83,7 @@ __device__ inline int64_t claim_targets(const Product &product, uint32_t product
     return start + total > product.target_capacity ? -1 : start + end - products;
 }
 
-// Counts the entries of C in each short row and writes its targets. It marks the other rows as
-// wide.
+// Counts the entries of C in each short row, writes its targets, and marks the other rows as wide.
 __global__ void OCCUPANCY(HASH_WARPS *WARP, HASH_OCCUPANCY)
     count_short_rows(Product product, int row_bits) {
     __shared__ HashTable tables[HASH_WARPS];
@@ -197,6 +151,12 @@ __device__ inline uint32_t count_smaller_keys(const uint32_t *keys, uint32_t key
     return smaller_keys;
 }
 
+template <typename Sum>
+struct TargetedTerm {
+    uint32_t column, target;
+    Sum value;
+};
+
 // Writes the columns and values of the short rows, or with HAS_PLACES only the values: the targets
 // are then places in a batch's part of C.
 template <typename Sum, bool HAS_PLACES>
@@ -226,40 +186,29 @@ __global__ void OCCUPANCY(HASH_WARPS *WARP, HAS_PLACES ? REFILL_OCCUPANCY : FILL
             keys[size + lane_id()] = INT32_MAX;
         __syncwarp();
 
-        struct Item {
-            Term<Sum> term;
-            uint32_t target;
-        };
-        uint32_t products =
-            for_each_product < HAS_PLACES
-                ? REFILL_STEPS
-                : FILL_STEPS >
-                      (
-                          entries, {},
-                          [&](uint32_t entry) { return product.b.row(product.a.columns[entry]); },
-                          [&](uint32_t entry) {
-                              Sum value = value_of<Sum>(product.a, entry);
-                              if constexpr (HAS_PLACES)
-                                  return value;
-                              else
-                                  return Term<Sum>{rows.key_of_row_at(rows.entries.first, entry),
-                                                   value};
-                          },
-                          [&](uint32_t at, uint32_t number) {
-                              return Item{{HAS_PLACES ? 0 : product.b.columns[at],
-                                           value_of<Sum>(product.b, at)},
-                                          targets[number]};
-                          },
-                          [&](auto a, Item b, Step step) {
-                              if constexpr (HAS_PLACES) {
-                                  add_in_turns<HASH_TURNS>(&sums[b.target], a * b.term.value, step);
-                              } else {
-                                  uint8_t at = uint8_t(b.target - first_number);
-                                  if (step.is_live)
-                                      keys[at] = a.column | b.term.column;
-                                  add_in_turns<HASH_TURNS>(&sums[at], a.value * b.term.value, step);
-                              }
-                          });
+        uint32_t products = for_each_product<FILL_STEPS>(
+            entries, {}, [&](uint32_t entry) { return product.b.row(product.a.columns[entry]); },
+            [&](uint32_t entry) {
+                Sum value = value_of<Sum>(product.a, entry);
+                if constexpr (HAS_PLACES) // This spares each step the shuffle of a key.
+                    return value;
+                else
+                    return Term<Sum>{rows.key_of_row_at(rows.entries.first, entry), value};
+            },
+            [&](uint32_t at, uint32_t number) {
+                return TargetedTerm<Sum>{HAS_PLACES ? 0 : product.b.columns[at], targets[number],
+                                         value_of<Sum>(product.b, at)};
+            },
+            [&](auto a, TargetedTerm<Sum> b, Step step) {
+                if constexpr (HAS_PLACES) {
+                    add_in_turns(&sums[b.target], a * b.value, step);
+                } else {
+                    uint8_t at = uint8_t(b.target - first_number);
+                    if (step.is_live)
+                        keys[at] = a.column | b.column;
+                    add_in_turns(&sums[at], a.value * b.value, step);
+                }
+            });
 
         Sum *values = static_cast<Sum *>(product.c_values) + start;
         uint32_t own_range = own_start | (own_start + row_size) << 16;

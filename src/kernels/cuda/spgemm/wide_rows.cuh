@@ -273,7 +273,7 @@ __device__ void add_products(const WideRow<IS_BLOCK> &row, const BitTree<IS_BLOC
         [&](Sum a, Term<Sum> b, Step step) {
             Sum *sum = &sums[tree.place_of(b.column) - slab.first];
             if (!IS_BLOCK || product.deterministic)
-                return add_in_turns<TREE_TURNS>(sum, a * b.value, step);
+                return add_in_turns(sum, a * b.value, step);
             if (step.is_live)
                 add_atomically(sum, a * b.value);
             __syncwarp();
