@@ -4,6 +4,7 @@
 import argparse
 import gc
 import os
+import re
 import sys
 from collections.abc import Callable
 from itertools import count
@@ -18,6 +19,7 @@ from reporting.studies import Study
 
 FORMATS = ("svg", "png", "pdf")
 PAGE_DPI = 130
+UNITS_IN_AN_INCH = {"in": 1, "cm": 2.54, "mm": 25.4, "pt": 72.27}
 TABLES = ("summary.csv", "matrices.csv", "summary.tex", "matrices.tex", "method.tex", "method.txt")
 PAGE_OPTIONS = ("tables", "figures", "baseline", "method", "methods", "name", "split")
 HISTORY_TABLES = ("history.csv", "changes.csv", "changes.tex")
@@ -34,7 +36,14 @@ def die(code: int, message: str) -> NoReturn:
 
 try:
     from reporting import csv_tables, latex, latex_tables
-    from reporting.axes import MOST_NAMED, render
+    from reporting.axes import (
+        COLUMN_WIDTH,
+        MOST_NAMED,
+        PAGE_WIDTH,
+        drop_title,
+        figures_of_width,
+        render,
+    )
     from reporting.description import describe
     from reporting.figures import PLOTS, Plots
     from reporting.history import History, steps_in_order
@@ -71,6 +80,14 @@ def naming(text: str) -> tuple[str, str]:
     return method(name), mask_controls(label)
 
 
+def inches(text: str) -> float:
+    length = re.fullmatch(r"(\d+\.?\d*)(in|cm|mm|pt)", text)
+    width = float(length[1]) / UNITS_IN_AN_INCH[length[2]] if length else 0
+    if not 2.5 <= width <= 20:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a length from 2.5in to 20in, as 17cm is")
+    return width
+
+
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=__doc__,
@@ -88,6 +105,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--tables", type=Path, metavar="FOLDER", help="also write the tables as LaTeX and CSV")
     add("--figures", type=Path, metavar="FOLDER", help="also write each figure")
     add("--format", type=list_of(FORMATS), metavar="LIST", help="of those: svg (default), png, pdf")
+    add("--width", type=inches, help=f"of those, in in, cm, mm or pt; default: {COLUMN_WIDTH}in")
+    add("--no-titles", action="store_true", help="leave their titles to your captions")
     add("--baseline", type=method, metavar="METHOD", help="default: cuSPARSE, else 'ref csr'")
     add("--method", type=method, help="whose speed-up to plot for each matrix")
     add("--methods", type=method_list, action="extend", metavar="LIST", help="show only these")
@@ -97,8 +116,8 @@ def parse_arguments() -> argparse.Namespace:
     arguments = parser.parse_args()
     if arguments.history is not None and (arguments.baseline or arguments.method):
         parser.error("--history has no speed-ups: choose its methods with --methods")
-    if arguments.format and not arguments.figures:
-        parser.error("--format needs --figures=FOLDER")
+    if (arguments.format or arguments.width or arguments.no_titles) and not arguments.figures:
+        parser.error("--format, --width and --no-titles need --figures=FOLDER")
     arguments.is_csv = arguments.out.suffix.lower() == ".csv"
     if arguments.is_csv and any(getattr(arguments, name) for name in PAGE_OPTIONS):
         parser.error("--out=FILE.csv lists every case, and takes no other option but --history")
@@ -159,12 +178,17 @@ def draw_figures(
     images = []
     page_format = "svg" if len(study.problems) <= MOST_NAMED else "png"
     for name, (draw, caption) in plots.items():
-        if not (for_page or arguments.figures) or not (figure := draw(study)):
-            continue
-        if for_page:
-            images.append(image_html(render(figure, page_format, PAGE_DPI), page_format, caption))
-        for ending in (arguments.format or ["svg"]) if arguments.figures else []:
-            write_whole(arguments.figures / f"{number}-{name}.{ending}", render(figure, ending))
+        with figures_of_width(PAGE_WIDTH):
+            if for_page and (figure := draw(study)):
+                content = render(figure, page_format, PAGE_DPI)
+                images.append(image_html(content, page_format, caption))
+        with figures_of_width(arguments.width or COLUMN_WIDTH):
+            if arguments.figures and (figure := draw(study)):
+                if arguments.no_titles:
+                    drop_title(figure)
+                for ending in arguments.format or ["svg"]:
+                    path = arguments.figures / f"{number}-{name}.{ending}"
+                    write_whole(path, render(figure, ending))
     return images
 
 

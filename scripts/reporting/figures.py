@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from math import nan
 from operator import itemgetter
 from statistics import median
@@ -11,6 +12,7 @@ from matplotlib.figure import Figure
 
 from .axes import (
     LONGEST_LABEL,
+    MOST_NAMED,
     add_error_bars,
     add_legend,
     label_log_axis,
@@ -20,12 +22,14 @@ from .axes import (
     point_style,
     style_of,
 )
-from .problems import Case, fastest
+from .bars import Series, bars_by_matrix
+from .problems import Case, Problem, fastest
 from .records import Record
-from .speedup_figures import against_nrhs, against_structure, means, speed_up
+from .speedup_figures import against_nrhs, against_structure, grouped, means, speed_up
 from .studies import Study
 
 MOST_BLOCK_CURVES = 8
+LOG_SCALE_RATIO = 8  # A bar this many times the median one would dwarf the others.
 
 Measure = Callable[[Record], float | None]
 ENTRIES, GFLOPS = itemgetter("nnz"), itemgetter("gflops")
@@ -47,11 +51,44 @@ def scatter(study: Study, x_label: str, x: Measure, y_label: str, y: Measure) ->
     return figure if axes.lines else None
 
 
-def throughput(study: Study) -> Figure | None:
-    if figure := scatter(study, "Entries", ENTRIES, "GFlop/s", GFLOPS):
+def against_entries(study: Study, label: str, measure: Measure) -> Figure | None:
+    if figure := scatter(study, "Entries", ENTRIES, label, measure):
         make_log_log(figure.axes[0])
         add_legend(figure.axes[0])
     return figure
+
+
+def cost(study: Study, label: str, measure: Measure) -> Figure | None:
+    """Draws bars for few matrices, and points against their entries for many."""
+
+    def value(method: str, problem: Problem) -> float | None:
+        return measure(problem.methods[method].record) if method in problem.methods else None
+
+    if len(study.problems) > MOST_NAMED:
+        return against_entries(study, label, measure)
+    styles = {method: style_of(study, method) for method in study.leading}
+    series = [Series(s["label"], s["color"], partial(value, m)) for m, s in styles.items()]
+    if figure := bars_by_matrix(study, label, series):
+        axes = figure.axes[0]
+        lengths = [bar.get_width() for bars in axes.containers for bar in bars]
+        if max(lengths) > LOG_SCALE_RATIO * median(lengths):
+            axes.set_xscale("log")
+            label_log_axis(axes.xaxis)
+    return figure
+
+
+def setup(study: Study) -> Figure | None:
+    return cost(study, "Set-up, in the method's own calls", lambda record: Case([record]).setup)
+
+
+def memory(study: Study) -> Figure | None:
+    if any(problem.figure("c_nnz") for problem in study.problems):
+        return cost(study, "Workspace, MB", lambda r: r["workspace"] and r["workspace"] / 1e6)
+    return cost(
+        study,
+        "Bytes of the matrix for each entry",
+        lambda record: record["bytes"] and record["nnz"] and record["bytes"] / record["nnz"],
+    )
 
 
 def bandwidth(study: Study) -> Figure | None:
@@ -133,9 +170,10 @@ def block_curves(study: Study) -> dict[str, list[Record]]:
 
 def blocks(study: Study) -> Figure | None:
     curves = block_curves(study)
-    if not curves:
+    if len({record["block"] for curve in curves.values() for record in curve}) < 2:
         return None
-    figure = new_figure(study.title, height=5)
+    figure = new_figure(study.title)
+    figure.set_figheight(1.25 * figure.get_figheight())
     speed = figure.add_subplot(211, ylabel="GFlop/s")
     fill = figure.add_subplot(212, xlabel="BSR block size", ylabel="Fill", sharex=speed)
     has_few_curves = len(curves) <= MOST_BLOCK_CURVES
@@ -169,6 +207,7 @@ PLOTS: Plots = {
         lambda study: speed_up(study, study.packed_subject),
         "Speed-up of packed, which depends on each matrix's values.",
     ),
+    "grouped": (grouped, "Speed-up of several methods on each matrix."),
     "means": (means, "Each method's mean speed-up, with its bootstrap interval."),
     "structure": (against_structure, "Speed-up against the lengths of the rows."),
     "nrhs": (
@@ -176,8 +215,13 @@ PLOTS: Plots = {
         "Mean speed-up against nrhs, with its bootstrap interval, on the matrices that have all.",
     ),
     "roofline": (roofline, "Roofline. A matrix in the cache can lie above the memory's roof."),
-    "gflops": (throughput, "GFlop/s against entries. Padding is not counted as work."),
+    "gflops": (
+        lambda study: against_entries(study, "GFlop/s", GFLOPS),
+        "GFlop/s against entries. Padding is not counted as work.",
+    ),
     "profile": (profile, "Performance profile. A method that fails a matrix stays below 100%."),
     "bandwidth": (bandwidth, "Share of the bandwidth, for the cases that read memory."),
+    "setup": (setup, "The cost of conversion and analysis."),
+    "memory": (memory, "What a call reads of the matrix, or the workspace of a sparse product."),
     "blocks": (blocks, "BSR block size against speed and fill (stored values over entries)."),
 }

@@ -5,17 +5,17 @@ from math import ceil, nan
 from matplotlib.figure import Figure
 
 from . import latex
-from .axes import add_legend, label_log_axis, new_axes, style_of
+from .axes import add_legend, label_log_axis, letters_in, new_axes, style_of
 from .csv_tables import as_csv
 from .history import History
 
-MOST_TICKS = 30
+LETTERS_BETWEEN_TICKS = 4
 LONGEST_TICK = 20
 
 
 def history_figure(history: History) -> Figure:
     study, steps = history.study, history.steps
-    figure, axes = new_axes(study, history.key, "Time, µs (geometric mean)", height=5)
+    figure, axes = new_axes(study, history.key, "Time, µs (geometric mean)")
     for method in history.series:
         times, style = history.times_us(method), style_of(study, method)
         axes.plot([times.get(step, nan) for step in steps], markersize=4, linewidth=1, **style)
@@ -25,8 +25,8 @@ def history_figure(history: History) -> Figure:
                 axes.plot(*point, "o", color=style["color"], markersize=11, mfc="none")
                 text = f"{change.ratio - 1:+.0%} at {change.step[:LONGEST_TICK]}"
                 offset = 0, 8 if change.ratio > 1 else -14
-                axes.annotate(text, point, offset, textcoords="offset points", ha="center", size=8)
-    ticks = range(0, len(steps), ceil(len(steps) / MOST_TICKS))
+                axes.annotate(text, point, offset, textcoords="offset points", ha="center")
+    ticks = range(0, len(steps), ceil(len(steps) * LETTERS_BETWEEN_TICKS / letters_in(0.9)))
     names = [steps[at][:LONGEST_TICK] for at in ticks]
     axes.set_xticks(ticks, names, rotation=45, ha="right", rotation_mode="anchor")
     axes.set(yscale="log", xlim=(-0.5, len(steps) - 0.5))

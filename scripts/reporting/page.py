@@ -9,7 +9,15 @@ from statistics import geometric_mean, median
 
 from .history import History
 from .problems import OUTCOMES, Problem, fastest
-from .records import PLATFORM, Record, case_label, ignores_storage, matrix_label, setting_label
+from .records import (
+    PLATFORM,
+    Record,
+    case_label,
+    ignores_storage,
+    is_unclaimed,
+    matrix_label,
+    setting_label,
+)
 from .studies import Study
 from .summary import CONFIDENCE_PERCENT, Summary
 
@@ -69,7 +77,7 @@ def reasons_section(title: str, records: list[Record], is_large: bool) -> str:
     return f'<section id="{title.lower()}"><h2>{title}</h2>{content}</section>'
 
 
-def is_declined(record: Record) -> bool:
+def is_unsupported(record: Record) -> bool:
     return bool(record["status"] == "unsupported" and record["backend"])
 
 
@@ -268,7 +276,8 @@ class Page:
 
     def html(self) -> str:
         here, records = Path(__file__).parent, self.records
-        failures = [r for r in records if r["status"] != "ok" and not is_declined(r)]
+        failures = [r for r in records if r["status"] != "ok" and not is_unsupported(r)]
+        declined = [r for r in records if is_unsupported(r) and not is_unclaimed(r)]
         statuses = Counter(record["status"] for record in records).most_common()
         counts = ", ".join(f"{count:,} {escape(status)}" for status, count in statuses)
         links = "".join(
@@ -290,7 +299,7 @@ class Page:
 Only verified cases are plotted. Click a column's title to sort by it.</p>
 <ol>{links}</ol>{more if left_out else ""}
 {reasons_section("Failures", failures, self.is_large)}
-{reasons_section("Declined", list(filter(is_declined, records)), self.is_large)}
+{reasons_section("Declined", declined, self.is_large)}
 {"".join(self.sections)}
 <section id="cases"><h2>All cases</h2>{cases}</section>
 <script>{(here / "page.js").read_text(encoding="utf-8")}</script>

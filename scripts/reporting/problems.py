@@ -7,7 +7,7 @@ from functools import cached_property
 from statistics import median
 
 from .methods import TUNABLE, Selection, is_in_group
-from .records import Record, values
+from .records import Record, is_unclaimed, values
 
 OUTCOMES = ("verified", "declined", "failed", "not run")
 CASE_FIELDS = ("backend", "format", "alg", *TUNABLE, "build", "step")
@@ -115,7 +115,7 @@ class Problem:
         """Whether each method with a case that is not ok has failed, or has only declined."""
         setbacks: dict[str, str] = {}
         for record in self.attempts:
-            if record["status"] == "ok":
+            if record["status"] == "ok" or is_unclaimed(record):
                 continue
             groups = (group for group in self.selection.groups if is_in_group(record, group))
             for name in (self.selection.method_of(record), *groups):

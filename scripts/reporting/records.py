@@ -214,6 +214,12 @@ def ignores_storage(record: Record) -> bool:
     return record["storage_used"] not in (None, record["storage"])
 
 
+def is_unclaimed(record: Record) -> bool:
+    """Whether the back end never offered this case. The words are those of src/plan/selection.c."""
+    pattern = rf"{re.escape(record['backend'] or '')} has no .* kernel for "
+    return record["status"] == "unsupported" and bool(re.match(pattern, record["reason"] or ""))
+
+
 def is_doubtful(record: Record) -> bool:
     """The limits are those of src/record/doubt.h."""
     return bool((record["noise"] or 0) > 0.05 or (record["cpu_wait"] or 0) > 0.1)

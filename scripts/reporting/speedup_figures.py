@@ -11,14 +11,16 @@ from .axes import (
     add_axes,
     add_error_bars,
     add_legend,
+    line_height,
     make_log_log,
     method_label,
     new_axes,
     new_figure,
     point_style,
-    short,
     style_of,
+    wrapped,
 )
+from .bars import Series, bars_by_matrix, name_rows
 from .problems import Problem
 from .records import Record
 from .studies import Study
@@ -54,28 +56,27 @@ def plot_speed_ups(
         )
 
 
-def speed_up_by_name(study: Study, method: str) -> Figure:
-    count, series = len(study.problems), list(baseline_series(study, method))
-    title = f"Speed-up of {method_label(study, method)}"
-    figure, axes = new_axes(study, title, "", height=1.5 + 0.19 * count)
-    width = 0.8 / len(series)
-    for at, (baseline, label, colour) in enumerate(series):
-        bars = [
-            (row + width * (at + 0.5) - 0.4, ratio, problem.speed_up_range(method, baseline))
-            for row, problem in enumerate(study.problems)
-            if (ratio := problem.speed_up(method, baseline))
-        ]
-        places, ratios, _ = zip(*bars, strict=True)
-        axes.barh(places, ratios, width, color=colour, label=label)
-        add_error_bars(axes, [(place, *ends) for place, _, ends in bars], "#e07b00", across=True)
+def speed_up_series(method: str, baseline: str, label: str, colour: str) -> Series:
+    return Series(
+        label,
+        colour,
+        lambda problem: problem.speed_up(method, baseline),
+        lambda problem: problem.speed_up_range(method, baseline),
+    )
+
+
+def speed_up_bars(study: Study, x_label: str, series: list[Series]) -> Figure | None:
+    if figure := bars_by_matrix(study, x_label, series):
+        figure.axes[0].axvline(1, color="black", linewidth=1)
+    return figure
+
+
+def speed_up_by_name(study: Study, method: str) -> Figure | None:
+    series = [speed_up_series(method, *baseline) for baseline in baseline_series(study, method)]
+    figure = speed_up_bars(study, f"Speed-up of {method_label(study, method)}", series)
     for row, problem in enumerate(study.problems):
-        if method not in problem.methods:
-            axes.text(0, row, f" {problem.outcome(method)}", va="center", color="#9c1c1c")
-    axes.set_yticks(range(count), list(map(short, study.short_names)), fontsize=8)
-    axes.set_ylim(count - 0.4, -0.6)
-    axes.grid(visible=False, axis="y")
-    axes.axvline(1, color="black", linewidth=1)
-    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), frameon=False, ncols=2)
+        if figure and method not in problem.methods:
+            figure.axes[0].text(0, row, f" {problem.outcome(method)}", va="center", color="#9c1c1c")
     return figure
 
 
@@ -88,7 +89,7 @@ def speed_up_by_entries(study: Study, method: str) -> Figure | None:
         return None
     axes.axhline(1, color="black", linewidth=1)
     make_log_log(axes)
-    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), frameon=False, markerscale=3)
+    add_legend(axes)
     return figure
 
 
@@ -103,20 +104,29 @@ def over_baseline(study: Study) -> str:
     return f"Speed-up over {method_label(study, study.baseline or '')}"
 
 
+def grouped(study: Study) -> Figure | None:
+    methods = [method for method in study.leading if method != study.baseline]
+    if len(methods) < 2 or len(study.problems) > MOST_NAMED or not study.baseline:
+        return None
+    styles = {method: style_of(study, method) for method in methods}
+    series = [speed_up_series(m, study.baseline, s["label"], s["color"]) for m, s in styles.items()]
+    return speed_up_bars(study, over_baseline(study), series)
+
+
 def means(study: Study) -> Figure | None:
     summaries = [Summary(study, m, study.baseline) for m in study.plotted if m != study.baseline]
     summaries = [summary for summary in summaries if summary.ratios]
     if len(summaries) < 2 or len(study.problems) < 2:
         return None
     title = f"{over_baseline(study)}: geometric mean and {CONFIDENCE_PERCENT}% interval"
-    figure, axes = new_axes(study, title, "", height=1.2 + 0.24 * len(summaries))
+    labels = [wrapped(f"{method_label(study, s.method)}, on {s.coverage}", 0.5) for s in summaries]
+    lines = 1.4 + max(label.count("\n") for label in labels)
+    figure, axes = new_axes(study, "", "", (8 + lines * len(summaries)) * line_height())
+    axes.set_xlabel(wrapped(title, 0.45))
     axes.barh(range(len(summaries)), [s.mean or 0 for s in summaries], color=BASELINE_COLOURS[0])
     intervals = [(row, *s.interval) for row, s in enumerate(summaries) if s.interval]
     add_error_bars(axes, intervals, "black", across=True)
-    labels = [f"{method_label(study, s.method)}, on {s.coverage}" for s in summaries]
-    axes.set_yticks(range(len(summaries)), labels)
-    axes.set_ylim(len(summaries) - 0.4, -0.6)
-    axes.grid(visible=False, axis="y")
+    name_rows(axes, labels)
     axes.axvline(1, color="black", linewidth=1)
     return figure
 
@@ -144,7 +154,7 @@ def against_structure(study: Study) -> Figure | None:
             )
         axes.axhline(1, color="black", linewidth=1)
         make_log_log(axes)
-    figure.axes[0].legend(fontsize=8)
+    add_legend(figure.axes[0])
     return figure
 
 

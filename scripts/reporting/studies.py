@@ -17,6 +17,8 @@ from .methods import (
 from .problems import Case, Problem
 from .records import Record, ignores_storage, setting_label, short_label
 
+MOST_LEADING = 6  # More bars than this in a group cannot be told apart.
+
 
 @dataclass
 class Study:
@@ -42,10 +44,11 @@ class Study:
 
     @cached_property
     def short_names(self) -> list[str]:
-        """The problems' names without folders and endings, if that leaves them distinct."""
+        """The problems' names without folders, endings or second factors, if they stay distinct."""
         names = [problem.name for problem in self.problems]
         short = list(map(short_label, names))
-        return short if len(set(short)) == len(set(names)) else names
+        choices = [name.partition(" times ")[0] for name in short], short, names
+        return next(choice for choice in choices if len(set(choice)) == len(set(names)))
 
     def cases(self, method: str) -> Iterator[Case]:
         return (problem.methods[method] for problem in self.problems if method in problem.methods)
@@ -172,6 +175,13 @@ class Study:
         packed = self.named(f"{(self.subject or '').partition(' ')[0]} packed")
         is_rival = packed in self.shown and packed not in (self.subject, *self.baselines)
         return packed if is_rival else None
+
+    @property
+    def leading(self) -> list[str]:
+        """The methods of a figure that has bars for each matrix."""
+        names = dict.fromkeys((*self.featured, *self.baselines, *self.plotted))
+        plotted = [name for name in names if name in self.plotted]
+        return plotted if self.selection.chosen else plotted[:MOST_LEADING]
 
     @property
     def featured(self) -> list[str]:

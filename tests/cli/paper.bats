@@ -156,7 +156,7 @@ compile() {
     # Root cannot use the sandbox. The page is the test's own, and no host name resolves.
     HOME=$PWD chromium-headless-shell --no-sandbox --disable-gpu --host-resolver-rules="MAP * ~NOTFOUND" \
         --dump-dom "file://$PWD/used.html" 2>/dev/null | grep -o '<title>.*</title>' >seen
-    diff - seen <<<"<title>rising falling rising rising ss:Group7/matrix_7 ss:Group7/matrix_177 7 images</title>"
+    diff - seen <<<"<title>rising falling rising rising ss:Group7/matrix_7 ss:Group7/matrix_177 8 images</title>"
     needs kpsewhich booktabs.sty
     needs pdftotext -v
     compile t tables
@@ -179,4 +179,37 @@ compile() {
     compile . article
     grep -q 'Flops for each byte moved' typeset
     grep -q 'Ours .*spbench' typeset
+}
+
+@test "a figure has the width asked for, text of 7 pt or more, and its title unless that is dropped" {
+    needs_report
+    for matrix in a b; do
+        record $matrix cusparse csr 8 '"nnz":10,"bytes":120,"setup_us":8,"gpu":"Some GPU"'
+        record $matrix cuda csr 4 '"nnz":10,"bytes":120,"setup_us":8,"gpu":"Some GPU"'
+        record $matrix cuda tuned 2 '"nnz":10,"bytes":90,"setup_us":50,"gpu":"Some GPU"'
+    done >out
+    script report.py out --figures=column
+    script report.py out --figures=page --width=18cm --no-titles
+    for figure in speedup grouped setup memory; do
+        grep -q 'width="239.76pt"' column/1-$figure.svg
+        grep -q 'width="510.2' page/1-$figure.svg
+        grep -q 'Some GPU' column/1-$figure.svg
+        run -1 grep -q 'Some GPU' page/1-$figure.svg
+        # A glyph is 100 points high before it is scaled.
+        [[ $(grep -o 'scale(0\.[0-9]* -' column/1-$figure.svg | sort -u) == 'scale(0.07 -' ]]
+    done
+    grep -q 'cuda tuned' column/1-grouped.svg
+    run -2 script report.py out --figures=f --width=3
+    [[ $output == *"not a length"* ]]
+}
+
+@test "a format that a back end never offered is not listed as declined" {
+    needs_report
+    "$SPBENCH" gen:grid,n=4x4x4 --plugin="$SPBENCH_TESTS/plugin_sample.so" --backend=sample,cpu \
+        --format=csr,bsr --loops=3 --output=json >out
+    grep -q 'sample has no bsr kernel' out
+    record other mine csr null '"status":"unsupported","reason":"too wide"' >>out
+    script report.py out --out=page.html
+    declined=$(grep -Pzo '(?s)<section id="declined">.*?</section>' page.html | tr -d '\0')
+    [[ $declined == *"too wide"* && $declined != *"sample bsr"* ]]
 }

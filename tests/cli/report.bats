@@ -17,10 +17,10 @@ record() {
     run -2 "$SPBENCH" sweep --results=out "$name" '<b>absent' -- --format=bsr --block=2,3 --loops=3 \
         --timing=cold
     script report.py out --out=page.html --figures=figures --format=svg,png,pdf
-    [[ $(grep -o '<img [^>]*src="data:image/svg' page.html | wc -l) == 6 ]]
+    [[ $(grep -o '<img [^>]*src="data:image/svg' page.html | wc -l) == $(find figures -name '*.svg' | wc -l) ]]
     run -1 grep -E 'src=x>|<b>|https?:' page.html
     grep -q '&lt;b&gt;absent: cannot open' page.html
-    for figure in speedup roofline gflops profile bandwidth blocks; do
+    for figure in speedup roofline gflops profile bandwidth blocks setup memory; do
         grep -q '<svg' figures/1-$figure.svg
         [[ $(head -c 4 figures/1-$figure.pdf) == %PDF && $(head -c 4 figures/1-$figure.png) == *PNG ]]
     done
