@@ -9,7 +9,7 @@
 #include "matrix/matrix.h"
 #include "report/paragraph.h"
 
-#define ROW_FORMAT "%-8s %-6s %-6s %-12s %-7s %-13s %-9s %-5s %s\n"
+#define ROW_FORMAT "%-8s %-6s %-6s %-12s %-7s %-13s %-9s %-5s %-25s %s\n"
 
 static short_text type_list(unsigned types) {
     short_text list = {""};
@@ -17,6 +17,16 @@ static short_text type_list(unsigned types) {
         if (types & SPB_BIT(type))
             list = text_printf("%s%s%s", list.text, list.text[0] ? "," : "", type_names[type]);
     return list;
+}
+
+/* These are the storages in which the kernel reads the values of at least one of its types. */
+static short_text storage_list(const spb_kernel *kernel) {
+    unsigned storages = 0;
+    for (int type = 0; type < TYPE_COUNT; type++)
+        for (int storage = 0; (kernel->types & SPB_BIT(type)) && storage < TYPE_COUNT; storage++)
+            if (kernel_claims_storage(kernel, storage, type))
+                storages |= SPB_BIT(type_of_parts(storage));
+    return storages ? type_list(storages) : text_printf("-");
 }
 
 static void print_kernel(const spb_kernel *kernel) {
@@ -27,7 +37,7 @@ static void print_kernel(const spb_kernel *kernel) {
            kernel->alg, kernel->flags & SPB_KERNEL_DEFAULT ? "yes" : "no",
            kernel->flags & SPB_KERNEL_DETERMINISTIC ? "yes" : "no",
            kernel->flags & SPB_KERNEL_TRANSPOSES ? "native" : "explicit", indices,
-           type_list(kernel->types).text);
+           type_list(kernel->types).text, storage_list(kernel).text);
 }
 
 static void print_gpus(void) {
@@ -83,7 +93,7 @@ spb_status command_list(const invocation *call, const kernel_list *kernels, spb_
     kernel_list all_kernels = *kernels;
     RETURN_IF_FAILED(platform_find_kernels(&call->options, &all_kernels, error));
     printf(ROW_FORMAT, "backend", "op", "format", "alg", "default", "deterministic", "transpose",
-           "index", "types");
+           "index", "types", "storage");
     for (int i = 0; i < all_kernels.count; i++)
         print_kernel(all_kernels.items[i]);
 

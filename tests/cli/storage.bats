@@ -83,3 +83,8 @@ load common
     grep -q '<td>f32</td><td>f16</td>.*e-04<' report.html
     grep -q "Reads the rounded values in f32 on some or all matrices: cpu bsr" report.html
 }
+
+@test "list shows the storages that each kernel reads" {
+    "$SPBENCH" list | awk '$1 == "ref" { print $2, $NF }' >listed
+    [[ $(xargs <listed) == "spmv f32,f16,bf16 spmm f32,f16,bf16 spgemm - spsv -" ]]
+}
