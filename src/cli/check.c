@@ -150,9 +150,19 @@ static spb_status print_junit(const check_run *run, spb_error *error) {
     return SPB_OK;
 }
 
+/* A dashboard that gets no XML shows nothing, so a check that could not finish is one error. */
+static void print_junit_error(const spb_error *error) {
+    json_t *message = text_value(error->message); /* This makes it UTF-8. */
+    junit_begin(stdout, "spbench check", (junit_counts){.tests = 1, .errors = 1});
+    junit_test(stdout, "spbench", "check", "error", message ? json_string_value(message) : "");
+    junit_end(stdout);
+    json_decref(message);
+}
+
 exit_code command_check(const invocation *call, const kernel_list *kernels) {
     spb_status status;
     spb_error error;
+    bool owes_junit = call->output == OUTPUT_JUNIT;
     static check_run run; /* It is too large for the stack. */
     suite *tally = &run.tally;
     tally->report = keep_smallest;
@@ -170,6 +180,7 @@ exit_code command_check(const invocation *call, const kernel_list *kernels) {
     TRY(check_packings(tally, false, &error));
     TRY(complete_coverage(tally, &error));
     console_clear_progress();
+    owes_junit = false;
     if (call->output == OUTPUT_TABLE)
         print_outcomes(&run);
     else
@@ -179,6 +190,8 @@ exit_code command_check(const invocation *call, const kernel_list *kernels) {
     if (has_checked_nothing(tally))
         TRY(FAIL(&error, SPB_UNAVAILABLE, "none of the kernels asked for can run"));
 done:
+    if (owes_junit)
+        print_junit_error(&error);
     platform_close(&tally->machine);
     exit_code code = tally->failures > 0 ? EXIT_WRONG : EXIT_VERIFIED;
     return graver_exit(code, console_report(status, &error));

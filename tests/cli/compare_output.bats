@@ -217,3 +217,11 @@ assert wrong["outcome"] == "FAILED" and "beta=" in wrong["problem"] and wrong["r
 END
     [[ $(command=check junit "${kernels[@]}") == $'2 1 0 0\nfailure|'*"|spmv csr ignores_beta|FAILED: "*beta=* ]]
 }
+
+@test "a check that cannot start is an error in JUnit" {
+    needs python3 -c pass
+    run -4 "$SPBENCH" check --backend=ref --format=bsr --output=junit
+    [[ $(command=check junit --backend=ref --format=bsr) == \
+        $'1 0 1 0\nerror|spbench|check|none of the kernels asked for can run' ]]
+    [[ $(command=check junit --plugin=$'absent\xb5<.so') == $'1 0 1 0\nerror|'*absent* ]]
+}
