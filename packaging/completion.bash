@@ -23,6 +23,8 @@ _spbench() {
     elif [[ $word == -* ]]; then
         _spbench_offer "${_spbench_options[$command]}" "$word"
         [[ ${COMPREPLY[0]-} != *= ]] || compopt -o nospace 2>/dev/null
+    elif [[ $command == help ]]; then
+        _spbench_offer "run $_spbench_commands" "$word"
     else
         compopt -o filenames 2>/dev/null
         mapfile -t COMPREPLY < <(

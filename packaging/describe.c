@@ -15,10 +15,14 @@ static void print_roff(const char *text) {
             putchar(*text);
 }
 
-static void print_item(const char *term, const char *meaning, const char *default_value) {
-    fputs(".TP\n\\fB", stdout);
+static void print_term(const char *macro, const char *term) {
+    printf("%s\n\\fB", macro);
     print_roff(term);
     fputs("\\fR\n", stdout);
+}
+
+static void print_item(const char *term, const char *meaning, const char *default_value) {
+    print_term(".TP", term);
     print_roff(meaning);
     if (default_value) {
         fputs(". Default: ", stdout);
@@ -33,17 +37,44 @@ static void print_section(const char *heading, const usage_row *row) {
         print_item(row->term, row->meaning, NULL);
 }
 
+static void print_commands(void) {
+    puts(".SH SYNOPSIS");
+    for (int command = 0; command_names[command]; command++) {
+        const command_usage *usage = &usage_commands[command];
+        for (const char *const *form = usage->forms; *form; form++)
+            print_term(form == usage->forms ? ".TP" : ".TQ", *form);
+        print_roff(usage->description);
+        putchar('\n');
+    }
+}
+
+static void print_option(const option_row *option) {
+    if (option->heading)
+        printf(".SS %s\n", option->heading);
+    print_item(option_usage(option).text, option->help, option->default_value);
+    const char *separator = "Commands: ";
+    for (int command = 0; command_names[command]; command++)
+        if (option->commands & SPB_BIT(command)) {
+            printf("%s%s", separator, command_names[command]);
+            separator = ", ";
+        }
+    puts(".");
+}
+
 static void print_manual(void) {
     puts(".TH SPBENCH 1 \"\" \"spbench " SPB_VERSION "\"\n.SH NAME\nspbench \\- " USAGE_SUMMARY);
-    print_section("SYNOPSIS", usage_commands);
+    print_commands();
     print_section("MATRIX", usage_matrices);
-    puts(".SH OPTIONS\nOptions are never abbreviated; " USAGE_LISTS ".");
+    puts(".SH OPTIONS\n" USAGE_LISTS);
     for (const option_row *option = option_table; option->name; option++)
-        print_item(option_usage(option).text, option->help, option->default_value);
+        print_option(option);
     print_section("EXIT STATUS", usage_exit_codes);
-    puts(".SH EXAMPLE");
-    print_roff(USAGE_EXAMPLE
-               "\n.SH SEE ALSO\n"
+    puts(".SH EXAMPLES\n.nf");
+    for (int command = 0; command_names[command]; command++) {
+        print_roff(usage_commands[command].example);
+        putchar('\n');
+    }
+    print_roff(".fi\n.SH SEE ALSO\n"
                "The --help of spbench-sweep, spbench-fetch, spbench-regress and spbench-report,\n"
                "and the full manual, in share/spbench/README.md under the same prefix.\n");
 }
@@ -75,7 +106,7 @@ static void print_values(const option_row *option) {
 static void print_completion(void) {
     puts("declare -gA _spbench_options=(");
     for (int command = 0; command_names[command]; command++) {
-        printf("    [%s]='", command == COMMAND_RUN ? "run" : command_names[command]);
+        printf("    [%s]='", command_names[command]);
         for (const option_row *option = option_table; option->name; option++)
             if (option->commands & SPB_BIT(command))
                 printf(" --%s%s", option->name, option->placeholder ? "=" : "");

@@ -18,7 +18,7 @@ Usage: $0 [--gpus=LIST] --results=FILE [--timeout=SECONDS] [--shard=I/N] [--retr
        INPUT... [-- options]
 
 Runs spbench sweep. With several GPUs, GNU parallel starts one sweep on each, and they share the work.
-The program is \$SPBENCH, else the checkout's build, else spbench on PATH. See also spbench --help.
+The program is \$SPBENCH, else the checkout's build, else spbench on PATH. See also spbench help sweep.
 EOF
         exit
         ;;

@@ -6,8 +6,8 @@
 static exit_code run_command(const invocation *call, const kernel_list *kernels) {
     spb_status status = SPB_OK;
     spb_error error;
-    if (call->help)
-        command_help();
+    if (call->help || call->command == COMMAND_HELP)
+        status = command_help(call, &error);
     else if (call->version)
         puts("spbench " SPB_VERSION);
     else if (call->command == COMMAND_RUN)

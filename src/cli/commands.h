@@ -18,7 +18,7 @@ spb_status command_convert(const invocation *call, spb_error *error);
 spb_status command_list(const invocation *call, const kernel_list *kernels, spb_error *error);
 spb_status command_list_fields(const invocation *call, const kernel_list *kernels,
                                spb_error *error);
-void command_help(void);
+spb_status command_help(const invocation *call, spb_error *error);
 
 /* Makes a crash or exit() name the plug-in at work. Until it is disarmed, exit() gives code 1. */
 void exit_guard_arm(void);

@@ -8,20 +8,20 @@
 
 /* A row names the struct NAME_operation, and gives its line of --help. */
 #define EACH_OPERATION(ROW)                                                                        \
-    ROW(SPB_SPMV, spmv, "y = alpha A x + beta y")                                                  \
-    ROW(SPB_SPMM, spmm, "the same with several columns")                                           \
-    ROW(SPB_SPGEMM, spgemm, "C = alpha A B")                                                       \
-    ROW(SPB_SPSV, spsv, "T y = alpha x, for a triangle T of A")
+    ROW(SPB_SPMV, spmv, "is y = alpha A x + beta y")                                               \
+    ROW(SPB_SPMM, spmm, "is the same with several columns")                                        \
+    ROW(SPB_SPGEMM, spgemm, "is C = alpha A B")                                                    \
+    ROW(SPB_SPSV, spsv, "solves T y = alpha x for a triangle T of A")
 
 #define DECLARATION(op, name, help) extern const operation name##_operation;
 #define ADDRESS(op, name, help) [op] = &name##_operation,
 #define NAME(op, name, help) [op] = #name,
-#define HELP(op, name, help) "; " #name ": " help
+#define HELP(op, name, help) ". " #name " " help
 
 EACH_OPERATION(DECLARATION)
 const operation *const operations[] = {EACH_OPERATION(ADDRESS) NULL};
 const char *const op_names[] = {EACH_OPERATION(NAME) NULL};
-const char op_help[] = "The operation" EACH_OPERATION(HELP);
+const char op_help[] = "The operation to time" EACH_OPERATION(HELP);
 
 const char *const trans_names[] = {"n", "t", "h", NULL};
 const char *const layout_names[] = {"row", "col", NULL};

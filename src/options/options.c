@@ -5,14 +5,10 @@
 #include <math.h>
 #include <string.h>
 
-const char *const command_names[] = {[COMMAND_RUN] = "",
-                                     [COMMAND_INFO] = "info",
-                                     [COMMAND_CONVERT] = "convert",
-                                     [COMMAND_SWEEP] = "sweep",
-                                     [COMMAND_COMPARE] = "compare",
-                                     [COMMAND_CHECK] = "check",
-                                     [COMMAND_LIST] = "list",
-                                     NULL};
+const char *const command_names[] = {
+    [COMMAND_RUN] = "run",     [COMMAND_INFO] = "info",       [COMMAND_CONVERT] = "convert",
+    [COMMAND_SWEEP] = "sweep", [COMMAND_COMPARE] = "compare", [COMMAND_CHECK] = "check",
+    [COMMAND_LIST] = "list",   [COMMAND_HELP] = "help",       NULL};
 
 short_text option_usage(const option_row *option) {
     return option->placeholder ? text_printf("--%s=%s", option->name, option->placeholder)
@@ -107,7 +103,7 @@ spb_status parse_options(const char *const *words, command_kind call, invocation
 spb_status parse_arguments(int argc, char **argv, invocation *request, spb_error *error) {
     RETURN_IF_FAILED(apply_defaults(request, error));
     request->operands = argv + 1;
-    const option_row *inapplicable_options[COMMAND_LIST + 1] = {0};
+    const option_row *inapplicable_options[COMMAND_HELP + 1] = {0};
     bool options_ended = false;
     for (int at = 1; at < argc; at++) {
         if (options_ended || argv[at][0] != '-' || argv[at][1] == '\0') {
@@ -126,7 +122,8 @@ spb_status parse_arguments(int argc, char **argv, invocation *request, spb_error
     }
     if (inapplicable_options[request->command])
         return FAIL(error, SPB_BAD_INPUT, "--%s does not apply to 'spbench %s'%s",
-                    inapplicable_options[request->command]->name, command_names[request->command],
+                    inapplicable_options[request->command]->name,
+                    request->command == COMMAND_RUN ? "MATRIX" : command_names[request->command],
                     request->command == COMMAND_SWEEP ? "; the benchmark's options follow --" : "");
     if (request->output == OUTPUT_JUNIT && request->command == COMMAND_RUN)
         return FAIL(error, SPB_BAD_INPUT, "--output: only compare and check write junit");

@@ -15,6 +15,7 @@ typedef enum {
     COMMAND_COMPARE,
     COMMAND_CHECK,
     COMMAND_LIST,
+    COMMAND_HELP,
     /* The rest are the library's functions that take options. */
     CALL_READ,
     CALL_WRAP,
@@ -51,19 +52,21 @@ typedef struct {
 } invocation;
 
 typedef struct option_row {
+    const char *heading; /* The first row of each section of the help has one. */
     const char *name;
     const char *placeholder;   /* A flag has none. */
     const char *default_value; /* Any default is parsed before the command line. */
-    const char *help;
-    unsigned commands; /* Each command that takes the option has its SPB_BIT set. */
-    size_t offset;     /* The value goes to this offset in an `invocation`. */
+    const char *help;          /* It is in sentences, of which the last lacks its full stop. */
+    const char *brief;         /* Only the options in the overview have this line. */
+    unsigned commands;         /* Each command that takes the option has its SPB_BIT set. */
+    size_t offset;             /* The value goes to this offset in an `invocation`. */
     spb_status (*parse)(const struct option_row *option, const char *text, void *target,
                         spb_error *error);
     const char *const *choices;
     int64_t least, most;
 } option_row;
 
-/* The names go up to COMMAND_LIST, and end with NULL. */
+/* The names go up to COMMAND_HELP, and end with NULL. Only the help takes "run" as a name. */
 extern const char *const command_names[];
 
 /* The table ends with an empty row. */

@@ -31,9 +31,11 @@ checkout=$BATS_TEST_DIRNAME/../..
         python3 -B -m unittest discover -s "$checkout/tests/python"
 }
 
-@test "the manual page has every option of --help, and groff has no complaint" {
-    for option in $("$SPBENCH" --help | grep -o '^  --[a-z-]*'); do
-        grep -qF -- "\\fB${option//-/\\-}" "$build/spbench.1"
+@test "the manual page has every row of the option table, and groff has no complaint" {
+    mapfile -t names < <(sed -n 's/^ *{\?\.name = "\(.*\)",$/\1/p' "$checkout/src/options/table.c")
+    ((${#names[@]} > 60))
+    for name in "${names[@]}"; do
+        grep -qE -- "^\\\\fB\\\\-\\\\-${name//-/\\\\-}(=|\\\\fR)" "$build/spbench.1"
     done
     needs groff --version
     run -0 groff -man -ww -z "$build/spbench.1"
@@ -53,6 +55,7 @@ completed() {
     touch "some matrix.mtx"
     [[ $(completed s) == "some matrix.mtx sweep" ]]
     [[ $(completed a.mtx --t) == "--type= --trans= --transpose= --triangle= --timing= --tile= --threads=" ]]
+    [[ $(completed help r) == run && $(completed help s) == sweep ]]
     [[ $(completed compare --t) == "--threshold=" ]]
     [[ $(completed sweep --lo) == "" && $(completed sweep -- --lo) == "--loops=" ]]
     [[ $(completed --timing =) == "warm cold stream" ]]

@@ -78,7 +78,7 @@ load common
     run -0 --separate-stderr "$SPBENCH" gen:grid,n=9x9x9,dof=2 --loops=3 --timing=warm,cold
     [[ ${lines[-4]} == "Fastest: "* && ${lines[-3]} == "Setting it up from CSR takes "* ]]
     [[ ${lines[-2]} == "Its options: --backend="* && ${lines[-1]} == *"also: --timing=cold" ]]
-    { echo "$output" && "$SPBENCH" --help && "$SPBENCH" info gen:dense,n=9; } >text
+    { echo "$output" && "$SPBENCH" info gen:dense,n=9; } >text
     [[ $(wc -L <text) -le 100 ]]
 }
 

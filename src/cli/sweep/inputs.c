@@ -99,7 +99,7 @@ spb_status jobs_collect(const invocation *call, const kernel_list *kernels, job_
             TRY(add_job(&collector, input, error));
     }
     if (jobs->count == 0)
-        TRY(FAIL(error, SPB_BAD_INPUT, "no matrix given; see spbench --help"));
+        TRY(FAIL(error, SPB_BAD_INPUT, "no matrix given; see spbench help sweep"));
     if (common.options.save_y && jobs->count > 1)
         TRY(FAIL(error, SPB_BAD_INPUT, "--save-y takes one matrix only: put it on a set's line"));
 done:
