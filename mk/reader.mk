@@ -1,4 +1,4 @@
-# The reader's benchmark and its fuzzer: see docs/input.md.
+# The reader's benchmark and its fuzzer, which runs for FUZZ_SECONDS and needs clang with libFuzzer.
 READER_SOURCES := $(filter src/base/% src/io/% src/matrix/%,$(SOURCES))
 
 # libarchive's static zip code would pull in libxml2, through writers that are never called, and a

@@ -1,4 +1,4 @@
-/* The energy that work takes, from a counter that rises in steps: see docs/energy.md. */
+/* The energy that work takes, from a counter that rises in steps: see docs/measuring.md. */
 #ifndef MEASURE_ENERGY_H
 #define MEASURE_ENERGY_H
 

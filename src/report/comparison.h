@@ -1,4 +1,4 @@
-/* How each case changed between two sets of results. docs/compare.md has the rules. */
+/* How each case changed between two sets of results. */
 #ifndef REPORT_COMPARISON_H
 #define REPORT_COMPARISON_H
 

@@ -1,5 +1,4 @@
-/* Judges a case's set-up time and bytes, which are single figures. docs/compare.md has the rules.
- */
+/* Judges a case's set-up time and bytes, which are single figures. */
 #include "record/doubt.h"
 #include "report/comparison.h"
 

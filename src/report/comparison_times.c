@@ -1,4 +1,4 @@
-/* Judges whether two times of a case differ by more than chance. docs/compare.md has the rules. */
+/* Judges whether two times of a case differ by more than chance. */
 #include "record/doubt.h"
 #include "report/comparison.h"
 
