@@ -157,7 +157,7 @@ def read_steps(path: Path, key: str) -> list[Record]:
 
 
 def without_replaced(records: list[Record]) -> list[Record]:
-    """Leaves out what a later attempt of a sweep has replaced. docs/results.md has the rule."""
+    """Leaves out what a later attempt of a sweep has replaced, as src/record/results.c does."""
     cases = [record for record in records if record["backend"]]
     last_of_job = {record["job"]: record for record in records}
     last_ending = {r["job"]: r for r in records if not r["backend"] or "job_exit" in r}

@@ -208,7 +208,11 @@ static int by_case(const void *left, const void *right) {
     return a->case_number != b->case_number ? a->case_number - b->case_number : a->order - b->order;
 }
 
-/* docs/results.md has the rule, and tests/cli/readers.bats holds Python's reader to it too. */
+/*
+ * A sweep's later attempt replaces the cases of another revision or size of its input, a case that
+ * lacked memory, and a failure of the whole matrix. tests/cli/readers.bats holds Python's reader to
+ * the same rule.
+ */
 static void sort_and_drop_replaced(results *file) {
     stored_run *runs = file->runs, *end = runs + file->count;
     for (stored_run *run = runs; run < end; run++)
