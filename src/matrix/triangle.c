@@ -149,15 +149,11 @@ void triangle_take_values(const spb_matrix *a, triangle_spec spec, const spb_mat
     }
 }
 
-int64_t triangle_find_levels(const spb_matrix *csr, bool is_upper, int64_t window, void *levels) {
+int64_t triangle_find_levels(const spb_matrix *csr, bool is_upper, void *levels) {
     const spb_matrix a = *csr;
-    int64_t highest = 0, lowest = 0;
-    for (int64_t step = 0, window_end = window; step < a.rows; step++) {
-        if (step == window_end) {
-            lowest = highest;
-            window_end += window;
-        }
-        int64_t row = triangle_row_at(&a, is_upper, step), level = lowest;
+    int64_t highest = 0;
+    for (int64_t step = 0; step < a.rows; step++) {
+        int64_t row = triangle_row_at(&a, is_upper, step), level = 0;
         int64_t start = matrix_offset(&a, row), end = matrix_offset(&a, row + 1);
         for (int64_t at = start; !is_upper && at < end && matrix_col(&a, at) < row; at++)
             level = max64(level, index_get(a.index, levels, matrix_col(&a, at)));
@@ -174,7 +170,7 @@ spb_status triangle_count_levels(const spb_matrix *csr, bool is_upper, int64_t *
     void *levels = memory_alloc(csr->rows, index_size(csr->index), error);
     if (!levels)
         return SPB_NO_MEMORY;
-    *count = triangle_find_levels(csr, is_upper, csr->rows, levels);
+    *count = triangle_find_levels(csr, is_upper, levels);
     free(levels);
     return SPB_OK;
 }

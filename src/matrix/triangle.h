@@ -56,9 +56,8 @@ void triangle_take_values(const spb_matrix *a, triangle_spec spec, const spb_mat
 /*
  * A row's level is 1 more than the highest of the rows that it depends on, on that side of a square
  * matrix's diagonal. Fills `levels`, which has the matrix's index type, and returns the highest.
- * Each `window` of steps starts above all earlier levels.
  */
-int64_t triangle_find_levels(const spb_matrix *csr, bool is_upper, int64_t window, void *levels);
+int64_t triangle_find_levels(const spb_matrix *csr, bool is_upper, void *levels);
 spb_status triangle_count_levels(const spb_matrix *csr, bool is_upper, int64_t *count,
                                  spb_error *error);
 

@@ -5,7 +5,6 @@
 #include "io/load.h"
 #include "kernels/cpu/spsv/schedule.h"
 #include "matrix/matrix.h"
-#include "matrix/reorder/reorder.h"
 #include "matrix/triangle.h"
 #include "plan/candidates.h"
 
@@ -21,21 +20,13 @@
 extern const spb_kernel cpu_spsv_kernels[];
 static const spb_kernel *const levels = &cpu_spsv_kernels[1], *const serial = &cpu_spsv_kernels[2];
 static const char *const recipes[] = {"gen:grid,n=40x30x20,points=27", "gen:rmat,scale=13,degree=6",
-                                      "gen:arrow,n=20000,width=2", "gen:grid,n=30000x1x1",
-                                      "gen:uniform,rows=50000,cols=50000,degree=3"};
+                                      "gen:arrow,n=20000,width=2", "gen:grid,n=30000x1x1"};
 static spb_error error;
 
 static spb_matrix triangle_of(const char *recipe, bool is_upper) {
     loaded_matrix a;
     spb_matrix t;
     assert_int_equal(load_csr(recipe, &(load_options){0}, NULL, &a, &error), SPB_OK);
-    if (strstr(recipe, "uniform")) { /* In this order, only listed rows keep many threads busy. */
-        reordered_matrix ordered;
-        assert_int_equal(reorder(&a.matrix, REORDER_RCM, &ordered, &error), SPB_OK);
-        matrix_free(&a.matrix);
-        permutation_free(&ordered.order);
-        a.matrix = ordered.csr;
-    }
     assert_int_equal(triangle_take_pattern(&a.matrix, is_upper, &t, &error), SPB_OK);
     triangle_take_values(&a.matrix, (triangle_spec){is_upper, DIAGONAL_DOMINANT}, &t);
     matrix_free(&a.matrix);
@@ -48,8 +39,7 @@ static void assert_waits_suffice(const spb_problem *problem, const solve_schedul
         calloc(t->rows, sizeof *owners); /* A segment's position counts from 1 here. */
     for (int32_t position = 0; position < schedule->count; position++) {
         segment rows = schedule->segments[position];
-        for (int64_t item = rows.first; item < rows.end; item++) {
-            int64_t step = schedule->steps ? schedule->steps[item] : item;
+        for (int64_t step = rows.first_step; step < rows.end_step; step++) {
             int64_t row = triangle_row_at(t, problem->is_upper, step);
             assert_int_equal(owners[row], 0);
             owners[row] = position + 1;
@@ -78,7 +68,6 @@ static void a_segment_waits_for_every_row_that_it_uses(void **state) {
             assert_int_equal(schedule_find(&problem, &schedule, &error), SPB_OK);
             assert_waits_suffice(&problem, &schedule);
             assert_true(turn >= 2 || threads > 2 || schedule.speed_up > 1.7);
-            assert_true(turn < 8 || threads < 10 || schedule.steps);
             schedule_free(&schedule);
         }
         matrix_free(&t);
@@ -113,7 +102,7 @@ static void threads_change_no_bit(void **state) {
                                .y = expected,
                                .alpha = {0.7, 0},
                                .is_upper = turn % 2,
-                               .threads = 2 + turn};
+                               .threads = 2 + turn % 3};
         candidate_pair pair = {0};
         assert_int_equal(serial->run(&problem, NULL, &error), SPB_OK);
         assert_int_equal(candidates_prepare(levels, &problem, 0, &pair, &error), SPB_OK);

@@ -1,8 +1,6 @@
 /*
  * Segments are as long as they can be while enough of them are independent. Each length is tried on
- * a model, which counts time in entries. In some orders, such as RCM's, every segment of
- * consecutive rows needs the one before. Segments of single rows from one level are the last
- * resort.
+ * a model, which counts time in entries.
  */
 #include "kernels/cpu/spsv/schedule.h"
 
@@ -21,26 +19,21 @@
 enum { ROW_COST = 3, SEGMENT_COST = 60, WAIT_COST = 400, START_COST = 4000 };
 enum { LONGEST_SEGMENT = 16384, SHORTEST_SEGMENT = 256, LENGTH_FACTOR = 4 };
 
-/* A row takes this much longer out of order, as long as it stays in a window that fits the caches.
- */
-enum { LISTED_ROW_COST = 8, LISTED_WINDOW_ROWS = 32768, LISTED_SEGMENT_ROWS = 128 };
-
 /* A level is wide if it has this many segments for each thread. */
 enum { WIDE_LEVEL = 4 };
 
-/* Shorter segments, and then listed rows, are tried while the threads are busy for less than this.
- */
-static const double ENOUGH_EFFICIENCY = 0.85, POOR_EFFICIENCY = 0.25;
+/* Shorter segments are not tried once the threads are busy for this share of the time. */
+static const double ENOUGH_EFFICIENCY = 0.85;
 
 typedef struct {
     const spb_matrix *t;
     bool is_upper;
     void *row_levels;
-    int32_t *segment_of_row, *steps;
+    int32_t *segment_of_row;
 
-    /* These arrays are in the order of the cuts. */
+    /* These arrays are in the order of the steps. */
     int32_t count;
-    int64_t *firsts;
+    int64_t *first_steps;
     int32_t *levels, *positions; /* A position is a segment's number in the schedule. */
 } segmentation;
 
@@ -54,28 +47,16 @@ static int64_t cost_before(const segmentation *cuts, int64_t step) {
     return entries_before(cuts, step) + ROW_COST * step;
 }
 
-/* A stretch has consecutive steps. It is a whole segment, or a single row of a list. */
-typedef struct {
-    int64_t first_step, end_step, first_entry, end_entry;
-} stretch;
-
-/* Takes the next stretch from a segment that is not empty. */
-static inline stretch take_stretch(const segmentation *cuts, segment *rest) {
-    const spb_matrix *t = cuts->t;
-    int64_t first = cuts->steps ? cuts->steps[rest->first] : rest->first;
-    int64_t end = cuts->steps ? first + 1 : rest->end;
-    rest->first += end - first;
-    return (stretch){first, end, matrix_offset(t, cuts->is_upper ? t->rows - end : first),
-                     matrix_offset(t, cuts->is_upper ? t->rows - first : end)};
+static int64_t cost_of(const segmentation *cuts, const segment *rows) {
+    return cost_before(cuts, rows->end_step) - cost_before(cuts, rows->first_step);
 }
 
-static int64_t cost_of(const segmentation *cuts, segment rest) {
-    int64_t cost = (rest.end - rest.first) * (ROW_COST + (cuts->steps ? LISTED_ROW_COST : 0));
-    while (rest.first < rest.end) {
-        stretch rows = take_stretch(cuts, &rest);
-        cost += rows.end_entry - rows.first_entry;
-    }
-    return cost;
+/* The entries of consecutive steps lie together. Returns the first, and gives their end. */
+static int64_t entries_of(const segmentation *cuts, int64_t first_step, int64_t end_step,
+                          int64_t *end) {
+    const spb_matrix *t = cuts->t;
+    *end = matrix_offset(t, cuts->is_upper ? t->rows - first_step : end_step);
+    return matrix_offset(t, cuts->is_upper ? t->rows - end_step : first_step);
 }
 
 static int64_t level_at(const segmentation *cuts, int64_t step) {
@@ -90,37 +71,18 @@ static int64_t level_at(const segmentation *cuts, int64_t step) {
 static void cut(segmentation *cuts, int64_t window) {
     int64_t rows = cuts->t->rows;
     cuts->count = 1;
-    cuts->firsts[0] = 0;
+    cuts->first_steps[0] = 0;
     for (int64_t step = 1; step < rows; cuts->count++) {
         int64_t end_cost = cost_before(cuts, step) + window, deepest_fall = INT64_MIN;
         for (; step < rows && cost_before(cuts, step) < end_cost; step++) {
             int64_t fall = level_at(cuts, step - 1) - level_at(cuts, step);
             if (fall > deepest_fall) {
                 deepest_fall = fall;
-                cuts->firsts[cuts->count] = step;
+                cuts->first_steps[cuts->count] = step;
             }
         }
     }
-    cuts->firsts[cuts->count] = rows;
-}
-
-/* Sorts the steps by their rows' levels, which count from 1, and cuts within each level. */
-static spb_status cut_levels(segmentation *cuts, int64_t level_count, spb_error *error) {
-    int64_t rows = cuts->t->rows, *starts;
-    RETURN_IF_FAILED(ALLOC(cuts->steps, rows, error));
-    RETURN_IF_FAILED(ALLOC_ZEROED(starts, level_count + 1, error));
-    for (int64_t step = 0; step < rows; step++)
-        starts[level_at(cuts, step) - 1]++;
-    lengths_to_offsets(starts, level_count);
-    cuts->count = 0;
-    for (int64_t level = 0; level < level_count; level++)
-        for (int64_t at = starts[level]; at < starts[level + 1]; at += LISTED_SEGMENT_ROWS)
-            cuts->firsts[cuts->count++] = at;
-    cuts->firsts[cuts->count] = rows;
-    for (int32_t step = 0; step < rows; step++)
-        cuts->steps[starts[level_at(cuts, step) - 1]++] = step;
-    free(starts);
-    return SPB_OK;
+    cuts->first_steps[cuts->count] = rows;
 }
 
 /* Returns the number of the segments' levels, which count from 0. */
@@ -128,15 +90,12 @@ static int32_t find_levels(const segmentation *cuts) {
     const spb_matrix t = *cuts->t;
     int32_t highest = 0;
     for (int32_t number = 0; number < cuts->count; number++) {
-        segment rest = {.first = cuts->firsts[number], .end = cuts->firsts[number + 1]};
-        int64_t level = cuts->levels[number] = -1;
-        while (rest.first < rest.end) {
-            stretch rows = take_stretch(cuts, &rest);
-            for (int64_t step = rows.first_step; step < rows.end_step; step++)
-                cuts->segment_of_row[triangle_row_at(&t, cuts->is_upper, step)] = number;
-            for (int64_t at = rows.first_entry; at < rows.end_entry; at++)
-                level = max64(level, cuts->levels[cuts->segment_of_row[matrix_col(&t, at)]]);
-        }
+        int64_t first_step = cuts->first_steps[number], end_step = cuts->first_steps[number + 1];
+        int64_t end, level = cuts->levels[number] = -1;
+        for (int64_t step = first_step; step < end_step; step++)
+            cuts->segment_of_row[triangle_row_at(&t, cuts->is_upper, step)] = number;
+        for (int64_t at = entries_of(cuts, first_step, end_step, &end); at < end; at++)
+            level = max64(level, cuts->levels[cuts->segment_of_row[matrix_col(&t, at)]]);
         cuts->levels[number] = (int32_t)level + 1;
         highest = (int32_t)max64(highest, level + 1);
     }
@@ -151,8 +110,8 @@ static void sort_by_level(const segmentation *cuts, int32_t level_count, int64_t
     lengths_to_offsets(level_ends, level_count);
     for (int32_t number = 0; number < cuts->count; number++) {
         cuts->positions[number] = (int32_t)level_ends[cuts->levels[number]]++;
-        segments[cuts->positions[number]] = (segment){.first = cuts->firsts[number],
-                                                      .end = cuts->firsts[number + 1],
+        segments[cuts->positions[number]] = (segment){.first_step = cuts->first_steps[number],
+                                                      .end_step = cuts->first_steps[number + 1],
                                                       .thread = MOST_SOLVE_THREADS};
     }
 }
@@ -172,16 +131,14 @@ static int32_t *needs_of(const solve_schedule *schedule, int64_t position) {
 static void find_needs(const simulation *model, int64_t position) {
     const segmentation *cuts = model->cuts;
     const spb_matrix t = *cuts->t;
-    const segment *segments = model->schedule->segments;
+    const segment *segments = model->schedule->segments, *rows = &segments[position];
     int32_t needs[MOST_SOLVE_THREADS + 1];
+    int64_t end;
     memset(needs, -1, sizeof needs);
-    for (segment rest = segments[position]; rest.first < rest.end;) {
-        stretch rows = take_stretch(cuts, &rest);
-        for (int64_t at = rows.first_entry; at < rows.end_entry; at++) {
-            int32_t source = cuts->positions[cuts->segment_of_row[matrix_col(&t, at)]];
-            if (source > needs[segments[source].thread])
-                needs[segments[source].thread] = source;
-        }
+    for (int64_t at = entries_of(cuts, rows->first_step, rows->end_step, &end); at < end; at++) {
+        int32_t source = cuts->positions[cuts->segment_of_row[matrix_col(&t, at)]];
+        if (source > needs[segments[source].thread])
+            needs[segments[source].thread] = source;
     }
     memcpy(needs_of(model->schedule, position), needs, model->schedule->threads * sizeof *needs);
 }
@@ -209,9 +166,9 @@ static void assign_level(simulation *model, int64_t first, int64_t end) {
     int threads = model->schedule->threads;
     int64_t level_cost = 0, cost_so_far = 0;
     for (int64_t position = first; position < end; position++)
-        level_cost += cost_of(model->cuts, segments[position]);
+        level_cost += cost_of(model->cuts, &segments[position]);
     for (int64_t position = first; position < end; position++) {
-        int64_t cost = cost_of(model->cuts, segments[position]);
+        int64_t cost = cost_of(model->cuts, &segments[position]);
         find_needs(model, position);
         int thread = end - first >= (int64_t)WIDE_LEVEL * threads
                          ? (int)(threads * (cost_so_far + cost / 2) / level_cost)
@@ -257,12 +214,10 @@ done:
     return status;
 }
 
-static spb_status keep_if_better(segmentation *cuts, int threads, solve_schedule *best,
+static spb_status keep_if_better(const segmentation *cuts, int threads, solve_schedule *best,
                                  spb_error *error) {
     solve_schedule schedule = {.threads = threads};
     spb_status status = schedule_segments(cuts, &schedule, error);
-    schedule.steps = cuts->steps;
-    cuts->steps = NULL;
     bool is_better = status == SPB_OK && schedule.speed_up > best->speed_up;
     schedule_free(is_better ? best : &schedule);
     if (is_better)
@@ -283,29 +238,20 @@ spb_status schedule_find(const spb_problem *problem, solve_schedule *best, spb_e
     if (!cuts.row_levels)
         return SPB_NO_MEMORY;
     TRY(ALLOC(cuts.segment_of_row, t->rows, error));
-    TRY(ALLOC(cuts.firsts, most_segments + 1, error));
+    TRY(ALLOC(cuts.first_steps, most_segments + 1, error));
     TRY(ALLOC(cuts.levels, most_segments, error));
     TRY(ALLOC(cuts.positions, most_segments, error));
-    triangle_find_levels(t, cuts.is_upper, t->rows, cuts.row_levels);
+    triangle_find_levels(t, cuts.is_upper, cuts.row_levels);
     for (int64_t window = LONGEST_SEGMENT;
          window >= SHORTEST_SEGMENT && best->speed_up < ENOUGH_EFFICIENCY * threads;
          window /= LENGTH_FACTOR) {
         cut(&cuts, window);
         TRY(keep_if_better(&cuts, threads, best, error));
     }
-    if (best->speed_up >= POOR_EFFICIENCY * threads || t->rows > INT32_MAX)
-        goto done;
-    int64_t level_count =
-        triangle_find_levels(t, cuts.is_upper, LISTED_WINDOW_ROWS, cuts.row_levels);
-    if (level_count + t->rows / LISTED_SEGMENT_ROWS < most_segments) {
-        TRY(cut_levels(&cuts, level_count, error));
-        TRY(keep_if_better(&cuts, threads, best, error));
-    }
 done:
-    free(cuts.steps);
     free(cuts.row_levels);
     free(cuts.segment_of_row);
-    free(cuts.firsts);
+    free(cuts.first_steps);
     free(cuts.levels);
     free(cuts.positions);
     return status;
@@ -314,5 +260,4 @@ done:
 void schedule_free(solve_schedule *schedule) {
     free(schedule->segments);
     free(schedule->needs);
-    free(schedule->steps);
 }

@@ -1,4 +1,4 @@
-/* A schedule cuts a triangle's rows into segments, and gives each to a thread. */
+/* A schedule cuts a triangle into segments of consecutive rows, and gives each to a thread. */
 #ifndef KERNELS_CPU_SPSV_SCHEDULE_H
 #define KERNELS_CPU_SPSV_SCHEDULE_H
 
@@ -6,9 +6,9 @@
 
 enum { MOST_SOLVE_THREADS = 32 };
 
-/* Steps number the rows in the order of substitution. A segment has a range of the schedule's. */
+/* Steps number the rows in the order of substitution. */
 typedef struct {
-    int64_t first, end;
+    int64_t first_step, end_step;
     int32_t thread;
     int32_t next; /* This is the thread's next segment, or the schedule's `count`. */
 } segment;
@@ -19,7 +19,6 @@ typedef struct {
     int32_t count, first[MOST_SOLVE_THREADS];
     segment *segments; /* They are sorted by level, so each depends only on earlier ones. */
     int32_t *needs;    /* For each segment, the last one that it uses of each thread, or -1. */
-    int32_t *steps;    /* This lists the steps by level, or is NULL if they keep their order. */
     double speed_up;   /* This is an estimate, over one thread. */
 } solve_schedule;
 

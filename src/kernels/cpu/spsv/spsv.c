@@ -59,32 +59,24 @@ ALWAYS_INLINE void solve_steps(const spb_problem *problem, int64_t first_step, i
     solve[problem->a->type][problem->a->index](problem, first_step, end_step, entries_ahead);
 }
 
-static int64_t usual_distance(const spb_problem *problem) {
-    return problem->is_upper ? -PREFETCH_ENTRIES : PREFETCH_ENTRIES;
-}
-
 static spb_status run_serial(const spb_problem *problem, void *state, spb_error *error) {
     (void)state, (void)error;
-    solve_steps(problem, 0, problem->a->rows, usual_distance(problem));
+    solve_steps(problem, 0, problem->a->rows,
+                problem->is_upper ? -PREFETCH_ENTRIES : PREFETCH_ENTRIES);
     return SPB_OK;
 }
 
 static int64_t first_entry(const spb_problem *problem, const segment *rows) {
     const spb_matrix *t = problem->a;
-    return matrix_offset(t, problem->is_upper ? t->rows - rows->first : rows->first);
+    return matrix_offset(t, problem->is_upper ? t->rows - rows->first_step : rows->first_step);
 }
 
-/* A segment of consecutive rows prefetches the thread's next one. */
+/* Prefetches the thread's next segment meanwhile. */
 static void solve_segment(const shared_solve *solve, const segment *rows) {
-    const spb_problem *problem = solve->problem;
     const solve_schedule *schedule = solve->schedule;
-    const int32_t *steps = schedule->steps;
     const segment *next = rows->next < schedule->count ? &schedule->segments[rows->next] : rows;
-    if (!steps)
-        solve_steps(problem, rows->first, rows->end,
-                    first_entry(problem, next) - first_entry(problem, rows));
-    for (int64_t at = rows->first; steps && at < rows->end; at++)
-        solve_steps(problem, steps[at], steps[at] + 1, usual_distance(problem));
+    solve_steps(solve->problem, rows->first_step, rows->end_step,
+                first_entry(solve->problem, next) - first_entry(solve->problem, rows));
 }
 
 static int32_t progress_of(shared_solve *solve, int thread) {
@@ -170,9 +162,8 @@ static spb_status prepare_levels(const spb_kernel *kernel, const spb_problem *pr
     solve_schedule *schedule;
     RETURN_IF_FAILED(ALLOC_ZEROED(schedule, 1, error));
     plan->state = schedule;
-    RETURN_IF_FAILED(schedule_find(problem, schedule, error));
-    snprintf(plan->variant, sizeof plan->variant, schedule->steps ? "levels-rows" : "levels");
-    return SPB_OK;
+    snprintf(plan->variant, sizeof plan->variant, "levels");
+    return schedule_find(problem, schedule, error);
 }
 
 /* Candidate 0 has a schedule if that is promising, and candidate 1 never has one. */
@@ -180,10 +171,9 @@ static spb_status prepare_auto(const spb_kernel *kernel, const spb_problem *prob
                                spb_error *error) {
     if (problem->threads > 1 && problem->candidate == 0) {
         RETURN_IF_FAILED(prepare_levels(kernel, problem, plan, error));
-        const solve_schedule *schedule = plan->state;
-        double speed_up = schedule->speed_up;
+        double speed_up = ((solve_schedule *)plan->state)->speed_up;
         if (speed_up >= LEAST_SPEED_UP) {
-            bool is_sure = !schedule->steps && problem->a->nnz > CACHED_ENTRIES &&
+            bool is_sure = problem->a->nnz > CACHED_ENTRIES &&
                            speed_up >= fmin(SURE_SPEED_UP, SURE_EFFICIENCY * problem->threads);
             plan->candidates = is_sure ? 1 : 2;
             return SPB_OK;
