@@ -41,6 +41,7 @@ $(RUN_CLI): test/cli/%: $(BUILD)/spbench $(LIBRARIES) $(TESTS)/conformance $(TES
 
 test/cli/library: $(TESTS)/library $(TESTS)/update_benchmark $(BUILD)/spbench.1 $(BUILD)/completion.bash
 test/cli/released: $(RELEASED)
+test/cli/cmake: $(if $(SANITIZERS),,stage)
 
 test-scipy: $(BUILD)/spbench
 	$(if $(SPBENCH_MATRICES),,$(error Set SPBENCH_MATRICES to a folder with an index.tsv))
