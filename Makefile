@@ -29,7 +29,7 @@ OPENMP := -fopenmp
 endif
 
 # These decide which tools there are, so they come before the rest of mk/.
-TOOLCHAIN := mk/deps.mk mk/jobs.mk mk/cuda.mk mk/mmio.mk mk/matio.mk
+TOOLCHAIN := mk/deps.mk mk/jobs.mk mk/cuda.mk mk/mmio.mk mk/matio.mk mk/find_petsc.mk
 include $(TOOLCHAIN)
 
 SOURCES := $(sort $(shell find src -name '*.c' -o -name '*.cpp' -o -name '*.cu'))

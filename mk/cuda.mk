@@ -33,7 +33,7 @@ GPUS_PRESENT := $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader
 GPU_ARCHS := $(shell printf '%s\n' \
 	$(if $(GPUS_PRESENT),$(filter $(patsubst sm_%,%,$(shell $(NVCC) --list-gpu-code)), \
 		$(filter-out $(BEFORE_VOLTA),$(GPUS_PRESENT)))) \
-	$(if $(filter 1,$(PORTABLE))$(filter install install-library,$(GOALS)),80 90) | sort -nu)
+	$(if $(filter 1,$(PORTABLE))$(filter install install-library install-petsc,$(GOALS)),80 90) | sort -nu)
 endif
 
 ifneq ($(filter $(BEFORE_VOLTA),$(GPU_ARCHS)),)

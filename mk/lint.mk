@@ -1,5 +1,5 @@
 # Checks and formats the sources. Each file's check is its own target, so `make -j -k lint` works.
-find_files = $(sort $(shell find $(wildcard src tests benchmarks scripts examples packaging python) \
+find_files = $(sort $(shell find $(wildcard src tests benchmarks scripts examples packaging python petsc) \
 	-type f \( $(1) \)))
 C_FAMILY = $(call find_files,-name '*.[ch]' -o -name '*.[ch]pp' -o -name '*.cu' -o -name '*.cuh')
 SHELL_FILES = $(call find_files,-name '*.sh' -o -name '*.bash' -o -name '*.bats') \
@@ -8,7 +8,8 @@ PYTHON_FILES = $(call find_files,-name '*.py') setup.py
 PYTHON_SOURCES = $(filter-out tests/%,$(PYTHON_FILES))
 
 LINT_SOURCES := $(sort $(SOURCES) $(wildcard src/device/none/*.c) \
-	$(filter-out src/% tests/nvml/prototypes.c $(if $(NVCC),,tests/fakes/% tests/gpu/%) $(if $(MKLROOT),,examples/mkl_plugin.c), \
+	$(filter-out src/% tests/nvml/prototypes.c $(if $(NVCC),,tests/fakes/% tests/gpu/%) $(if $(MKLROOT),,examples/mkl_plugin.c) \
+		$(if $(PETSC_VERSION),,$(PETSC_USERS)), \
 		$(call find_files,-name '*.c' $(if $(NVCC),-o -name '*.cu'))))
 LINT_C := $(addprefix lint/,$(filter %.c,$(LINT_SOURCES)))
 LINT_CXX := $(addprefix lint/,$(filter %.cpp,$(LINT_SOURCES)))
@@ -46,6 +47,7 @@ TIDY_FLAGS := -fopenmp -fno-caret-diagnostics \
 	$(if $(ANALYZER_NODES),-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES))
 
 lint/examples/mkl_plugin.c: private override CPPFLAGS += -isystem $(MKLROOT)/include
+$(addprefix lint/,$(PETSC_USERS)): private override CPPFLAGS += $(PETSC_INCLUDES)
 $(LINT_C): lint/%:
 	$(call show,tidy,$*)$(COMPILE_C) $(TEST_CPPFLAGS) -Werror -fsyntax-only $*
 	@clang-tidy --quiet $* -- -std=c11 $(CPPFLAGS) $(TEST_CPPFLAGS) $(TIDY_FLAGS)
