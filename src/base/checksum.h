@@ -2,13 +2,9 @@
 #ifndef BASE_CHECKSUM_H
 #define BASE_CHECKSUM_H
 
-#include <stdint.h>
+#include "base/host_and_device.h"
 
-#ifdef __CUDACC__
-#define ON_HOST_AND_DEVICE __host__ __device__
-#else
-#define ON_HOST_AND_DEVICE
-#endif
+#include <stdint.h>
 
 /* A term is not linear in the word, because two flipped signs would then cancel. */
 ON_HOST_AND_DEVICE static inline uint64_t checksum_term(uint64_t word, uint64_t position) {

@@ -6,16 +6,24 @@
 #include "matrix/matrix.h"
 
 #include <math.h>
+#include <string.h>
 
 const char *const packing_names[PACKINGS] = {"const", "dict", "f16",  "bf16", "f32",
                                              "c64",   "sym",  "skew", "herm", "skewherm"};
 
-const char *const flaw_names[FLAWS] = {
-    [FLAW_ONE_BIT] = "one odd bit",           [FLAW_EVERY_BIT] = "odd bits",
-    [FLAW_DIAGONAL] = "a distinct diagonal",  [FLAW_SPECIALS] = "special values",
-    [FLAW_BOUNDARY] = "boundary rows",        [FLAW_NONE] = "no flaw",
-    [FLAW_SMALL_CLUSTER] = "a small cluster", [FLAW_LARGE_CLUSTER] = "a large cluster"};
+const char *const flaw_names[FLAWS] = {[FLAW_ONE_BIT] = "one odd bit",
+                                       [FLAW_EVERY_BIT] = "odd bits",
+                                       [FLAW_DIAGONAL] = "a distinct diagonal",
+                                       [FLAW_SPECIALS] = "special values",
+                                       [FLAW_BOUNDARY] = "boundary rows",
+                                       [FLAW_NONE] = "no flaw",
+                                       [FLAW_SMALL_CLUSTER] = "a small cluster",
+                                       [FLAW_LARGE_CLUSTER] = "a large cluster",
+                                       [FLAW_NOISE] = "noise",
+                                       [FLAW_NOISY_EDGES] = "noise at the edges"};
 
+/* This many rows have the same kind of noise. */
+enum { NOISE_RUN = 128 };
 enum { ODD_BIT_PERIOD = 101, SPECIAL_PERIOD = 251, SMALL_CLUSTER = 9, LARGE_CLUSTER = 9000 };
 
 bool packing_suits(packing_kind packing, spb_type type) {
@@ -62,6 +70,45 @@ static spb_scalar special_value(spb_type type, uint64_t key) {
                                                             : (spb_scalar){value, 0};
 }
 
+/* Adds to the bits of a value's real part, which wrap around as an integer's do. */
+static void add_to_bits(const spb_matrix *csr, int64_t at, int64_t difference) {
+    size_t size = type_size(csr->type), part_size = type_is_complex(csr->type) ? size / 2 : size;
+    uint64_t bits = 0;
+    memcpy(&bits, (char *)csr->values + at * size, part_size);
+    bits += (uint64_t)difference;
+    memcpy((char *)csr->values + at * size, &bits, part_size);
+}
+
+/*
+ * In turn, a run of rows has a few entries that are just within, at or just beyond a limit of the
+ * residuals, in either direction. Then one run has a little noise everywhere.
+ */
+static int64_t noise(bool is_mirrored, uint64_t key, int64_t row, int64_t col) {
+    enum { DISTANCES = 3, TURNS = 2 * 2 * DISTANCES };
+    int64_t turn = row / NOISE_RUN % (TURNS + 1);
+    if (turn == TURNS)
+        return random_below(key, 7, 7) - 3;
+    if ((is_mirrored && col < row) || random_below(key, 7, 8) > 0)
+        return 0;
+    bool is_negative = col == row ? random_below(key, 8, 2) : turn / 2 % 2;
+    int limit = is_mirrored ? 1 << 7 : turn % 2 ? 1 << 8 : 1 << 14;
+    return (limit - 1 + turn / 4) * (is_negative ? -1 : 1);
+}
+
+static spb_scalar edge_value(int64_t row) {
+    static const double edges[] = {1, -0.5, 0, -0.0, INFINITY, -INFINITY, NAN};
+    return (spb_scalar){edges[row / NOISE_RUN % COUNT_OF(edges)], 0};
+}
+
+/* The largest numbers would overflow in a sum, and a GPU's atomic adds flush f32's subnormals. */
+static int64_t edge_noise(spb_type type, spb_scalar value, uint64_t key) {
+    int64_t distance = random_below(key, 7, 4);
+    bool is_double = type == SPB_F64 || type == SPB_C128;
+    bool is_negative =
+        value.re == 0 && !is_double ? true : !isinf(value.re) && random_below(key, 8, 2);
+    return is_negative ? -distance : distance;
+}
+
 static spb_scalar usual_value(packable kind, uint64_t key) {
     switch (kind.packing) {
     case PACKING_CONST:
@@ -90,12 +137,16 @@ static spb_scalar mirror_image(spb_scalar value, packing_kind symmetry) {
 static void set_entry(packable kind, uint64_t key, const spb_matrix *csr, int64_t row, int64_t at) {
     int64_t col = matrix_col(csr, at);
     bool is_mirrored = kind.packing >= PACKING_SYM;
+    uint64_t noise_key = random_bits(~key, at);
     key = random_bits(key, is_mirrored ? min64(row, col) * csr->cols + max64(row, col) : at);
     bool is_special = kind.flaw == FLAW_SPECIALS && random_below(key, 3, SPECIAL_PERIOD) == 0;
-    spb_scalar value = is_special ? special_value(csr->type, key) : usual_value(kind, key);
+    bool is_edge = kind.flaw == FLAW_NOISY_EDGES && (col == row + 1 || row == col + 1);
+    spb_scalar value = is_edge      ? edge_value(min64(row, col))
+                       : is_special ? special_value(csr->type, key)
+                                    : usual_value(kind, key);
     value_set(csr->type, csr->values, at,
               is_mirrored && col < row ? mirror_image(value, kind.packing) : value);
-    if ((kind.packing == PACKING_DICT || kind.by_diagonal) && !is_special) {
+    if ((kind.packing == PACKING_DICT || kind.by_diagonal) && !is_special && !is_edge) {
         int64_t code = kind.by_diagonal ? random_below(col - row, 2 * row / csr->rows, 64)
                                         : random_below(key, 6, kind.distinct);
         int64_t parts = 1 + type_is_complex(csr->type);
@@ -103,6 +154,10 @@ static void set_entry(packable kind, uint64_t key, const spb_matrix *csr, int64_
             if (code >> bit & 1)
                 flip_bit(csr, at, (int)(bit % parts), (int)(bit / parts));
     }
+    if (is_edge)
+        add_to_bits(csr, at, edge_noise(csr->type, value, noise_key));
+    if (kind.flaw == FLAW_NOISE)
+        add_to_bits(csr, at, noise(is_mirrored, noise_key, row, col));
     if (kind.flaw == FLAW_EVERY_BIT && at % ODD_BIT_PERIOD == 0)
         flip_nth_bit(csr, at, at / ODD_BIT_PERIOD);
     if (kind.flaw == FLAW_DIAGONAL && row == col)

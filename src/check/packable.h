@@ -27,6 +27,8 @@ typedef enum {
     FLAW_NONE,
     FLAW_SMALL_CLUSTER, /* a few consecutive values that all differ */
     FLAW_LARGE_CLUSTER, /* more of them than a block of GPU threads takes */
+    FLAW_NOISE,         /* differences in the last bits, up to and just beyond a residual's range */
+    FLAW_NOISY_EDGES,   /* noise that changes an exponent or a sign, or makes a NaN */
     FLAWS
 } flaw_kind;
 

@@ -102,8 +102,22 @@ static void try_packing(packing_run *run, packing_kind packing, spb_type type, b
             try_values(run, kind, type, small_shape(packing, turn + kind.distinct));
     kind.distinct = USUAL_DICTIONARY;
     if (!quick && type == (packing_suits(packing, SPB_F64) ? SPB_F64 : SPB_C128))
-        for (kind.flaw = FLAW_SMALL_CLUSTER; kind.flaw < FLAWS; kind.flaw++)
+        for (kind.flaw = FLAW_SMALL_CLUSTER; kind.flaw <= FLAW_LARGE_CLUSTER; kind.flaw++)
             try_values(run, kind, type, LARGE_MESH);
+}
+
+/* Residuals are for constants and symmetries, in types wider than halves. */
+static void try_noise(packing_run *run, packing_kind packing, spb_type type, bool quick) {
+    if ((packing != PACKING_CONST && packing < PACKING_SYM) || type_size(type) <= 2)
+        return;
+    packable kind = {.packing = packing, .by_diagonal = packing == PACKING_CONST};
+    for (kind.flaw = FLAW_NOISE; kind.flaw <= FLAW_NOISY_EDGES; kind.flaw++) {
+        if (!quick || type == SPB_F64)
+            try_values(run, kind, type, STENCIL_MESH);
+        /* Each place in a supernode has bits of its own for its residual. */
+        if (packing >= PACKING_SYM && !type_is_complex(type) && (!quick || type == SPB_F64))
+            try_values(run, kind, type, packing == PACKING_SYM ? TRIPLES_MESH : PAIRS_MESH);
+    }
 }
 
 static bool has_packed_kernel(const suite *self) {
@@ -128,8 +142,10 @@ spb_status check_packings(suite *self, bool quick, spb_error *error) {
         unsigned extent = operations[run.op]->conformance.packings;
         for (packing_kind packing = 0; packing < PACKINGS && extent != NO_PACKINGS; packing++)
             for (int type = 0; type < TYPE_COUNT; type++)
-                if (packing_suits(packing, type))
+                if (packing_suits(packing, type)) {
                     try_packing(&run, packing, type, quick || extent == SAMPLED_PACKINGS);
+                    try_noise(&run, packing, type, quick || extent == SAMPLED_PACKINGS);
+                }
     }
 done:
     for (int i = 0; i < PACKED_SHAPES; i++) {

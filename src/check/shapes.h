@@ -33,6 +33,7 @@ spb_status shape_generate(const char *recipe, uint64_t seed, test_shape *shape, 
 spb_status shape_assemble(spb_status status, spb_matrix *coo, test_shape *shape, spb_error *error);
 
 /* The stencil is five full diagonals. A sample sees few of the large one's entries. */
+enum { TRIPLES_MESH = 1, PAIRS_MESH = 3 };
 enum { IRREGULAR_MESHES = 6, STENCIL_MESH = IRREGULAR_MESHES, LARGE_MESH, MESH_SHAPES };
 
 spb_status mesh_build(int number, test_shape *shape, spb_error *error);

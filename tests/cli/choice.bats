@@ -88,6 +88,8 @@ matrix() {
     run -0 "${suite[@]}"
     LOSS=twin run -1 "${suite[@]}"
     [[ $output == *"sym with one odd bit"*"does not come back"* ]]
+    LOSS=residual run -1 "${suite[@]}"
+    [[ $output == *"sym with noise"*"does not come back"* ]]
     LOSS=dictionary run -1 "${suite[@]}"
     [[ $output == *"dict256 with no flaw"*"does not come back"* ]]
     for loss in nan infinity; do

@@ -88,7 +88,7 @@ static void each_structure_gets_its_layout(void **state) {
 static void each_kind_of_values_gets_its_packing(void **state) {
     (void)state;
     packing symmetric = {.symmetric_share = 0.96},
-            ones = {.coding = CODING_CONSTANT, .constant_share = 1};
+            ones = {.coding = CODING_CONSTANT, .constant_share = 1, .tall_steps = 1.0 / 128};
     assert_int_equal(first_choice(in_format(SPB_PACKED, stencil(), ones)), LAYOUT_spmv_uniform);
     assert_int_equal(first_choice(in_format(SPB_PACKED, stencil(), symmetric)), LAYOUT_spmv_fold);
     assert_int_equal(first_choice(in_format(SPB_PACKED, square(3000000, 15, 700), ones)),
@@ -153,7 +153,9 @@ static matrix_survey random_survey(uint64_t seed) {
     if (survey.format == SPB_PACKED)
         survey.values = (packing){.coding = random_below(seed, 12, CODING_DICTIONARY + 1),
                                   .symmetric_share = random_unit(seed, 13),
-                                  .constant_share = random_unit(seed, 14)};
+                                  .constant_share = random_unit(seed, 14),
+                                  .noisy_symmetric_share = random_unit(seed, 15) / 100,
+                                  .tall_steps = random_unit(seed, 16)};
     return survey;
 }
 

@@ -28,10 +28,12 @@ typedef struct {
     double exceptions[CODING_COUNT]; /* This share of the entries does not fit a coding. */
     unsigned saving_codings;         /* These codings take fewer bytes than full values. */
     symmetry_kind symmetry;
-    /* This share of the entries is off the diagonal and obeys `symmetry`. */
-    double symmetric_share;
-    /* This share of the entries lies on a diagonal with one value over 32 consecutive rows. */
+    /* These shares of the entries obey `symmetry` but for a residual, and need that residual. */
+    double symmetric_share, noisy_symmetric_share;
+    /* This share of the entries is nearly equal to its neighbours on a diagonal. */
     double constant_share;
+    /* `uniform` would have this many steps, and bytes of residuals, for each entry. */
+    double tall_steps, residual_bytes;
     /* The dictionary is finite, because padding multiplies a value by 0. A constant comes first. */
     int dictionary_size;
     value_bits dictionary[DICTIONARY_SIZE];

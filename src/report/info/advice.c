@@ -68,7 +68,9 @@ static const char *reason_to_pack(const diagnosis *findings) {
     for (int type = 0; type < TYPE_COUNT; type++)
         if (type_is_narrower(type, findings->csr->type) && findings->fits[type].rounded == 0)
             return "On a GPU, store the values in a narrower type that holds them exactly";
-    if (findings->symmetry.matching > findings->csr->nnz / 2 && findings->blocks.size > 1)
+    const symmetry_counts *symmetry = &findings->symmetry;
+    int64_t mirrored = symmetry->is_exact_to_rounding ? symmetry->paired : symmetry->matching;
+    if (mirrored > findings->csr->nnz / 2 && findings->blocks.size > 1)
         return "On a GPU, read only one of each two blocks that mirror each other";
     return NULL;
 }

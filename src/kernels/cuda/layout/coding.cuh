@@ -41,6 +41,22 @@ __device__ Target same_bits_as(Source source) {
     return target;
 }
 
+template <typename Value>
+constexpr bool TAKES_RESIDUALS = sizeof(Value) > 2;
+
+// Gives a value back from its base and its residual, as residual.h defines that.
+template <typename Value, typename Residual>
+__device__ Value plus_residual(Value base, [[maybe_unused]] Residual residual) {
+    if constexpr (std::is_same_v<Value, double>)
+        return same_bits_as<double>(same_bits_as<uint64_t>(base) + residual);
+    else if constexpr (std::is_same_v<Value, float>)
+        return same_bits_as<float>(same_bits_as<uint32_t>(base) + residual);
+    else if constexpr (TAKES_RESIDUALS<Value>)
+        return {plus_residual(base.re, residual), base.im};
+    else
+        return base;
+}
+
 // A codebook is a coding with its constant or dictionary, as the GPU holds it.
 struct Codebook {
     static constexpr int CELLS = 2048, CODE_OF_ONE = DICTIONARY_SIZE;

@@ -1,6 +1,6 @@
 // Takes the survey: one pass over the rows, and samples of the entries.
+#include "kernels/cuda/layout/constant_steps.cuh"
 #include "kernels/cuda/layout/symmetry.cuh"
-#include "kernels/cuda/layout/walks.cuh"
 
 namespace sampling {
 
@@ -13,8 +13,9 @@ struct Tally {
     unsigned sectors, sector_entries, run_starts;
     unsigned refuted_blocks; // Each size of block has a bit.
     // These are sums of the samples' shares, in units of 1 / SHARE_SCALE.
-    unsigned diagonals, constant_entries, window_columns, supernode_columns[TALLEST_SUPERNODE + 1];
-    unsigned symmetric_entries[SYMMETRY_KINDS];
+    unsigned diagonals, window_columns, supernode_columns[TALLEST_SUPERNODE + 1];
+    unsigned constant_entries, tall_steps, residual_bytes;
+    unsigned symmetric_entries[SYMMETRY_KINDS], noisy_entries[SYMMETRY_KINDS];
 };
 
 // Steps of the golden ratio go through 0..count-1, so no period in a matrix can fall in with them.
@@ -41,22 +42,38 @@ __device__ int64_t sampled_entry(const Matrix &csr) {
     return spread_sample(blockIdx.x, csr.nnz);
 }
 
-__global__ void sample_diagonals(Matrix csr, bool reads_values, Tally *tally) {
-    unsigned diagonals = 0, entries = 0, constant_entries = 0;
-    walk_diagonals(
-        csr, csr.row_of(sampled_entry(csr)) / WARP, [&](int, unsigned lanes, int64_t entry) {
-            entries += __popc(lanes);
-            if (reads_values && __popc(lanes) > 1 &&
-                is_same_in_lanes(lanes >> lane_id() & 1 ? csr.values.bits(entry) : value_bits{},
-                                 lanes))
-                constant_entries += __popc(lanes);
-            return ++diagonals < SAMPLE_DIAGONALS;
-        });
-    if (lane_id() == 0) {
-        // The entries are sampled evenly, so the figures that average out are those for one entry.
-        atomicAdd(&tally->diagonals, diagonals * SHARE_SCALE / entries);
-        atomicAdd(&tally->constant_entries, constant_entries * SHARE_SCALE / entries);
-    }
+// The entries are sampled evenly, so the figures that average out are those for one entry.
+__device__ void add_share(unsigned *sum, unsigned count, unsigned entries) {
+    if (lane_id() == 0)
+        atomicAdd(sum, unsigned(uint64_t(count) * SHARE_SCALE / entries));
+}
+
+__device__ void sample_constants(const Matrix &csr, spb_type type, int64_t slice, Tally *tally) {
+    unsigned steps = 0, entries = 0, constant_entries = 0, residual_bytes = 0;
+    walk_tall_steps(csr, type, slice, SAMPLE_DIAGONALS / TALL_SLICE_PARTS,
+                    [&](const TallStep &step, const DiagonalEntries &) {
+                        steps++;
+                        entries += step.entry_count;
+                        if (step.is_constant && step.entry_count > 1)
+                            constant_entries += step.entry_count;
+                        residual_bytes += step.residual_bytes * TALL_SLICE_PARTS * WARP;
+                    });
+    add_share(&tally->tall_steps, steps, entries);
+    add_share(&tally->constant_entries, constant_entries, entries);
+    add_share(&tally->residual_bytes, residual_bytes, entries);
+}
+
+// A second warp, if there is one, looks at the values meanwhile.
+__global__ void sample_diagonals(Matrix csr, spb_type type, Tally *tally) {
+    int64_t slice = csr.row_of(sampled_entry(csr)) / WARP;
+    if (warp_id() > 0)
+        return sample_constants(csr, type, slice / TALL_SLICE_PARTS, tally);
+    unsigned diagonals = 0, entries = 0;
+    walk_diagonals(csr, slice, [&](int, unsigned lanes, int64_t) {
+        entries += __popc(lanes);
+        return ++diagonals < SAMPLE_DIAGONALS;
+    });
+    add_share(&tally->diagonals, diagonals, entries);
 }
 
 // Says whether the rows of the entry's block are equally long, and have the same run of columns.
@@ -136,14 +153,20 @@ __device__ void sample_window(int64_t sample, Matrix csr, Tally *tally) {
 __device__ void sample_value(int64_t sample, Matrix csr, spb_type type, int symmetries,
                              value_bits *samples, Tally *tally) {
     int64_t entry = csr.nnz <= MOST_VALUE_SAMPLES ? sample : spread_sample(sample, csr.nnz);
-    value_bits value = samples[sample] = csr.values.bits(entry);
+    samples[sample] = csr.values.bits(entry);
     if (csr.rows != csr.cols)
         return;
     int64_t row = csr.row_of(entry), column = csr.col_index[entry];
     int64_t transposed_entry = row == column ? -1 : find_transposed_entry(csr, row, column);
-    for (int symmetry = 0; transposed_entry >= 0 && symmetry < symmetries; symmetry++)
-        if (obeys_symmetry(type, symmetry_kind(symmetry), value, csr.values.bits(transposed_entry)))
-            atomicAdd(tally->symmetric_entries + symmetry, 1u);
+    for (int symmetry = 0; symmetry < symmetries; symmetry++) {
+        int64_t residual =
+            mirror_residual(csr, type, symmetry_kind(symmetry), transposed_entry, entry);
+        if (!residual_fits(residual, MIRROR_RESIDUAL_BITS))
+            continue;
+        atomicAdd(tally->symmetric_entries + symmetry, 1u);
+        if (residual != 0)
+            atomicAdd(tally->noisy_entries + symmetry, 1u);
+    }
 }
 
 int attribute(cudaDeviceAttr name) {
@@ -185,7 +208,8 @@ Tally take_samples(const spb_matrix &csr, const matrix_survey &survey,
     if (survey.format == SPB_CSR)
         return download(tally);
     if (max64(csr.rows, csr.cols) < INT32_MAX)
-        enqueue(nullptr, sample_diagonals, {SAMPLES, WARP}, csr, !values.empty(), tally);
+        enqueue(nullptr, sample_diagonals, {SAMPLES, values.empty() ? WARP : 2u * WARP}, csr,
+                csr.type, tally);
     enqueue(nullptr, sample_blocks, {SAMPLES, LARGEST_FULL_BLOCK}, csr, tally);
     enqueue(nullptr, sample_supernodes, {SAMPLES, WARP}, csr, tally);
     for_each<sample_window>(survey.nrhs >= FEWEST_TENSOR_COLUMNS ? WINDOW_SAMPLES : 0, csr, tally);
@@ -224,7 +248,10 @@ void survey_csr(const spb_matrix &csr, matrix_survey &survey) {
         if (tally.symmetric_entries[symmetry] > tally.symmetric_entries[values.symmetry])
             values.symmetry = symmetry_kind(symmetry);
     values.symmetric_share = ratio(tally.symmetric_entries[values.symmetry], samples.size());
+    values.noisy_symmetric_share = ratio(tally.noisy_entries[values.symmetry], samples.size());
     values.constant_share = tally.constant_entries / ALL_SHARES;
+    values.tall_steps = tally.tall_steps / ALL_SHARES;
+    values.residual_bytes = tally.residual_bytes / ALL_SHARES;
     CHECKED(choose_coding, csr.type, samples.data(), int(samples.size()), &values);
 }
 

@@ -18,6 +18,8 @@ enum {
     TALLEST_SUPERNODE = 3,
     /* Each type and height is a kernel to compile, so the other types have no supernodes. */
     SUPERNODE_TYPES = SPB_BIT(SPB_F64) | SPB_BIT(SPB_F32),
+    /* A tall slice, in which `uniform` looks for constants, has this many parts of 32 rows. */
+    TALL_SLICE_PARTS = 4,
     /* Tensor cores take a window of 8 rows at a time, from compute capability 80 on. */
     WINDOW_HEIGHT = 8,
     FIRST_TENSOR_CAPABILITY = 80

@@ -15,6 +15,10 @@ static const double CLOSE_ESTIMATES = 1.1, SHORTEST_TIMED_CYCLES = 30000;
 enum { TUNED_SETUP_BUDGET = 24, PACKED_SETUP_BUDGET = 60, TIMING_COST = 3, MOST_CANDIDATES = 4 };
 /* A packing must serve half of the entries, and a longer coding must save 5% of the time. */
 static const double LEAST_PACKED_SHARE = 0.5, LONGER_CODING_MARGIN = 0.95;
+/* Where fewer entries than this differ from their transposed ones, they are stored in full. */
+static const double LEAST_NOISY_SHARE = 0.005;
+/* A tall slice's diagonal gets this many constants at most, each of which must serve this many. */
+enum { MOST_DIAGONAL_CONSTANTS = 6, FEWEST_CONSTANT_ENTRIES = 8 };
 
 /* --- SpMV --- */
 
@@ -38,11 +42,11 @@ static const layout_tuning
     BLOCKS_TUNING    = {1,    0,     {7,   11},   {0,    0},    5000,   260,  300e3},
     DIAGONAL_TUNING  = {1,    0,     {10,  12.3}, {0,    0},    5500,   240,  400e3},
     STENCIL_TUNING   = {1,    0,     {6.5, 9},    {0,    0},    5500,   240,  400e3},
-    UNIFORM_TUNING   = {1,    0,     {5,   6.8},  {0,    0},    5500,   312,  400e3},
+    UNIFORM_TUNING   = {1,    0,     {10,  14},   {0,    0},    5500,   400,  400e3},
     FOLD_TUNING      = {1,    0,     {8.5, 13},   {0,    0},    5500,   672,  400e3},
     PATCH_TUNING     = {1,    1.05,  {8.5, 11},   {24,   40},   7300,   205,  400e3},
     SUPERNODE_TUNING = {1,    1.05,  {7,   9},    {24,   40},   8300,   205,  1000e3},
-    MIRROR_TUNING    = {1,    1.05,  {17,  29},   {24,   40},   14600,  246,  1600e3},
+    MIRROR_TUNING    = {1,    1.5,   {24,  26},   {36,   48},   9000,   246,  1600e3},
     PANEL_TUNING     = {1,    0,     {26,  33},   {0,    0},    10000,  1040, 1200e3},
     STRIPE_TUNING    = {1,    0,     {6,   8.5},  {160,  160},  13000,  140,  600e3},
     SEGMENT_TUNING   = {1,    0,     {9,   12},   {2600, 2600}, 12000,  0,    400e3};
@@ -62,7 +66,8 @@ static const double BLOCKS_OF_3_BYTE_FACTOR = 1.07, DIAGONAL_VALUE_FACTOR = 1.05
 static const double PATCH_CODE_BYTES = 1.66, PATCH_LIST_BYTES = 6, PATCH_LIST_POWER = 1.6,
                     PATCH_SMALL_X_GATHER_FACTOR = 0.8, PATCH_EXCEPTION_WORK = 100,
                     PATCH_SPLIT_ROW_LATENCY = 1700, PATCH_EMPTY_ROWS_SETUP_LATENCY = 1200e3;
-static const double MIRROR_SHARED_WORK_SHARE = 0.6, MIRROR_NODE_SETUP_WORK = 820;
+static const double FULL_DIAGONAL_USE = 24, UNIFORM_STEP_LATENCY = 100, RESIDUAL_WORK_FACTOR = 1.25;
+static const double MIRROR_NODE_SETUP_WORK = 820;
 static const double PANEL_CODE_BYTES = 4.15, PANEL_SPLIT_REUSE = 100;
 static const work_by_width PANEL_SECTOR_WORK = {12, 24};
 static const double STRIPE_SEGMENT_COPY_BYTES = 200, STRIPE_SEGMENT_BYTES = 50,

@@ -3,29 +3,35 @@
 
 #include "kernels/cuda/layout/layout.cuh"
 
+// Goes through a row from left to right. A row beyond the matrix is empty.
+struct RowWalker {
+    int64_t row, entry, end;
+
+    RowWalker() = default;
+    __device__ RowWalker(const Matrix &csr, int64_t row)
+        : row(row), entry(csr.offsets[min(row, csr.rows)]),
+          end(csr.offsets[min(row + 1, csr.rows)]) {}
+
+    // Returns the diagonal of the next entry, or INT32_MAX at the end.
+    __device__ int diagonal(const Matrix &csr) const {
+        return entry < end ? int(csr.col_index[entry] - row) : INT32_MAX;
+    }
+};
+
 // A warp, with a lane for each row of a slice, visits the slice's diagonals from left to right.
 // `visit` gets the diagonal, the lanes that have an entry on it, and this lane's next entry; it
 // returns whether to go on.
 template <typename Visit>
 __device__ void walk_diagonals(const Matrix &csr, int64_t slice, Visit visit) {
-    int64_t row = slice * WARP + lane_id();
-    int64_t entry = csr.offsets[min(row, csr.rows)], end = csr.offsets[min(row + 1, csr.rows)];
+    RowWalker walker(csr, slice * WARP + lane_id());
     for (;;) {
-        int lane_diagonal = entry < end ? int(csr.col_index[entry] - row) : INT32_MAX;
+        int lane_diagonal = walker.diagonal(csr);
         int diagonal = min_over_lanes(lane_diagonal);
         if (diagonal == INT32_MAX ||
-            !visit(diagonal, __ballot_sync(ALL_LANES, lane_diagonal == diagonal), entry))
+            !visit(diagonal, __ballot_sync(ALL_LANES, lane_diagonal == diagonal), walker.entry))
             return;
-        entry += lane_diagonal == diagonal;
+        walker.entry += lane_diagonal == diagonal;
     }
-}
-
-// Says whether all of `lanes` hold the same value. The whole warp calls this.
-__device__ inline bool is_same_in_lanes(value_bits value, unsigned lanes) {
-    int first_lane = __ffs(lanes) - 1;
-    value_bits first_value = {__shfl_sync(ALL_LANES, value.low, first_lane),
-                              __shfl_sync(ALL_LANES, value.high, first_lane)};
-    return (__ballot_sync(ALL_LANES, value == first_value) & lanes) == lanes;
 }
 
 // Counts the rows from `top` to `end` - 1 that have an entry in the column.

@@ -152,48 +152,70 @@ layout_estimate spmv_blocks_estimate(const matrix_survey *survey) {
 }
 
 bool diagonals_are_as_sampled(const matrix_survey *survey, int64_t steps, int64_t most_steps) {
+    double sampled_steps = survey->layout == LAYOUT_spmv_uniform ? survey->values.tall_steps
+                                                                 : 1 / survey->diagonal_use;
     return most_steps <= 3 * longest_row_for_a_lane(survey, SHORT_ROW) &&
-           (double)steps * survey->diagonal_use <= 1.5 * (double)survey->nnz;
+           (double)steps <= 1.5 * sampled_steps * (double)survey->nnz;
+}
+
+bool keeps_mirror_residuals(const matrix_survey *survey) {
+    return survey->values.noisy_symmetric_share >= LEAST_NOISY_SHARE;
 }
 
 /* Each diagonal of a slice takes `step_bytes`, and the slice 16 more. */
-static layout_estimate by_diagonals(const matrix_survey *survey, layout_tuning tuning,
-                                    double step_bytes, bool applies) {
+static layout_costs diagonal_costs(const matrix_survey *survey, layout_tuning tuning,
+                                   double step_bytes) {
     double use = fmax(survey->diagonal_use, 1), diagonals = mean_row(survey) * LANES / use;
     double steps = fmax(diagonals, SLICE_FEWEST_STEPS) + SLICE_OVERHEAD_STEPS;
-    layout_costs costs = {.applies = applies && sides_fit_32_bits(survey) &&
+    return (layout_costs){.applies = sides_fit_32_bits(survey) &&
                                      survey->longest_row <= LONGEST_ROW_FOR_A_LANE,
                           .is_uneven = !lanes_can_take_rows(survey, SHORT_ROW),
                           .bytes = (step_bytes + 16 / diagonals) / use,
                           .work = step_work(survey, tuning, steps / mean_row(survey))};
-    return add_up(survey, tuning, costs);
 }
 
 layout_estimate spmv_diagonal_estimate(const matrix_survey *survey) {
     double value_bytes = DIAGONAL_VALUE_FACTOR * survey->diagonal_use * stored_size(survey);
-    return by_diagonals(survey, DIAGONAL_TUNING, 8 + value_bytes, true);
+    return add_up(survey, DIAGONAL_TUNING,
+                  diagonal_costs(survey, DIAGONAL_TUNING, 8 + value_bytes));
 }
 
-/* A diagonal takes 8 bytes and 32 values, or 16 bytes if its values are implied. */
-static layout_estimate by_padded_diagonals(const matrix_survey *survey, layout_tuning tuning,
-                                           double implied_share, bool applies) {
+/* A diagonal takes 8 bytes and 32 values, or `implied_bytes` if its values are implied. */
+static layout_costs padded_diagonal_costs(const matrix_survey *survey, layout_tuning tuning,
+                                          double implied_share, double implied_bytes) {
     enum { FEWEST_ON_A_DIAGONAL = 4 };
-    double bytes = (1 - implied_share) * (8 + LANES * stored_size(survey)) + implied_share * 16;
-    bool is_bearable = survey->diagonal_use >= FEWEST_ON_A_DIAGONAL || survey->nnz <= SMALL_MATRIX;
-    return by_diagonals(survey, tuning, bytes, applies && is_bearable);
+    double bytes =
+        (1 - implied_share) * (8 + LANES * stored_size(survey)) + implied_share * implied_bytes;
+    layout_costs costs = diagonal_costs(survey, tuning, bytes);
+    costs.applies &= survey->diagonal_use >= FEWEST_ON_A_DIAGONAL || survey->nnz <= SMALL_MATRIX;
+    return costs;
 }
 
 layout_estimate spmv_stencil_estimate(const matrix_survey *survey) {
-    return by_padded_diagonals(survey, STENCIL_TUNING, 0, true);
+    return add_up(survey, STENCIL_TUNING, padded_diagonal_costs(survey, STENCIL_TUNING, 0, 0));
 }
 
+/* A step of `uniform` takes 32 bytes. Its work does not depend on how many entries it has. */
 layout_estimate spmv_uniform_estimate(const matrix_survey *survey) {
-    return by_padded_diagonals(survey, UNIFORM_TUNING, survey->values.constant_share, true);
+    const packing *values = &survey->values;
+    double slice_entries = TALL_SLICE_PARTS * LANES * mean_row(survey);
+    double steps = values->tall_steps * slice_entries;
+    layout_costs costs = padded_diagonal_costs(survey, UNIFORM_TUNING, values->constant_share, 0);
+    costs.bytes += 32 * values->tall_steps + values->residual_bytes;
+    costs.work = for_type(survey, UNIFORM_TUNING.step_work) * LANES *
+                 (steps + SLICE_OVERHEAD_STEPS) / slice_entries;
+    costs.work *= values->residual_bytes > 0 ? RESIDUAL_WORK_FACTOR : 1;
+    costs.latency = UNIFORM_STEP_LATENCY * steps;
+    return add_up(survey, UNIFORM_TUNING, costs);
 }
 
 layout_estimate spmv_fold_estimate(const matrix_survey *survey) {
-    return by_padded_diagonals(survey, FOLD_TUNING, survey->values.symmetric_share / 2,
-                               survey->rows == survey->cols);
+    layout_costs costs =
+        padded_diagonal_costs(survey, FOLD_TUNING, survey->values.symmetric_share / 2,
+                              16 + LANES * keeps_mirror_residuals(survey));
+    costs.applies &= survey->rows == survey->cols;
+    costs.work *= keeps_mirror_residuals(survey) ? RESIDUAL_WORK_FACTOR : 1;
+    return add_up(survey, FOLD_TUNING, costs);
 }
 
 /* --- Patches --- */
@@ -241,17 +263,20 @@ layout_estimate spmv_supernode_estimate(const matrix_survey *survey) {
     return add_up(survey, SUPERNODE_TUNING, costs);
 }
 
+/* The work of `mirror` is for a step of 32 blocks, and its row work for each row of those. */
 layout_estimate spmv_mirror_estimate(const matrix_survey *survey) {
-    int height = supernode_height(survey);
-    double bytes = supernode_bytes(survey, height) * (1 - survey->values.symmetric_share / 2);
-    /* The rows of a supernode share their atomic adds, and scattered columns make more of those. */
-    double factor = (1 - MIRROR_SHARED_WORK_SHARE * (1 - 1.0 / height)) * (1 + survey->scatter);
-    layout_costs costs =
-        patch_costs(survey, MIRROR_TUNING, bytes, step_work(survey, MIRROR_TUNING, factor));
-    costs.applies &= survey->rows == survey->cols;
-    costs.work += gather_work(survey) * survey->scatter;
-    costs.latency *= 2;
-    costs.setup_work = MIRROR_NODE_SETUP_WORK / height;
+    int height = supernode_height(survey), area = height * height;
+    double blocks =
+        pow(survey->supernode_columns[height], 2) * (1 - survey->values.symmetric_share / 2);
+    double block_bytes =
+        8 + area * value_size(survey) + (area - 1) * keeps_mirror_residuals(survey);
+    double block_work = for_type(survey, MIRROR_TUNING.step_work) +
+                        for_type(survey, MIRROR_TUNING.row_work) * height;
+    layout_costs costs = {
+        .applies = counts_fit_32_bits(survey) && survey->rows == survey->cols,
+        .bytes = blocks * block_bytes,
+        .work = fmax(blocks * block_work, MIRROR_TUNING.gather_factor * gather_work(survey)),
+        .setup_work = MIRROR_NODE_SETUP_WORK / height};
     return add_up(survey, MIRROR_TUNING, costs);
 }
 

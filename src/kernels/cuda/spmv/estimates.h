@@ -7,6 +7,9 @@
 /* Says whether the matrix has about as many diagonals as its samples, and no slice far more. */
 bool diagonals_are_as_sampled(const matrix_survey *survey, int64_t steps, int64_t most_steps);
 
+/* Says whether `fold` and `mirror` store residuals, without which symmetry must be exact. */
+bool keeps_mirror_residuals(const matrix_survey *survey);
+
 /* Returns the height of supernodes that gives the fewest bytes, padding included. */
 int supernode_height(const matrix_survey *survey);
 

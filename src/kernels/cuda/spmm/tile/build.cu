@@ -122,7 +122,7 @@ void TileLayout::build_matrix(const spb_matrix &a, const matrix_survey &survey) 
     Arena scratch;
     SortedKeys<uint64_t> order;
     Matrix csr(a);
-    Supernodes supernodes = find_supernodes(a, settings.height, false, nullptr, scratch);
+    Supernodes supernodes = find_supernodes(a, settings.height, false, scratch);
     Nodes nodes = {supernodes.count, settings.height, a.rows,
                    csr.offsets,      csr.col_index,   supernodes.first_rows};
     Cuts cuts = {LONGEST_TILE_SUBROW};

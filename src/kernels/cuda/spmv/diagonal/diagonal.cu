@@ -104,7 +104,7 @@ __global__ void __launch_bounds__(SLICE_THREADS,
         }
     }
     if (row < plan.rows)
-        output.store(row, sum);
+        output.store(row, sum, plan.cache.streams_y);
 }
 
 struct DiagonalLayout : Layout {
@@ -127,8 +127,11 @@ struct DiagonalLayout : Layout {
                 a.nnz * type_size(a.type);
         plan.cache = choose_cache_policy(&survey, bytes);
         // Where x and y cannot stay anyway, prefetching the values gains more than marking them.
-        if (vectors_overflow_cache(&survey))
-            plan.cache.cached_parts = CACHE_PARTS;
+        // But full diagonals have enough loads in flight, and gain more from keeping x alone.
+        bool keeps_x = survey.diagonal_use >= FULL_DIAGONAL_USE &&
+                       x_bytes(&survey) <= survey.gpu.cache_bytes / 4;
+        if (vectors_overflow_cache(&survey) && !keeps_x)
+            plan.cache = {CACHE_PARTS, false};
         plan.prefetch_distance = SLICES_AHEAD_PER_SM * survey.gpu.multiprocessors;
         plan.prefetches = bytes > 2 * int64_t(survey.gpu.cache_bytes);
         for_each_slice<store_steps>(survey, plan.count + 1, Matrix(a), first_steps, plan);

@@ -1,22 +1,14 @@
-// The `stencil`, `uniform` and `fold` layouts, for slices whose diagonals are nearly full.
-// `diagonal` must count lanes to find each value. Here a stored step is padded to 32 values (as in
-// ELL: Bell and Garland, 2009), so its loads are aligned and need no counting. To read fewer bytes,
-// a step may instead be implied: in `uniform` by one value for all its lanes, and in `fold` by its
-// transposed entries, which the L2 still holds.
+// The `stencil` and `fold` layouts, for slices whose diagonals are nearly full. `diagonal` must
+// count lanes to find each value. Here a stored step is padded to 32 values (as in ELL: Bell and
+// Garland, 2009), so its loads are aligned and need no counting. To read fewer bytes, `fold` takes
+// a step from its transposed entries, which the L2 still holds, plus a byte each if they are noisy.
 #pragma once
 
 #include "kernels/cuda/spmv/diagonal/steps.cuh"
 
 namespace spmv::stencil {
 
-enum class Implied { NOTHING, CONSTANTS, SYMMETRY };
-
-template <typename Value>
-struct alignas(16) ConstantStep {
-    int32_t diagonal;
-    uint32_t lanes;
-    Value value;
-};
+enum class Mirroring { NONE, EXACT, NOISY };
 
 // The transposed entries lie in two slices. Lane l reads value sources[i] + l, where i is the
 // slice.
@@ -27,7 +19,7 @@ struct alignas(16) MirroredStep {
 };
 
 struct alignas(16) StencilSlice {
-    int32_t first_stored, stored_count, first_implied, implied_count;
+    int32_t first_stored, stored_count, first_mirrored, mirrored_count;
 };
 
 struct StencilPlan {
@@ -36,12 +28,13 @@ struct StencilPlan {
     cache_policy cache;
     // Blocks run in the order 0, period, 2 period, ..., 1, period + 1, ..., in `folds` runs.
     int period, folds;
-    Implied implies;
+    Mirroring mirroring;
     symmetry_kind symmetry;
     StencilSlice *slices;
     DiagonalStep *stored_steps;
-    void *implied_steps;
-    void *values; // Each stored step has 32 values.
+    MirroredStep *mirrored_steps;
+    int8_t *residuals; // Each mirrored step has 32, if the mirroring is noisy.
+    void *values;      // Each stored step has 32 values.
 };
 
 struct StencilLayout : Layout {

@@ -8,77 +8,58 @@ namespace spmv::stencil {
 constexpr int SLICES_AHEAD_PER_SM = 32, SHORT_SLICE_VALUES = 20 * WARP;
 
 struct Totals {
-    Counter most_steps, value_sectors, mirror_distances;
+    Counter most_steps, value_bytes, mirror_distances;
 };
 
 struct Source {
     Matrix csr;
     spb_type type;
-    int implied_size;
-    // These are the slices' offsets into the stored steps, then the implied ones.
+    // These are the slices' offsets into the stored steps, then the mirrored ones.
     int64_t *first_steps;
 };
 
-// Padding multiplies a constant by 0, so it must be finite.
-__device__ bool is_finite(spb_type type, value_bits value) {
-    auto fills = [](uint64_t bits, uint64_t exponent) { return (bits & exponent) == exponent; };
-    if (type == SPB_F64 || type == SPB_C128)
-        return !fills(value.low >> 52, 0x7ff) && !fills(value.high >> 52, 0x7ff);
-    if (type == SPB_F32 || type == SPB_C64)
-        return !fills(value.low >> 23, 0xff) && !fills(value.low >> 55, 0xff);
-    return !fills(value.low, type == SPB_F16 ? 0x7c00 : 0x7f80);
-}
-
-// Says whether a step needs no values of its own. The whole warp calls this.
-__device__ bool is_implied(const Source &source, const StencilPlan &plan, int64_t slice,
-                           int diagonal, unsigned lanes, int64_t entry) {
-    bool has_entry = lanes >> lane_id() & 1;
-    if (plan.implies == Implied::CONSTANTS) {
-        value_bits value = has_entry ? source.csr.values.bits(entry) : value_bits{};
-        return is_same_in_lanes(value, lanes) &&
-               __all_sync(ALL_LANES, is_finite(source.type, value));
-    }
-    if (plan.implies == Implied::NOTHING || diagonal >= 0)
+// Says whether a step needs no values of its own, and if so sets this lane's residual. The whole
+// warp calls this.
+__device__ bool is_mirrored(const Source &source, const StencilPlan &plan, int64_t slice,
+                            int diagonal, unsigned lanes, int64_t entry, int64_t *residual) {
+    if (plan.mirroring == Mirroring::NONE || diagonal >= 0)
         return false;
-    int64_t row = slice * WARP + lane_id(),
-            transposed_entry =
-                has_entry ? find_transposed_entry(source.csr, row, row + diagonal) : 0;
-    return __all_sync(ALL_LANES,
-                      !has_entry || (transposed_entry >= 0 &&
-                                     obeys_symmetry(source.type, plan.symmetry,
-                                                    source.csr.values.bits(transposed_entry),
-                                                    source.csr.values.bits(entry))));
+    int64_t row = slice * WARP + lane_id();
+    *residual = lanes >> lane_id() & 1
+                    ? mirror_residual(source.csr, source.type, plan.symmetry,
+                                      find_transposed_entry(source.csr, row, row + diagonal), entry)
+                    : 0;
+    int bits = plan.mirroring == Mirroring::NOISY ? MIRROR_RESIDUAL_BITS : 1;
+    return __all_sync(ALL_LANES, residual_fits(*residual, bits));
 }
 
 __device__ void count_steps(int64_t slice, Source source, StencilPlan plan, Totals *totals) {
-    int64_t steps = 0, implied_count = 0;
+    int64_t steps = 0, mirrored_count = 0, residual;
     walk_diagonals(source.csr, slice, [&](int diagonal, unsigned lanes, int64_t entry) {
-        implied_count += is_implied(source, plan, slice, diagonal, lanes, entry);
+        mirrored_count += is_mirrored(source, plan, slice, diagonal, lanes, entry, &residual);
         return ++steps;
     });
     note_steps(steps, &totals->most_steps);
     if (lane_id() > 0)
         return;
-    source.first_steps[slice] = steps - implied_count;
-    source.first_steps[plan.slice_count + slice] = implied_count;
+    source.first_steps[slice] = steps - mirrored_count;
+    source.first_steps[plan.slice_count + slice] = mirrored_count;
 }
 
 __device__ void store_steps(int64_t slice, Source source, StencilPlan plan, Totals *totals) {
     const Values &values = source.csr.values;
-    const int64_t *implied_starts = source.first_steps + plan.slice_count;
+    const int64_t *mirrored_starts = source.first_steps + plan.slice_count;
     StencilSlice header = {int(source.first_steps[slice]), 0,
-                           int(implied_starts[slice] - implied_starts[0]), 0};
-    unsigned sectors = 0, sector_lanes = SECTOR_BYTES / values.size;
+                           int(mirrored_starts[slice] - mirrored_starts[0]), 0};
+    unsigned value_bytes = 0;
     walk_diagonals(source.csr, slice, [&](int diagonal, unsigned lanes, int64_t entry) {
         bool is_first = lane_id() == __ffs(lanes) - 1;
-        if (is_implied(source, plan, slice, diagonal, lanes, entry)) {
-            char *step =
-                static_cast<char *>(plan.implied_steps) +
-                size_t(header.first_implied + header.implied_count++) * source.implied_size;
+        if (int64_t residual; is_mirrored(source, plan, slice, diagonal, lanes, entry, &residual)) {
+            int64_t step = header.first_mirrored + header.mirrored_count++;
             if (is_first)
-                *reinterpret_cast<DiagonalStep *>(step) = {diagonal, lanes};
-            if (is_first && plan.implies == Implied::CONSTANTS)
-                Values{step + source.implied_size / 2, values.size}.copy(0, values, entry);
+                plan.mirrored_steps[step] = {diagonal, lanes, {}};
+            if (plan.residuals)
+                plan.residuals[step * WARP + lane_id()] = int8_t(residual);
             return true;
         }
         int64_t step = header.first_stored + header.stored_count++;
@@ -86,13 +67,13 @@ __device__ void store_steps(int64_t slice, Source source, StencilPlan plan, Tota
             plan.stored_steps[step] = {diagonal, lanes};
         Values{plan.values, values.size}.set_bits(
             step * WARP + lane_id(), lanes >> lane_id() & 1 ? values.bits(entry) : value_bits{});
-        sectors += lane_id() % sector_lanes == 0 && (lanes >> lane_id()) % (1 << sector_lanes);
+        value_bytes += is_sector_read(lanes, values.size) ? values.size : 0;
         return true;
     });
-    sectors = sum_over_lanes(sectors);
+    value_bytes = sum_over_lanes(value_bytes);
     if (lane_id() == 0) {
         plan.slices[slice] = header;
-        count_up(&totals->value_sectors, sectors);
+        count_up(&totals->value_bytes, value_bytes);
     }
 }
 
@@ -111,9 +92,8 @@ __device__ void link_mirrored_steps(int64_t thread, StencilPlan plan, Totals *to
     int slice = int(thread / WARP);
     StencilSlice header = plan.slices[slice];
     Counter distances = 0;
-    for (int number = lane_id(); number < header.implied_count; number += WARP) {
-        MirroredStep &step =
-            static_cast<MirroredStep *>(plan.implied_steps)[header.first_implied + number];
+    for (int number = lane_id(); number < header.mirrored_count; number += WARP) {
+        MirroredStep &step = plan.mirrored_steps[header.first_mirrored + number];
         int shift = step.diagonal & (WARP - 1),
             first_slice = slice + (step.diagonal - shift) / WARP;
         step.sources[0] = first_value_of(plan, first_slice, -step.diagonal) + shift;
@@ -130,15 +110,13 @@ void StencilLayout::build(const spb_matrix &a, const matrix_survey &survey) {
     plan.rows = int(a.rows);
     plan.slice_count = int(ceil_div(a.rows, WARP));
     plan.symmetry = survey.values.symmetry;
-    plan.implies = survey.layout == LAYOUT_spmv_uniform ? Implied::CONSTANTS
-                   : survey.layout == LAYOUT_spmv_fold  ? Implied::SYMMETRY
-                                                        : Implied::NOTHING;
-    bool is_wide = plan.implies == Implied::CONSTANTS && a.type == SPB_C128;
-    int implied_size = is_wide ? sizeof(ConstantStep<Complex<double>>) : sizeof(MirroredStep);
+    plan.mirroring = survey.layout != LAYOUT_spmv_fold ? Mirroring::NONE
+                     : keeps_mirror_residuals(&survey) ? Mirroring::NOISY
+                                                       : Mirroring::EXACT;
     Arena scratch;
     Totals *totals;
     scratch.reserve_zeroed(totals);
-    Source source = {a, a.type, implied_size, scratch.allocate<int64_t>(2 * plan.slice_count + 1)};
+    Source source = {a, a.type, scratch.allocate<int64_t>(2 * plan.slice_count + 1)};
     for_each_slice<count_steps>(survey, plan.slice_count, source, plan, totals);
     int64_t steps = lengths_to_offsets(source.first_steps, 2 * plan.slice_count);
     int64_t stored_steps = download(source.first_steps + plan.slice_count);
@@ -146,29 +124,32 @@ void StencilLayout::build(const spb_matrix &a, const matrix_survey &survey) {
     if (steps >= INT32_MAX / WARP - 1)
         decline("the padded diagonals have 2^31 values or more");
 
-    int64_t implied_steps = steps - stored_steps, value_size = type_size(a.type);
+    int64_t mirrored_steps = steps - stored_steps, value_size = type_size(a.type);
     memory.reserve(plan.slices, plan.slice_count);
     memory.reserve(plan.stored_steps, stored_steps);
-    memory.reserve(plan.implied_steps, implied_steps, implied_size);
+    memory.reserve(plan.mirrored_steps, mirrored_steps);
+    int step_residuals = plan.mirroring == Mirroring::NOISY ? WARP : 0;
+    if (step_residuals > 0)
+        memory.reserve(plan.residuals, mirrored_steps * step_residuals);
     memory.reserve(plan.values, stored_steps * WARP, value_size);
     memory.allocate();
     for_each_slice<store_steps>(survey, plan.slice_count, source, plan, totals);
-    if (plan.implies == Implied::SYMMETRY)
+    if (plan.mirroring != Mirroring::NONE)
         for_each<link_mirrored_steps>(int64_t(plan.slice_count) * WARP, plan, totals);
     Totals sums = download(totals);
     value_copy = {plan.values, stored_steps * WARP * value_size};
     bytes = plan.slice_count * sizeof(StencilSlice) + stored_steps * sizeof(DiagonalStep) +
-            implied_steps * implied_size + sums.value_sectors * SECTOR_BYTES;
+            mirrored_steps * (sizeof(MirroredStep) + step_residuals) + sums.value_bytes;
 
     // Where the transposed entries would have left the L2, as in a saddle point's two blocks, the
     // distant rows run together.
-    int64_t distance = sums.mirror_distances / max64(implied_steps, 1);
+    int64_t distance = sums.mirror_distances / max64(mirrored_steps, 1);
     int64_t blocks = ceil_div(a.rows, SLICE_THREADS);
     bool folds = double(distance) * double(bytes) / double(a.rows) > survey.gpu.cache_bytes / 4;
     plan.period = int(folds ? max64((distance + SLICE_THREADS / 2) / SLICE_THREADS, 1) : blocks);
     plan.folds = int(ceil_div(blocks, plan.period));
     plan.cache = choose_cache_policy(&survey, bytes);
-    if (plan.implies == Implied::SYMMETRY) // The values are read twice, so they must stay cached.
+    if (plan.mirroring != Mirroring::NONE) // The values are read twice, so they must stay cached.
         plan.cache.cached_parts = CACHE_PARTS;
     // A long slice hides the wait for its steps by itself.
     if (bytes / plan.slice_count < SHORT_SLICE_VALUES * value_size)

@@ -1,4 +1,4 @@
-// What `diagonal` and `stencil` share. A slice is 32 rows with a lane for each, and a step is one
+// What the layouts by diagonals share. A slice is 32 rows with a lane for each, and a step is one
 // diagonal that the slice uses.
 #pragma once
 
@@ -30,12 +30,19 @@ __global__ void walk_slices(int64_t slices, Parameters... parameters) {
 }
 
 // A warp calls BODY(slice, arguments...) for each slice. A walk comes back to each line of CSR
-// several times, and the L1 still holds the line only if a multiprocessor has few warps.
-template <auto BODY, typename... Arguments>
+// several times, and the L1 still holds the line only if a multiprocessor has few rows.
+template <auto BODY, int PARTS = 1, typename... Arguments>
 void for_each_slice(const matrix_survey &survey, int64_t slices, Arguments... arguments) {
-    int64_t blocks = survey.gpu.multiprocessors * (survey.nnz / survey.rows > 8 ? 6 : 16);
+    int64_t blocks =
+        survey.gpu.multiprocessors * ceil_div(survey.nnz / survey.rows > 8 ? 6 : 16, PARTS);
     enqueue(nullptr, walk_slices<BODY, Arguments...>,
             {min64(ceil_div(slices, SLICE_WARPS), blocks), SLICE_THREADS}, slices, arguments...);
+}
+
+// Says whether any of `lanes` has its value in the same sector as this lane.
+__device__ inline bool is_sector_read(unsigned lanes, int value_size) {
+    unsigned sector_lanes = SECTOR_BYTES / value_size;
+    return (lanes >> lane_id() / sector_lanes * sector_lanes) % (1u << sector_lanes);
 }
 
 // Short slices never matter, and all of them would contend for the atomic.

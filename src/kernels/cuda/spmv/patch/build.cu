@@ -152,12 +152,9 @@ struct PatchBuilder {
         int node = first_node + shared.nodes_before[item / ITEMS] +
                    __popc(shared.ends[item / ITEMS] & ((1u << item % ITEMS) - 1));
         int top = nodes.first_row(node);
-        auto pick = nodes.picks ? nodes.picks[first_item + item]
-                                : uint32_t(first_item + item - nodes.starts[node]);
-        int64_t place = pick & ~Supernodes::MIRRORED, length = source.csr.row_length(top);
+        int64_t place = first_item + item - nodes.starts[node], length = source.csr.row_length(top);
         return {source.csr.offsets[top] + place, length,
-                place < length ? nodes.first_row(node + 1) - top : 0,
-                bool(pick & Supernodes::MIRRORED)};
+                place < length ? nodes.first_row(node + 1) - top : 0, false};
     }
 
     // Stores an item's values, and returns its place.
@@ -334,8 +331,7 @@ __global__ void __launch_bounds__(PATCH_THREADS, 4)
 void PatchLayout::store_patches(const spb_matrix &a, const matrix_survey &survey) {
     Arena scratch;
     plan.symmetry = survey.values.symmetry;
-    Supernodes nodes = find_supernodes(a, plan.height, survey.empty_rows > 0,
-                                       plan.mirrors ? &plan.symmetry : nullptr, scratch);
+    Supernodes nodes = find_supernodes(a, plan.height, survey.empty_rows > 0, scratch);
     int items = items_per_thread(type_size(a.type), plan.height, plan.mirrors);
     int64_t capacity = PATCH_THREADS * items;
     int64_t long_node = max64(2 * WARP, 4 * nodes.items / nodes.count);
