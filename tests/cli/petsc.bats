@@ -21,9 +21,10 @@ needs_petsc() {
 }
 
 # traced RANKS OPTION...: leaves the output in `log`, and in `events` what rank 0 did at each step.
+# Each rank's -info has its own file, since mpiexec can join pieces of different ranks' lines.
 traced() {
-    petsc "$1" changes "${type[@]}" -info :mat -malloc_dump "${@:2}" >log || { tail -n 40 log && false; }
-    sed -n 's/^step //p; s/^\[0\].* spbench(): /: /p' log |
+    petsc "$1" changes "${type[@]}" -info info:mat -malloc_dump "${@:2}" >log || { tail -n 40 log && false; }
+    sed -n 's/.* step(): //p; s/.* spbench(): /: /p' info.0 |
         awk '/^:/ { print step $0; next } { step = $0 }' >events
     run -1 grep -E '^\[ *[0-9]+\] *[0-9]+ bytes' log
 }

@@ -118,7 +118,7 @@ static PetscErrorCode check_direction(Mat a, bool transposes, PetscInt rounds) {
 PetscErrorCode step(const char *name, Mat a) {
     PetscInt rounds = 1;
     PetscCall(PetscOptionsGetInt(NULL, NULL, "-rounds", &rounds, NULL));
-    PetscCall(PetscPrintf(PETSC_COMM_WORLD, "step %s\n", name));
+    PetscCall(PetscInfo(a, "%s\n", name));
     PetscCall(check_direction(a, false, rounds));
     return check_direction(a, true, rounds);
 }

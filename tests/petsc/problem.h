@@ -17,7 +17,8 @@ PetscErrorCode create_empty(Mat *a);
 PetscErrorCode fill(Mat a, int seed, PetscInt reach);
 PetscErrorCode create_filled(int seed, Mat *a);
 
-/* Prints "step NAME", and compares -rounds of each kind of product with what MatGetRow gives. */
+/* Names the step in -info, and compares -rounds of each kind of product with what MatGetRow gives.
+ */
 PetscErrorCode step(const char *name, Mat a);
 
 /* Does the same, and prints the iterations and a sum over the solution for each solver. */
