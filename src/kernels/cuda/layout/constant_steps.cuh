@@ -63,8 +63,9 @@ struct DiagonalEntries {
         return step;
     }
 
-    // The values must be near the pivot. The one with the least residual becomes the base.
-    __device__ TallStep constant_step(unsigned parts, value_bits pivot) const {
+    // The values must be near the first. The one with the least residual becomes the base.
+    __device__ TallStep constant_step(unsigned parts) const {
+        value_bits pivot = first_value(parts);
         int least = 0, most = 0;
 #pragma unroll
         for (int part = 0; part < TALL_SLICE_PARTS; part++) {
@@ -77,51 +78,67 @@ struct DiagonalEntries {
         TallStep step = stored_step(parts);
         step.is_constant = true;
         step.residual_bytes = (range > 0) + (range > UINT8_MAX);
-        step.base = first_value(filter(parts, [&](value_bits value) {
+        step.base = least == 0 ? pivot : first_value(filter(parts, [&](value_bits value) {
             return residual_between(type, pivot, value) == least;
         }));
         return step;
     }
 
-    // A boundary, or a node's several unknowns, give a diagonal a few constants. The values that
-    // are near none of those share one stored step.
+    // A boundary, or a node's several unknowns, give a diagonal a few constants, and each gets a
+    // step. If any value is near none of those, the diagonal is stored.
     template <typename Visit>
     __device__ void split(unsigned parts, Visit visit) const {
-        unsigned candidates =
+        unsigned finite_parts =
             filter(parts, [&](value_bits value) { return is_finite(type, value); });
-        for (int i = 0; i < MOST_DIAGONAL_CONSTANTS && __any_sync(ALL_LANES, candidates); i++) {
-            value_bits pivot = first_value(candidates);
-            unsigned near_parts = filter(candidates, [&](value_bits value) {
+        unsigned rest = parts, groups = 0; // Each group is a set, in TALL_SLICE_PARTS bits.
+        int count = 0;
+        for (; count < MOST_DIAGONAL_CONSTANTS && __any_sync(ALL_LANES, rest); count++) {
+            value_bits pivot = first_value(rest);
+            unsigned group = filter(rest & finite_parts, [&](value_bits value) {
                 return residual_fits(residual_between(type, pivot, value), RESIDUAL_BITS);
             });
-            candidates &= ~near_parts;
-            if (stored_step(near_parts).entry_count < FEWEST_CONSTANT_ENTRIES &&
-                stored_step(parts).entry_count >= FEWEST_CONSTANT_ENTRIES)
-                continue;
-            visit(constant_step(near_parts, pivot), *this);
-            parts &= ~near_parts;
+            groups |= group << count * TALL_SLICE_PARTS;
+            rest -= group;
         }
-        if (__any_sync(ALL_LANES, parts))
-            visit(stored_step(parts), *this);
+        if (__any_sync(ALL_LANES, rest))
+            return visit(stored_step(parts), *this);
+        for (; count > 0; count--, groups >>= TALL_SLICE_PARTS)
+            visit(constant_step(groups % (1 << TALL_SLICE_PARTS)), *this);
     }
 };
+
+// A walk reads a few bytes of each row at a time, and would otherwise wait for memory at each step.
+__device__ inline void prefetch_rows(const Matrix &csr, int64_t top, int64_t count) {
+    constexpr int64_t MOST_ENTRIES = 8192;
+    int64_t first = csr.offsets[min(top, csr.rows)];
+    auto entries = unsigned(min(csr.offsets[min(top + count, csr.rows)] - first, MOST_ENTRIES));
+    int index_size = csr.col_index.width == SPB_I32 ? 4 : 8;
+    MatrixReader reader(CACHE_PARTS);
+    reader.prefetch(static_cast<char *>(csr.col_index.array) + first * index_size,
+                    entries * index_size);
+    reader.prefetch(static_cast<char *>(csr.values.array) + first * csr.values.size,
+                    entries * csr.values.size);
+}
 
 // A warp calls `visit` with each step of the slice's first diagonals, and the lane's entries on the
 // step's diagonal.
 template <typename Visit>
 __device__ void walk_tall_steps(const Matrix &csr, spb_type type, int64_t slice, int diagonals,
                                 Visit visit) {
+    if (lane_id() == 0)
+        prefetch_rows(csr, slice * TALL_SLICE_PARTS * WARP, TALL_SLICE_PARTS * WARP);
     RowWalker rows[TALL_SLICE_PARTS];
+    int lane_diagonals[TALL_SLICE_PARTS];
 #pragma unroll
-    for (int part = 0; part < TALL_SLICE_PARTS; part++)
+    for (int part = 0; part < TALL_SLICE_PARTS; part++) {
         rows[part] = {csr, (slice * TALL_SLICE_PARTS + part) * WARP + lane_id()};
+        lane_diagonals[part] = rows[part].diagonal(csr);
+    }
     for (; diagonals > 0; diagonals--) {
-        int lane_diagonals[TALL_SLICE_PARTS], leftmost = INT32_MAX;
+        int leftmost = INT32_MAX;
 #pragma unroll
-        for (int part = 0; part < TALL_SLICE_PARTS; part++) {
-            lane_diagonals[part] = rows[part].diagonal(csr);
+        for (int part = 0; part < TALL_SLICE_PARTS; part++)
             leftmost = min(leftmost, lane_diagonals[part]);
-        }
         DiagonalEntries entries = {type, min_over_lanes(leftmost), {}};
         if (entries.diagonal == INT32_MAX)
             return;
@@ -131,6 +148,7 @@ __device__ void walk_tall_steps(const Matrix &csr, spb_type type, int64_t slice,
             if (lane_diagonals[part] == entries.diagonal) {
                 parts |= 1u << part;
                 entries.values[part] = csr.values.bits(rows[part].entry++);
+                lane_diagonals[part] = rows[part].diagonal(csr);
             }
         entries.split(parts, visit);
     }

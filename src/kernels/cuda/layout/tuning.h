@@ -17,8 +17,9 @@ enum { TUNED_SETUP_BUDGET = 24, PACKED_SETUP_BUDGET = 60, TIMING_COST = 3, MOST_
 static const double LEAST_PACKED_SHARE = 0.5, LONGER_CODING_MARGIN = 0.95;
 /* Where fewer entries than this differ from their transposed ones, they are stored in full. */
 static const double LEAST_NOISY_SHARE = 0.005;
-/* A tall slice's diagonal gets this many constants at most, each of which must serve this many. */
-enum { MOST_DIAGONAL_CONSTANTS = 6, FEWEST_CONSTANT_ENTRIES = 8 };
+/* A tall slice's diagonal gets this many constants at most. More would be slower than its values.
+ */
+enum { MOST_DIAGONAL_CONSTANTS = 6 };
 
 /* --- SpMV --- */
 

@@ -13,7 +13,7 @@ constexpr int PARTS = TALL_SLICE_PARTS, SLICE_ROWS = PARTS * WARP;
 // A plane has one byte of each residual of a step. A lane's four bytes are one word.
 constexpr int PLANE_BYTES = SLICE_ROWS;
 constexpr uint32_t ONE_PLANE = 1u << 30;
-constexpr int64_t MOST_PREFETCHED_BYTES = 8192;
+constexpr int64_t MOST_PREFETCHED_BYTES = 16384;
 
 struct alignas(8) StepPlace {
     int32_t diagonal;
@@ -137,7 +137,8 @@ __device__ void store_steps(int64_t slice, Source source, UniformPlan plan, Tota
 
 template <typename Value, bool HAS_RESIDUALS>
 struct UniformWorker {
-    static constexpr int BATCH = sizeof(Value) > 8 ? 2 : 3;   // This many steps are in flight.
+    static constexpr int BATCH = sizeof(Value) > 8 ? 2 : 3; // This many steps are in flight.
+    static constexpr int STORED_BATCH = BATCH - 1;
     static constexpr int ROUND = sizeof(Value) > 8 ? 32 : 48; // This many are in shared memory.
     MatrixReader reader;
     const uint32_t *data;
@@ -154,7 +155,7 @@ struct UniformWorker {
         return joined;
     }
 
-    __device__ void add_batch(const Step<Value> *steps) {
+    __device__ void add_constant_batch(const Step<Value> *steps) {
         Value factors[BATCH][PARTS];
         uint32_t low_bytes[BATCH] = {}, high_bytes[BATCH] = {};
 #pragma unroll
@@ -183,10 +184,32 @@ struct UniformWorker {
         }
     }
 
+    __device__ void add_stored_batch(const Step<Value> *steps) {
+        Value entries[STORED_BATCH][PARTS], factors[STORED_BATCH][PARTS];
+#pragma unroll
+        for (int k = 0; k < STORED_BATCH; k++) {
+            StepPlace place = steps[k].place;
+            auto lanes = steps[k].lanes;
+            const Value *values = reinterpret_cast<const Value *>(data + place.data) + lane_id();
+#pragma unroll
+            for (int part = 0; part < PARTS; part++) {
+                bool has_entry = lanes[part] & 1u << lane_id();
+                entries[k][part] = reader(values, has_entry);
+                factors[k][part] = load_cached(x + (row + place.diagonal) + part * WARP, has_entry);
+                values += lanes[part] ? WARP : 0;
+            }
+        }
+#pragma unroll
+        for (int k = 0; k < STORED_BATCH; k++)
+#pragma unroll
+            for (int part = 0; part < PARTS; part++)
+                sums[part] += product(entries[k][part], factors[k][part]);
+    }
+
     // The steps pass through shared memory, where reading one for all lanes is cheaper than in the
     // L1. Empty steps fill the last batch.
-    __device__ void add_constant_steps(const Step<Value> *steps, int count,
-                                       Step<Value> *shared_steps) {
+    template <bool ARE_STORED>
+    __device__ void add_steps(const Step<Value> *steps, int count, Step<Value> *shared_steps) {
         constexpr int STEP_WORDS = sizeof(Step<Value>) / sizeof(uint4),
                       LOADS = ROUND * STEP_WORDS / WARP;
 #pragma unroll 1
@@ -202,26 +225,11 @@ struct UniformWorker {
                 reinterpret_cast<uint4 *>(shared_steps)[i * WARP + lane_id()] = words[i];
             __syncwarp();
 #pragma unroll 1
-            for (int first = 0; first < min(count, ROUND); first += BATCH)
-                add_batch(shared_steps + first);
+            for (int first = 0; first < min(count, ROUND);
+                 first += ARE_STORED ? STORED_BATCH : BATCH)
+                ARE_STORED ? add_stored_batch(shared_steps + first)
+                           : add_constant_batch(shared_steps + first);
         }
-    }
-
-    __device__ void add_stored_step(const Step<Value> *step) {
-        StepPlace place = load_cached(&step->place);
-        auto lanes = load_cached(&step->lanes);
-        const Value *values = reinterpret_cast<const Value *>(data + place.data) + lane_id();
-        Value entries[PARTS], factors[PARTS];
-#pragma unroll
-        for (int part = 0; part < PARTS; part++) {
-            bool has_entry = lanes[part] & 1u << lane_id();
-            entries[part] = reader(values, has_entry);
-            factors[part] = load_cached(x + (row + place.diagonal) + part * WARP, has_entry);
-            values += lanes[part] ? WARP : 0;
-        }
-#pragma unroll
-        for (int part = 0; part < PARTS; part++)
-            sums[part] += product(entries[part], factors[part]);
     }
 };
 
@@ -241,10 +249,10 @@ __global__ void __launch_bounds__(SLICE_THREADS,
     if (lane_id() == 0)
         worker.reader.prefetch(
             worker.data, unsigned(min(next.first_byte - header.first_byte, MOST_PREFETCHED_BYTES)));
-    worker.add_constant_steps(steps, header.constant_count, shared_steps[warp_id()]);
-#pragma unroll 1
-    for (int step = header.constant_count; step < next.first_step - header.first_step; step++)
-        worker.add_stored_step(steps + step);
+    int stored_count = next.first_step - header.first_step - header.constant_count;
+    worker.template add_steps<false>(steps, header.constant_count, shared_steps[warp_id()]);
+    worker.template add_steps<true>(steps + header.constant_count, stored_count,
+                                    shared_steps[warp_id()]);
 #pragma unroll
     for (int part = 0; part < PARTS; part++)
         if (row + part * WARP < plan.rows)
