@@ -56,14 +56,14 @@ advised() {
     finds gen:grid,n=9x9x1,dof=3 "3 x 3, aligned: BSR's fill is 1.00" '"blocks":{"size":3,"aligned":true,"fill":1.0}'
     [[ $(advised gen:grid,n=9x9x1,dof=3) == *"--format=bsr,tuned --block=3"* ]]
     "$SPBENCH" convert gen:grid,n=9x9x1,dof=3 - | awk 'NR > 1 { $1++; $2++ } 1' >a.mtx
-    finds a.mtx "runs of 3 rows share their columns, but are not aligned" '"size":3,"aligned":false'
-    finds gen:grid,n=9x9x1 "Blocks none" '"size":1,"aligned":false'
+    finds a.mtx "not aligned: 100% of the entries are in runs of rows with equal columns, most often of 3 rows" '"size":3,"aligned":false'
+    finds gen:grid,n=9x9x1 "Blocks none: 0% of the entries" '"size":1,"aligned":false'
 }
 
 @test "rows are even, uneven or skewed" {
-    finds gen:grid,n=30x30x1 "even: the longest row is 1.0 times the mean" '"verdict":"even"'
-    finds gen:arrow,n=40,width=1 "uneven: the longest row is 8.2 times" '"verdict":"uneven"'
-    finds gen:arrow,n=1000,width=1 "skewed: the longest row is 200.2 times" '"imbalance":200.2403,"verdict":"skewed"'
+    finds gen:grid,n=30x30x1 "even: the row lengths' standard deviation is 7.2% of their mean (even is up to 25%)" '"verdict":"even"'
+    finds gen:arrow,n=40,width=1 "uneven: the row lengths' standard deviation is 116.1% of" '"verdict":"uneven"'
+    finds gen:arrow,n=1000,width=1 "skewed: the longest row is 200.2 times the mean (skewed is above 32)" '"imbalance":200.2403,"verdict":"skewed"'
 }
 
 @test "reordering is advised only where it makes the reads of x local" {
@@ -73,7 +73,7 @@ advised() {
     [[ $(advised a.mtx) == *--reorder=none,rcm* ]]
     finds gen:uniform,rows=70000,cols=70000,degree=5 "after reordering, still" '"verdict":"scattered"'
     [[ $(advised gen:uniform,rows=70000,cols=70000,degree=5) != *--reorder* ]]
-    finds gen:uniform,rows=100,cols=30000,degree=9 "x is small enough" '"misses_after_rcm":null,"verdict":"cached"'
+    finds gen:uniform,rows=100,cols=30000,degree=9 "x takes 240 kB (cached is up to 524 kB)" '"misses_after_rcm":null,"verdict":"cached"'
     finds gen:dense,n=64 "local: 0.2% bring a new line" '"misses":0.001953125'
 }
 

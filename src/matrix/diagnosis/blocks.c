@@ -6,7 +6,6 @@
 #include <string.h>
 
 enum { TALLEST_RUN = 16 };
-static const double MOST_ALIGNED_FILL = 1.2;
 
 static bool repeats_row_above(const spb_matrix *csr, int64_t row) {
     int64_t above = matrix_offset(csr, row - 1), start = matrix_offset(csr, row);
@@ -17,7 +16,7 @@ static bool repeats_row_above(const spb_matrix *csr, int64_t row) {
 }
 
 /* Returns the height of the runs with the most entries, or 1 if single rows hold half of them. */
-static int64_t usual_run_height(const spb_matrix *csr) {
+static int64_t usual_run_height(const spb_matrix *csr, double *run_share) {
     int64_t entries[TALLEST_RUN + 1] = {0}, usual_height = 2;
     for (int64_t top = 0, end = 1; top < csr->rows; top = end++) {
         while (end < csr->rows && end - top < TALLEST_RUN && repeats_row_above(csr, end))
@@ -27,6 +26,7 @@ static int64_t usual_run_height(const spb_matrix *csr) {
     for (int64_t height = 3; height <= TALLEST_RUN; height++)
         if (entries[height] > entries[usual_height])
             usual_height = height;
+    *run_share = (double)(csr->nnz - entries[1]) / (double)csr->nnz;
     return entries[1] >= csr->nnz - entries[1] ? 1 : usual_height;
 }
 
@@ -36,8 +36,9 @@ static spb_status measure_fill(const spb_matrix *csr, int64_t size, block_struct
     if (size > 1)
         RETURN_IF_FAILED(bsr_stored(csr, size, &stored, error));
     double fill = size > 1 ? (double)stored / (double)csr->nnz : 1;
-    *blocks = (block_structure){
-        .size = size, .are_aligned = size > 1 && fill <= MOST_ALIGNED_FILL, .fill = fill};
+    blocks->size = size;
+    blocks->are_aligned = size > 1 && fill <= MOST_ALIGNED_FILL;
+    blocks->fill = fill;
     return SPB_OK;
 }
 
@@ -46,5 +47,7 @@ spb_status blocks_find(const spb_matrix *csr, block_structure *blocks, spb_error
     if (csr->nnz > 0)
         RETURN_IF_FAILED(bsr_best_block(csr, &best_size, error));
     RETURN_IF_FAILED(measure_fill(csr, best_size, blocks, error));
-    return blocks->are_aligned ? SPB_OK : measure_fill(csr, usual_run_height(csr), blocks, error);
+    return blocks->are_aligned
+               ? SPB_OK
+               : measure_fill(csr, usual_run_height(csr, &blocks->run_share), blocks, error);
 }

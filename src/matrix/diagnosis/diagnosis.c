@@ -11,11 +11,6 @@ const char *const row_balance_names[] = {
 const char *const read_locality_names[] = {
     [READS_LOCAL] = "local", [READS_CACHED] = "cached", [READS_SCATTERED] = "scattered"};
 
-/* An x of this size stays in a core's own cache, however it is read. */
-enum { CACHED_X_BYTES = 1 << 19 };
-enum { SKEWED_ROW = 32 }; /* A row of so many times the mean holds up its warp. */
-static const double MOST_LOCAL_MISSES = 0.25, MOST_EVEN_DEVIATION = 0.25;
-
 static row_balance judge_rows(structure shape) {
     if ((double)shape.longest_row > SKEWED_ROW * fmax(shape.mean_row, 1))
         return ROWS_SKEWED;

@@ -7,6 +7,11 @@
 #include "matrix/structure.h"
 #include "matrix/symmetry.h"
 
+/* An x of this size stays in a core's own cache, however it is read. */
+enum { CACHED_X_BYTES = 1 << 19 };
+enum { SKEWED_ROW = 32 }; /* A row of so many times the mean holds up its warp. */
+static const double MOST_LOCAL_MISSES = 0.25, MOST_EVEN_DEVIATION = 0.25, MOST_ALIGNED_FILL = 1.2;
+
 extern const char *const symmetry_titles[SYMMETRY_KINDS];
 
 /* The mirror image of a(i,j) is a(j,i). The first three counts leave out the diagonal. */
@@ -25,6 +30,8 @@ typedef struct {
     int64_t size; /* The size is 1 if there are no blocks. */
     bool are_aligned;
     double fill; /* BSR of that size stores so many values for each entry. */
+    double
+        run_share; /* Unless they are aligned, so many entries are in runs of two rows or more. */
 } block_structure;
 
 /* Finds blocks in sorted host CSR. Unaligned ones show as runs of rows with the same columns. */

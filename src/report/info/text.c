@@ -12,7 +12,7 @@ static short_text percent(double share) {
         return text_printf("under 0.1%%");
     if (share > 0.999 && share < 1)
         return text_printf("over 99.9%%");
-    return text_printf("%.3g%%", round(1000 * share) / 10);
+    return text_printf("%.6g%%", round(1000 * share) / 10);
 }
 
 static void print_structure(FILE *out, const matrix_info *info) {
@@ -59,29 +59,55 @@ static void print_symmetry(FILE *out, const diagnosis *findings) {
                        percent(1 - (double)symmetry.matching / off_diagonal).text, kind);
 }
 
+/* Each verdict quotes the figure that decided it, and in brackets the limit. */
 static void print_blocks(FILE *out, block_structure blocks) {
-    if (blocks.size == 1)
-        PRINT_LABELLED(out, "Blocks", "none");
-    else if (blocks.are_aligned)
-        PRINT_LABELLED(out, "Blocks", "%" PRId64 " x %" PRId64 ", aligned: BSR's fill is %.2f",
-                       blocks.size, blocks.size, blocks.fill);
+    if (blocks.are_aligned)
+        PRINT_LABELLED(out, "Blocks",
+                       "%" PRId64 " x %" PRId64
+                       ", aligned: BSR's fill is %.2f (aligned is up to %.1f)",
+                       blocks.size, blocks.size, blocks.fill, MOST_ALIGNED_FILL);
+    else if (blocks.size == 1)
+        PRINT_LABELLED(out, "Blocks",
+                       "none: %s of the entries are in runs of rows with equal columns (blocks "
+                       "need over 50%%)",
+                       percent(blocks.run_share).text);
     else
         PRINT_LABELLED(out, "Blocks",
-                       "runs of %" PRId64
-                       " rows share their columns, but are not aligned: BSR's fill is %.2f",
-                       blocks.size, blocks.fill);
+                       "not aligned: %s of the entries are in runs of rows with equal columns, "
+                       "most often of %" PRId64
+                       " rows, but BSR's fill at that size is %.2f (aligned is up to %.1f)",
+                       percent(blocks.run_share).text, blocks.size, blocks.fill, MOST_ALIGNED_FILL);
+}
+
+static void print_balance(FILE *out, const diagnosis *findings) {
+    structure shape = findings->shape;
+    const char *name = row_balance_names[findings->balance];
+    if (findings->balance == ROWS_SKEWED)
+        PRINT_LABELLED(out, "Balance",
+                       "%s: the longest row is %.1f times the mean (skewed is above %d)", name,
+                       (double)shape.longest_row / shape.mean_row, SKEWED_ROW);
+    else
+        PRINT_LABELLED(
+            out, "Balance",
+            "%s: the row lengths' standard deviation is %s of their mean (even is up to %s)", name,
+            percent(shape.row_deviation / shape.mean_row).text, percent(MOST_EVEN_DEVIATION).text);
 }
 
 static void print_locality(FILE *out, const diagnosis *findings) {
-    short_text remark = {""};
-    if (findings->locality == READS_CACHED)
-        remark = text_printf(", but x is small enough to stay there");
+    const spb_matrix *csr = findings->csr;
+    short_text size = {""}, reordering = {""};
+    if (findings->locality != READS_LOCAL)
+        size = text_printf(", and x takes %s (cached is up to %s)",
+                           text_bytes((double)csr->cols * (double)type_size(csr->type)).text,
+                           text_bytes(CACHED_X_BYTES).text);
     if (!isnan(findings->x_misses_after_rcm))
-        remark = text_printf("; after reordering, %s%s", rcm_helps(findings) ? "only " : "still ",
-                             percent(findings->x_misses_after_rcm).text);
-    PRINT_LABELLED(out, "Reads of x", "%s: %s bring a new line into the cache%s",
+        reordering =
+            text_printf("; after reordering, %s %s do", rcm_helps(findings) ? "only" : "still",
+                        percent(findings->x_misses_after_rcm).text);
+    PRINT_LABELLED(out, "Reads of x",
+                   "%s: %s bring a new line into the cache (local is up to %s)%s%s",
                    read_locality_names[findings->locality], percent(findings->x_misses).text,
-                   remark.text);
+                   percent(MOST_LOCAL_MISSES).text, size.text, reordering.text);
 }
 
 static short_text count_clause(int64_t count, const char *predicate) {
@@ -121,12 +147,11 @@ static void print_findings(FILE *out, const diagnosis *findings) {
     fputc('\n', out);
     print_symmetry(out, findings);
     print_blocks(out, findings->blocks);
-    PRINT_LABELLED(out, "Balance", "%s: the longest row is %.1f times the mean",
-                   row_balance_names[findings->balance],
-                   (double)findings->shape.longest_row / findings->shape.mean_row);
+    print_balance(out, findings);
     print_locality(out, findings);
     if (findings->csr->rows == findings->csr->cols)
-        PRINT_LABELLED(out, "Levels", "%s in the lower triangle, %s in the upper",
+        PRINT_LABELLED(out, "Levels",
+                       "%s in the lower triangle, %s in the upper: a solve takes a step for each",
                        text_count(findings->lower_levels).text,
                        text_count(findings->upper_levels).text);
     print_values(out, findings);
@@ -146,6 +171,7 @@ static void print_sizes(FILE *out, const matrix_info *info) {
                 size->bytes, text_bytes(size->bytes).text, figure(size->fill, "%.2f").text,
                 size->is_auto_block ? "  --block=auto" : "");
     }
+    fputs("The fill is the number of stored values, padding included, for each entry.\n", out);
 }
 
 /* The reasons are comments, so that all the advice can be pasted at once. */
