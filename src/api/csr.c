@@ -24,7 +24,9 @@ static spb_status check_range(const char *name, const spb_matrix *original, cons
         lost_count += scalar_is_zero(rounding) && !scalar_is_zero(value);
     }
     if (lost_count > 0)
-        observer_warn(&call->watcher, "%s: %s of %s values are too small for %s, and became 0",
+        observer_warn(&call->watcher,
+                      "%s: %s of %s values are too small for %s, and became 0; scale them, or use "
+                      "a wider type",
                       name, text_count(lost_count).text, text_count(original->nnz).text,
                       type_names[cast->type]);
     return SPB_OK;

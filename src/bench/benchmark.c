@@ -102,13 +102,16 @@ static void warn_of_gpu(matrix_run *run, const case_result *outcome) {
     char disturbance[128];
     if (!run->warned_of_gpu && gpu_is_disturbed(setup->machine->sensors, outcome->throttle,
                                                 disturbance, sizeof disturbance)) {
-        observer_warn(setup->watcher, "%s: %s, so times may be too long", run->source.name,
-                      disturbance);
+        observer_warn(setup->watcher,
+                      "%s: %s, so times may be too long; run again later, or on another --device",
+                      run->source.name, disturbance);
         run->warned_of_gpu = true;
     }
     if (!run->warned_of_energy && outcome->lacks_energy) {
-        observer_warn(setup->watcher, "%s: the GPU's energy counter failed or stood still",
-                      run->source.name);
+        observer_warn(
+            setup->watcher,
+            "%s: the GPU's energy counter failed or stood still; run again, or without --energy",
+            run->source.name);
         run->warned_of_energy = true;
     }
 }
@@ -120,7 +123,8 @@ static void check_gpu_survived(matrix_run *run) {
         return;
     run->setup->machine->gpu_is_lost = true;
     observer_warn(run->setup->watcher,
-                  "%s: the GPU is lost to this process, so only CPU cases go on: %s",
+                  "%s: the GPU is lost to this process, so only CPU cases go on: %s; to time the "
+                  "others, run again without the case that failed",
                   run->source.name, error.message);
 }
 
@@ -245,8 +249,8 @@ static spb_status deliver_case(matrix_run *run, bench_case *entry, const record 
         RETURN_IF_FAILED(setup->deliver(setup->receiver, &results[i], error));
     memcpy(entry->description.reason, results->reason, sizeof results->reason);
     if (entry->is_left_out && backend_named(backend)->is_plugin)
-        observer_warn(setup->watcher, "%s: %s %s is left out: %s", run->source.name, backend,
-                      results->format, results->reason);
+        observer_warn(setup->watcher, "%s: %s %s is left out: %s; --backend=%s gives it a row",
+                      run->source.name, backend, results->format, results->reason, backend);
     return SPB_OK;
 }
 
@@ -292,8 +296,10 @@ static spb_status save_fastest(const matrix_run *run, spb_error *error) {
     if (isfinite(run->fastest.time_us))
         return op_result_write(&run->fastest.result, path, error);
     /* The cases' own records give the exit code. An error here would count them twice. */
-    observer_warn(run->setup->watcher, "%s: no result was verified, so none is saved",
-                  run->source.name);
+    observer_warn(
+        run->setup->watcher,
+        "%s: no result was verified, so none is saved; each case's reason says what to mend",
+        run->source.name);
     return SPB_OK;
 }
 

@@ -44,8 +44,9 @@ static void warn_unless_shown(const omission_search *search, const char *option,
             return;
         reason = description->reason;
     }
-    observer_warn(search->watcher, "%s: --%s=%s did not run: %s", search->matrix, option, value,
-                  reason);
+    observer_warn(search->watcher,
+                  "%s: --%s=%s did not run: %s; 'spbench list' shows what each kernel takes",
+                  search->matrix, option, value, reason);
 }
 
 /* A complex case has f64 and f32 under the names c128 and c64. */

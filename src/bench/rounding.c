@@ -18,13 +18,16 @@ static void warn_of_input(const char *name, const spb_matrix *matrix, spb_type t
         return;
     type_fit fit = values_fit(matrix, type);
     if (fit.vanishing > 0)
-        observer_warn(watcher, "%s: %s of %s values are too small for %s, and became 0", name,
-                      text_count(fit.vanishing).text, text_count(matrix->nnz).text,
+        observer_warn(watcher,
+                      "%s: %s of %s values are too small for %s, and became 0; scale them, or use "
+                      "a wider type",
+                      name, text_count(fit.vanishing).text, text_count(matrix->nnz).text,
                       type_names[type]);
     if ((double)fit.subnormal > MOST_SUBNORMALS * (double)matrix->nnz)
-        observer_warn(watcher, "%s: %s of %s values underflow %s, and lost digits", name,
-                      text_count(fit.subnormal).text, text_count(matrix->nnz).text,
-                      type_names[type]);
+        observer_warn(
+            watcher,
+            "%s: %s of %s values underflow %s, and lost digits; scale them, or use a wider type",
+            name, text_count(fit.subnormal).text, text_count(matrix->nnz).text, type_names[type]);
 }
 
 void warn_of_underflow(const op_inputs *inputs, operand_kind kind, const observer *watcher) {

@@ -53,16 +53,17 @@ within() {
     run -0 "$SPBENCH" a.mtx --backend=ref --loops=3
     [[ $output != *"storage err"* ]]
     run -1 "$SPBENCH" a.mtx --backend=ref --loops=3 --type=f16
-    [[ $output == *"storage err verdict"*" inf unverified"* ]]
+    [[ $output == *"storage err "*"verdict"*" inf unverified"* ]]
 }
 
 @test "underflow is warned of once for each input and type" {
     column real 1e-9 1e-6 1e-6 1 >a.mtx
     column real 1e-10 >x.mtx
     run -0 --separate-stderr records a.mtx --backend=ref --type=f32,f16 --index=32,64 --x=x.mtx
-    [[ $stderr == "spbench: warning: a.mtx: 1 of 4 values are too small for f16, and became 0
-spbench: warning: a.mtx: 2 of 4 values underflow f16, and lost digits
-spbench: warning: x.mtx: 1 of 1 values are too small for f16, and became 0" ]]
+    remedy="; scale them, or use a wider type"
+    [[ $stderr == "spbench: warning: a.mtx: 1 of 4 values are too small for f16, and became 0$remedy
+spbench: warning: a.mtx: 2 of 4 values underflow f16, and lost digits$remedy
+spbench: warning: x.mtx: 1 of 1 values are too small for f16, and became 0$remedy" ]]
     [[ $(fields storage_err <<<"${lines[-1]}") == 1.0 ]]
     run -0 --separate-stderr records gen:dense,n=300 --backend=ref --type=f16
     [[ -z $stderr ]]

@@ -29,7 +29,7 @@ clocks=(sm_clock_mhz memory_clock_mhz throttle)
     FAKE_NVML_REASONS=0x25 run -0 --separate-stderr on_fake --loops=60000 --timing=stream,warm
     [[ ${lines[0]} == *'"sm_clock_mhz":900,'*'"throttle":"power_cap,sw_thermal"'* ]]
     [[ $(fields "${clocks[@]}" <<<"${lines[1]}") == 1900/2600/none ]]
-    [[ $stderr == *"the GPU is throttled by heat, so times may be too long" ]]
+    [[ $stderr == *"the GPU is throttled by heat, so times may be too long; "*--device ]]
 }
 
 @test "clocks that the owner has set are recorded without a warning, from an older driver too" {
@@ -40,7 +40,7 @@ clocks=(sm_clock_mhz memory_clock_mhz throttle)
 
 @test "a shared GPU gets one warning" {
     FAKE_NVML_USERS=3 run -0 --separate-stderr on_fake --type=f64,f32
-    [[ $stderr == "spbench: warning: gen:dense,n=60: the GPU is shared with 2 other processes, so times may be too long" ]]
+    [[ $stderr == "spbench: warning: gen:dense,n=60: the GPU is shared with 2 other processes, so times may be too long; "*--device ]]
 }
 
 @test "under MIG, only the processes on this instance share it" {

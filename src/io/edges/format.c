@@ -89,7 +89,8 @@ static spb_status add_other_direction(const preamble *file, reading *job) {
     if (at >= 0)
         reading_warn(job, 0,
                      "the edge %" PRId64 " %" PRId64
-                     "%s is listed in both directions, so --undirected counts it twice",
+                     "%s is listed in both directions, so --undirected counts it twice; leave that "
+                     "option out if every edge is",
                      matrix_row(coo, at) + base, matrix_col(coo, at) + base,
                      job->options->renumber ? ", as renumbered," : "");
     return symmetry_expand(coo, SYMMETRIC, &job->why.error);
@@ -127,7 +128,8 @@ static void say_assumptions(const edge_list *list, reading *job) {
     if (declared->is_bipartite && options->undirected)
         reading_warn(job, 0, "--undirected has no effect on a bipartite graph");
     if (list->file.has_unnamed_columns && layout->most_cells > layout->source + 3)
-        reading_warn(job, list->file.lines + 1, "the columns after the third are ignored");
+        reading_warn(job, list->file.lines + 1,
+                     "the columns after the third are ignored; --columns chooses others");
 }
 
 static spb_status read_edges(reading *job) {

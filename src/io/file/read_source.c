@@ -75,6 +75,6 @@ spb_status read_source(const char *path, reading *job) {
         name_other_kind(format, job);
     RETURN_IF_FAILED(prefer_damage(status, job));
     if (!job->has_checked_finite && first_not_finite(&job->loaded.matrix) >= 0)
-        reading_warn(job, 0, "a value is NaN or infinite");
+        reading_warn(job, 0, "a value is NaN or infinite; results can be verified only without it");
     return SPB_OK;
 }

@@ -3,7 +3,7 @@
 #include "io/mtx/mtx.h"
 
 static const char *const oddity_warnings[ODDITIES] = {
-    [ODDITY_NOT_FINITE] = "a value is NaN or infinite",
+    [ODDITY_NOT_FINITE] = "a value is NaN or infinite; results can be verified only without it",
     [ODDITY_NOT_INTEGER] = "a value in an 'integer' file has a fraction; it is read as it stands",
 };
 

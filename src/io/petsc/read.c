@@ -108,7 +108,9 @@ static spb_status read_matrix(petsc_file *input, reading *job) {
     RETURN_IF_FAILED(decode_file(input->file.descriptor, input->values_at, scalar.part,
                                  csr->nnz * scalar.parts, to_doubles(csr->values), NULL, error));
     if (has_second_matrix(input, scalar.parts * scalar.part.size))
-        reading_warn(job, 0, "it holds several matrices, and only the first is read");
+        reading_warn(job, 0,
+                     "it holds several matrices, and only the first is read; save any other in a "
+                     "file of its own");
     return petsc_apply_storage(csr, job->options->storage, error);
 }
 
