@@ -207,6 +207,15 @@ static spb_status add_formats(const case_lister *lister, bench_case draft, bool 
     return SPB_OK;
 }
 
+static spb_status add_method(const case_lister *lister, const named_method *method,
+                             bench_case draft, bool index_is_auto) {
+    settings method_options = settings_for_method(lister->options, method);
+    case_lister method_lister = *lister;
+    method_lister.options = &method_options;
+    method_lister.first_alg = method->alg;
+    return add_formats(&method_lister, draft, index_is_auto);
+}
+
 static spb_status add_kind(const case_lister *lister, operand_kind kind, bool index_is_auto) {
     const settings *options = lister->options;
     bench_case draft = {.kind = kind, .threads = 1};
@@ -217,16 +226,15 @@ static spb_status add_kind(const case_lister *lister, operand_kind kind, bool in
                                            .deterministic = options->deterministic};
     if (options->methods.count == 0) {
         RETURN_IF_FAILED(add_baselines(lister, draft));
-        return add_formats(lister, draft, index_is_auto);
+        RETURN_IF_FAILED(add_formats(lister, draft, index_is_auto));
     }
-    for (int i = 0; i < options->methods.count; i++) {
-        settings method_options = settings_for_method(options, &options->methods.items[i]);
-        case_lister method_lister = *lister;
-        method_lister.options = &method_options;
-        method_lister.first_alg = options->methods.items[i].alg;
-        RETURN_IF_FAILED(add_formats(&method_lister, draft, index_is_auto));
-    }
-    return SPB_OK;
+    for (int i = 0; i < options->methods.count; i++)
+        RETURN_IF_FAILED(add_method(lister, &options->methods.items[i], draft, index_is_auto));
+    /* A named baseline runs too. If it is among the cases already, this adds nothing. */
+    const named_method *baseline = &options->baseline.method;
+    if (!baseline_is_named(&options->baseline) || baseline->format == FORMAT_ANY)
+        return SPB_OK;
+    return add_method(lister, baseline, draft, index_is_auto);
 }
 
 static spb_status check_type(const case_lister *lister, spb_type type) {

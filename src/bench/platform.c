@@ -17,13 +17,18 @@ static void add_name(const char **names, const char *name) {
     *names = name;
 }
 
+static spb_status check_name(const char *name, const char *const *known_names, const char *option,
+                             spb_error *error) {
+    spb_status status = text_to_choice(name, known_names, &(int){0}, error);
+    if (status != SPB_OK)
+        error_prefix(error, "%s", option);
+    return status;
+}
+
 static spb_status check_list(const name_list *list, const char *const *known_names,
                              const char *option, spb_error *error) {
-    for (int i = 0, choice; i < list->count; i++)
-        if (text_to_choice(list->items[i], known_names, &choice, error) != SPB_OK) {
-            error_prefix(error, "%s", option);
-            return SPB_BAD_INPUT;
-        }
+    for (int i = 0; i < list->count; i++)
+        RETURN_IF_FAILED(check_name(list->items[i], known_names, option, error));
     return SPB_OK;
 }
 
@@ -38,6 +43,11 @@ spb_status platform_find_kernels(const settings *options, kernel_list *kernels, 
     for (int i = 0; i < kernels->count; i++) {
         add_name(backends, kernels->items[i]->backend);
         add_name(algs, kernels->items[i]->alg);
+    }
+    const named_method *baseline = &options->baseline.method;
+    if (baseline_is_named(&options->baseline)) {
+        RETURN_IF_FAILED(check_name(baseline->backend, backends, "--baseline", error));
+        RETURN_IF_FAILED(check_name(baseline->alg, algs, "--baseline", error));
     }
     bool by_method = options->methods.count > 0;
     RETURN_IF_FAILED(

@@ -107,6 +107,19 @@ static spb_status apply_methods(settings *options, spb_error *error) {
     return SPB_OK;
 }
 
+/* A baseline runs beside the methods of --method, whatever its back end. */
+static spb_status admit_baseline(settings *options, spb_error *error) {
+    const named_method *method = &options->baseline.method;
+    if (!baseline_is_named(&options->baseline) || settings_want_backend(options, method->backend))
+        return SPB_OK;
+    if (options->methods.count == 0 || method->format == FORMAT_ANY ||
+        options->backends.count == MOST_NAMES)
+        return FAIL(error, SPB_BAD_INPUT, "--baseline: no case of %s would run; add it to %s",
+                    method->backend, options->methods.count > 0 ? "--method" : "--backend");
+    add_name(&options->backends, method->backend);
+    return SPB_OK;
+}
+
 spb_status settings_complete(settings *options, spb_error *error) {
     const operation *op = operations[options->op];
     RETURN_IF_FAILED(refuse_options_not_taken(options, error));
@@ -118,6 +131,7 @@ spb_status settings_complete(settings *options, spb_error *error) {
     if (options->wants_fastest && --options->formats.count > 0)
         return FAIL(error, SPB_BAD_INPUT, "--format: fastest stands alone");
     RETURN_IF_FAILED(apply_methods(options, error));
+    RETURN_IF_FAILED(admit_baseline(options, error));
     if (options->energy && options->timings.count == 1 && options->timings.items[0] == TIMING_COLD)
         return FAIL(error, SPB_BAD_INPUT,
                     "--energy needs warm or stream timing: with cold, most of the energy would be "

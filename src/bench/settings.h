@@ -36,7 +36,18 @@ typedef struct {
     named_method items[MOST_NAMES];
 } method_list;
 
-enum { BLOCK_AUTO = 0, INDEX_AUTO = SPB_I64 + 1, FORMAT_FASTEST = -1 };
+/* Without --baseline, the back end is empty. */
+typedef struct {
+    named_method method; /* With `takes_any_alg`, its format may be FORMAT_ANY. */
+    int64_t threads;     /* It is 0 for any number. */
+    bool takes_any_alg;  /* The name starts with "best". */
+} baseline_choice;
+
+static inline bool baseline_is_named(const baseline_choice *choice) {
+    return choice->method.backend[0] != '\0';
+}
+
+enum { BLOCK_AUTO = 0, INDEX_AUTO = SPB_I64 + 1, FORMAT_FASTEST = -1, FORMAT_ANY = -2 };
 enum { TRANSPOSE_AUTO, TRANSPOSE_EXPLICIT, TRANSPOSE_NATIVE };
 
 typedef struct {
@@ -45,6 +56,7 @@ typedef struct {
     number_list nrhs, layouts, reorders, storages;
     name_list backends, algs;
     method_list methods; /* If there are any, they set the back ends, formats and algorithms. */
+    baseline_choice baseline;
     path_list plugins, labels;
 
     load_options load;

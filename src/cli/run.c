@@ -15,6 +15,7 @@ typedef struct {
     GROWING(record) held;  /* A table or --format=fastest needs all of a matrix's records. */
     spb_error first_error; /* Markdown holds this and every record, as its verdict comes first. */
     int64_t printed_count;
+    table_key key;
     exit_code code;
 } record_printer;
 
@@ -50,7 +51,7 @@ static spb_status print_held(record_printer *printer, spb_error *error) {
         if (printer->printed_count > 0)
             putchar('\n');
         printer->printed_count += count;
-        print_table(stdout, records, count, &printer->call->options);
+        print_table(stdout, records, count, &printer->call->options, &printer->key);
         return flush_output(error);
     }
     /* Unverified cases stay beside the fastest, as they explain the exit code or a missing rival.

@@ -103,6 +103,7 @@ typedef struct {
     bool waits_for_gpu;        /* A graph cannot capture a kernel that waits. */
     bool tries_every_baseline; /* Each algorithm of a baseline runs, and the fastest counts. */
     const char *call_name;     /* Optional. It stands for "multiplications" in a break-even. */
+    const char *flop_rule; /* Optional. It says how `flops` counts, unless that is 2 a product. */
     const operand_handling *operands;
 
     /* Once for a matrix, reads or derives what `inputs` lacks, and refuses what does not fit. */

@@ -264,6 +264,7 @@ const operation spsv_operation = {
     .types = SPB_ALL_TYPES & ~SPB_BIT(SPB_F16) & ~SPB_BIT(SPB_BF16),
     .call_name = "solves",
     .tries_every_baseline = true,
+    .flop_rule = "2 for each entry of T off the diagonal, and 1 for each row",
     .operands = &dense_operands,
     .complete_inputs = complete_inputs,
     .make_operands = make_operands,

@@ -430,6 +430,17 @@ const option_row option_table[] = {
      .offset = AT(output),
      .parse = parse_choice,
      .choices = output_names},
+    {.name = "baseline",
+     .placeholder = "METHOD",
+     .help = "The method that speed-ups are over, such as 'cpu csr' or 'cpu csr threads 1'. It "
+             "runs too. 'best cuSPARSE' or 'best cpu' is the fastest of that back end's cases. "
+             "Default: cusparse csr, else ref csr, else the first verified row",
+     .brief = "What speed-ups are over, such as 'cpu csr'",
+     .commands = SPB_BIT(COMMAND_RUN),
+     .offset = SETTING(baseline),
+     .parse = parse_baseline,
+     .least = 1,
+     .most = 1024},
     {.name = "label",
      .placeholder = "KEY=VALUE",
      .help = "Adds a label such as commit=3f2a to each record, for the report's history. It may be "

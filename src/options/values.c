@@ -153,26 +153,60 @@ static spb_status read_method_details(char **words, named_method *method, spb_er
     return SPB_OK;
 }
 
+/* `words` is overwritten. */
+static spb_status read_method(char *words, named_method *method, spb_error *error) {
+    char *rest;
+    const char *backend = strtok_r(words, " ", &rest), *format = strtok_r(NULL, " ", &rest);
+    *method = (named_method){.format = FORMAT_ANY};
+    snprintf(method->backend, sizeof method->backend, "%s", backend ? backend : "");
+    if (backend && format) {
+        RETURN_IF_FAILED(text_to_choice(format, format_names, &method->format, error));
+        RETURN_IF_FAILED(read_method_details(&rest, method, error));
+    }
+    if (!method->alg[0])
+        strcpy(method->alg, DEFAULT_ALG);
+    return SPB_OK;
+}
+
+static spb_status refuse_method(const char *text, spb_error *error) {
+    return FAIL(error, SPB_BAD_INPUT, "'%s' is not a back end and a format, such as 'cpu csr'",
+                text);
+}
+
 static spb_status add_method(const option_row *option, const char *item, void *target,
                              spb_error *error) {
     (void)option;
     method_list *list = target;
-    named_method method = {0};
-    short_text copy = text_printf("%s", item);
-    char *words;
-    const char *backend = strtok_r(copy.text, " ", &words), *format = strtok_r(NULL, " ", &words);
-    if (!backend || !format)
-        return FAIL(error, SPB_BAD_INPUT, "'%s' is not a back end and a format, such as 'cpu csr'",
-                    item);
     if (list->count == MOST_NAMES)
         return FAIL(error, SPB_BAD_INPUT, "a list holds at most %d methods", MOST_NAMES);
-    RETURN_IF_FAILED(text_to_choice(format, format_names, &method.format, error));
-    RETURN_IF_FAILED(read_method_details(&words, &method, error));
-    snprintf(method.backend, sizeof method.backend, "%s", backend);
-    if (!method.alg[0])
-        strcpy(method.alg, DEFAULT_ALG);
-    list->items[list->count++] = method;
-    return SPB_OK;
+    short_text words = text_printf("%s", item);
+    named_method *method = &list->items[list->count++];
+    RETURN_IF_FAILED(read_method(words.text, method, error));
+    return method->format == FORMAT_ANY ? refuse_method(item, error) : SPB_OK;
+}
+
+/* The report also has names such as "best cuSPARSE", "best cpu csr" and "cpu csr threads 1". */
+spb_status parse_baseline(const option_row *option, const char *text, void *target,
+                          spb_error *error) {
+    baseline_choice *choice = target;
+    if (strlen(text) >= LONGEST_NAME)
+        return FAIL(error, SPB_BAD_INPUT, "'%s' is too long", text);
+    text += strspn(text, " ");
+    bool is_best = strncmp(text, "best ", strlen("best ")) == 0;
+    short_text words = text_printf("%s", is_best ? text + strlen("best ") : text);
+    *choice = (baseline_choice){.takes_any_alg = is_best};
+    char *threads = strstr(words.text, " threads ");
+    if (threads) {
+        *threads = '\0';
+        RETURN_IF_FAILED(text_to_integer(threads + strlen(" threads "), option->least, option->most,
+                                         &choice->threads, error));
+    }
+    named_method *method = &choice->method;
+    RETURN_IF_FAILED(read_method(words.text, method, error));
+    if (strcasecmp(method->backend, "cuSPARSE") == 0)
+        strcpy(method->backend, "cusparse");
+    bool is_whole = method->backend[0] && (is_best || method->format != FORMAT_ANY);
+    return is_whole ? SPB_OK : refuse_method(text, error);
 }
 
 spb_status parse_methods(const option_row *option, const char *text, void *target,

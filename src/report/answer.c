@@ -1,5 +1,6 @@
 #include "kernels/registry/list.h"
 #include "matrix/reorder/reorder.h"
+#include "report/baseline.h"
 #include "report/shell.h"
 #include "report/table.h"
 
@@ -15,7 +16,7 @@ static double setup_cost(const record *result) {
 static const record *plain_csr(const record_group *group, const record *best) {
     const record *fastest = NULL;
     for (const backend_traits *backend = builtin_backends; backend->name; backend++) {
-        const record *csr = group_fastest_default_csr(group, backend->name, best);
+        const record *csr = default_csr_for(group, backend->name, best);
         if (csr && csr != best && csr->device == best->device &&
             (!fastest || csr->time_us < fastest->time_us))
             fastest = csr;
@@ -38,9 +39,14 @@ static void print_break_even(FILE *out, const record *best, const record *csr) {
     double cost = setup_cost(best);
     fprintf(out, "Setting it up from CSR takes %s",
             cost < 1 ? "under 1 us" : text_duration(cost).text);
-    if (cost >= 1 && csr && csr->time_us > best->time_us)
-        fprintf(out, "; it beats %s %s", csr_label(csr->backend), break_even(cost, best, csr).text);
+    if (best->convert_us >= 1 && best->setup_us >= 1)
+        fprintf(out, ": %s to convert, and %s to prepare the kernel",
+                text_duration(best->convert_us).text, text_duration(best->setup_us).text);
     fputs(".\n", out);
+    if (cost >= 1 && csr && csr->time_us > best->time_us)
+        print_wrapped(out, 0, 0, "Each call takes %s less than with %s, so the set-up pays off %s.",
+                      text_duration(csr->time_us - best->time_us).text,
+                      backend_named(csr->backend)->csr_title, break_even(cost, best, csr).text);
 }
 
 /* Compares a reordered group's fastest case with that of the file's order. Returns the faster. */
@@ -114,7 +120,7 @@ static void print_winner_options(FILE *out, const record *winner, const settings
     print_plan_options(out, winner, plan_takes_alg ? alg : NULL, options);
     if (!op && !reorder && !timing && !options->real_part)
         return;
-    fputs("In the benchmark, but not in a plan, also:", out);
+    fputs("For the command, but not for the library, also:", out);
     print_shell_option(out, "reorder", reorder);
     print_shell_option(out, "op", op);
     print_shell_option(out, "alg", plan_takes_alg ? NULL : alg);
@@ -130,11 +136,12 @@ void print_answer(FILE *out, const record_group *group, const settings *options)
         fputs("No case was verified.\n", out);
         return;
     }
-    const record *baseline = group_fastest_default_csr(group, group->baseline_backend, best);
+    const record *baseline = baseline_for(group, &options->baseline, best);
     fprintf(out, "Fastest: %s %s (%s), %s", backend_label(best).text, format_label(best).text,
             variant_label(best).text, text_duration(best->time_us).text);
     if (baseline && baseline->time_us > best->time_us)
-        fprintf(out, ", %.2fx %s", baseline->time_us / best->time_us, csr_label(baseline->backend));
+        fprintf(out, ", %.2fx as fast as %s", baseline->time_us / best->time_us,
+                baseline_title(baseline, &options->baseline).text);
     if (is_time_uncertain(best) || (baseline && is_time_uncertain(baseline)))
         fputs(" (uncertain)", out);
     fputs(".\n", out);

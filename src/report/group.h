@@ -5,10 +5,9 @@
 #include "record/record.h"
 
 typedef struct {
-    const record *all, *end;      /* These bound all records of the matrix. */
-    const record *first;          /* This is NULL if the group is empty. */
-    const record *fastest;        /* This is NULL if no record is verified. */
-    const char *baseline_backend; /* This is cuSPARSE if it ran, else the ref loop, else NULL. */
+    const record *all, *end; /* These bound all records of the matrix. */
+    const record *first;     /* This is NULL if the group is empty. */
+    const record *fastest;   /* This is NULL if no record is verified. */
 } record_group;
 
 /* Says whether two records of one matrix belong to one group. */
@@ -19,10 +18,6 @@ record_group group_of(const record *all, const record *end, const record *exampl
 
 /* Returns the group's record after `result`, or NULL. */
 const record *group_next(const record_group *group, const record *result);
-
-/* Returns a back end's fastest default CSR that transposes in the way `example` does, or NULL. */
-const record *group_fastest_default_csr(const record_group *group, const char *backend,
-                                        const record *example);
 
 bool has_explicit_transpose(const record *result);
 

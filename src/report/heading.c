@@ -84,16 +84,6 @@ static void print_order(FILE *out, const record *results, int count) {
                 original_case ? text_count(original_case->half_bandwidth).text : "");
 }
 
-static void print_cache_note(FILE *out, const record *results, int count, bool on_gpu) {
-    bool is_cached = false;
-    for (const record *result = results; result < results + count; result++)
-        is_cached |= result->cached == 1 && (result->device != NO_COUNT) == on_gpu;
-    if (is_cached)
-        PRINT_LABELLED(out, "Note",
-                       "most of the matrix fits the %s cache, so only --timing=cold has a peak",
-                       on_gpu ? "GPU's L2" : "CPU's");
-}
-
 static void print_cpu(FILE *out, const record *results, int count) {
     double longest_wait = 0, most_threads = 0;
     for (const record *result = results; result < results + count; result++)
@@ -106,14 +96,15 @@ static void print_cpu(FILE *out, const record *results, int count) {
     PRINT_LABELLED(out, "CPU", "%s%s", results->cpu,
                    isfinite(results->cpu_quota) ? quota.text : "");
     if (most_threads > results->cpu_quota)
-        PRINT_LABELLED(
-            out, "Warning",
-            "the threads exceed the CPU quota, so they are paused and times are too long");
+        PRINT_LABELLED(out, "Warning",
+                       "the threads exceed the CPU quota, so they are paused and times are too "
+                       "long; use --threads=%.0f",
+                       fmax(floor(results->cpu_quota), 1));
     if (is_cpu_busy(longest_wait))
         PRINT_LABELLED(out, "Warning",
-                       "the CPU is busy: threads waited for a core up to %.0f%% of the time",
+                       "the CPU is busy: threads waited for a core up to %.0f%% of the time; stop "
+                       "other programs, or ask for fewer with --threads",
                        100 * longest_wait);
-    print_cache_note(out, results, count, false);
 }
 
 static void print_gpu(FILE *out, const record *results, int count) {
@@ -126,7 +117,6 @@ static void print_gpu(FILE *out, const record *results, int count) {
     PRINT_LABELLED(out, "GPU", "%s, %s GB/s measured, driver %s%s%s", result->gpu,
                    figure(result->peak_gbps, "%.0f").text, result->driver,
                    result->cusparse ? ", cuSPARSE " : "", result->cusparse ? result->cusparse : "");
-    print_cache_note(out, results, count, true);
 }
 
 void print_heading(FILE *out, const record *results, int count) {

@@ -30,8 +30,9 @@ static spb_status print_row(FILE *out, const record_group *group, const record *
             result == group->fastest ? ", fastest" : "");
     markdown_cell(out, json_string_value(json_object_get(object, "matrix")));
     markdown_cell(out, case_phrase(object, object).text);
-    fprintf(out, "| %s%s | %s ", figure(result->time_us, "%.2f").text,
-            is_time_uncertain(result) ? " (uncertain)" : "", figure(result->gflops, "%.2f").text);
+    fprintf(out, "| %s%s | %s ", figure(shows_speed(result) ? result->time_us : NAN, "%.2f").text,
+            is_time_uncertain(result) ? " (uncertain)" : "",
+            figure(shows_speed(result) ? result->gflops : NAN, "%.2f").text);
     markdown_cell(out, result->reason);
     fputs("|\n", out);
     json_decref(object);

@@ -1,7 +1,8 @@
 #include "report/table.h"
 
-#include "kernels/registry/backend.h"
+#include "base/arithmetic.h"
 #include "record/doubt.h"
+#include "report/baseline.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -10,11 +11,12 @@
 enum { LABEL_WIDTH = 4 }; /* A reason is indented by this much below its row. */
 
 /* clang-format off */
-enum { BACKEND, FORMAT, VARIANT, TIME, GFLOPS, GBPS, PEAK, SPEED_UP, GFLOP_PER_JOULE, WORKSPACE,
-       MAX_REL_ERR, STORAGE_ERR, VERDICT, COLUMN_COUNT };
+enum { BACKEND, FORMAT, VARIANT, TIME, GFLOPS, MOVED, GBPS, PEAK, SPEED_UP, GFLOP_PER_JOULE,
+       WORKSPACE, MAX_REL_ERR, STORAGE_ERR, VERDICT, COLUMN_COUNT };
 static const short_text TITLES[COLUMN_COUNT] = {
-    {"backend"}, {"format"}, {"variant"}, {"time (us) "}, {"GFlop/s"}, {"GB/s"}, {"peak"},
-    {"speed-up"}, {"GFlop/J"}, {"workspace"}, {"max rel err"}, {"storage err"}, {"verdict"}};
+    {"backend"}, {"format"}, {"variant"}, {"time (us) "}, {"GFlop/s"}, {"moved"}, {"GB/s"},
+    {"peak"}, {"speed-up"}, {"GFlop/J"}, {"workspace"}, {"max rel err"}, {"storage err"},
+    {"verdict"}};
 /* clang-format on */
 
 short_text format_label(const record *result) {
@@ -46,69 +48,85 @@ short_text variant_label(const record *result) {
     return label;
 }
 
-const char *csr_label(const char *backend) {
-    return backend_named(backend)->csr_title;
+bool shows_speed(const record *result) {
+    return result->status == CASE_OK || result->status == CASE_UNVERIFIED;
+}
+
+/* A case that outruns the bandwidth probe cannot have read everything from memory. */
+bool is_served_by_cache(const record *result) {
+    return result->cached == 1 || result->gbps > result->peak_gbps;
 }
 
 bool is_time_uncertain(const record *result) {
-    return !isnan(result->time_us) && (is_noisy(result->noise) || is_cpu_busy(result->cpu_wait));
+    return shows_speed(result) && !isnan(result->time_us) &&
+           (is_noisy(result->noise) || is_cpu_busy(result->cpu_wait));
 }
 
-/* As in printf, a negative width aligns to the left. A width of 0 hides the column. */
-static void print_cells(FILE *out, const short_text *cells, const int *widths) {
-    for (int column = 0; column < VERDICT; column++)
-        if (widths[column] != 0)
-            fprintf(out, "%*s ", widths[column], cells[column].text);
-    fprintf(out, "%s\n", cells[VERDICT].text);
-}
+typedef struct {
+    short_text cells[COLUMN_COUNT];
+} table_row;
 
-static void print_row(FILE *out, const record_group *group, const record *result,
-                      const int *widths) {
-    const record *baseline = group_fastest_default_csr(group, group->baseline_backend, result);
-    bool is_comparable = baseline && result->status != CASE_WRONG;
-    double time = result->time_us, gflops = result->gflops;
-    /* A case that outruns the bandwidth probe cannot have read everything from memory. */
-    double peak_share = result->gbps / result->peak_gbps;
-    bool is_cached = result->cached == 1 || peak_share > 1;
-    short_text cells[COLUMN_COUNT] = {
-        [BACKEND] = backend_label(result),
-        [FORMAT] = format_label(result),
-        [VARIANT] = variant_label(result),
-        [TIME] = text_printf("%s%c", figure(time, time < 1e4 ? "%.2f" : "%.0f").text,
-                             is_time_uncertain(result) ? '?' : ' '),
-        [GFLOPS] = figure(gflops, gflops < 100 ? "%.2f" : "%.1f"),
-        [GBPS] = figure(result->gbps, "%.1f"),
-        [PEAK] = figure(is_cached ? NAN : 100 * peak_share, "%.0f%%"),
-        [SPEED_UP] = figure(is_comparable ? baseline->time_us / time : NAN, "%.2fx"),
-        [GFLOP_PER_JOULE] = figure(gflops * time * 1e-6 / result->joules, "%#.3g"),
-        [WORKSPACE] =
-            result->c_nnz == NO_COUNT ? text_printf("-") : text_bytes((double)result->workspace),
-        [MAX_REL_ERR] = figure(result->max_rel_err, "%.1e"),
-        [STORAGE_ERR] = figure(result->storage_err, "%.1e"),
-        [VERDICT] = text_printf("%s", case_status_names[result->status])};
-    print_cells(out, cells, widths);
-    if (result->reason[0])
-        PRINT_LABELLED(out, "", "%s", result->reason);
+static table_row make_row(const record *result, const record *baseline) {
+    bool has_speed = shows_speed(result);
+    double time = has_speed ? result->time_us : NAN, gflops = has_speed ? result->gflops : NAN;
+    double gbps = has_speed ? result->gbps : NAN, moved_bytes = gbps * time * 1e3;
+    return (table_row){
+        {[BACKEND] = backend_label(result),
+         [FORMAT] = format_label(result),
+         [VARIANT] = variant_label(result),
+         [TIME] = text_printf("%s%c", figure(time, time < 1e4 ? "%.2f" : "%.0f").text,
+                              is_time_uncertain(result) ? '?' : ' '),
+         [GFLOPS] = figure(gflops, gflops < 100 ? "%.2f" : "%.1f"),
+         [MOVED] = isfinite(moved_bytes) ? text_bytes(round(moved_bytes)) : text_printf("-"),
+         [GBPS] = figure(gbps, "%.1f"),
+         [PEAK] = has_speed && is_served_by_cache(result)
+                      ? text_printf("cache")
+                      : figure(100 * gbps / result->peak_gbps, "%.0f%%"),
+         [SPEED_UP] = figure(baseline ? baseline->time_us / time : NAN, "%.2fx"),
+         [GFLOP_PER_JOULE] = figure(gflops * time * 1e-6 / result->joules, "%#.3g"),
+         [WORKSPACE] =
+             result->c_nnz == NO_COUNT ? text_printf("-") : text_bytes((double)result->workspace),
+         [MAX_REL_ERR] = figure(result->max_rel_err, "%.1e"),
+         [STORAGE_ERR] = figure(result->storage_err, "%.1e"),
+         [VERDICT] = text_printf("%s", case_status_names[result->status])}};
 }
 
 /* Energy, SpGEMM's workspace and the storage error get a column only if some row has them. */
-static void print_rows(FILE *out, const record_group *group) {
-    int widths[COLUMN_COUNT] = {
-        [BACKEND] = -8, [FORMAT] = -9, [VARIANT] = -12, [TIME] = 11,       [GFLOPS] = 8,
-        [GBPS] = 7,     [PEAK] = 5,    [SPEED_UP] = 9,  [MAX_REL_ERR] = 11};
+static void fit_columns(const table_row *row, int *widths) {
+    for (int column = 0; column < COLUMN_COUNT; column++) {
+        const char *text = row->cells[column].text;
+        bool is_optional =
+            column == GFLOP_PER_JOULE || column == WORKSPACE || column == STORAGE_ERR;
+        if (!is_optional || strcmp(text, "-") != 0)
+            widths[column] = (int)max64(widths[column],
+                                        (int64_t)max64(strlen(text), strlen(TITLES[column].text)));
+    }
+}
+
+/* The columns stand two spaces apart, unless the page is too narrow for that. */
+static void print_cells(FILE *out, const short_text *cells, const int *widths) {
+    int roomy_width = widths[VERDICT];
+    for (int column = 0; column < VERDICT; column++)
+        roomy_width += widths[column] ? widths[column] + 2 : 0;
+    for (int column = 0; column < VERDICT; column++)
+        if (widths[column] > 0)
+            fprintf(out, "%*s%s", column < TIME ? -widths[column] : widths[column],
+                    cells[column].text, roomy_width <= PAGE_WIDTH ? "  " : " ");
+    fprintf(out, "%s\n", cells[VERDICT].text);
+}
+
+static void print_rows(FILE *out, const record_group *group, const baseline_choice *choice) {
+    int widths[COLUMN_COUNT] = {0};
     for (const record *result = group->first; result; result = group_next(group, result)) {
-        if ((int)strlen(variant_label(result).text) > -widths[VARIANT])
-            widths[VARIANT] = -(int)strlen(variant_label(result).text);
-        if (!isnan(result->joules))
-            widths[GFLOP_PER_JOULE] = 8;
-        if (result->c_nnz != NO_COUNT)
-            widths[WORKSPACE] = 9;
-        if (!isnan(result->storage_err))
-            widths[STORAGE_ERR] = 11;
+        table_row row = make_row(result, baseline_for(group, choice, result));
+        fit_columns(&row, widths);
     }
     print_cells(out, TITLES, widths);
-    for (const record *result = group->first; result; result = group_next(group, result))
-        print_row(out, group, result, widths);
+    for (const record *result = group->first; result; result = group_next(group, result)) {
+        print_cells(out, make_row(result, baseline_for(group, choice, result)).cells, widths);
+        if (result->reason[0])
+            PRINT_LABELLED(out, "", "%s", result->reason);
+    }
 }
 
 void print_setting_beside_precision(FILE *out, const record *result) {
@@ -125,13 +143,16 @@ void print_setting_beside_precision(FILE *out, const record *result) {
         fputs(", values only", out);
 }
 
-static void print_setting(FILE *out, const record *result, const char *baseline_backend) {
+static void print_setting(FILE *out, const record_group *group, const baseline_choice *choice) {
+    const record *result = group->first, *baseline = group_baseline(group, choice);
     fprintf(out, "\n%s, ", result->type);
     if (has_narrow_storage(result))
         fprintf(out, "%s storage, ", result->storage);
     print_setting_beside_precision(out, result);
-    if (baseline_backend)
-        fprintf(out, "; speed-up is over %s", csr_label(baseline_backend));
+    if (baseline)
+        fprintf(out, "; speed-up is over %s", baseline_title(baseline, choice).text);
+    else if (baseline_is_named(choice))
+        fprintf(out, "; no speed-ups, as %s has no verified case", baseline_name(choice).text);
     fputc('\n', out);
 }
 
@@ -147,7 +168,9 @@ static void print_footnotes(FILE *out, const record_group *group) {
             value_dependent_format = result->format;
     }
     if (any_uncertain)
-        fputs("? an uncertain time: its samples spread by over 5%, or the CPU was busy\n", out);
+        fputs("? marks a time whose samples spread by over 5%, or a busy CPU; repeat it on an idle "
+              "machine\n",
+              out);
     if (any_explicit)
         fputs("* multiplies by an explicit transpose, whose cost counts as conversion\n", out);
     if (any_native)
@@ -163,18 +186,20 @@ static void print_footnotes(FILE *out, const record_group *group) {
                 "%s depends on this matrix's values: with others on the same pattern it may be "
                 "slower\n",
                 value_dependent_format);
-    fputc('\n', out);
 }
 
-void print_table(FILE *out, const record *results, int count, const settings *options) {
+void print_table(FILE *out, const record *results, int count, const settings *options,
+                 table_key *key) {
     print_heading(out, results, count);
     for (const record *result = results; result < results + count; result++) {
         record_group group = group_of(results, results + count, result);
         if (group.first != result)
             continue;
-        print_setting(out, result, group.baseline_backend);
-        print_rows(out, &group);
+        print_setting(out, &group, &options->baseline);
+        print_rows(out, &group, &options->baseline);
         print_footnotes(out, &group);
+        print_key(out, &group, key);
+        fputc('\n', out);
         print_answer(out, &group, options);
     }
     print_precisions(out, results, count);

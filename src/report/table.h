@@ -5,8 +5,16 @@
 #include "bench/settings.h"
 #include "report/group.h"
 #include "report/paragraph.h"
+#include "report/phrase.h"
 
-void print_table(FILE *out, const record *results, int count, const settings *options);
+/* The lines of the key that were printed last. It starts as zeros, and serves a run's tables. */
+typedef struct {
+    phrase backend, format, time, flops, bytes, peak, verdict;
+} table_key;
+
+void print_table(FILE *out, const record *results, int count, const settings *options,
+                 table_key *key);
+void print_key(FILE *out, const record_group *group, table_key *key);
 
 /* The heading names the matrix, the machine, and what may distort the times. */
 void print_heading(FILE *out, const record *results, int count);
@@ -25,7 +33,11 @@ bool has_narrow_storage(const record *result);
 short_text backend_label(const record *result);
 short_text format_label(const record *result);
 short_text variant_label(const record *result);
-const char *csr_label(const char *backend);
+
 bool is_time_uncertain(const record *result);
+bool is_served_by_cache(const record *result);
+
+/* A case that is wrong or has failed shows no speed, although its record may have one. */
+bool shows_speed(const record *result);
 
 #endif

@@ -136,8 +136,8 @@ END
 @test "the values alone are never compared with a whole product" {
     local cases=(--op=spgemm "--backend=ref,faulty" "--alg=sound,keeps-pattern")
     run -0 faulty "${cases[@]}" --output=table
-    [[ $output == *"products: "[0-9].[0-9][0-9]" for each entry"*"speed-up workspace"* ]]
-    [[ $output == *"sound "*"x "*"Fastest: "*"timing, values only"$'\n'*"Fastest: "*"(keeps-pattern-values)"* ]]
+    [[ $output == *"products: "[0-9].[0-9][0-9]" for each entry"*"speed-up "*"workspace"* ]]
+    [[ $output == *"sound "*"x "*"Fastest: "*"timing, values only; "*"Fastest: "*"(keeps-pattern-values)"* ]]
     [[ ${output#*values only} != *"the ref loop"* ]]
     run -0 faulty "${cases[@]}" --format=fastest
     [[ ${#lines[@]} == 2 && ${lines[1]} == *keeps-pattern-values* ]]

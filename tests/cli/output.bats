@@ -76,10 +76,31 @@ load common
 
 @test "the table ends with the answer, and all text fits 100 columns" {
     run -0 --separate-stderr "$SPBENCH" gen:grid,n=9x9x9,dof=2 --loops=3 --timing=warm,cold
-    [[ ${lines[-4]} == "Fastest: "* && ${lines[-3]} == "Setting it up from CSR takes "* ]]
+    [[ ${output##*$'\n\n'} == "Fastest: "*$'\nSetting it up from CSR takes '* ]]
     [[ ${lines[-2]} == "Its options: --backend="* && ${lines[-1]} == *"also: --timing=cold" ]]
     { echo "$output" && "$SPBENCH" info gen:dense,n=9; } >text
     [[ $(wc -L <text) -le 100 ]]
+}
+
+@test "the table and its key have the figures from which a reader can redo a row" {
+    run -0 --separate-stderr "$SPBENCH" gen:dense,n=100 gen:dense,n=100 --method="cpu bsr 8" --threads=1 --loops=3
+    [[ $output == *"20,000 flops over the time: 2 for each of 10,000 products"* ]]
+    [[ $(grep -c "flops over the time" <<<"$output") == 1 ]]
+    # 13 x 13 blocks of 64 values with their columns, 14 offsets, x and y make 88,860 bytes.
+    grep -m 1 "^cpu " <<<"$output" | tr -d '?' | awk '{ time = $5; flops = $6 * time * 1e3; bytes = $9 * time * 1e3
+        exit !($7 == 88.9 && $8 == "kB" && (flops - 20000) ^ 2 < (200 + 5 * time) ^ 2 && (bytes - 88860) ^ 2 < (900 + 50 * time) ^ 2) }'
+}
+
+@test "a baseline that is named runs too, and one that cannot is refused" {
+    [[ $(records gen:dense,n=4 --format=coo --backend=cpu --baseline="cpu csr" | fields format) == "coo csr" ]]
+    [[ $(records gen:dense,n=4 --method="cpu coo,cpu csr" --baseline="cpu coo" | fields format) == "coo csr" ]]
+    run -0 records gen:dense,n=4 --method="cpu coo" --baseline="ref csr" --output=table
+    [[ $output == *"speed-up is over ref csr"*$'\nref '*" 1.00x "* ]]
+    for baseline in cpu "best " "cpus csr" "cpu crs" "cpu csr fast" "cpu csr threads 0" "ref csr"; do
+        run -2 records gen:dense,n=4 --backend=cpu --baseline="$baseline"
+        [[ $output == "spbench: --baseline: "* ]]
+    done
+    run -2 records gen:dense,n=4 --baseline="cpus csr"
 }
 
 @test "without a GPU, one line says why and the CPU cases run" {

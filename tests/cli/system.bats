@@ -112,12 +112,11 @@ table() {
     while read -r _ _ cpu; do
         system "sys/devices/system/cpu/cpu$cpu/cache/index3/size" 64K
     done < <(grep ^processor /proc/cpuinfo)
-    [[ $(table gen:dense,n=20 --backend=ref) == *"fits the CPU's cache"* ]]
+    [[ $(table gen:dense,n=20 --backend=ref) == *" cache "*"--timing=cold"* ]]
     [[ $(table gen:dense,n=20 --backend=ref | grep ^ref) != *%* ]]
-    [[ $(records gen:dense,n=20 gen:dense,n=2000 --backend=ref | fields cached) == "true false" ]]
+    [[ $(records gen:dense,n=20 --backend=ref | fields cached) == true ]]
     for case in gen:dense,n=2000 "gen:dense,n=20 --timing=cold"; do
         # shellcheck disable=SC2086
-        run -0 table $case --backend=ref
-        [[ $output != *"fits the CPU's cache"* ]]
+        [[ $(records $case --backend=ref | fields cached) == false ]]
     done
 }

@@ -5,7 +5,7 @@ load common
 # reproduces FIELDS OPTION...: the last lines' options give the winner's case.
 reproduces() {
     local matrix=gen:grid,n=6x6x1,dof=2 options
-    options=$("$SPBENCH" $matrix --loops=3 "${@:2}" | sed -n 's/^Its options://p; s/^In the bench.*also://p' | xargs -d '\n')
+    options=$("$SPBENCH" $matrix --loops=3 "${@:2}" | sed -n 's/^Its options://p; s/^For the command.*also://p' | xargs -d '\n')
     [[ $(eval "records $matrix $options" | tail -n 1 |
         fields backend format alg block slice threads type index trans op nrhs layout timing reorder \
             deterministic_requested) == "$1" ]]

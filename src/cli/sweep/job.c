@@ -118,9 +118,9 @@ static bool is_option(const char *word, const char *name) {
 
 /* A case's record says which of these options' values it has, and the others do not affect it. */
 static bool only_chooses_cases(const char *word) {
-    static const char *const names[] = {"backend", "format",  "alg",    "method", "plugin",
-                                        "block",   "slice",   "type",   "index",  "nrhs",
-                                        "layout",  "reorder", "storage"};
+    static const char *const names[] = {"backend", "format",  "alg",     "method",  "plugin",
+                                        "block",   "slice",   "type",    "index",   "nrhs",
+                                        "layout",  "reorder", "storage", "baseline"};
     for (int i = 0; i < COUNT_OF(names); i++)
         if (is_option(word, names[i]))
             return true;
