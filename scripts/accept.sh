@@ -98,7 +98,7 @@ measure() {
     verdict[gpu]=
     CUDA_VISIBLE_DEVICES=$(device_of_gpu "$gpu") "$SPBENCH" sweep --results="$records" \
         --timeout="${option[--timeout]}" "$set" -- --backend="$backends" --deterministic \
-        --max-time=0.25 "${benchmark_options[@]}" 2>"$work/messages" || status=$?
+        --max-time=0.25 "${benchmark_options[@]}" >/dev/null 2>"$work/messages" || status=$?
     ((status != 2)) || { cat "$work/messages" >&2 && exit 2; }
     say "GPU $gpu took $((SECONDS - start)) s"
     identity[gpu]=${identity[gpu]:-$(fields gpu_pci,gpu_uuid "$records" | sed -n '1 { s/^/, /; s/\t/, /p }')}

@@ -164,7 +164,7 @@ sweep() {
     local code=0 commit
     commit=$(git describe --always --dirty --abbrev=12 --exclude='*' 2>/dev/null) || true
     "$SPBENCH" sweep --results="$1" ${against:+--share-process} "$2" -- ${commit:+"--label=commit=$commit"} \
-        "${builds[@]}" --format=all --alg=all --max-time=0.02 "${benchmark_options[@]}" || code=$?
+        "${builds[@]}" --format=all --alg=all --max-time=0.02 "${benchmark_options[@]}" >/dev/null || code=$?
     # The comparison fails for a wrong new build, and lets it mend a wrong old one.
     [[ -z $against || $code != 1 || ! -s $1 ]] || return 0
     [[ $code == 4 && -s $1 && $(fields backend,status "$1" | grep ^- | sort -u) == $'-\tunsupported' ]] ||

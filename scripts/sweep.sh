@@ -45,9 +45,10 @@ done
 
 command -v parallel >/dev/null || die 4 "several GPUs need GNU parallel (Debian's package: parallel)"
 # The command travels in the environment, where parallel cannot take a file's name for one of its
-# own {...} patterns. Each sweep dies with parallel, even after kill -9.
+# own {...} patterns. Each sweep dies with parallel, even after kill -9. All end with the same summary,
+# which only the first prints.
 SWEEP_COMMAND=$(printf '%q ' "${sweep[@]:0:2}" --die-with-parent "${sweep[@]:2}")
 export SWEEP_COMMAND PARALLEL_SHELL=$BASH
 # shellcheck disable=SC2016 # parallel's shell expands it.
 exec parallel --plain --jobs "${#devices[@]}" --halt soon,fail=1 --line-buffer --tagstring 'GPU {}' \
-    'export CUDA_VISIBLE_DEVICES={}; eval "exec $SWEEP_COMMAND"' ::: "${devices[@]}"
+    '(({#} == 1)) || exec >/dev/null; export CUDA_VISIBLE_DEVICES={}; eval "exec $SWEEP_COMMAND"' ::: "${devices[@]}"

@@ -451,7 +451,7 @@ array_task() {
     [[ $output != *--retry* && $(fields backend <out) == null ]]
     mkdir folder
     run -4 sweep gen:dense,n=2
-    [[ $output == *"1 of those skipped"*"--retry tries them again" ]]
+    [[ $output == *"1 of those skipped"*"--retry tries them again"* ]]
     ln -s /dev/full folder/y.mtx
     run -4 sweep --retry gen:dense,n=2
     rm folder/y.mtx
@@ -521,7 +521,7 @@ END
     sweep a.mtx
     mv out first
     grown_types() {
-        "$SPBENCH" sweep --results=out a.mtx -- "${quick[@]}" --type=f64,f32 "$@"
+        "$SPBENCH" sweep --results=out a.mtx -- "${quick[@]}" --type=f64,f32 "$@" >/dev/null
         tail -n +2 out | fields type
     }
     cp first out

@@ -78,7 +78,7 @@ done:
 }
 
 spb_status jobs_collect(const invocation *call, const kernel_list *kernels, job_list *jobs,
-                        spb_error *error) {
+                        baseline_choice *baseline, spb_error *error) {
     spb_status status;
     invocation common;
     job_collector collector = {
@@ -87,6 +87,7 @@ spb_status jobs_collect(const invocation *call, const kernel_list *kernels, job_
     for (int i = input_count; i < call->operand_count; i++)
         TRY(words_add(&collector.options, call->operands[i], error));
     TRY(check_options(&collector, &common, error));
+    *baseline = common.options.baseline;
     for (int i = 0; i < input_count; i++) {
         const char *input = collector.set_path = call->operands[i];
         struct stat facts;

@@ -17,9 +17,12 @@ typedef struct {
 
 typedef GROWING(sweep_job) job_list;
 
-/* Lists each job of the sweep's operands once, in a fixed order, and checks every option. */
+/*
+ * Lists each job of the sweep's operands once, in a fixed order, and checks every option.
+ * `baseline` becomes that of the options after "--".
+ */
 spb_status jobs_collect(const invocation *call, const kernel_list *kernels, job_list *jobs,
-                        spb_error *error);
+                        baseline_choice *baseline, spb_error *error);
 void jobs_free(job_list *jobs);
 
 /* `options` must parse. Of two words for one option the later wins. Always free the job. */

@@ -197,6 +197,15 @@ done:
     return status;
 }
 
+spb_status journal_read_results(journal *log, results_pool *pool, results *file, spb_error *error) {
+    RETURN_IF_FAILED(check(log, lock(log, F_SETLKW, F_WRLCK, FILE_BYTE), "lock", error));
+    spb_status status = catch_up(log, error);
+    if (status == SPB_OK)
+        status = results_read(log->path, pool, file, error);
+    lock(log, F_SETLK, F_UNLCK, FILE_BYTE);
+    return status;
+}
+
 spb_status journal_open(journal *log, const char *path, spb_error *error) {
     struct stat facts;
     *log = (journal){

@@ -7,7 +7,7 @@
 #define CLI_SWEEP_JOURNAL_H
 
 #include "cli/sweep/job.h"
-#include "record/stored.h"
+#include "record/results.h"
 
 typedef struct {
     const char *path;
@@ -46,5 +46,8 @@ bool journal_has_case(const journal *log, const json_t *stored, case_status *sta
 
 /* Reads what other sweeps have written, and then adds `stored` unless it is NULL. */
 spb_status journal_append(journal *log, const json_t *stored, spb_error *error);
+
+/* Reads the file as `compare` would, while no other sweep is in the middle of a line. */
+spb_status journal_read_results(journal *log, results_pool *pool, results *file, spb_error *error);
 
 #endif

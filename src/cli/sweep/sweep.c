@@ -1,6 +1,7 @@
 /* spbench sweep --results=FILE INPUT... [-- options] */
 #include "base/machine.h"
 #include "cli/commands.h"
+#include "cli/sweep/ending.h"
 #include "cli/sweep/outdated.h"
 #include "record/stored.h"
 
@@ -14,6 +15,7 @@ typedef struct {
     const invocation *call;
     worker_setup workers;
     job_list jobs;
+    baseline_choice baseline;
     journal log;
     int64_t lines_at_start;
     int64_t total, skipped, finished, failed; /* These count the jobs of this shard. */
@@ -142,7 +144,8 @@ static spb_status prepare(sweep *state, spb_error *error) {
         error_prefix(error, "--shard");
         return SPB_BAD_INPUT;
     }
-    RETURN_IF_FAILED(jobs_collect(state->call, state->workers.kernels, &state->jobs, error));
+    RETURN_IF_FAILED(
+        jobs_collect(state->call, state->workers.kernels, &state->jobs, &state->baseline, error));
     RETURN_IF_FAILED(journal_open(&state->log, state->call->sweep.results, error));
     state->lines_at_start = state->log.lines_read;
     machine_cpu_name(cpu, sizeof cpu);
@@ -179,6 +182,7 @@ exit_code command_sweep(const invocation *call, const kernel_list *kernels) {
         console_say("%" PRId64 " of those skipped broke, crashed or timed out before; --retry "
                     "tries them again",
                     state.retryable);
+    print_sweep_ending(&state.log, &state.baseline);
 done:
     worker_stop(&state.workers);
     json_decref(state.workers.cusparse_versions);
