@@ -8,8 +8,8 @@
 #include <math.h>
 #include <string.h>
 
-const char *const packing_names[PACKINGS] = {"const", "dict", "f16",  "bf16", "f32",
-                                             "c64",   "sym",  "skew", "herm", "skewherm"};
+const char *const packing_names[PACKINGS] = {"const", "dict", "f16",  "bf16", "f32",     "c64",
+                                             "exp",   "sym",  "skew", "herm", "skewherm"};
 
 const char *const flaw_names[FLAWS] = {[FLAW_ONE_BIT] = "one odd bit",
                                        [FLAW_EVERY_BIT] = "odd bits",
@@ -31,6 +31,8 @@ bool packing_suits(packing_kind packing, spb_type type) {
         return type == SPB_F64 || type == SPB_F32;
     if (packing == PACKING_F32 || packing == PACKING_C64)
         return type == (packing == PACKING_F32 ? SPB_F64 : SPB_C128);
+    if (packing == PACKING_EXP)
+        return type == SPB_F64;
     return packing < PACKING_HERM || type_is_complex(type);
 }
 
@@ -123,6 +125,11 @@ static spb_scalar usual_value(packable kind, uint64_t key) {
     case PACKING_F32:
     case PACKING_C64:
         return value_rounded(SPB_C64, random_scalar(key, 3));
+    case PACKING_EXP: {
+        int pattern = (int)random_below(key, 6, kind.distinct);
+        double size = ldexp(1 + fabs(random_value(key, 0)) / 1.1, -pattern / 2);
+        return (spb_scalar){pattern % 2 ? -size : size, 0};
+    }
     default:
         return random_scalar(key, 3);
     }

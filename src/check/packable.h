@@ -11,6 +11,7 @@ typedef enum {
     PACKING_BF16,
     PACKING_F32,
     PACKING_C64,
+    PACKING_EXP,
     PACKING_SYM, /* from here on, the symmetries */
     PACKING_SKEW,
     PACKING_HERM,
@@ -35,7 +36,9 @@ typedef enum {
 typedef struct {
     packing_kind packing;
     flaw_kind flaw;
-    int distinct;     /* values of a dictionary, which differ only in their lowest bits */
+    /* This counts signs and exponents, or a dictionary's values, which differ in their lowest bits.
+     */
+    int distinct;
     bool by_diagonal; /* Each diagonal has a constant of its own, and another in the lower half. */
 } packable;
 

@@ -68,9 +68,10 @@ static void try_values(packing_run *run, packable kind, spb_type type, int shape
         .filter = IF_PACKED,
         .variation = variation,
         .is_scaled = variation / 2 % 2,
-        .data_name =
-            text_printf("%s%.0d with %s", packing_names[kind.packing],
-                        kind.packing == PACKING_DICT ? kind.distinct : 0, flaw_names[kind.flaw]),
+        .data_name = text_printf(
+            "%s%.0d with %s", packing_names[kind.packing],
+            kind.packing == PACKING_DICT || kind.packing == PACKING_EXP ? kind.distinct : 0,
+            flaw_names[kind.flaw]),
         .set_up = set_up,
         .examine = examine,
         .context = run});
@@ -100,6 +101,12 @@ static void try_packing(packing_run *run, packing_kind packing, spb_type type, b
     for (kind.distinct = 255; packing == PACKING_DICT && kind.distinct <= 257; kind.distinct++)
         if (!quick || kind.distinct == 256)
             try_values(run, kind, type, small_shape(packing, turn + kind.distinct));
+    /* Codes of 4, 5 and 6 bits each get as many exponents as they can hold, and one more. */
+    for (int i = 0; packing == PACKING_EXP && i < 6; i++) {
+        kind.distinct = (16 << i / 2) + i % 2;
+        if (!quick || i % 2)
+            try_values(run, kind, type, small_shape(packing, turn + i));
+    }
     kind.distinct = USUAL_DICTIONARY;
     if (!quick && type == (packing_suits(packing, SPB_F64) ? SPB_F64 : SPB_C128))
         for (kind.flaw = FLAW_SMALL_CLUSTER; kind.flaw <= FLAW_LARGE_CLUSTER; kind.flaw++)

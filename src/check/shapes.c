@@ -35,6 +35,7 @@ static const row_plan plans[] = {
     {"long rows between empty ones", 9, 6000, 0, 5000, 1, 2, .columns = CONSECUTIVE},
     {"a long row among short ones", 3000, 3000, 2, 2900, 1500, NEVER, .columns = BANDED},
     {"a long last row", 700, 5000, 3, 4100, 699, NEVER, .columns = SPREAD},
+    {"runs that start anywhere", 3000, 20000, 24, 9000, 700, 801, CONSECUTIVE, .ragged = true},
     {"a band with strays", 3000, 200000, 9, 9, 0, NEVER, .columns = BANDED_WITH_STRAYS},
     {"far-apart columns", 300, 6000000, 40, 1, 3, 11, SPREAD, .large = true},
     {"a few very far-apart columns", 7, 6000000, 3, 3, 0, NEVER, SPREAD, .large = true,

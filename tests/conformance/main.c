@@ -110,6 +110,8 @@ static void print_finding(void *context, const finding *note) {
 
 static bool has_packing(const spb_kernel *kernel, packing_kind packing) {
     const char *alg = kernel->format == SPB_PACKED ? kernel->alg : "";
+    if (packing == PACKING_EXP)
+        return strcmp(alg, "trimmed") == 0;
     if (kernel->op == SPB_SPMM)
         return packing < PACKING_SYM && strcmp(alg, "rows") == 0;
     if (packing >= PACKING_SYM)

@@ -57,6 +57,8 @@ start_racecheck() {
         done
     done
     start_job sanitize racecheck conformance cuda --sample --part=1/4 f16 --alg=tensor
+    # Only sums of 8 bytes get their entries spread over the banks.
+    start_job sanitize racecheck conformance cuda --sample --part=1/4 f64 spmv --alg=patch
 }
 
 # Prints parts of the mangled names of the kernels that a tool need not see.

@@ -83,9 +83,9 @@ static void every_layout_serves_many_vectors(void) {
 /* A symmetric stencil with few values suits every packing. */
 static void every_packing_serves_many_vectors(void) {
     enum { ROWS = 5000 };
-    static const char *const algs[] = {
-        "--alg=default", "--alg=patch", "--alg=stripe", "--alg=uniform", "--alg=fold",
-        "--alg=mirror",  NULL};
+    static const char *const algs[] = {"--alg=default", "--alg=patch", "--alg=stripe",
+                                       "--alg=uniform", "--alg=fold",  "--alg=mirror",
+                                       "--alg=trimmed", NULL};
     static int32_t offsets[ROWS + 1], columns[3 * ROWS];
     static double values[3 * ROWS];
     int32_t nnz = 0;

@@ -14,10 +14,8 @@ static spb_csr *assembled(spb_sparse_view view) {
 }
 
 /* The transpose comes late, so its values are read back from the layout. */
-static void check_layout(spb_type type, const char *matrix, const char *option) {
-    snprintf(occasion, sizeof occasion, "%s %s, type %d", matrix, option, type);
-    model a = model_generated(type, matrix);
-    spb_csr *csr = assembled(model_view(&a, SPB_CSR, place, draw(2), 0));
+static void check_model(model a, spb_format format, const char *option) {
+    spb_csr *csr = assembled(model_view(&a, format, place, draw(2), 0));
     spb_spmv_plan *plan;
     EXPECT_OK(spb_spmv_prepare(csr, OPTIONS(option), &plan, &error));
     const char *before = spb_spmv_variant(plan);
@@ -38,6 +36,20 @@ static void check_layout(spb_type type, const char *matrix, const char *option) 
     spb_spmv_free(plan);
     spb_csr_free(csr);
     model_free(&a);
+}
+
+static void check_layout(spb_type type, const char *matrix, const char *option) {
+    snprintf(occasion, sizeof occasion, "%s %s, type %d", matrix, option, type);
+    check_model(model_generated(type, matrix), SPB_CSR, option);
+}
+
+/* Neighbouring rows share no columns, so `patch` sorts them. */
+static void check_scattered_rows(const char *grid) {
+    snprintf(occasion, sizeof occasion, "%s with scattered rows", grid);
+    model a = model_generated(SPB_F64, grid);
+    for (int64_t at = 0; at < a.count; at++)
+        a.entries[at].row = a.entries[at].row * 1009 % a.rows;
+    check_model(a, SPB_COO, "--alg=patch");
 }
 
 /* The grids have over 2^16 entries, more than a half can number. */
@@ -67,9 +79,11 @@ static void every_layout_takes_new_values(void) {
         if (place == SPB_DEVICE && type <= SPB_F32)
             check_layout(type, blocks, "--alg=supernode");
     }
+    if (place == SPB_HOST)
+        return;
     /* The patches of a very long row run in another order. */
-    if (place == SPB_DEVICE)
-        check_layout(SPB_F64, "gen:uniform,rows=2,cols=1700000,degree=17000", "--alg=patch");
+    check_layout(SPB_F64, "gen:uniform,rows=2,cols=1700000,degree=17000", "--alg=patch");
+    check_scattered_rows(gaps);
 }
 
 /* A capture would refuse the update, or the preparing after it, if either built a kernel. */

@@ -4,6 +4,7 @@
 #include "base/value.h"
 #include "kernels/cuda/layout/cache.h"
 #include "kernels/cuda/layout/choice.h"
+#include "kernels/cuda/spmv/estimates.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -193,7 +194,7 @@ static void with_nothing_to_pack_the_choice_is_tuneds(void **state) {
 
 static void close_estimates_are_timed_unless_the_result_must_repeat(void **state) {
     (void)state;
-    matrix_survey close = square(8000000, 14, 36), clear = few_columns();
+    matrix_survey close = square(30000000, 3, 36), clear = few_columns();
     close.scatter = 0.03;
     close.run_starts = 0.3; /* tiles code runs of columns in fewer bytes, but work longer */
     assert_true(rank_layouts(&close, false).candidates > 1);
@@ -201,7 +202,53 @@ static void close_estimates_are_timed_unless_the_result_must_repeat(void **state
     assert_int_equal(rank_layouts(&clear, false).candidates, 1);
 }
 
+static void exponents_are_trimmed_only_where_memory_is_the_limit(void **state) {
+    (void)state;
+    matrix_survey large = in_format(SPB_PACKED, square(3000000, 15, 700), (packing){0});
+    matrix_survey small = in_format(SPB_PACKED, square(100000, 15, 700), (packing){0});
+    matrix_survey banded = in_format(SPB_PACKED, stencil(), (packing){0});
+    large.exponents.bits = small.exponents.bits = banded.exponents.bits = 5;
+    banded.scatter = 0.9;
+    assert_int_equal(first_choice(large), LAYOUT_spmv_trimmed);
+    assert_false(rank_layouts(&small, false).can_pack);
+    assert_false(rank_layouts(&banded, false).can_pack);
+    large.gpu.bytes_per_cycle *= 2;
+    assert_int_equal(first_choice(large), LAYOUT_spmv_patch);
+}
+
+static void rows_are_sorted_only_within_the_budget(void **state) {
+    (void)state;
+    matrix_survey large = square(1000000, 25, 100), small = square(100000, 25, 100),
+                  short_rows = square(10000000, 3, 5);
+    assert_true(patches_may_sort_rows(&large));
+    assert_false(patches_may_sort_rows(&small));
+    assert_false(patches_may_sort_rows(&short_rows));
+}
+
 enum { SAMPLES = 4096 };
+
+/* The patterns take turns, and the first is that of 1. */
+static exponent_codes codes_for(int patterns) {
+    static value_bits samples[SAMPLES];
+    for (int position = 0; position < SAMPLES; position++)
+        samples[position].low = (uint64_t)((0x3ff + position % patterns * 61) % 4096)
+                                    << FRACTION_BITS |
+                                random_bits(1, position) >> 12;
+    return choose_exponent_codes(samples, SAMPLES);
+}
+
+static void exponents_get_the_shortest_codes_that_pay(void **state) {
+    (void)state;
+    for (int patterns = 1; patterns <= 64; patterns++) {
+        exponent_codes codes = codes_for(patterns);
+        assert_int_equal(codes.bits, patterns <= 16 ? 4 : patterns <= 32 ? 5 : 6);
+        assert_int_equal(codes.patterns[0], 0x3ff);
+        assert_true(codes.exceptions == 0);
+    }
+    assert_int_equal(codes_for(65).bits, 6);
+    assert_true(codes_for(65).exceptions == 63.0 / SAMPLES);
+    assert_int_equal(codes_for(100).bits, 0);
+}
 
 static packing coding_of(spb_type type, double (*value_at)(int position)) {
     static value_bits samples[SAMPLES];
@@ -258,6 +305,9 @@ int main(void) {
         cmocka_unit_test(each_structure_gets_its_layout),
         cmocka_unit_test(each_kind_of_values_gets_its_packing),
         cmocka_unit_test(each_layout_gets_the_coding_that_suits_it),
+        cmocka_unit_test(exponents_are_trimmed_only_where_memory_is_the_limit),
+        cmocka_unit_test(rows_are_sorted_only_within_the_budget),
+        cmocka_unit_test(exponents_get_the_shortest_codes_that_pay),
         cmocka_unit_test(a_few_very_long_rows_do_not_get_stripes),
         cmocka_unit_test(a_row_with_half_the_entries_is_shared_among_all_multiprocessors),
         cmocka_unit_test(every_ranked_layout_is_allowed_and_applies),

@@ -17,9 +17,8 @@ spb_status scan_lengths(int64_t *array, int64_t count, int64_t *total, spb_error
     return gpu_copy(total, array + count, sizeof *total, error);
 }
 
-// One allocation holds everything, because each costs about as much as a pass of the sort.
 template <typename Key>
-spb_status SortedKeys<Key>::alloc(int64_t items, spb_error *error) {
+spb_status SortedKeys<Key>::measure(int64_t items, int64_t *bytes, spb_error *error) {
     if (items > UINT32_MAX)
         return FAIL(error, SPB_UNSUPPORTED, "the GPU sorts fewer than 2^32 entries");
     count = uint32_t(items);
@@ -27,14 +26,27 @@ spb_status SortedKeys<Key>::alloc(int64_t items, spb_error *error) {
     cub::DoubleBuffer<uint32_t> no_origins;
     RETURN_IF_FAILED(CUDA_CALL(error, cub::DeviceRadixSort::SortPairs, nullptr, workspace_bytes,
                                no_keys, no_origins, count));
-    int64_t stride = round_up(items, 256);
-    RETURN_IF_FAILED(
-        memory.alloc(2 * stride * (sizeof(Key) + sizeof(uint32_t)) + workspace_bytes, error));
-    keys = reinterpret_cast<Key *>(memory.data());
+    *bytes = 2 * round_up(count, 256) * (sizeof(Key) + sizeof(uint32_t)) + workspace_bytes;
+    return SPB_OK;
+}
+
+template <typename Key>
+void SortedKeys<Key>::place(void *start) {
+    int64_t stride = round_up(count, 256);
+    keys = static_cast<Key *>(start);
     spare_keys = keys + stride;
     origins = reinterpret_cast<uint32_t *>(spare_keys + stride);
     spare_origins = origins + stride;
     workspace = reinterpret_cast<char *>(spare_origins + stride);
+}
+
+// One allocation holds everything, because each costs about as much as a pass of the sort.
+template <typename Key>
+spb_status SortedKeys<Key>::alloc(int64_t items, spb_error *error) {
+    int64_t bytes;
+    RETURN_IF_FAILED(measure(items, &bytes, error));
+    RETURN_IF_FAILED(memory.alloc(bytes, error));
+    place(memory.data());
     return SPB_OK;
 }
 

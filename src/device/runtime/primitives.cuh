@@ -14,6 +14,9 @@ class SortedKeys {
     uint32_t *origins = nullptr;
 
     spb_status alloc(int64_t items, spb_error *error);
+    // These two do the same in the caller's memory, which needs `bytes`.
+    spb_status measure(int64_t items, int64_t *bytes, spb_error *error);
+    void place(void *start);
     // Sorts stably by the lowest `bits` bits. `keys` and `origins` may then point elsewhere.
     spb_status sort(int bits, spb_error *error);
 

@@ -66,12 +66,8 @@ static int most_frequent_first(const void *left, const void *right) {
     return a->count != b->count ? b->count - a->count : a->first_sample - b->first_sample;
 }
 
-/*
- * Counts the samples in a hash table, moves its finite values to the front, and returns their
- * number.
- */
-static int count_values(spb_type type, const value_bits *samples, int count, frequency *table,
-                        int cells) {
+/* Counts the samples in a hash table, moves its values to the front, and returns their number. */
+static int count_values(const value_bits *samples, int count, frequency *table, int cells) {
     for (int sample = 0; sample < count; sample++) {
         uint64_t cell = (VALUE_HASH(samples[sample]) >> 32) * cells >> 32;
         while (table[cell].count && !same_bits(samples[table[cell].first_sample], samples[sample]))
@@ -80,11 +76,19 @@ static int count_values(spb_type type, const value_bits *samples, int count, fre
             table[cell].first_sample = sample;
     }
     int length = 0;
-    for (int cell = 0; cell < cells; cell++)
-        if (table[cell].count &&
-            scalar_is_finite(scalar_of(type, samples[table[cell].first_sample])))
-            table[length++] = table[cell];
+    for (int cell = 0; cell < cells; cell++) {
+        table[length] = table[cell];
+        length += table[cell].count > 0;
+    }
     return length;
+}
+
+static int keep_finite(spb_type type, const value_bits *samples, frequency *table, int length) {
+    int kept = 0;
+    for (int i = 0; i < length; i++)
+        if (scalar_is_finite(scalar_of(type, samples[table[i].first_sample])))
+            table[kept++] = table[i];
+    return kept;
 }
 
 /* Sorting every value of a matrix whose values all differ would be most of the choice's time. */
@@ -144,7 +148,8 @@ spb_status choose_coding(spb_type type, const value_bits *samples, int count, pa
                          spb_error *error) {
     frequency *table;
     RETURN_IF_FAILED(ALLOC_ZEROED(table, 2 * (int64_t)count, error));
-    int length = drop_singles_if_many(table, count_values(type, samples, count, table, 2 * count));
+    int length = drop_singles_if_many(table, count_values(samples, count, table, 2 * count));
+    length = keep_finite(type, samples, table, length);
     qsort(table, length, sizeof *table, most_frequent_first);
 
     values->coding = CODING_FULL;

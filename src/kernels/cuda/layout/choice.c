@@ -34,6 +34,8 @@ bool layout_packs(layout_kind kind, const matrix_survey *survey) {
     unsigned traits = layout_rows[kind].traits;
     const packing *values = &survey->values;
     return ((traits & CODES_VALUES) && is_shorter_than_plain(values->coding, survey)) ||
+           ((traits & CODES_EXPONENTS) && survey->exponents.bits > 0 &&
+            plain_coding(survey) == CODING_FULL) ||
            ((traits & USES_SYMMETRY) && values->symmetric_share >= LEAST_PACKED_SHARE) ||
            ((traits & USES_CONSTANT_DIAGONALS) && values->constant_share >= LEAST_PACKED_SHARE);
 }
@@ -80,7 +82,8 @@ static int count_candidates(const layout_estimate *estimates, int layouts, bool 
     double best_cycles = estimates[0].cycles;
     double budget = best_cycles * (can_pack ? PACKED_SETUP_BUDGET : TUNED_SETUP_BUDGET);
     for (int i = 0; i < layouts; i++) {
-        budget -= estimates[i].setup_cycles + TIMING_COST * estimates[i].cycles;
+        budget -= estimates[i].setup_cycles + TIMING_COST * estimates[i].cycles +
+                  (can_pack ? VALUE_SURVEY_CYCLES : 0);
         if (i > 0 && (best_cycles < SHORTEST_TIMED_CYCLES || budget < 0 || i == MOST_CANDIDATES ||
                       estimates[i].cycles > CLOSE_ESTIMATES * best_cycles))
             return i;
@@ -98,7 +101,8 @@ layout_ranking rank_layouts(const matrix_survey *survey, bool deterministic) {
         layout_estimate estimate = layout_rows[kind].estimate(&choice);
         if (!estimate.applies)
             continue;
-        ranking.can_pack |= layout_packs(kind, survey);
+        if (!(layout_rows[kind].formats & SPB_BIT(SPB_TUNED)) && survey->format == SPB_PACKED)
+            estimate.cycles *= PACKED_LAYOUT_MARGIN;
         int rank = ranking.count++;
         for (; rank > 0 && estimates[rank - 1].cycles > estimate.cycles; rank--) {
             estimates[rank] = estimates[rank - 1];
@@ -107,6 +111,11 @@ layout_ranking rank_layouts(const matrix_survey *survey, bool deterministic) {
         estimates[rank] = estimate;
         ranking.kinds[rank] = kind;
     }
+    /* Nearly all values have few exponents, so that counts only where it could win. */
+    for (int i = 0; i < ranking.count; i++)
+        ranking.can_pack |= layout_packs(ranking.kinds[i], survey) &&
+                            (!(layout_rows[ranking.kinds[i]].traits & CODES_EXPONENTS) ||
+                             estimates[i].cycles <= CLOSE_ESTIMATES * estimates[0].cycles);
     /* The format `csr` promises little set-up, so it times nothing. */
     bool may_time = !deterministic && survey->format != SPB_CSR;
     ranking.candidates =

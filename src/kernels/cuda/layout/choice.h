@@ -13,13 +13,14 @@ typedef struct {
 #define LAYOUT(op, name, ...) layout_estimate op##_##name##_estimate(const matrix_survey *survey);
 #include "kernels/cuda/layout/layouts.def"
 
-/* A layout has any of these traits. CODES_VALUES and the next two are the ways to pack values. */
+/* A layout has any of these traits. CODES_VALUES and the next three are the ways to pack values. */
 enum {
     ADDS_ATOMICALLY = 1,
     NEEDS_32_BITS = 2,
     CODES_VALUES = 4,
     USES_SYMMETRY = 8,
     USES_CONSTANT_DIAGONALS = 16,
+    CODES_EXPONENTS = 32,
     /* Under --storage, a layout encodes the values itself, or is built from the narrow matrix. */
     ENCODES_STORAGE = 256,
     COPIES_STORAGE = 512,

@@ -34,6 +34,7 @@ void name_variant(const matrix_survey &survey, spb_plan *plan) {
     const char *label =
         !layout_packs(survey.layout, &survey)  ? coding_label(plain_coding(&survey), survey.type)
         : row.traits & USES_CONSTANT_DIAGONALS ? "const"
+        : row.traits & CODES_EXPONENTS         ? "exp"
         : row.traits & USES_SYMMETRY           ? symmetry_label(survey.values.symmetry)
                                                : coding_label(survey.values.coding, survey.type);
     snprintf(plan->variant, sizeof plan->variant, "%s%s%s", row.name, *label ? "+" : "", label);

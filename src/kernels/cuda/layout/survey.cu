@@ -253,6 +253,8 @@ void survey_csr(const spb_matrix &csr, matrix_survey &survey) {
     values.tall_steps = tally.tall_steps / ALL_SHARES;
     values.residual_bytes = tally.residual_bytes / ALL_SHARES;
     CHECKED(choose_coding, csr.type, samples.data(), int(samples.size()), &values);
+    if (csr.type == SPB_F64)
+        survey.exponents = choose_exponent_codes(samples.data(), int(samples.size()));
 }
 
 } // namespace sampling

@@ -3,6 +3,7 @@
 #define KERNELS_CUDA_LAYOUT_SURVEY_H
 
 #include "kernels/common/packing.h"
+#include "kernels/cuda/layout/exponents.h"
 
 typedef enum {
 #define LAYOUT(op, name, ...) LAYOUT_##op##_##name,
@@ -51,6 +52,7 @@ typedef struct {
     /* Supernodes of each height would have this many columns for each entry of the matrix. */
     double supernode_columns[TALLEST_SUPERNODE + 1];
     packing values; /* The values are sampled only for SPB_PACKED. */
+    exponent_codes exponents;
 
     /* The following say what to build. */
     layout_kind layout;

@@ -12,7 +12,11 @@
 /* Estimates are often wrong by a tenth, and a few launches cannot tell short times apart. */
 static const double CLOSE_ESTIMATES = 1.1, SHORTEST_TIMED_CYCLES = 30000;
 /* These count multiplications. Allocations vary, so the real set-up is within 30 and 100. */
-enum { TUNED_SETUP_BUDGET = 24, PACKED_SETUP_BUDGET = 60, TIMING_COST = 3, MOST_CANDIDATES = 4 };
+enum { TUNED_SETUP_BUDGET = 24, PACKED_SETUP_BUDGET = 70, TIMING_COST = 3, MOST_CANDIDATES = 4 };
+/* Each candidate of `packed` takes its own samples of the values. */
+static const double VALUE_SURVEY_CYCLES = 1200e3;
+/* A layout that only `packed` has must promise this much more speed than those of `tuned`. */
+static const double PACKED_LAYOUT_MARGIN = 1.03;
 /* A packing must serve half of the entries, and a longer coding must save 5% of the time. */
 static const double LEAST_PACKED_SHARE = 0.5, LONGER_CODING_MARGIN = 0.95;
 /* Where fewer entries than this differ from their transposed ones, they are stored in full. */
@@ -62,11 +66,21 @@ static const work_by_width SMALL_X_GATHER_WORK = {55, 75}, GATHER_WORK = {84, 84
 static const double TILE_HEADER_BYTES = 0.15, TILE_CODE_BYTES = 2.25, TILE_RUN_MASK_BYTES = 0.3,
                     TILE_RUN_BYTES = 2.2, TILE_MOST_CODED_SCATTER = 0.3,
                     TILE_SCATTER_SETUP_WORK = 1500;
-static const double BLOCKS_OF_3_BYTE_FACTOR = 1.07, DIAGONAL_VALUE_FACTOR = 1.05,
+static const double BLOCKS_OF_3_BYTE_FACTOR = 1.07, DIAGONAL_VALUE_FACTOR = 1.12,
                     SLICE_OVERHEAD_STEPS = 3, SLICE_FEWEST_STEPS = 7, LONGEST_LANE_SHARE = 500;
-static const double PATCH_CODE_BYTES = 1.66, PATCH_LIST_BYTES = 6, PATCH_LIST_POWER = 1.6,
+static const double PATCH_CODE_BYTES = 1.5, PATCH_LIST_BYTES = 4.5, PATCH_LIST_POWER = 1.6,
                     PATCH_SMALL_X_GATHER_FACTOR = 0.8, PATCH_EXCEPTION_WORK = 100,
                     PATCH_SPLIT_ROW_LATENCY = 1700, PATCH_EMPTY_ROWS_SETUP_LATENCY = 1200e3;
+/* An exception to `trimmed` takes as long as this many bits of the values. */
+static const double TRIMMED_EXCEPTION_BITS = 160, TRIMMED_WORK = 4;
+/* Patches take the rows in sorted order if they then touch at most this share of the sectors. */
+static const double SORTED_SECTOR_SHARE = 0.8, SORT_SETUP_LATENCY = 170e3,
+                    SORT_ROW_SETUP_WORK = 1450;
+/* The sort needs no allocation, so it may go beyond the set-up's budget by this factor. */
+static const double SORT_BUDGET_FACTOR = 1.15;
+/* Rows are sorted, and their entries spread over the banks, from these mean lengths on. */
+enum { SHORTEST_SORTED_ROW = 8, SHORTEST_SPREAD_ROW = 4 };
+static const double SPREAD_SETUP_WORK = 110;
 static const double FULL_DIAGONAL_USE = 24, UNIFORM_STEP_LATENCY = 100, RESIDUAL_WORK_FACTOR = 1.25;
 static const double MIRROR_NODE_SETUP_WORK = 820;
 static const double PANEL_CODE_BYTES = 4.15, PANEL_SPLIT_REUSE = 100;

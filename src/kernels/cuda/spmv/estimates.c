@@ -244,14 +244,52 @@ static layout_costs patch_costs(const matrix_survey *survey, layout_tuning tunin
         .latency = survey->longest_row > SPLIT_ROW ? PATCH_SPLIT_ROW_LATENCY : 0};
 }
 
-layout_estimate spmv_patch_estimate(const matrix_survey *survey) {
+/* Estimates `patch` or `trimmed`, with the rows in their own order. */
+static layout_estimate unsorted_patches(const matrix_survey *survey) {
+    const exponent_codes *codes = &survey->exponents;
     layout_tuning tuning = PATCH_TUNING;
     if (survey->empty_rows > 0)
         tuning.setup_latency = PATCH_EMPTY_ROWS_SETUP_LATENCY;
-    double work = step_work(survey, tuning, 1) + decoding_work(survey) +
-                  PATCH_EXCEPTION_WORK * exceptions(survey);
-    return add_up(survey, tuning,
-                  patch_costs(survey, tuning, coded_bytes(survey) + PATCH_CODE_BYTES, work));
+    if (type_size(type_of_result(survey->type)) == 8 && mean_row(survey) >= SHORTEST_SPREAD_ROW)
+        tuning.setup_work += SPREAD_SETUP_WORK;
+    double bytes = coded_bytes(survey);
+    double work = decoding_work(survey) + PATCH_EXCEPTION_WORK * exceptions(survey);
+    if (survey->layout == LAYOUT_spmv_trimmed) {
+        bytes = (FRACTION_BITS + codes->bits + codes->exceptions * TRIMMED_EXCEPTION_BITS) / 8;
+        work = TRIMMED_WORK;
+    }
+    work += step_work(survey, tuning, 1);
+    return add_up(survey, tuning, patch_costs(survey, tuning, bytes + PATCH_CODE_BYTES, work));
+}
+
+static double sort_cycles(const matrix_survey *survey) {
+    return SORT_SETUP_LATENCY +
+           SORT_ROW_SETUP_WORK * (double)survey->rows / LANES / survey->gpu.multiprocessors;
+}
+
+bool patches_may_sort_rows(const matrix_survey *survey) {
+    layout_estimate estimate = unsorted_patches(survey);
+    double budget = survey->format == SPB_PACKED ? PACKED_SETUP_BUDGET : TUNED_SETUP_BUDGET;
+    double setup_cycles = estimate.setup_cycles + sort_cycles(survey) +
+                          (survey->format == SPB_PACKED ? VALUE_SURVEY_CYCLES : 0);
+    return mean_row(survey) >= SHORTEST_SORTED_ROW &&
+           (survey->is_layout_named ||
+            setup_cycles <= SORT_BUDGET_FACTOR * budget * estimate.cycles);
+}
+
+layout_estimate spmv_patch_estimate(const matrix_survey *survey) {
+    layout_estimate estimate = unsorted_patches(survey);
+    if (patches_may_sort_rows(survey))
+        estimate.setup_cycles += sort_cycles(survey);
+    return estimate;
+}
+
+/* A matrix in the L2 is bound by its work, to which `trimmed` adds. */
+layout_estimate spmv_trimmed_estimate(const matrix_survey *survey) {
+    layout_estimate estimate = spmv_patch_estimate(survey);
+    estimate.applies &= survey->is_layout_named ||
+                        !fits_cache(survey, survey->nnz * (int64_t)type_size(survey->type));
+    return estimate;
 }
 
 layout_estimate spmv_supernode_estimate(const matrix_survey *survey) {

@@ -17,4 +17,7 @@ int supernode_height(const matrix_survey *survey);
 enum { WIDEST_STRIPE = (1 << 15) - 1 };
 int64_t count_stripes(const matrix_survey *survey);
 
+/* Says whether `patch` or `trimmed` can afford to try the rows in a sorted order. */
+bool patches_may_sort_rows(const matrix_survey *survey);
+
 #endif

@@ -21,11 +21,11 @@ struct LaneData {
                                     std::conditional_t<word_bytes(BYTES) == 8, uint2, uint32_t>>;
     uint32_t words[BYTES / 4 + 1];
 
-    __device__ void load(MatrixReader reader, const char *data, bool predicate) {
+    __device__ void load(MatrixReader reader, const char *data, bool predicate,
+                         int lane = lane_id()) {
 #pragma unroll
         for (int i = 0; i < BYTES / int(sizeof(Word)); i++) {
-            Word word =
-                reader(reinterpret_cast<const Word *>(data) + lane_id() + i * WARP, predicate);
+            Word word = reader(reinterpret_cast<const Word *>(data) + lane + i * WARP, predicate);
             memcpy(words + i * sizeof(Word) / 4, &word, sizeof word);
         }
         words[BYTES / 4] = 0;
