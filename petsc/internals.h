@@ -10,11 +10,13 @@
 #error "spbench needs PETSc 3.18 or later"
 #endif
 
+typedef PetscErrorCode array_hook(Mat, PetscScalar **);
+
 /* PETSc calls these, where they are set, to hand out the values and to take them back. */
 typedef struct {
-    PetscErrorCode (*get)(Mat, PetscScalar **), (*restore)(Mat, PetscScalar **);
+    array_hook *get, *restore;
     void (*for_reading[2])(void);
-    PetscErrorCode (*get_write)(Mat, PetscScalar **), (*restore_write)(Mat, PetscScalar **);
+    array_hook *get_write, *restore_write;
     PetscErrorCode (*get_csr)(Mat, const PetscInt **, const PetscInt **, PetscScalar **,
                               PetscMemType *);
 } array_hooks;

@@ -15,9 +15,8 @@ static const PetscReal UNFILLED = (PetscReal)0x1.5b3c71p-97;
 
 typedef struct {
     attachment base;
-    int open_arrays;  /* MatSeqAIJGetArray calls that have not been restored */
-    bool was_written; /* since the last look */
-    bool was_assembled_unfilled;
+    int nested_arrays; /* unrestored MatSeqAIJGetArray calls beyond the first */
+    bool was_written;  /* since the last look */
     int64_t revision;
     Mat mat; /* MatHeaderReplace moves attachments to a matrix with another history of states. */
     PetscObjectState state, nonzero_state;
@@ -28,9 +27,47 @@ static PetscErrorCode find_watch(Mat mat, watch **result) {
     return attachment_find(mat, "spbench_watch", sizeof **result, (void **)result);
 }
 
-/* The mark is in the hooks because those stay with the arrays when PETSc merges two matrices. */
+/*
+ * Which hooks are set says whether the array is open, unfilled or beyond watching. MatSetValues
+ * opens it in each call, and finding the attachment would double the time of a single value.
+ */
 static void give_up(Mat mat) {
     internals_hooks(mat)->get_csr = NULL;
+}
+
+static void set_get_hooks(Mat mat, array_hook *hook) {
+    internals_hooks(mat)->get = internals_hooks(mat)->get_write = hook;
+}
+
+static void set_restore_hooks(Mat mat, array_hook *hook) {
+    internals_hooks(mat)->restore = internals_hooks(mat)->restore_write = hook;
+}
+
+static PetscErrorCode close_array(Mat mat, PetscScalar **values) {
+    set_restore_hooks(mat, NULL);
+    *values = NULL;
+    return 0;
+}
+
+static PetscErrorCode close_nested_array(Mat mat, PetscScalar **values) {
+    watch *watcher;
+    PetscCall(find_watch(mat, &watcher));
+    if (--watcher->nested_arrays == 0)
+        set_restore_hooks(mat, close_array);
+    *values = NULL;
+    return 0;
+}
+
+static PetscErrorCode open_array(Mat mat, PetscScalar **values) {
+    bool is_nested = internals_hooks(mat)->restore != NULL;
+    if (is_nested) {
+        watch *watcher;
+        PetscCall(find_watch(mat, &watcher));
+        watcher->nested_arrays++;
+    }
+    set_restore_hooks(mat, is_nested ? close_nested_array : close_array);
+    *values = internals_arrays(mat).values;
+    return 0;
 }
 
 static bool is_unfilled(Mat mat) {
@@ -44,28 +81,15 @@ static bool is_unfilled(Mat mat) {
  * at each reuse, it writes the values in silence. Parallel products are assembled first too, and
  * only those that open the array before they write can be told from such a copy.
  */
-static void check_first_filling(Mat mat, watch *watcher) {
-    if (watcher->was_assembled_unfilled && !is_unfilled(mat))
+static void check_first_filling(Mat mat) {
+    if (!is_unfilled(mat))
         give_up(mat);
-    watcher->was_assembled_unfilled = false;
+    set_get_hooks(mat, open_array);
 }
 
-static PetscErrorCode open_array(Mat mat, PetscScalar **values) {
-    watch *watcher;
-    PetscCall(find_watch(mat, &watcher));
-    check_first_filling(mat, watcher);
-    watcher->open_arrays++;
-    *values = internals_arrays(mat).values;
-    return 0;
-}
-
-static PetscErrorCode close_array(Mat mat, PetscScalar **values) {
-    watch *watcher;
-    PetscCall(find_watch(mat, &watcher));
-    watcher->open_arrays -= watcher->open_arrays > 0;
-    watcher->was_written = true;
-    *values = NULL;
-    return 0;
+static PetscErrorCode open_unfilled_array(Mat mat, PetscScalar **values) {
+    check_first_filling(mat);
+    return open_array(mat, values);
 }
 
 /* MatSeqAIJGetCSRAndMemType hands out writable values, and nothing takes them back. */
@@ -96,11 +120,8 @@ static PetscErrorCode preallocate(Mat mat, PetscInt row_length, const PetscInt *
 
 static PetscErrorCode end_assembly(Mat mat, MatAssemblyType type) {
     PetscCall(aij.ops.assemblyend(mat, type));
-    if (type == MAT_FINAL_ASSEMBLY && is_unfilled(mat)) {
-        watch *watcher;
-        PetscCall(find_watch(mat, &watcher));
-        watcher->was_assembled_unfilled = true;
-    }
+    if (type == MAT_FINAL_ASSEMBLY && internals_hooks(mat)->get == open_array && is_unfilled(mat))
+        set_get_hooks(mat, open_unfilled_array);
     return 0;
 }
 
@@ -109,8 +130,7 @@ PetscErrorCode watch_begin(Mat mat) {
     array_hooks *hooks = internals_hooks(mat);
     if (hooks->get || mat->ops->assemblyend != aij.ops.assemblyend)
         return 0;
-    hooks->get = hooks->get_write = open_array;
-    hooks->restore = hooks->restore_write = close_array;
+    set_get_hooks(mat, open_array);
     hooks->get_csr = expose_csr;
     mat->ops->assemblyend = end_assembly;
     PetscCall(PetscObjectComposeFunction(object, "MatRetrieveValues_C", retrieve_values));
@@ -140,14 +160,15 @@ static void compare_with_last_look(Mat mat, watch *watcher) {
 PetscErrorCode watch_status(Mat mat, matrix_status *status) {
     watch *watcher;
     PetscCall(find_watch(mat, &watcher));
-    check_first_filling(mat, watcher);
+    if (internals_hooks(mat)->get == open_unfilled_array)
+        check_first_filling(mat);
     aij_arrays arrays = internals_arrays(mat);
     const char *blind_spot = NULL;
     if (mat->factortype != MAT_FACTOR_NONE || !arrays.offsets || !arrays.values)
         blind_spot = "it is factored, or has no values";
     else if (arrays.are_lent)
         blind_spot = "its arrays are lent to PETSc";
-    else if (watcher->open_arrays > 0)
+    else if (internals_hooks(mat)->restore)
         blind_spot = "its array has not been restored";
     else
         compare_with_last_look(mat, watcher);

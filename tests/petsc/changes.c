@@ -179,6 +179,9 @@ static PetscErrorCode write_through_pointers(void) {
         if (rows > 0)
             values[4] += 1;
         PetscCall(step("open", a));
+        /* This opens and restores the array once more. */
+        PetscCall(MatScale(a, 2));
+        PetscCall(step("open", a));
     }
     PetscScalar *kept_values = values;
     PetscCall(MatSeqAIJRestoreArray(block, &values));
