@@ -3,17 +3,19 @@
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
 
+spb_status enqueue_scan(int64_t *array, int64_t count, char *workspace, size_t *workspace_bytes,
+                        spb_error *error) {
+    return CUDA_CALL(error, cub::DeviceScan::ExclusiveSum, workspace, *workspace_bytes, array,
+                     array, count);
+}
+
 spb_status scan_lengths(int64_t *array, int64_t count, int64_t *total, spb_error *error) {
     size_t bytes = 0;
     DeviceArray<char> workspace;
-    auto scan = [&] {
-        return CUDA_CALL(error, cub::DeviceScan::ExclusiveSum, workspace.data(), bytes, array,
-                         array, count + 1);
-    };
     RETURN_IF_FAILED(gpu_fill(array + count, 0, sizeof *array, error));
-    RETURN_IF_FAILED(scan()); // Without a workspace, it only gives the size.
+    RETURN_IF_FAILED(enqueue_scan(array, count + 1, nullptr, &bytes, error));
     RETURN_IF_FAILED(workspace.alloc(bytes, error));
-    RETURN_IF_FAILED(scan());
+    RETURN_IF_FAILED(enqueue_scan(array, count + 1, workspace.data(), &bytes, error));
     return gpu_copy(total, array + count, sizeof *total, error);
 }
 

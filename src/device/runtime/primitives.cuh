@@ -6,6 +6,11 @@
 // Turns `count` lengths into `count` + 1 offsets, and fetches their total.
 spb_status scan_lengths(int64_t *array, int64_t count, int64_t *total, spb_error *error);
 
+// Turns `count` numbers into the sums of those before them, without allocating or waiting. If the
+// workspace is null, it only gives the workspace's size.
+spb_status enqueue_scan(int64_t *array, int64_t count, char *workspace, size_t *workspace_bytes,
+                        spb_error *error);
+
 // Each key has the position that it came from. The caller fills both arrays, and then sorts.
 template <typename Key>
 class SortedKeys {
