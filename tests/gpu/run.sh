@@ -256,6 +256,21 @@ assert is_active.value == (count.value == 1)'
 }
 
 # $SPBENCH_CUSPARSE may name a library that has SpMVOp, and then the check cannot be skipped.
+# Each case of SpSV also solves an exact system. The arrow is one chain that ends in long rows.
+solves() {
+    local solve=(--op=spsv --diagonal=dominant) grid=gen:grid,n=50x50x50 alg
+    bench gen:arrow,n=20000,width=2 gen:rmat,scale=15,degree=16 "${solve[@]}" --backend=cuda \
+        --alg=all --triangle=upper --trans=h --type=f32,c128
+    bench $grid "${solve[@]}" --backend=cusparse,cuda --reorder=none,multicolor --trans=t
+    expect_record '"backend":"cusparse"' '"status":"ok"' '"transpose":"native"'
+    expect_record '"backend":"cuda"' '"timing":"warm"' '"variant":"tiles"' '"levels":148'
+    expect_record '"backend":"cuda"' '"timing":"warm"' '"variant":"levels"' '"levels":2'
+    for alg in auto tiles; do
+        bench $grid "${solve[@]}" --backend=cuda --alg=$alg --save-y="$work/$alg.mtx"
+    done
+    cmp "$work/auto.mtx" "$work/tiles.mtx" || fail "two solves gave different bits"
+}
+
 spmv_op() {
     local code=0 options=("gen:rmat,scale=14,degree=9" --backend=cusparse --format=csr "--type=f64,f32"
         "--alg=op-alg1,op-alg2" ${SPBENCH_CUSPARSE:+"--cusparse=$SPBENCH_CUSPARSE"})
@@ -452,7 +467,7 @@ else
     echo "skipped the collection: SPBENCH_MATRICES has no index.tsv"
 fi
 checks+=(spmm_layouts known_answers conversions_and_timings packed_row
-    too_large_for_the_gpu operations spgemm_reuse sell_bytes spmv_op fatal_error_keeps_results
+    too_large_for_the_gpu operations solves spgemm_reuse sell_bytes spmv_op fatal_error_keeps_results
     example_plugin sound_streams check_command reordered_result storages node_and_energy)
 # These take all of the GPU's memory, or depend on timing, so they run alone.
 alone=(spgemm_falls_back probe_leaves_room products_without_memory timed_choice determinism

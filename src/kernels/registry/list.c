@@ -12,7 +12,7 @@ extern const spb_kernel cpu_spgemm_kernels[], cpu_spsv_kernels[];
 extern const spb_kernel cusparse_spmv_kernels[], cusparse_spmv_op_kernels[],
     cusparse_bsrmv_kernels[];
 extern const spb_kernel cusparse_spmm_kernels[], cusparse_spgemm_kernels[], cusparse_spsv_kernels[];
-extern const spb_kernel cuda_spgemm_kernels[];
+extern const spb_kernel cuda_spgemm_kernels[], cuda_spsv_kernels[];
 const spb_kernel *cuda_kernels(void);
 
 static kernel_list builtin;
@@ -38,6 +38,7 @@ static void list_builtin(void) {
         cusparse_spsv_kernels,
         cuda_kernels(),
         cuda_spgemm_kernels,
+        cuda_spsv_kernels,
 #endif
     };
     for (int i = 0; i < COUNT_OF(families); i++)

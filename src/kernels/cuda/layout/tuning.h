@@ -167,4 +167,26 @@ static const row_bin FILLING_BINS[] = {{32, 4 << 10, 1 << 13},    {32, 8 << 10, 
                                        {128, 20 << 10, 1 << 15},  {384, 54 << 10, 1 << 17},
                                        {768, 110 << 10, 1 << 24}, {MOST_ROW_THREADS, 1 << 18, ~0U}};
 
+/* --- SpSV, fitted to `make spsv-suite` and the regression set --- */
+
+/* A lane loads a round of this many entries before it uses the first. */
+enum { LEVEL_ROUND = 4, TILE_ROUND = 8 };
+/* A block of `levels` has this many warps, and registers are limited so that this many blocks fit.
+ */
+enum { LEVEL_WARPS = 8, LEVEL_BLOCKS = 5 };
+/* A slice's gate lies this many levels before it. A level is wide from this many entries on. */
+enum { GATE_LEVELS = 3, WIDE_LEVEL_ENTRIES = 60000 };
+/* Runs are sought for up to so many levels. Wide levels give way even to somewhat more runs. */
+enum { MOST_LEVELS_FOR_RUNS = 200 };
+static const double RUNS_OF_WIDE_LEVEL = 1.5;
+/* Several tiles need this many levels to pay. Short steps leave more warps free to load ahead. */
+enum { FEWEST_TILE_LEVELS = 16, MOST_STEP_SLICES = 3 };
+/* There is a tile for so many levels or entries, where a row counts as several entries. */
+enum { LEVELS_OF_TILE = 16, ENTRIES_OF_TILE = 4096, ROW_WEIGHT = 4, MOST_TILE_BYTES = 47 << 10 };
+/* The whole warp finds the level of a row that has more entries left than this. */
+enum { LONG_LEVEL_SEARCH = 64 };
+/* The choice between the two solves adds up these times, in microseconds. */
+static const double MARK_TIME = 1.5, L2_LEVEL_TIME = 0.45, CROWDED_LEVEL_TIME = 0.8,
+                    TILE_LEVEL_TIME = 0.06, TILE_SLICE_TIME = 0.085;
+
 #endif
