@@ -146,7 +146,7 @@ const option_row option_table[] = {
      .placeholder = "HOW",
      .default_value = "auto",
      .help = "How --trans is carried out: explicit builds the transpose beforehand, native leaves "
-             "it to the kernel, and auto times both",
+             "it to the kernel, and auto times both. In the library, auto is explicit",
      .commands = RUN | SPMV_PLAN,
      .offset = SETTING(transpose),
      .parse = parse_choice,
@@ -267,7 +267,7 @@ const option_row option_table[] = {
      .offset = SETTING(energy),
      .parse = parse_flag},
     {.name = "deterministic",
-     .help = "Uses only kernels whose result repeats bit for bit",
+     .help = "Uses only kernels whose result repeats bit for bit, in place of defaults that do not",
      .commands = RUN | ANY_PLAN,
      .offset = SETTING(deterministic),
      .parse = parse_flag},

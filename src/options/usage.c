@@ -1,15 +1,16 @@
 #include "options/usage.h"
 
 const command_usage usage_commands[] = {
-    [COMMAND_RUN] = {.forms = {"spbench MATRIX... [options]"},
-                     .brief = "Time and verify SpMV, SpMM, SpGEMM or SpSV",
-                     .description =
-                         "Times each case on each matrix, verifies its result against a reference, "
-                         "and names the fastest. A case is one back end and format with one value "
-                         "of each other list. Options stand before or after the matrices, as "
-                         "--name=value or --name value, and are never abbreviated.",
-                     .example = "spbench matrix.mtx --format=bsr --block=8 --loops=100",
-                     .takes_matrix = true},
+    [COMMAND_RUN] =
+        {.forms = {"spbench MATRIX... [options]"},
+         .brief = "Time and verify SpMV, SpMM, SpGEMM or SpSV",
+         .description =
+             "Times each case on each matrix, verifies its result against a reference, "
+             "and names the fastest. A case is one back end and format with one value "
+             "of each other list. Options stand before or after the matrices, as "
+             "--name=value or --name value, and are never abbreviated. A lone -- ends them.",
+         .example = "spbench matrix.mtx --format=bsr --block=8 --loops=100",
+         .takes_matrix = true},
     [COMMAND_INFO] =
         {.forms = {"spbench info MATRIX"},
          .brief = "Describe a matrix, and suggest what to try",
@@ -27,17 +28,17 @@ const command_usage usage_commands[] = {
                              "compresses. An OUT of - is standard output.",
                          .example = "spbench convert matrix.mtx.gz matrix.npz",
                          .takes_matrix = true},
-    [COMMAND_SWEEP] = {.forms = {"spbench sweep --results=FILE INPUT...",
-                                 "spbench sweep --results=FILE INPUT... -- RUN-OPTIONS"},
-                       .brief = "Run many matrices, and resume if interrupted",
-                       .description =
-                           "Runs each matrix in a process of its own, and appends its records to "
-                           "FILE. An INPUT is a MATRIX, a folder of matrices, or a .set file with "
-                           "a MATRIX and its options on each line. The options after -- are those "
-                           "of 'spbench help run'. The same command resumes an interrupted sweep.",
-                       .example =
-                           "spbench sweep --results=results.jsonl matrices/ -- --format=csr,tuned",
-                       .takes_matrix = true},
+    [COMMAND_SWEEP] =
+        {.forms = {"spbench sweep --results=FILE INPUT...",
+                   "spbench sweep --results=FILE INPUT... -- RUN-OPTIONS"},
+         .brief = "Run many matrices, and resume if interrupted",
+         .description =
+             "Runs each matrix in a process of its own, and appends its records to "
+             "FILE. An INPUT is a MATRIX other than -, a folder of matrices, or a .set file with "
+             "a MATRIX and its options on each line. The options after -- are those "
+             "of 'spbench help run'. The same command resumes an interrupted sweep.",
+         .example = "spbench sweep --results=results.jsonl matrices/ -- --format=csr,tuned",
+         .takes_matrix = true},
     [COMMAND_COMPARE] = {.forms = {"spbench compare OLD NEW",
                                    "spbench compare FILE --old=NAME --new=NAME"},
                          .brief = "Find what became slower or wrong between two results",

@@ -97,9 +97,10 @@ static void fit_columns(const table_row *row, int *widths) {
         const char *text = row->cells[column].text;
         bool is_optional =
             column == GFLOP_PER_JOULE || column == WORKSPACE || column == STORAGE_ERR;
+        size_t width = strlen(text), title_width = strlen(TITLES[column].text);
         if (!is_optional || strcmp(text, "-") != 0)
-            widths[column] = (int)max64(widths[column],
-                                        (int64_t)max64(strlen(text), strlen(TITLES[column].text)));
+            widths[column] =
+                (int)max64(widths[column], max64((int64_t)width, (int64_t)title_width));
     }
 }
 
