@@ -258,12 +258,12 @@ assert is_active.value == (count.value == 1)'
 # $SPBENCH_CUSPARSE may name a library that has SpMVOp, and then the check cannot be skipped.
 # Each case of SpSV also solves an exact system. The arrow is one chain that ends in long rows.
 solves() {
-    local solve=(--op=spsv --diagonal=dominant) grid=gen:grid,n=50x50x50 alg
+    local solve=(--op=spsv --diagonal=dominant) grid=gen:grid,n=300x300x1 alg
     bench gen:arrow,n=20000,width=2 gen:rmat,scale=15,degree=16 "${solve[@]}" --backend=cuda \
         --alg=all --triangle=upper --trans=h --type=f32,c128
     bench $grid "${solve[@]}" --backend=cusparse,cuda --reorder=none,multicolor --trans=t
     expect_record '"backend":"cusparse"' '"status":"ok"' '"transpose":"native"'
-    expect_record '"backend":"cuda"' '"timing":"warm"' '"variant":"tiles"' '"levels":148'
+    expect_record '"backend":"cuda"' '"timing":"warm"' '"variant":"tiles"' '"levels":599'
     expect_record '"backend":"cuda"' '"timing":"warm"' '"variant":"levels"' '"levels":2'
     for alg in auto tiles; do
         bench $grid "${solve[@]}" --backend=cuda --alg=$alg --save-y="$work/$alg.mtx"

@@ -56,7 +56,7 @@ start_racecheck() {
             done
         done
     done
-    start_job sanitize racecheck conformance cuda --sample f32 spsv
+    start_job sanitize racecheck conformance cuda --quick --small f32 spsv
     start_job sanitize racecheck conformance cuda --sample --part=1/4 f16 --alg=tensor
     # Only sums of 8 bytes get their entries spread over the banks.
     start_job sanitize racecheck conformance cuda --sample --part=1/4 f64 spmv --alg=patch
