@@ -50,7 +50,12 @@ TYPES = {
     name: TYPES_OF_KIND.get(kind, TEXT) for name, kind, _, _ in FIELDS if name in USED + SAMPLES
 }
 TYPES |= {"job": TEXT, "job_basis": TEXT, "job_plugins": TEXT, "job_revision": NUMBER}
-TYPES |= {"job_bytes": ANYTHING, "job_exit": ANYTHING}
+TYPES |= {
+    "job_bytes": ANYTHING,
+    "job_exit": ANYTHING,
+    "job_source": TEXT,
+    "job_source_digest": TEXT,
+}
 
 
 class Record(dict[str, Any]):
@@ -173,9 +178,21 @@ def without_replaced(records: list[Record]) -> list[Record]:
             last_of_scope[values(record, SCOPE)], VERSION
         )
 
+    last_of_source = {r["job_source"]: at for at, r in enumerate(records) if r["backend"]}
+
+    def is_superseded(at: int, record: Record) -> bool:
+        """Whether another job has since run with other contents of the same files."""
+        last = last_of_source.get(record["job_source"], at) if record["job_source"] else at
+        names = ("job", "job_source_digest")
+        return last > at and all(records[last][name] != record[name] for name in names)
+
     # The job stands for the paths, which a resumed sweep may spell in another way.
     case_fields = [name for name in (*SCOPE, *IDENTITY) if name not in ("matrix", "b", *OPTIONAL)]
-    records = [record for record in records if not record["job"] or not is_outdated(record)]
+    records = [
+        record
+        for at, record in enumerate(records)
+        if not record["job"] or not (is_outdated(record) or is_superseded(at, record))
+    ]
     provisional = [r for r in records if r["job"] and r["backend"] and r["status"] == "no_memory"]
     jobs = {record["job"] for record in provisional}
     final = {

@@ -36,8 +36,8 @@ typedef struct {
     results_pool *pool;
     results *file;
     const char *method_fields[FIELD_COUNT + 1], *platform_fields[FIELD_COUNT + 1];
-    /* These give the `order` of the latest record for each job or scope. */
-    json_t *last_of_jobs, *last_endings, *last_of_scopes;
+    /* These give the `order` of the latest record for each job, scope or source. */
+    json_t *last_of_jobs, *last_endings, *last_of_scopes, *last_of_sources;
 } results_reader;
 
 static void list_fields(results_reader *reader) {
@@ -107,7 +107,12 @@ static bool track_attempt(results_reader *reader, const json_t *stored, stored_r
     run->last_ending = track_last(reader->last_endings, job, run, ends_attempt);
     run->last_of_scope = track_last(reader->last_of_scopes, scope, run, !run->is_about_matrix);
     free(scope);
-    return run->last_of_job && run->last_ending && run->last_of_scope;
+    const char *source = stored_text(stored, "job_source");
+    run->last_of_source =
+        track_last(reader->last_of_sources, source, run, source[0] && !run->is_about_matrix);
+    run->source_digest = share_text(reader->pool, stored_text(stored, "job_source_digest"));
+    return run->last_of_job && run->last_ending && run->last_of_scope && run->last_of_source &&
+           run->source_digest;
 }
 
 static spb_status make_room(results *file, spb_error *error) {
@@ -191,6 +196,13 @@ static bool is_outdated(const stored_run *run, const stored_run *runs) {
            run->job_bytes != last_of_scope->job_bytes;
 }
 
+/* Whether another job has since run with other contents of the same files. */
+static bool is_superseded(const stored_run *run, const stored_run *runs) {
+    const stored_run *last = &runs[json_integer_value(run->last_of_source)];
+    return last->order > run->order && last->last_of_job != run->last_of_job &&
+           last->source_digest != run->source_digest;
+}
+
 /* Whether the case has another result in the run's scope. The file is sorted by case. */
 static bool has_final_result(const stored_run *run, const results *file) {
     const stored_run *other = run, *end = file->runs + file->count;
@@ -216,7 +228,7 @@ static int by_case(const void *left, const void *right) {
 static void sort_and_drop_replaced(results *file) {
     stored_run *runs = file->runs, *end = runs + file->count;
     for (stored_run *run = runs; run < end; run++)
-        run->is_replaced = run->last_of_job && is_outdated(run, runs);
+        run->is_replaced = run->last_of_job && (is_outdated(run, runs) || is_superseded(run, runs));
     qsort(runs, file->count, sizeof *runs, by_case);
     for (stored_run *run = runs; run < end; run++)
         if (run->last_of_job && run->is_provisional && !run->is_about_matrix)
@@ -232,7 +244,8 @@ spb_status results_read(const char *path, results_pool *pool, results *file, spb
                              .file = file,
                              .last_of_jobs = json_object(),
                              .last_endings = json_object(),
-                             .last_of_scopes = json_object()};
+                             .last_of_scopes = json_object(),
+                             .last_of_sources = json_object()};
     *file = (results){.path = path};
     if (!pool->parts) {
         pool->case_numbers = json_object();
@@ -246,6 +259,7 @@ spb_status results_read(const char *path, results_pool *pool, results *file, spb
     json_decref(reader.last_of_jobs);
     json_decref(reader.last_endings);
     json_decref(reader.last_of_scopes);
+    json_decref(reader.last_of_sources);
     return status;
 }
 

@@ -29,7 +29,9 @@ typedef struct {
     /* Only the reader uses the rest, to find what a later attempt of a sweep has replaced. */
     bool is_provisional, is_replaced;
     int64_t job_revision, job_bytes;
-    const json_t *last_of_job, *last_ending, *last_of_scope; /* Each is the `order` of a run. */
+    const char *source_digest;
+    /* Each of these is the `order` of a run. */
+    const json_t *last_of_job, *last_ending, *last_of_scope, *last_of_source;
 } stored_run;
 
 /* The runs are sorted by case number, and within a case they are in the file's order. */

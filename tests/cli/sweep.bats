@@ -550,6 +550,28 @@ END
     [[ $("$SPBENCH" list --fields=rows out | sort -u) == 4 ]]
 }
 
+@test "a grown sweep replaces an earlier command's cases of a changed matrix or plug-in" {
+    cp "$data/three.mtx" a.mtx
+    cp "$SPBENCH_TESTS/plugin_sample.so" kernel.so
+    quick=(--plugin=kernel.so "--backend=ref,sample" --format=csr --loops=1)
+    sweep_indices() {
+        "$SPBENCH" sweep --results=out a.mtx -- "${quick[@]}" --index="$1" >&2
+        "$SPBENCH" list --fields=rows,backend,index out | tr '\t' / | sort | xargs
+    }
+    [[ $(sweep_indices 32) == "3/ref/32 3/sample/32" ]]
+    echo >>kernel.so
+    [[ $(sweep_indices 32,64) == "3/ref/32 3/ref/64 3/sample/32 3/sample/64" ]]
+    cp "$data/four.mtx" a.mtx
+    [[ $(sweep_indices 64) == "4/ref/64 4/sample/64" ]]
+    # The earlier command runs again once its files are back, although it had finished with them.
+    cp "$data/three.mtx" a.mtx
+    cp "$SPBENCH_TESTS/plugin_sample.so" kernel.so
+    [[ $(sweep_indices 32) == "3/ref/32 3/ref/64 3/sample/32" ]]
+    cp out before
+    sweep_indices 32
+    cmp out before
+}
+
 @test "the CSV of a results file has one row for each case" {
     needs python3 -c "import matplotlib"
     cp "$data/three.mtx" 'a,"b|.mtx'

@@ -84,6 +84,10 @@ static uint64_t hash_bytes(uint64_t hash, const char *bytes, size_t size) {
     return hash;
 }
 
+uint64_t hash_word(uint64_t hash, const char *word) {
+    return hash_bytes(hash, word, strlen(word) + 1);
+}
+
 short_text hash_text(uint64_t hash) {
     return text_printf("%016" PRIx64, hash);
 }
@@ -92,15 +96,14 @@ bool is_path(const char *matrix) {
     return strncmp(matrix, "gen:", 4) != 0 && strncmp(matrix, "ss:", 3) != 0;
 }
 
-/* A file has the same hash by whichever path its folder is reached. */
-static uint64_t hash_matrix(const char *matrix) {
+uint64_t hash_matrix(const char *matrix) {
     char copy[PATH_MAX], folder[PATH_MAX] = "";
     const char *slash = strrchr(matrix, '/');
     snprintf(copy, sizeof copy, "%s", matrix);
     if (!is_path(matrix) || !realpath(dirname(copy), folder))
-        return hash_bytes(0, matrix, strlen(matrix) + 1);
+        return hash_word(0, matrix);
     const char *name = slash ? slash + 1 : matrix;
-    return hash_bytes(hash_bytes(0, folder, strlen(folder) + 1), name, strlen(name) + 1);
+    return hash_word(hash_word(0, folder), name);
 }
 
 const char *operand_in(const char *word) {
@@ -130,7 +133,7 @@ static bool only_chooses_cases(const char *word) {
 static uint64_t hash_option(uint64_t hash, const char *word) {
     const char *operand = operand_in(word);
     return operand ? hash_bytes(hash ^ hash_matrix(operand), word, operand - word)
-                   : hash_bytes(hash, word, strlen(word) + 1);
+                   : hash_word(hash, word);
 }
 
 spb_status job_make(const char *matrix, word_list options, sweep_job *job, spb_error *error) {

@@ -40,6 +40,12 @@ const char *operand_in(const char *word);
 /* Tells whether a MATRIX is neither generated nor from the collection. */
 bool is_path(const char *matrix);
 
+/* Adds a text to a hash. */
+uint64_t hash_word(uint64_t hash, const char *word);
+
+/* A file has the same hash by whichever path its folder is reached. */
+uint64_t hash_matrix(const char *matrix);
+
 /* Spells a hash as records do. */
 short_text hash_text(uint64_t hash);
 

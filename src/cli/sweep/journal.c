@@ -70,6 +70,35 @@ static void keep_as_latest(const journal *log, json_t *stored) {
     json_object_set(log->latest, job, stored);
 }
 
+static const char SOURCES_MARK[] = "sources"; /* No case has this key. */
+
+static void note_source(const journal *log, const json_t *stored) {
+    const char *source = stored_text(stored, "job_source");
+    json_t *digest = json_object_get(stored, "job_source_digest");
+    json_t *cases = cases_of_job(log, stored);
+    if (!source[0] || stored_is_about_matrix(stored))
+        return;
+    if (!json_object_get(cases, SOURCES_MARK))
+        json_object_set_new(cases, SOURCES_MARK, json_object());
+    json_object_set(json_object_get(cases, SOURCES_MARK), source, digest);
+    json_object_set(log->sources, source, digest);
+}
+
+static bool has_other_digest(const journal *log, const char *source, const json_t *digest) {
+    const json_t *last_digest = json_object_get(log->sources, source);
+    return last_digest && !json_equal(last_digest, digest);
+}
+
+bool journal_is_superseded(const journal *log, const json_t *stored) {
+    json_t *digest, *sources = json_object_get(cases_of_job(log, stored), SOURCES_MARK);
+    const char *source;
+    json_object_foreach(sources, source, digest) {
+        if (has_other_digest(log, source, digest))
+            return true;
+    }
+    return false;
+}
+
 /* Only a plug-in's own cases depend on its file. Returns NULL if memory runs out. */
 static char *reuse_key(const json_t *stored) {
     bool is_plugin = backend_named(stored_text(stored, "backend"))->is_plugin;
@@ -115,7 +144,8 @@ bool journal_has_case(const journal *log, const json_t *stored, case_status *sta
     char *key = reuse_key(stored);
     const char *entry = json_string_value(json_object_get(log->reusable, key));
     free(key);
-    if (!entry)
+    if (!entry || has_other_digest(log, stored_text(stored, "job_source"),
+                                   json_object_get(stored, "job_source_digest")))
         return false;
     *status = entry[0] == '1' ? CASE_OK : CASE_UNSUPPORTED;
     short_text job = text_printf("%.16s", entry + 1);
@@ -133,6 +163,7 @@ static spb_status take_line(journal *log, const char *line, size_t length, spb_e
     RETURN_IF_FAILED(stored_parse(line, length, &stored, error));
     keep_as_latest(log, stored);
     note_if_reusable(log, stored);
+    note_source(log, stored);
     spb_status status = journal_note(log, stored, &(record_standing){0}, error);
     json_decref(stored);
     return status;
@@ -208,8 +239,11 @@ spb_status journal_read_results(journal *log, results_pool *pool, results *file,
 
 spb_status journal_open(journal *log, const char *path, spb_error *error) {
     struct stat facts;
-    *log = (journal){
-        .path = path, .cases = json_object(), .latest = json_object(), .reusable = json_object()};
+    *log = (journal){.path = path,
+                     .cases = json_object(),
+                     .latest = json_object(),
+                     .reusable = json_object(),
+                     .sources = json_object()};
     log->descriptor = open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, READ_WRITE_FOR_ALL);
     RETURN_IF_FAILED(check(log, log->descriptor >= 0, "write", error));
     log->reader = fdopen(log->descriptor, "r");
@@ -227,6 +261,7 @@ void journal_close(journal *log) {
     json_decref(log->cases);
     json_decref(log->latest);
     json_decref(log->reusable);
+    json_decref(log->sources);
 }
 
 spb_status journal_claim(journal *log, const sweep_job *job, bool waits, bool *is_claimed,

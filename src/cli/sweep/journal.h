@@ -17,6 +17,7 @@ typedef struct {
     json_t *cases;    /* For each version of each job, this maps a case to whether it is final. */
     json_t *latest;   /* This maps each job to its last record, with that record's `line` added. */
     json_t *reusable; /* This maps each case that earlier sweeps finished to its status and job. */
+    json_t *sources;  /* This maps each job_source to the digest that its last case has. */
     bool is_open;     /* Lines that are read from now on were written during this sweep. */
 } journal;
 
@@ -43,6 +44,9 @@ spb_status journal_note(journal *log, const json_t *stored, record_standing *sta
  * sweep began: with the same options and files, the same plug-in, and on the same kind of machine.
  */
 bool journal_has_case(const journal *log, const json_t *stored, case_status *status);
+
+/* Tells whether the readers leave out cases of the record's job for those of a later job. */
+bool journal_is_superseded(const journal *log, const json_t *stored);
 
 /* Reads what other sweeps have written, and then adds `stored` unless it is NULL. */
 spb_status journal_append(journal *log, const json_t *stored, spb_error *error);

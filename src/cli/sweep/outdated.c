@@ -80,13 +80,29 @@ json_t *job_fields(const sweep_job *job, double timeout, int64_t revision) {
     fingerprint files = operand_fingerprint(job, true);
     short_text plugins = plugin_digest(job->options);
     uint64_t basis = random_bits(random_bits(job->basis, files.bytes), files.digest);
-    return json_pack("{s:s, s:o, s:I, s:f, s:s, s:s, s:s, s:o, s:o, s:o, s:n}", "job",
-                     hash_text(job->hash).text, "job_options", options, "job_bytes",
-                     (json_int_t)files.bytes, "job_timeout", timeout, "job_stamp",
-                     hash_text(files.stamp).text, "job_digest", hash_text(files.digest).text,
-                     "job_basis", hash_text(basis).text, "job_plugins", text_value(plugins.text),
-                     "job_all_plugins", text_value(plugins.text), "job_revision",
-                     revision > 0 ? json_integer(revision) : json_null(), "job_exit");
+    return json_pack(
+        "{s:s, s:o, s:I, s:f, s:s, s:s, s:s, s:s, s:s, s:o, s:o, s:o, s:n}", "job",
+        hash_text(job->hash).text, "job_options", options, "job_bytes", (json_int_t)files.bytes,
+        "job_timeout", timeout, "job_stamp", hash_text(files.stamp).text, "job_digest",
+        hash_text(files.digest).text, "job_basis", hash_text(basis).text, "job_source",
+        hash_text(job->basis).text, "job_source_digest", hash_text(basis).text, "job_plugins",
+        text_value(plugins.text), "job_all_plugins", text_value(plugins.text), "job_revision",
+        revision > 0 ? json_integer(revision) : json_null(), "job_exit");
+}
+
+static json_t *hash_of_fields(const json_t *stored, uint64_t hash, const char *const *names) {
+    for (; *names; names++)
+        hash = hash_word(hash, stored_text(stored, *names));
+    return json_string(hash_text(hash).text);
+}
+
+/* Machines may each have their own build under one path, and each NAME of a file is kept. */
+void note_plugin_source(json_t *stored, const char *path) {
+    static const char *const source[] = {"job_source", "backend", "cpu", "gpu", NULL};
+    static const char *const digest[] = {"job_basis", "job_plugins", NULL};
+    json_object_set_new(stored, "job_source",
+                        path[0] ? hash_of_fields(stored, hash_matrix(path), source) : json_null());
+    json_object_set_new(stored, "job_source_digest", hash_of_fields(stored, 0, digest));
 }
 
 static bool differs(const json_t *stored, const char *field, short_text present) {

@@ -10,6 +10,9 @@ short_text plugin_digest(word_list options);
 /* Makes the job_* fields. `revision` counts how often the job's records were outdated. */
 json_t *job_fields(const sweep_job *job, double timeout, int64_t revision);
 
+/* Makes the plug-in's file part of a case's source. With the path "", the case has no source. */
+void note_plugin_source(json_t *stored, const char *path);
+
 /* Names what has changed since the job's latest record, or returns NULL if nothing has. */
 const char *what_outdates(const worker_setup *setup, const sweep_job *job, const json_t *latest);
 

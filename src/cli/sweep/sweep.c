@@ -39,6 +39,12 @@ static void count_finished(sweep *state, sweep_job *job, exit_code code) {
     state->code = graver_exit(state->code, code);
 }
 
+/* A file may have been changed for another job, and then changed back. */
+static const char *change_since(const sweep *state, const sweep_job *job, const json_t *latest) {
+    const char *change = what_outdates(&state->workers, job, latest);
+    return !change && journal_is_superseded(&state->log, latest) ? "a file" : change;
+}
+
 /* A job is finished if its records have an end, are not outdated, and are not to be retried. */
 static bool count_if_finished(sweep *state, sweep_job *job) {
     const json_t *latest = latest_record(state, job);
@@ -49,7 +55,7 @@ static bool count_if_finished(sweep *state, sweep_job *job) {
     bool has_more_time = stored_status(latest) == CASE_TIMEOUT &&
                          (timeout == 0 || timeout > stored_number(latest, "job_timeout"));
     if ((is_retryable && (state->call->sweep.retry || has_more_time)) ||
-        what_outdates(&state->workers, job, latest))
+        change_since(state, job, latest))
         return false;
     count_finished(state, job, (exit_code)stored_number(latest, "job_exit"));
     state->retryable += is_retryable;
@@ -82,7 +88,7 @@ static void report_progress(sweep *state, const attempt *run) {
 
 static spb_status attempt_job(sweep *state, sweep_job *job, spb_error *error) {
     const json_t *latest = latest_record(state, job);
-    const char *change = latest ? what_outdates(&state->workers, job, latest) : NULL;
+    const char *change = latest ? change_since(state, job, latest) : NULL;
     if (change)
         console_say("%s: %s has changed, so it runs again", job->matrix, change);
     int64_t revision = retries_revision(latest) + (change != NULL);

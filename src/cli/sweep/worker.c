@@ -4,6 +4,7 @@
 #include "bench/benchmark.h"
 #include "cli/sweep/outdated.h"
 #include "kernels/registry/activity.h"
+#include "kernels/registry/plugin.h"
 #include "record/fields.h"
 
 #include <errno.h>
@@ -47,7 +48,7 @@ static pid_t fork_worker(void) {
 typedef struct {
     const attempt *run;
     int socket_end;
-    json_t *builds; /* This maps each plug-in's back end to the digest of its file. */
+    json_t *builds; /* This maps each plug-in's back end to the digest and the path of its file. */
 } record_sender;
 
 /* With a digest of its own, a plug-in stays one build in the report when another is added. */
@@ -62,12 +63,13 @@ static spb_status find_builds(const record_sender *sender, const path_list *plug
         short_text digest = plugin_digest((word_list){.bytes = word, .size = strlen(word) + 1});
         for (int j = 0; j < kernels.count; j++) {
             const char *backend = kernels.items[j]->backend;
-            const char *earlier = stored_text(sender->builds, backend);
+            const char *earlier = stored_text(json_object_get(sender->builds, backend), "digest");
             /* A back end that several files share depends on them all. */
-            json_t *build =
-                earlier[0] && strcmp(earlier, digest.text) != 0
-                    ? json_incref(json_object_get(sender->run->job_fields, "job_all_plugins"))
-                    : json_string(digest.text);
+            bool is_shared = earlier[0] && strcmp(earlier, digest.text) != 0;
+            json_t *build = json_pack(
+                "{s:s, s:o}", "digest",
+                is_shared ? stored_text(sender->run->job_fields, "job_all_plugins") : digest.text,
+                "path", json_string_nocheck(is_shared ? "" : plugin_path(plugins->items[i])));
             RETURN_IF_FAILED(stored_enough_memory(
                 json_object_set_new(sender->builds, backend, build) == 0, error));
         }
@@ -79,8 +81,10 @@ static spb_status describe_case(const record_sender *sender, const record *resul
                                 spb_error *error) {
     RETURN_IF_FAILED(attempt_describe(sender->run, result, stored, error));
     json_t *build = json_object_get(sender->builds, result->backend);
-    if (build)
-        json_object_set(*stored, "job_plugins", build);
+    if (build) {
+        json_object_set(*stored, "job_plugins", json_object_get(build, "digest"));
+        note_plugin_source(*stored, stored_text(build, "path"));
+    }
     return SPB_OK;
 }
 
