@@ -79,6 +79,8 @@ static json_t *values_of(json_t *set) {
 spb_status find_platform_differences(results_comparison *comparison, spb_error *error) {
     comparison->differences = json_object();
     bool has_room = comparison->differences != NULL;
+    if (comparison->old.count == 0 || comparison->new.count == 0) /* Its machine is unknown. */
+        return stored_enough_memory(has_room, error);
     for (const platform_field *field = platform_fields; has_room && field->name; field++) {
         json_t *old = json_object(), *new = json_object();
         has_room = collect_field(comparison->old, field, old) &&

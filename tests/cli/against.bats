@@ -101,6 +101,9 @@ pairs() {
     done
     run -1 against "$sound" CRASHES
     [[ $output == *"in the kernel new csr rows"*"1 wrong, 0 missing, 0 slower, 0 faster, 1 same"* ]]
+    grep '"backend":null' out >crash
+    run -1 "$SPBENCH" compare crash --old=old --new=new
+    [[ $output != *Different* ]]
     run -1 against "$sound" "$SPBENCH_TESTS/plugin_declining.so"
     run -4 against "$SPBENCH_TESTS/plugin_declining.so" "$sound"
 }
