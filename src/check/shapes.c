@@ -14,12 +14,12 @@
 typedef struct {
     const char *name;
     int64_t rows, cols, usual, odd, first, period;
-    enum { CONSECUTIVE, SPREAD, BANDED, BANDED_WITH_STRAYS } columns;
+    enum { CONSECUTIVE, SPREAD, BANDED, BANDED_WITH_STRAYS, RAYS } columns;
     bool ragged; /* Each length is random, up to what it would be. */
     bool large, vital;
 } row_plan;
 
-enum { NEVER = 1 << 30, RANDOM_SHAPES = 12 };
+enum { NEVER = 1 << 30, RANDOM_SHAPES = 12, IMAGE_WIDTH = 211 };
 
 static const row_plan plans[] = {
     {"0 x 0", 0, 0, .period = NEVER},
@@ -37,6 +37,8 @@ static const row_plan plans[] = {
     {"a long last row", 700, 5000, 3, 4100, 699, NEVER, .columns = SPREAD},
     {"runs that start anywhere", 3000, 20000, 24, 9000, 700, 801, CONSECUTIVE, .ragged = true},
     {"a band with strays", 3000, 200000, 9, 9, 0, NEVER, .columns = BANDED_WITH_STRAYS},
+    [RAYS_SHAPE] = {"rays through an image, and a long row", 160, 21037, 100, 6500, 80, NEVER,
+                    .columns = RAYS},
     {"far-apart columns", 300, 6000000, 40, 1, 3, 11, SPREAD, .large = true},
     {"a few very far-apart columns", 7, 6000000, 3, 3, 0, NEVER, SPREAD, .large = true,
      .vital = true},
@@ -56,6 +58,7 @@ static const char *const generated[] = {
     "grid,n=5x4x3,dof=8",
     "rmat,scale=11,degree=9",
     "arrow,n=2500,width=3",
+    "arrow,n=4097,width=2",
     "dense,n=67",
     "grid,n=6000x1x1",
 };
@@ -97,6 +100,11 @@ static int64_t column_of(const row_plan *plan, uint64_t key, int64_t row, int64_
         return step * stride + random_below(row_key, step, stride);
     if (plan->columns == CONSECUTIVE)
         return random_below(row_key, 0, plan->cols - length + 1) + step;
+    if (plan->columns == RAYS) {
+        int64_t pixel =
+            random_below(row_key, 0, IMAGE_WIDTH) + step * random_below(row_key, 1, 8) / 4;
+        return (step * IMAGE_WIDTH + pixel % IMAGE_WIDTH) % plan->cols;
+    }
     if (plan->columns == BANDED_WITH_STRAYS && random_below(row_key, step, 25) == 0)
         return random_below(row_key, length + step, plan->cols);
     return (row + step * min64(stride, 3)) % plan->cols;

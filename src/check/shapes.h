@@ -13,6 +13,9 @@ typedef struct {
     spb_matrix b; /* Only the shape of a product has its own B. */
 } test_shape;
 
+/* This shape has split rows, and its columns are the pixels of an image. */
+enum { RAYS_SHAPE = 15 };
+
 int shape_count(void);
 bool shape_is_large(int number);
 

@@ -5,11 +5,14 @@
 #include "check/test_case.h"
 #include "conformance/converters.h"
 
-enum { MIXED_NODES_MESH = 4, HUB_MESH = 5, SAMPLE_SHAPES = 4 };
+enum { MIXED_NODES_MESH = 4, HUB_MESH = 5, SAMPLE_SHAPES = 5 };
 
-/* The shapes have empty rows, split rows, constant diagonals and full blocks, in that order. */
+/* The shapes have empty rows, split rows, constant diagonals, full blocks and rays, in that order.
+ */
 static spb_status build_shape(int number, test_shape *shape, spb_error *error) {
     static const int meshes[] = {MIXED_NODES_MESH, HUB_MESH, STENCIL_MESH};
+    if (number > COUNT_OF(meshes))
+        return shape_build(RAYS_SHAPE, shape, error);
     if (number == COUNT_OF(meshes))
         return shape_generate("grid,n=6x5x4,dof=3,points=27", 1, shape, error);
     RETURN_IF_FAILED(mesh_build(meshes[number], shape, error));
@@ -20,8 +23,8 @@ static spb_status build_shape(int number, test_shape *shape, spb_error *error) {
 
 static void check_shape(suite *tests, const test_shape *shape, int number, spb_type type) {
     /* In SpMM, these variations have 3, 8, 13 and 33 columns. */
-    static const int variations[SAMPLE_SHAPES] = {0, 1, 3, 5};
-    int variation = variations[(number + type) % SAMPLE_SHAPES];
+    static const int variations[] = {0, 1, 3, 5};
+    int variation = variations[(number + type) % COUNT_OF(variations)];
     combination problem = {.type = type, .index = number % 2};
     for (; operations[problem.op]; problem.op++) {
         problem.layout = problem.op == SPB_SPMM ? (number + 1) / 2 % 2 : SPB_ROW_MAJOR;

@@ -133,9 +133,62 @@ static void a_row_with_half_the_entries_is_shared_among_all_multiprocessors(void
         survey.block = 4;
         survey.diagonal_use = 32;
         survey.scatter = 1;
-        assert_true(first_choice(survey) == LAYOUT_spmv_tile ||
-                    first_choice(survey) == LAYOUT_spmv_patch);
+        layout_kind kind = first_choice(survey);
+        assert_true(kind == LAYOUT_spmv_tile || kind == LAYOUT_spmv_patch ||
+                    kind == LAYOUT_spmv_vector);
     }
+}
+
+static void a_small_arrow_stays_in_one_short_launch(void **state) {
+    (void)state;
+    for (int64_t rows = 1000; rows <= 100000; rows *= 10)
+        assert_int_equal(first_choice(square(rows, 5, rows)), LAYOUT_spmv_vector);
+}
+
+static void csr_leaves_vector_once_the_matrix_overflows_the_cache(void **state) {
+    (void)state;
+    matrix_survey fitting = square(45000, 43, 75), overflowing = square(98304, 43, 75);
+    fitting.scatter = overflowing.scatter = 0.05;
+    assert_int_equal(first_choice(in_format(SPB_CSR, fitting, (packing){0})), LAYOUT_spmv_vector);
+    assert_int_equal(first_choice(in_format(SPB_CSR, overflowing, (packing){0})), LAYOUT_spmv_tile);
+}
+
+static void csr_takes_long_scattered_rows_in_stripes_however_many(void **state) {
+    (void)state;
+    matrix_survey survey = square(8192, 4096, 4096);
+    survey.cols = 1 << 20;
+    survey.scatter = 0.79;
+    assert_int_equal(first_choice(in_format(SPB_CSR, survey, (packing){0})), LAYOUT_spmv_segment);
+}
+
+static layout_kind choice_for_bsr(int block, int64_t block_rows, int64_t mean, int64_t longest) {
+    matrix_survey survey = square(block_rows * block, mean * block, longest);
+    survey.block = block;
+    survey.blocks = block_rows * mean;
+    return first_choice(in_format(SPB_BSR, survey, (packing){0}));
+}
+
+static void only_even_block_rows_get_teams(void **state) {
+    (void)state;
+    assert_int_equal(choice_for_bsr(8, 100000, 7, 7), LAYOUT_spmv_teams);
+    assert_int_equal(choice_for_bsr(3, 2000, 17, 18), LAYOUT_spmv_teams);
+    assert_int_equal(choice_for_bsr(8, 100000, 7, 30000), LAYOUT_spmv_merge);
+    assert_int_equal(choice_for_bsr(2, 3000, 6, 900), LAYOUT_spmv_merge);
+    assert_int_equal(choice_for_bsr(4, 1000000, 1, 1), LAYOUT_spmv_merge);
+    assert_int_equal(choice_for_bsr(LARGEST_MERGED_BLOCK + 1, 100, 3, 100), LAYOUT_spmv_teams);
+}
+
+static void halves_are_timed_only_for_a_large_scattered_x(void **state) {
+    (void)state;
+    matrix_survey survey = in_format(SPB_BSR, square(4000000, 16, 32), (packing){0});
+    survey.block = 2;
+    survey.blocks = survey.nnz;
+    assert_int_equal(rank_layouts(&survey, false).candidates, 1);
+    survey.scatter = 0.9;
+    assert_int_equal(rank_layouts(&survey, false).candidates, 2);
+    assert_int_equal(rank_layouts(&survey, false).kinds[1], LAYOUT_spmv_halves);
+    survey.cols /= 4;
+    assert_int_equal(rank_layouts(&survey, false).candidates, 1);
 }
 
 static matrix_survey random_survey(uint64_t seed) {
@@ -310,6 +363,11 @@ int main(void) {
         cmocka_unit_test(exponents_get_the_shortest_codes_that_pay),
         cmocka_unit_test(a_few_very_long_rows_do_not_get_stripes),
         cmocka_unit_test(a_row_with_half_the_entries_is_shared_among_all_multiprocessors),
+        cmocka_unit_test(a_small_arrow_stays_in_one_short_launch),
+        cmocka_unit_test(csr_leaves_vector_once_the_matrix_overflows_the_cache),
+        cmocka_unit_test(csr_takes_long_scattered_rows_in_stripes_however_many),
+        cmocka_unit_test(only_even_block_rows_get_teams),
+        cmocka_unit_test(halves_are_timed_only_for_a_large_scattered_x),
         cmocka_unit_test(every_ranked_layout_is_allowed_and_applies),
         cmocka_unit_test(with_nothing_to_pack_the_choice_is_tuneds),
         cmocka_unit_test(close_estimates_are_timed_unless_the_result_must_repeat),

@@ -61,6 +61,22 @@ static void a_column_major_x_is_transposed_unless_the_rows_are_short_and_alike(v
     assert_int_equal(first_choice(graph), LAYOUT_spmm_rows);
 }
 
+static void rays_through_an_image_get_square_stripes(void **state) {
+    (void)state;
+    matrix_survey rays = square(69120, 459, 16);
+    rays.cols = (int64_t)384 * 384;
+    assert_int_equal(first_choice(rays), LAYOUT_spmm_rows);
+    rays.run_stride = 384;
+    assert_int_equal(first_choice(rays), LAYOUT_spmm_stripes);
+    stripe_settings stripes = choose_stripe_settings(&rays);
+    assert_in_range(stripes.image.band_width, 38, 48);
+    assert_in_range(stripes.width / stripes.image.band_width, 38, 48);
+
+    matrix_survey stencil = square(rays.cols * 16, 9, 16);
+    stencil.run_stride = 4 * 384;
+    assert_int_equal(first_choice(stencil), LAYOUT_spmm_rows);
+}
+
 static matrix_survey random_survey(uint64_t seed) {
     static const spb_format formats[] = {SPB_CSR, SPB_BSR, SPB_TUNED, SPB_PACKED};
     uint64_t draws = 0;
@@ -80,6 +96,7 @@ static matrix_survey random_survey(uint64_t seed) {
     survey.values.coding = survey.format == SPB_PACKED ? (value_coding)BELOW(3) : CODING_FULL;
     survey.is_column_major = BELOW(2);
     survey.window_density = (double)BELOW(101) / 100;
+    survey.run_stride = BELOW(2) ? 0 : (int)BELOW(2000);
 #undef BELOW
     return survey;
 }
@@ -103,8 +120,12 @@ static void assert_can_be_built(const matrix_survey *survey) {
                     1, 47 << 10);
     if (survey->layout == LAYOUT_spmm_stripes) {
         stripe_settings stripes = choose_stripe_settings(survey);
-        int64_t width = (survey->cols + stripes.count - 1) / stripes.count;
-        assert_in_range((width + 1) * stripes.row_bytes, 1, survey->gpu.shared_bytes);
+        column_bands image = stripes.image;
+        assert_in_range((stripes.width + 1) * stripes.row_bytes, 1, survey->gpu.shared_bytes);
+        assert_true(image.bands * image.band_width >= image.stride);
+        assert_true((int64_t)image.lines * image.stride >= survey->cols);
+        assert_in_range(stripes.count * stripes.width,
+                        (int64_t)image.bands * image.band_width * image.lines, UINT32_MAX);
     }
 }
 
@@ -130,6 +151,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_structure_gets_its_layout),
         cmocka_unit_test(a_column_major_x_is_transposed_unless_the_rows_are_short_and_alike),
+        cmocka_unit_test(rays_through_an_image_get_square_stripes),
         cmocka_unit_test(every_ranked_layout_can_be_built),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

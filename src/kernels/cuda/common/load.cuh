@@ -178,17 +178,6 @@ __device__ void copy_to_shared(Item *target, const Item *source, int count) {
     finish_async_copies();
 }
 
-// Counts an arrival after this thread's earlier writes, and returns the count before it. The count
-// wraps to 0 after `limit`, ready for the next launch.
-__device__ inline int count_arrival(unsigned *count, int limit) {
-    int earlier_count;
-    asm volatile("atom.release.gpu.global.inc.u32 %0, [%1], %2;"
-                 : "=r"(earlier_count)
-                 : "l"(count), "r"(limit)
-                 : "memory");
-    return earlier_count;
-}
-
 // Bypasses the L1, to read what another block wrote in this launch.
 template <typename Sum>
 __device__ Sum load_fresh(const Sum *source) {

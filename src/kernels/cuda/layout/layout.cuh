@@ -61,6 +61,14 @@ inline int64_t lengths_to_offsets(int64_t *array, int64_t count) {
     return total;
 }
 
+// Returns BSR's blocks as the entries of a CSR, whose values must not be read.
+inline Matrix pattern_of_blocks(const spb_matrix &bsr) {
+    Matrix pattern(bsr);
+    pattern.rows = ceil_div(bsr.rows, bsr.block);
+    pattern.nnz = bsr.stored / bsr.block / bsr.block;
+    return pattern;
+}
+
 using Counter = unsigned long long;
 
 // Adds to a counter atomically, and returns its earlier count.

@@ -6,11 +6,13 @@ namespace sampling {
 
 constexpr int SAMPLES = 256, SAMPLE_ENTRIES = 4096, SAMPLE_DIAGONALS = 128, COLUMNS_PER_SECTOR = 4;
 constexpr int SAMPLE_THREADS = 1024, SECTOR_BITS = 1 << 16;
+constexpr int LONGEST_SAMPLED_RUN = 32;
 constexpr int SHARE_SCALE = 1 << 16, WINDOW_SAMPLES = 2048, MOST_VALUE_SAMPLES = 16384;
 
 struct Tally {
     Counter longest_row, empty_rows;
     unsigned sectors, sector_entries, run_starts;
+    int run_stride;
     unsigned refuted_blocks; // Each size of block has a bit.
     // These are sums of the samples' shares, in units of 1 / SHARE_SCALE.
     unsigned diagonals, window_columns, supernode_columns[TALLEST_SUPERNODE + 1];
@@ -143,6 +145,29 @@ __global__ void sample_sectors(Matrix csr, Tally *tally) {
     }
 }
 
+// Each thread measures from the start of a run of columns to the start of the row's next run. Their
+// median is the matrix's stride, if half of the distances are close to it.
+__global__ void sample_strides(Matrix csr, Tally *tally) {
+    __shared__ int strides[SAMPLES];
+    int64_t entry = spread_sample(threadIdx.x, csr.nnz), row = csr.row_of(entry);
+    int64_t first = max(csr.offsets[row], entry - LONGEST_SAMPLED_RUN),
+            end = min(csr.offsets[row + 1], entry + LONGEST_SAMPLED_RUN);
+    int64_t run_key = csr.col_index[entry] - entry;
+    first = first_where(first, entry, [&](auto at) { return csr.col_index[at] - at == run_key; });
+    int64_t next =
+        first_where(entry, end, [&](auto at) { return csr.col_index[at] - at > run_key; });
+    int stride = next < end ? int(csr.col_index[next] - csr.col_index[first]) : 0;
+    strides[threadIdx.x] = stride;
+    int measured = __syncthreads_count(stride > 0), shorter = 0, close = 0;
+    for (int other = 0; other < SAMPLES; other++) {
+        shorter += strides[other] > 0 && (strides[other] < stride ||
+                                          (strides[other] == stride && other < int(threadIdx.x)));
+        close += abs(strides[other] - stride) <= stride / 16;
+    }
+    if (stride > 0 && shorter == measured / 2 && close >= SAMPLES / 2)
+        tally->run_stride = stride;
+}
+
 __device__ void sample_window(int64_t sample, Matrix csr, Tally *tally) {
     int64_t entry = spread_sample(sample, csr.nnz);
     int64_t top = csr.row_of(entry) / WINDOW_HEIGHT * WINDOW_HEIGHT;
@@ -195,8 +220,8 @@ gpu_limits find_limits() {
     return limits;
 }
 
-// The layouts of `csr` need only the rows and the sectors, and only `packed` looks at the values.
-Tally take_samples(const spb_matrix &csr, const matrix_survey &survey,
+// `csr` and `bsr` need only the rows and the sectors, and only `packed` looks at the values.
+Tally take_samples(const Matrix &csr, const matrix_survey &survey,
                    std::vector<value_bits> &values) {
     Arena scratch;
     Tally *tally;
@@ -205,16 +230,19 @@ Tally take_samples(const spb_matrix &csr, const matrix_survey &survey,
     enqueue(nullptr, measure_rows, {4 * survey.gpu.multiprocessors, 512}, csr, tally);
     enqueue(nullptr, sample_sectors,
             {min64(SAMPLES, ceil_div(csr.nnz, SAMPLE_ENTRIES)), SAMPLE_THREADS}, csr, tally);
-    if (survey.format == SPB_CSR)
+    if (survey.format == SPB_CSR || survey.format == SPB_BSR)
         return download(tally);
     if (max64(csr.rows, csr.cols) < INT32_MAX)
         enqueue(nullptr, sample_diagonals, {SAMPLES, values.empty() ? WARP : 2u * WARP}, csr,
-                csr.type, tally);
+                survey.type, tally);
     enqueue(nullptr, sample_blocks, {SAMPLES, LARGEST_FULL_BLOCK}, csr, tally);
     enqueue(nullptr, sample_supernodes, {SAMPLES, WARP}, csr, tally);
+    if (survey.op == SPB_SPMM && csr.cols < INT32_MAX)
+        enqueue(nullptr, sample_strides, {1, SAMPLES}, csr, tally);
     for_each<sample_window>(survey.nrhs >= FEWEST_TENSOR_COLUMNS ? WINDOW_SAMPLES : 0, csr, tally);
-    for_each<sample_value>(values.size(), csr, csr.type,
-                           type_is_complex(csr.type) ? SYMMETRY_KINDS : HERMITIAN, samples, tally);
+    for_each<sample_value>(values.size(), csr, survey.type,
+                           type_is_complex(survey.type) ? SYMMETRY_KINDS : HERMITIAN, samples,
+                           tally);
     if (!values.empty())
         CHECKED(gpu_copy, values.data(), samples, values.size() * sizeof *samples);
     return download(tally);
@@ -237,6 +265,7 @@ void survey_csr(const spb_matrix &csr, matrix_survey &survey) {
     survey.diagonal_use = ratio(ALL_SHARES, tally.diagonals);
     survey.scatter = ratio(tally.sectors, tally.sector_entries);
     survey.run_starts = ratio(tally.run_starts, tally.sector_entries);
+    survey.run_stride = tally.run_stride;
     survey.window_density =
         ratio(WINDOW_SAMPLES / WINDOW_HEIGHT * SHARE_SCALE, tally.window_columns);
     for (int height = 1; height <= TALLEST_SUPERNODE; height++)
@@ -257,6 +286,19 @@ void survey_csr(const spb_matrix &csr, matrix_survey &survey) {
         survey.exponents = choose_exponent_codes(samples.data(), int(samples.size()));
 }
 
+void survey_bsr(const spb_matrix &bsr, matrix_survey &survey) {
+    survey.block = int(bsr.block);
+    survey.window_density = double(bsr.block) / round_up(bsr.block, WINDOW_HEIGHT);
+    if (survey.op != SPB_SPMV)
+        return;
+    Matrix pattern = pattern_of_blocks(bsr);
+    survey.blocks = pattern.nnz;
+    std::vector<value_bits> no_values;
+    Tally tally = take_samples(pattern, survey, no_values);
+    survey.longest_row = tally.longest_row;
+    survey.scatter = ratio(tally.sectors, tally.sector_entries);
+}
+
 } // namespace sampling
 
 matrix_survey take_survey(const spb_problem &problem, spb_op op, spb_format format) {
@@ -275,7 +317,7 @@ matrix_survey take_survey(const spb_problem &problem, spb_op op, spb_format form
     survey.is_column_major = problem.layout == SPB_COLUMN_MAJOR;
     survey.block = 1;
     if (format == SPB_BSR)
-        survey.window_density = double(a.block) / round_up(a.block, WINDOW_HEIGHT);
+        sampling::survey_bsr(a, survey);
     else
         sampling::survey_csr(a, survey);
     return survey;

@@ -15,6 +15,8 @@ enum {
     /* Larger full blocks are found as multiples of these sizes. */
     SMALLEST_FULL_BLOCK = 3,
     LARGEST_FULL_BLOCK = 8,
+    /* In BSR's `merge` layout, each row of a block needs a thread. */
+    LARGEST_MERGED_BLOCK = 128,
     /* A supernode is a run of rows with the same columns. Taller ones are cut up. */
     TALLEST_SUPERNODE = 3,
     /* Each type and height is a kernel to compile, so the other types have no supernodes. */
@@ -41,6 +43,8 @@ typedef struct {
     spb_type storage; /* If this narrows the type, it holds every value. */
     spb_index index;
     int64_t rows, cols, nnz, longest_row, empty_rows, nrhs;
+    int64_t
+        blocks; /* BSR has this many blocks, and its `longest_row` and `scatter` count blocks. */
     bool is_column_major;
 
     /* Samples give the following figures. */
@@ -49,6 +53,8 @@ typedef struct {
     double scatter;        /* This share of 4,096 consecutive entries needs a new sector of x. */
     double run_starts;     /* This share of the entries is not just right of the entry before. */
     double window_density; /* This share of the places in a window's columns holds an entry. */
+    /* Most runs of columns start about this far after the run before. 0 says that they vary. */
+    int run_stride;
     /* Supernodes of each height would have this many columns for each entry of the matrix. */
     double supernode_columns[TALLEST_SUPERNODE + 1];
     packing values; /* The values are sampled only for SPB_PACKED. */

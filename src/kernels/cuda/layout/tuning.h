@@ -34,7 +34,7 @@ typedef struct {
 
 typedef struct {
     double byte_factor;   /* The layout moves its bytes this much slower than a stream does. */
-    double gather_factor; /* The layout reads scattered x this much slower than `vector` does. */
+    double gather_factor; /* The layout takes this multiple of GATHER_WORK for a scattered x. */
     work_by_width step_work, row_work;
     double latency, setup_work, setup_latency;
 } layout_tuning;
@@ -42,7 +42,7 @@ typedef struct {
 /* clang-format off */
 static const layout_tuning
     /*                  bytes gather step work   row work      latency set-up: work, latency */
-    VECTOR_TUNING    = {1.2,  1,     {18,  18},   {45,   45},   3400,   0,    150e3},
+    VECTOR_TUNING    = {1.2,  0.85,  {18,  18},   {45,   45},   3400,   0,    150e3},
     TILE_TUNING      = {1.04, 1.15,  {18,  27},   {10,   10},   6600,   100,  300e3},
     BLOCKS_TUNING    = {1,    0,     {7,   11},   {0,    0},    5000,   260,  300e3},
     DIAGONAL_TUNING  = {1,    0,     {10,  12.3}, {0,    0},    5500,   240,  400e3},
@@ -54,7 +54,7 @@ static const layout_tuning
     MIRROR_TUNING    = {1,    1.5,   {24,  26},   {36,   48},   9000,   246,  1600e3},
     PANEL_TUNING     = {1,    0,     {26,  33},   {0,    0},    10000,  1040, 1200e3},
     STRIPE_TUNING    = {1,    0,     {6,   8.5},  {160,  160},  13000,  140,  600e3},
-    SEGMENT_TUNING   = {1,    0,     {9,   12},   {2600, 2600}, 12000,  0,    400e3};
+    SEGMENT_TUNING   = {1,    0,     {9,   12},   {800,  800},  12000,  0,    400e3};
 /* clang-format on */
 
 /* The memory's time and the work overlap as a norm of this power. Uneven work is far slower. */
@@ -63,6 +63,13 @@ static const double STREAMING_RATE = 0.955, CACHED_SAVING = 0.5, OVERLAP_POWER =
 /* These are for entries that share no sector of x. A small x comes from the L1. */
 static const work_by_width SMALL_X_GATHER_WORK = {55, 75}, GATHER_WORK = {84, 84};
 
+static const double VECTOR_CACHE_SHARE = 0.8, VECTOR_OVERFLOW_PENALTY = 1.15;
+/* One block takes a row up to this length. Blocks share a longer one, with this many entries each.
+ */
+enum { VECTOR_LONGEST_WHOLE_ROW = 4096, VECTOR_PART_ENTRIES = 1024 };
+/* Where this share of the entries needs a new sector of x, a larger L1 beats more blocks. */
+static const double TILE_LEAST_SCATTER_FOR_L1 = 0.5;
+enum { TILE_SCATTERED_SHARED_BYTES = 64 << 10 };
 static const double TILE_HEADER_BYTES = 0.15, TILE_CODE_BYTES = 2.25, TILE_RUN_MASK_BYTES = 0.3,
                     TILE_RUN_BYTES = 2.2, TILE_MOST_CODED_SCATTER = 0.3,
                     TILE_SCATTER_SETUP_WORK = 1500;
@@ -89,6 +96,17 @@ static const double STRIPE_SEGMENT_COPY_BYTES = 200, STRIPE_SEGMENT_BYTES = 50,
                     STRIPE_EXCEPTION_BYTES = 128, STRIPE_EXCEPTION_WORK = 1000,
                     LATENCY_OF_A_STRIPE = 125, STRIPE_LONG_ROW_LATENCY = 1.0 / 16;
 static const double SEGMENT_BYTES = 128, SEGMENT_LATENCY_OF_A_STRIPE = 6000;
+/* A lane gets about this many entries of the mean segment, and a subrow costs it this many more. */
+enum { SEGMENT_LANE_ENTRIES = 6, SEGMENT_LANE_WORK = 2 };
+/* Even block rows have at most FACTOR times the mean number of blocks, plus SLACK. */
+enum { TEAMS_ROW_FACTOR = 2, TEAMS_ROW_SLACK = 16 };
+/* Beyond the L2, `teams` needs blocks of this size, and this many of them in the mean block row. */
+enum { TEAMS_SMALLEST_BLOCK = 4, TEAMS_SHORTEST_MEAN = 5 };
+/* A cut moves back to its row's start by up to a tile over this. */
+enum { MERGE_SNAP_DIVISOR = 8 };
+/* `halves` is timed for blocks up to this size, from this scatter and this share of the L2 in x. */
+enum { HALVES_LARGEST_BLOCK = 3 };
+static const double HALVES_LEAST_SCATTER = 0.5, HALVES_LEAST_X_SHARE = 0.5;
 
 /* The L2 keeps this share of itself for reuse, less a share of the bytes that stream past. */
 static const double REUSED_CACHE_SHARE = 3.0 / 8, DISPLACED_SHARE = 1.0 / 50;

@@ -7,6 +7,8 @@
 #include "kernels/cuda/layout/cache.h"
 #include "kernels/cuda/layout/choice.h"
 
+#include <math.h>
+
 enum { NARROWEST_ROW_BYTES = 32, WIDEST_STRIPE_ROW_BYTES = 128 };
 
 static int64_t row_bytes(const matrix_survey *survey) {
@@ -49,16 +51,32 @@ stripe_settings choose_stripe_settings(const matrix_survey *survey) {
     int bytes = NARROWEST_ROW_BYTES;
     while (bytes < row_bytes(survey) && bytes < WIDEST_STRIPE_ROW_BYTES)
         bytes *= 2;
-    return (stripe_settings){ceil_div(survey->cols, survey->gpu.shared_bytes / bytes - 1), bytes};
+    int most_width = survey->gpu.shared_bytes / bytes - 1;
+    int64_t side = (int64_t)sqrt(most_width), stride = survey->run_stride;
+    if (stride < 2 * side || stride > survey->cols / side ||
+        max64(survey->cols, survey->nnz) >= INT32_MAX / 2)
+        stride = 1;
+    int64_t lines = ceil_div(survey->cols, stride), bands = ceil_div(stride, side);
+    int64_t band_width = ceil_div(stride, bands), places = bands * lines * band_width;
+    int64_t count = ceil_div(places, most_width);
+    /* A straight path through the image enters a new stripe in each band and each `side` lines. */
+    return (stripe_settings){
+        count,
+        (int)ceil_div(places, count),
+        bytes,
+        {(uint32_t)stride, (uint32_t)lines, (uint32_t)bands, (uint32_t)band_width},
+        (double)min64(count, bands + lines / side)};
 }
 
 /* Each row leaves a partial sum in each stripe, and its entries there must pay for that. */
 layout_estimate spmm_stripes_estimate(const matrix_survey *survey) {
     enum { MOST_STRIPES = 1 << 20, MOST_EMPTY_SEGMENTS = 1 << 24 };
-    double stripes = (double)choose_stripe_settings(survey).count;
-    double segments = stripes * (double)survey->rows, entries = (double)survey->nnz;
-    return by_fit(survey, stripes <= MOST_STRIPES && segments <= entries + MOST_EMPTY_SEGMENTS,
-                  is_small(survey) ? 0 : entries / segments, ENTRIES_IN_A_SEGMENT);
+    stripe_settings stripes = choose_stripe_settings(survey);
+    double rows = (double)survey->rows, entries = (double)survey->nnz;
+    bool applies = stripes.count <= MOST_STRIPES &&
+                   (double)stripes.count * rows <= entries + MOST_EMPTY_SEGMENTS;
+    return by_fit(survey, applies, is_small(survey) ? 0 : entries / rows / stripes.segments_per_row,
+                  ENTRIES_IN_A_SEGMENT);
 }
 
 /* Returns the entries that a load of x serves, less the cost of padding short supernodes. */

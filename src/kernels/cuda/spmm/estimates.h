@@ -15,10 +15,21 @@ typedef struct {
 
 tile_settings choose_tile_settings(const matrix_survey *survey);
 
-/* A stripe holds `row_bytes` of each of its rows of x. */
+/*
+ * The columns are seen as an image with `lines` lines of `stride` pixels, which is cut into upright
+ * bands. Stripes go down one band after another. With a stride of 1, that is the columns' own
+ * order.
+ */
+typedef struct {
+    uint32_t stride, lines, bands, band_width;
+} column_bands;
+
+/* A stripe holds `row_bytes` of each of `width` rows of x. */
 typedef struct {
     int64_t count;
-    int row_bytes;
+    int width, row_bytes;
+    column_bands image;
+    double segments_per_row; /* A row reaches about this many stripes. */
 } stripe_settings;
 
 stripe_settings choose_stripe_settings(const matrix_survey *survey);

@@ -12,7 +12,6 @@
 enum {
     LANES = 32,
     SHORT_ROW = 32,
-    LONGEST_ROW_FOR_A_BLOCK = 4096,
     LONGEST_ROW_FOR_A_LANE = 8192,
     FEWEST_LANES_PER_SM = 256,
     INDEX_MARGIN = 1 << 16, /* Kernels count a little past the end of their arrays. */
@@ -112,18 +111,56 @@ static bool lanes_can_take_rows(const matrix_survey *survey, int64_t short_row) 
 
 /* --- The standard formats' order --- */
 
-/* BSR has one layout, so there is nothing to compare its time with. */
+static int64_t block_bytes(const matrix_survey *survey) {
+    return survey->blocks * survey->block * survey->block * (int64_t)type_size(survey->type);
+}
+
+/*
+ * `teams` starts sooner than `merge`, and streams large blocks a little faster. But a team walks
+ * its block row alone, so the rows must be even, and have enough blocks to keep loads in flight.
+ */
+static bool suits_teams(const matrix_survey *survey) {
+    double mean = (double)survey->blocks / (double)ceil_div(survey->rows, survey->block);
+    return (double)survey->longest_row <= TEAMS_ROW_FACTOR * mean + TEAMS_ROW_SLACK &&
+           (fits_cache(survey, block_bytes(survey)) ||
+            (survey->block >= TEAMS_SMALLEST_BLOCK && mean >= TEAMS_SHORTEST_MEAN));
+}
+
+/* BSR's estimates only rank its layouts: each is the time of streaming, with a penalty if unsuited.
+ */
+static layout_estimate by_suitability(const matrix_survey *survey, bool applies, bool suits) {
+    double cycles =
+        (double)block_bytes(survey) / survey->gpu.multiprocessors / survey->gpu.bytes_per_cycle;
+    return (layout_estimate){.applies = applies, .cycles = cycles * (suits ? 1 : POOR_PENALTY)};
+}
+
 layout_estimate spmv_teams_estimate(const matrix_survey *survey) {
-    return (layout_estimate){.applies = true, .cycles = (double)survey->nnz};
+    return by_suitability(survey, true, suits_teams(survey));
+}
+
+layout_estimate spmv_merge_estimate(const matrix_survey *survey) {
+    return by_suitability(survey, survey->block <= LARGEST_MERGED_BLOCK, !suits_teams(survey));
+}
+
+/* Popular columns stay in the L2 even in one pass, and no sample shows those, so both are timed. */
+layout_estimate spmv_halves_estimate(const matrix_survey *survey) {
+    return by_suitability(
+        survey, survey->block <= LARGEST_MERGED_BLOCK && survey->index == SPB_I32,
+        survey->block <= HALVES_LARGEST_BLOCK && survey->scatter >= HALVES_LEAST_SCATTER &&
+            (double)x_bytes(survey) > HALVES_LEAST_X_SHARE * survey->gpu.cache_bytes);
 }
 
 layout_estimate spmv_vector_estimate(const matrix_survey *survey) {
     layout_costs costs = {.applies = max64(survey->rows, survey->nnz) < INT32_MAX / 2,
-                          .is_uneven = survey->longest_row > LONGEST_ROW_FOR_A_BLOCK,
                           .bytes = csr_entry_size(survey) + 4 / mean_row(survey),
                           .work = step_work(survey, VECTOR_TUNING, 1) +
                                   VECTOR_TUNING.gather_factor * gather_work(survey)};
-    return add_up(survey, VECTOR_TUNING, costs);
+    layout_estimate estimate = add_up(survey, VECTOR_TUNING, costs);
+    /* `vector` has no cache policy, so it loses the whole L2 once its matrix no longer fits. */
+    double bytes = costs.bytes * (double)survey->nnz + (double)(x_bytes(survey) + y_bytes(survey));
+    if (bytes > VECTOR_CACHE_SHARE * survey->gpu.cache_bytes)
+        estimate.cycles *= VECTOR_OVERFLOW_PENALTY;
+    return estimate;
 }
 
 layout_estimate spmv_tile_estimate(const matrix_survey *survey) {
@@ -373,6 +410,7 @@ layout_estimate spmv_stripe_estimate(const matrix_survey *survey) {
 }
 
 layout_estimate spmv_segment_estimate(const matrix_survey *survey) {
+    int64_t stripes_per_sm = ceil_div(count_stripes(survey), survey->gpu.multiprocessors);
     double segments = segments_per_entry(survey);
     layout_costs costs = {.applies = segments_are_bearable(survey) && survey->index == SPB_I32,
                           .is_uneven =
@@ -380,6 +418,6 @@ layout_estimate spmv_segment_estimate(const matrix_survey *survey) {
                           .bytes = csr_entry_size(survey) + SEGMENT_BYTES * segments,
                           .work = for_type(survey, SEGMENT_TUNING.step_work) +
                                   for_type(survey, SEGMENT_TUNING.row_work) * segments,
-                          .latency = SEGMENT_LATENCY_OF_A_STRIPE * (double)count_stripes(survey)};
+                          .latency = SEGMENT_LATENCY_OF_A_STRIPE * (double)stripes_per_sm};
     return add_up(survey, SEGMENT_TUNING, costs);
 }

@@ -1,8 +1,8 @@
 // The `vector` layout, for small matrices. The simple kernel gives each row of CSR a warp, which
 // loops over it (CSR-vector: Bell and Garland, 2009). Here a few lanes take a row and issue all of
-// its loads at once, and a longer row gets a warp or a block in the same launch. A small matrix's
-// time is one launch and a chain of dependent loads, and now no row lengthens that chain.
-#include "kernels/cuda/layout/layout.cuh"
+// its loads at once, and a longer row gets a warp, a block or several in the same launch. A small
+// matrix's time is one launch and a chain of dependent loads, and now no row adds much to it.
+#include "kernels/cuda/spmv/split_rows.cuh"
 
 namespace spmv::vector {
 
@@ -10,23 +10,33 @@ constexpr int THREADS = 256, WARPS = THREADS / WARP, RESIDENT_THREADS = 5 * THRE
 constexpr int SHORT_BATCH = 4, LONG_BATCH = 8; // A lane loads this many entries at once.
 
 struct alignas(16) LongRow {
-    int32_t row, start, end, padding;
+    int32_t row, start, end;
+    int32_t first_block; // A row that blocks share is listed once for each, from here on.
 };
 
 struct VectorPlan {
     int rows, lane_bits, longest_short_row;
     int block_rows, warp_rows, warp_blocks;
     LongRow *block_list, *warp_list;
+    SplitRows split_rows;
 };
+
+__device__ int blocks_for(LongRow long_row) {
+    int length = long_row.end - long_row.start;
+    return length <= VECTOR_LONGEST_WHOLE_ROW ? 1 : (length - 1) / VECTOR_PART_ENTRIES + 1;
+}
 
 __device__ void list_long_rows(int64_t row, Matrix csr, VectorPlan plan, int2 *counts) {
     if (csr.row_length(row) <= plan.longest_short_row)
         return;
     LongRow long_row = {int(row), int(csr.offsets[row]), int(csr.offsets[row + 1]), 0};
-    if (csr.row_length(row) <= WARP * LONG_BATCH)
+    if (csr.row_length(row) <= WARP * LONG_BATCH) {
         plan.warp_list[atomicAdd(&counts->y, 1)] = long_row;
-    else
-        plan.block_list[atomicAdd(&counts->x, 1)] = long_row;
+        return;
+    }
+    long_row.first_block = atomicAdd(&counts->x, blocks_for(long_row));
+    for (int part = 0; part < blocks_for(long_row); part++)
+        plan.block_list[long_row.first_block + part] = long_row;
 }
 
 // Sums up to BATCH entries: those at `first`, `first + stride` and so on.
@@ -51,22 +61,27 @@ __device__ SumOf<Value> sum_batch(const Operands<Value, Index> &a, int first, in
 }
 
 template <typename Value, typename Index>
-__device__ void multiply_by_block(const Operands<Value, Index> &a, LongRow long_row,
+__device__ void multiply_by_block(const Operands<Value, Index> &a, const VectorPlan &plan,
                                   const Output<SumOf<Value>> &output) {
     __shared__ SumOf<Value> warp_sums[WARPS];
+    LongRow long_row = load_cached(plan.block_list + blockIdx.x);
+    int blocks = blocks_for(long_row), stride = blocks * THREADS;
     SumOf<Value> sum = {};
-    for (int first = long_row.start + threadIdx.x; first < long_row.end;
-         first += THREADS * LONG_BATCH)
-        sum += sum_batch<LONG_BATCH>(a, first, THREADS, long_row.end);
+    for (int first = long_row.start + (blockIdx.x - long_row.first_block) * THREADS + threadIdx.x;
+         first < long_row.end; first += stride * LONG_BATCH)
+        sum += sum_batch<LONG_BATCH>(a, first, stride, long_row.end);
     sum = sum_over_lanes(sum);
     if (lane_id() == 0)
         warp_sums[threadIdx.x / WARP] = sum;
     __syncthreads();
-    if (threadIdx.x > 0)
+    if (threadIdx.x >= WARP)
         return;
     for (int warp = 1; warp < WARPS; warp++)
         sum += warp_sums[warp];
-    output.store(long_row.row, sum);
+    if ((blocks == 1 || plan.split_rows.add(blockIdx.x, long_row.first_block,
+                                            long_row.first_block + blocks - 1, &sum)) &&
+        threadIdx.x == 0)
+        output.store(long_row.row, sum);
 }
 
 template <typename Value, typename Index, int BATCH>
@@ -84,7 +99,7 @@ __global__ void __launch_bounds__(THREADS)
         if (lane == 0 && is_short && row < plan.rows)
             output.store(row, sum);
     } else if (int(blockIdx.x) < plan.block_rows) {
-        multiply_by_block(a, load_cached(plan.block_list + blockIdx.x), output);
+        multiply_by_block(a, plan, output);
     } else if (int warp = (blockIdx.x - plan.block_rows) * WARPS + threadIdx.x / WARP;
                warp < plan.warp_rows) {
         LongRow long_row = load_cached(plan.warp_list + warp);
@@ -104,8 +119,11 @@ struct VectorLayout : Layout {
             spread_rows(usual_length, LONG_BATCH);
 
         int2 *counts;
+        int64_t most_block_rows = a.nnz / (WARP * LONG_BATCH);
         memory.reserve_zeroed(counts);
-        memory.reserve(plan.block_list, a.nnz / (WARP * LONG_BATCH));
+        memory.reserve(plan.block_list, most_block_rows);
+        if (survey.longest_row > VECTOR_LONGEST_WHOLE_ROW)
+            plan.split_rows.reserve(memory, most_block_rows, type_size(type_of_result(a.type)));
         plan.warp_list = memory.allocate<LongRow>(a.nnz / plan.longest_short_row);
         for_each<list_long_rows>(a.rows, a, plan, counts);
         int2 long_rows = download(counts);

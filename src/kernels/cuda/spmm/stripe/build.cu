@@ -120,15 +120,46 @@ int number_slices(const Slices &slices, int64_t subrows) {
     return first_slices.back();
 }
 
+__device__ void list_bands(int64_t entry, Matrix csr, column_bands image, uint32_t *keys,
+                           uint32_t *origins) {
+    keys[entry] = uint32_t(csr.row_of(entry)) * image.bands +
+                  uint32_t(csr.col_index[entry]) % image.stride / image.band_width;
+    origins[entry] = uint32_t(entry);
+}
+
+__device__ void copy_entry(int64_t entry, Matrix csr, const uint32_t *origins, Stripes stripes,
+                           Matrix copy) {
+    copy.col_index.set(entry, stripes.place_of(uint32_t(csr.col_index[origins[entry]])));
+    copy.values.copy(entry, csr.values, origins[entry]);
+}
+
+// Returns the matrix with each column replaced by its place, and its rows sorted again.
+Matrix order_by_bands(const Matrix &csr, const Stripes &stripes, Arena &memory) {
+    if (stripes.image.bands == 1)
+        return csr;
+    SortedKeys<uint32_t> order;
+    CHECKED(order.alloc, csr.nnz);
+    for_each<list_bands>(csr.nnz, csr, stripes.image, order.keys, order.origins);
+    CHECKED(order.sort, bits_below(csr.rows * stripes.image.bands));
+    Matrix copy = csr;
+    copy.col_index.width = SPB_I32;
+    memory.reserve(copy.col_index.array, csr.nnz, sizeof(int32_t));
+    memory.reserve(copy.values.array, csr.nnz, csr.values.size);
+    memory.allocate();
+    for_each<copy_entry>(csr.nnz, csr, order.origins, stripes, copy);
+    return copy;
+}
+
 void StripesLayout::build_matrix(const spb_matrix &a, const matrix_survey &survey) {
     stripe_settings settings = choose_stripe_settings(&survey);
     int stripe_count = int(settings.count);
     needs_wide_x = true;
     pass_bytes = settings.row_bytes;
     stripes.cols = a.cols;
-    stripes.width = int(ceil_div(a.cols, stripe_count));
-    Matrix csr(a);
+    stripes.image = settings.image;
+    stripes.width = settings.width;
     Arena scratch;
+    Matrix csr = order_by_bands(a, stripes, scratch);
     Slices slices = {};
     slices.stripes = stripe_count;
     scratch.reserve(slices.first_subrows, stripe_count + 1);

@@ -32,15 +32,14 @@ template <typename Value, int ROW_BYTES>
 __device__ void load_stripe(const Stripes &stripes, int stripe, DenseInput<Value> x, int columns,
                             uint4 *shared) {
     constexpr int CHUNKS = ROW_BYTES / WIDE_BYTES;
-    int64_t first = int64_t(stripe) * stripes.width;
-    auto rows = int(min(int64_t(stripes.width), stripes.cols - first));
     int chunk = threadIdx.x % CHUNKS;
     MatrixReader reader(CACHE_PARTS);
     __syncthreads();
     for (int row = threadIdx.x / CHUNKS; row <= stripes.width; row += THREADS / CHUNKS)
-        if (row < rows && chunk * WIDE<Value> < columns)
+        if (int64_t column = stripes.column_at(uint32_t(stripe) * stripes.width + row);
+            row < stripes.width && column < stripes.cols && chunk * WIDE<Value> < columns)
             reader.copy_wide(reinterpret_cast<char *>(shared + row * CHUNKS + chunk),
-                             x.address(uint32_t(first + row)) + chunk * WIDE_BYTES);
+                             x.address(uint32_t(column)) + chunk * WIDE_BYTES);
         else
             shared[row * CHUNKS + chunk] = {};
     finish_async_copies();

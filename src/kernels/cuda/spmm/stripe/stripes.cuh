@@ -3,6 +3,9 @@
 // subrows that lie in that stripe, so each row of x leaves the L2 once for the block (SpMV's
 // `stripe` does the same for one column). Subrows of like length form a slice, as in SELL-C-sigma
 // (Kreutzer et al., arXiv:1307.6209), and a warp takes a slice in rounds.
+//
+// Where the columns are an image's pixels and the rows are rays, consecutive columns make a stripe
+// of a few lines, which a ray soon leaves. The stripes are then squares of the image.
 #pragma once
 
 #include "kernels/cuda/layout/coding.cuh"
@@ -23,6 +26,7 @@ struct Stripes {
     };
 
     int64_t cols;
+    column_bands image;
     int width;            // A stripe has this many rows of x, and a row of zeros for the padding.
     int32_t *first_tasks; // These are the blocks' offsets into the tasks.
     Task *tasks;
@@ -30,6 +34,19 @@ struct Stripes {
     Target *targets;       // These are indexed by slice and subrow.
     uint16_t *slots; // A slot is a column within the stripe. They go by round, subrow and entry.
     void *values;    // These are in the order of the slots.
+
+    // A column's place is its number in the order of the bands.
+    __device__ uint32_t place_of(uint32_t column) const {
+        uint32_t line = column / image.stride, pixel = column % image.stride;
+        return (pixel / image.band_width * image.lines + line) * image.band_width +
+               pixel % image.band_width;
+    }
+    // Returns `cols` or more for a place beyond the image.
+    __device__ int64_t column_at(uint32_t place) const {
+        uint32_t band_line = place / image.band_width;
+        uint32_t pixel = band_line / image.lines * image.band_width + place % image.band_width;
+        return pixel < image.stride ? band_line % image.lines * image.stride + pixel : cols;
+    }
 };
 
 struct StripesLayout : PassLayout {

@@ -2,13 +2,13 @@
 // row a thread, whose loads lie a block's height apart. Here a team of threads lies over a whole
 // block, with threadIdx.x down its rows and threadIdx.y across its columns, so that loads are
 // consecutive. The team walks along the block row with a batch of blocks in flight. A thread keeps
-// its place in the block, which leaves no division in the loop.
-#include "kernels/cuda/layout/layout.cuh"
+// its place in the block, which leaves no division in the loop. Uneven rows go to `merge`.
+#include "kernels/cuda/spmv/block/shapes.cuh"
 
 namespace spmv::bsr {
 
 constexpr int USUAL_THREADS = 128, MOST_THREADS = 256, MOST_TEAMS = 64;
-constexpr int BLOCKS_PER_THREAD = 32, BLOCKS_OF_A_LONG_ROW = 128, THREAD_BLOCKS_AHEAD_PER_SM = 4;
+constexpr int BLOCKS_PER_THREAD = 32, THREAD_BLOCKS_AHEAD_PER_SM = 4;
 
 struct BsrPlan {
     int block, strips; // A block row higher than a warp is cut into strips, with a team for each.
@@ -48,8 +48,8 @@ struct BsrWorker {
     unsigned block = BLOCK ? BLOCK : plan.block,
              column_threads = BLOCK ? BLOCK / COLUMNS : plan.column_threads;
 
-    __device__ Strip strip_of(int team_in_block) const {
-        int64_t team = int64_t(blockIdx.x) * blockDim.z + team_in_block;
+    __device__ Strip own_strip() const {
+        int64_t team = int64_t(blockIdx.x) * blockDim.z + threadIdx.z;
         if (team >= plan.teams)
             return {};
         int64_t block_row = BLOCK ? team : team / plan.strips;
@@ -105,17 +105,6 @@ struct BsrWorker {
         return sum;
     }
 
-    __device__ bool is_long(const Strip &strip) const {
-        return strip.blocks > BLOCKS_OF_A_LONG_ROW * plan.blocks_at_once;
-    }
-
-    __device__ void store(const Strip &strip, const Sum *parts, int count) const {
-        Sum sum = parts[0];
-        for (int part = 1; part < count; part++)
-            sum += parts[part * blockDim.x];
-        output.store(strip.row, sum);
-    }
-
     // Loads of x wait for the offsets and then the columns, so an earlier block fetches both.
     __device__ void prefetch_later_indices() const {
         int64_t distance = int64_t(plan.prefetch_distance) * blockDim.z;
@@ -128,31 +117,22 @@ struct BsrWorker {
     }
 
     __device__ void run() const {
-        int place = threadIdx.z * blockDim.y + threadIdx.y, places = blockDim.z * blockDim.y;
-        Sum *thread_sum = shared + place * blockDim.x + threadIdx.x;
+        Sum *thread_sum =
+            shared + (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
         if (BLOCK % 2 == 1 && plan.prefetches && thread_sum == shared + WARP)
             prefetch_later_indices();
-        Strip strip = strip_of(threadIdx.z);
-        if (!is_long(strip)) // A constant stride makes the addresses free.
-            *thread_sum = plan.blocks_at_once == 1 ? sum_blocks(strip, 0, 1)
-                                                   : sum_blocks(strip, threadIdx.y / column_threads,
-                                                                plan.blocks_at_once);
-        bool has_long_row = __syncthreads_or(is_long(strip));
-        if (threadIdx.y == 0 && strip.exists && !is_long(strip))
-            store(strip, thread_sum, blockDim.y);
-
-        // All teams together take each block row that would hold up its own.
-        for (int team = 0; has_long_row && team < int(blockDim.z); team++) {
-            strip = strip_of(team);
-            if (!is_long(strip))
-                continue;
-            __syncthreads();
-            *thread_sum =
-                sum_blocks(strip, place / column_threads, plan.blocks_at_once * blockDim.z);
-            __syncthreads();
-            if (place == 0 && strip.exists)
-                store(strip, thread_sum, places);
-        }
+        Strip strip = own_strip();
+        // A constant stride makes the addresses free.
+        Sum sum = plan.blocks_at_once == 1
+                      ? sum_blocks(strip, 0, 1)
+                      : sum_blocks(strip, threadIdx.y / column_threads, plan.blocks_at_once);
+        *thread_sum = sum;
+        __syncthreads();
+        if (threadIdx.y > 0 || !strip.exists)
+            return;
+        for (unsigned part = 1; part < blockDim.y; part++)
+            sum += thread_sum[part * blockDim.x];
+        output.store(strip.row, sum);
     }
 };
 
@@ -171,20 +151,9 @@ __global__ void __launch_bounds__(MOST_THREADS,
     BsrWorker<Value, Index, BLOCK>{a, plan, output, shared}.run();
 }
 
-// Calls `function` with zeros of the types, and the block size as a constant if it is a common one.
-template <int... COMMON, typename Function>
-void with_any_of_shapes(const spb_matrix &a, Function function) {
-    with_types(a, [&](auto value, auto index) {
-        if constexpr (std::is_floating_point_v<decltype(value)> && sizeof(index) == 4)
-            if (((a.block == COMMON && (function(value, index, Shape<COMMON>{}), true)) || ...))
-                return;
-        function(value, index, Shape<0>{});
-    });
-}
-
 template <typename Function>
 void with_shape(const spb_matrix &a, Function function) {
-    with_any_of_shapes<2, 3, 4, 5, 6, 7, 8, 16>(a, function);
+    with_block_shape<Shape, 2, 3, 4, 5, 6, 7, 8, 16>(a, function);
 }
 
 struct BsrLayout : Layout {

@@ -9,7 +9,6 @@
 namespace spmv::stripe {
 
 constexpr int THREADS = 1024, OCTET = 8, COLUMN_BYTES = OCTET * sizeof(uint16_t);
-constexpr int LANES_PER_ROW = 4; // The second launch gives a row this many lanes.
 // This flag in a column says that the entry is read from CSR.
 constexpr unsigned EXCEPTION = WIDEST_STRIPE + 1;
 
@@ -27,8 +26,13 @@ struct StripePlan : ColumnStripes {
     int32_t *first_entries; // Each segment starts at this entry of CSR.
     Round *rounds;
     char *round_data; // A round has its stored values, then its columns within the stripe.
-    void *parts;      // A segment's sum within a round lies at segment + round.
     Codebook book;
+
+    // A segment's sum within a round lies at segment + round.
+    __device__ PartRange parts_of(int64_t segment) const {
+        return {int(segment + first_octets[segment] / WARP),
+                int(segment + (first_octets[segment + 1] - 1) / WARP + 1)};
+    }
 };
 
 __device__ void measure_segments(int64_t number, Matrix csr, StripePlan plan) {
@@ -183,27 +187,6 @@ __global__ void __launch_bounds__(THREADS)
     }
 }
 
-template <typename Sum>
-__device__ void add_parts(int64_t thread, StripePlan plan, Output<Sum> output) {
-    int64_t row = thread / LANES_PER_ROW;
-    int lane = threadIdx.x % LANES_PER_ROW;
-    // The lanes share the stripes if there are several, and else the parts.
-    int stripe_lanes = plan.stripes >= LANES_PER_ROW ? LANES_PER_ROW : plan.stripes >= 2 ? 2 : 1;
-    Sum sum = {};
-    for (int stripe = lane % stripe_lanes; row < plan.rows && stripe < plan.stripes;
-         stripe += stripe_lanes) {
-        int64_t segment = int64_t(stripe) * plan.rows + row;
-        int last_round = int(plan.first_octets[segment + 1] - 1) / WARP;
-#pragma unroll 4
-        for (int round = int(plan.first_octets[segment]) / WARP + lane / stripe_lanes;
-             round <= last_round; round += LANES_PER_ROW / stripe_lanes)
-            sum += static_cast<const Sum *>(plan.parts)[segment + round];
-    }
-    sum = sum_over_lanes(sum, LANES_PER_ROW);
-    if (lane == 0 && row < plan.rows)
-        output.store(row, sum);
-}
-
 struct StripeLayout : Layout {
     void build(const spb_matrix &a, const matrix_survey &survey) override {
         int stored_size = coding_bytes(survey.values.coding, a.type);
@@ -246,8 +229,7 @@ struct StripeLayout : Layout {
                             Decoder<Value, Stored>::SHARED_VALUES * sizeof(Sum);
             enqueue(problem.stream, multiply_stripes<Value, Stored>,
                     {plan.blocks, dim3(threads), shared}, plan, *problem.a, problem.x);
-            for_each_on<add_parts<Sum>>(
-                problem.stream, round_up(int64_t(plan.rows) * LANES_PER_ROW, WARP), plan, problem);
+            add_up_rows<Sum>(plan, problem);
         });
     }
 

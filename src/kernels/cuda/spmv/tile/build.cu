@@ -6,29 +6,8 @@ namespace spmv::tile {
 
 constexpr int NO_WINDOW = -1, ENTRIES_PER_STRAY = 24, FETCH_BYTES = 64;
 
-// All of a tile's loads wait for its header, so an earlier block fetches that into the L2.
-constexpr int HEADERS_AHEAD_PER_SM = 15;
-
-struct Cut {
-    int64_t row, entry;
-};
-
-__device__ Cut find_cut(const Matrix &csr, TileCuts cuts, int64_t tile) {
-    int64_t position = tile * cuts.stride;
-    int64_t row = first_where(0, csr.rows, [&](int64_t middle) {
-        return csr.offsets[middle + 1] + (middle + 1) / TileCuts::ROWS_PER_STEP > position;
-    });
-    if (row == csr.rows)
-        return {row, csr.nnz};
-    int64_t entry = position - row / TileCuts::ROWS_PER_STEP;
-    if (entry >= csr.offsets[row + 1] && csr.row_length(row) > 0)
-        return {row + 1, csr.offsets[row + 1]};
-    return {row, entry - csr.offsets[row] <= cuts.snap ? csr.offsets[row] : entry};
-}
-
 __device__ void cut_tiles(int64_t number, Matrix csr, TilePlan plan) {
-    Cut start = number == 0 ? Cut{0, 0} : find_cut(csr, plan.cuts, number);
-    Cut end = find_cut(csr, plan.cuts, number + 1);
+    Cut start = plan.cuts.start_of(csr, number), end = plan.cuts.start_of(csr, number + 1);
     Tile tile = {};
     tile.first_entry = start.entry;
     tile.first_row = start.row;
@@ -187,7 +166,7 @@ void TileLayout::build(const spb_matrix &a, const matrix_survey &survey) {
     int capacity = TILE_THREADS * plan.items;
     plan.cuts.snap = min64(survey.longest_row, capacity / 12);
     plan.cuts.stride = capacity - TILE_ALIGNMENT - plan.cuts.snap;
-    plan.count = (a.nnz + a.rows / TileCuts::ROWS_PER_STEP) / plan.cuts.stride + 1;
+    plan.count = plan.cuts.count_tiles(a.rows, a.nnz);
 
     Counter *index_bytes;
     memory.reserve_zeroed(index_bytes);
@@ -204,6 +183,9 @@ void TileLayout::build(const spb_matrix &a, const matrix_survey &survey) {
     bytes = download(index_bytes) + a.nnz * type_size(a.type);
     plan.cache = choose_cache_policy(&survey, bytes);
     plan.prefetch_distance = HEADERS_AHEAD_PER_SM * survey.gpu.multiprocessors;
+    is_scattered = !plan.codes && survey.scatter >= TILE_LEAST_SCATTER_FOR_L1;
+    if (is_scattered)
+        enlarge_l1(a, survey.gpu);
 }
 
 } // namespace spmv::tile

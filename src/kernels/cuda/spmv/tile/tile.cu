@@ -4,7 +4,7 @@
 
 namespace spmv::tile {
 
-template <typename Value, typename Index, int ITEMS>
+template <typename Value, typename Index, int ITEMS, bool IS_SCATTERED>
 struct TileWorker {
     using Sum = SumOf<Value>;
     using Column = std::make_unsigned_t<Index>;
@@ -105,9 +105,9 @@ struct TileWorker {
 #pragma unroll
         for (int k = 0; k < ITEMS; k++)
             values[k] = reader(a.values + first_entry + k * WARP, has_entry(k));
-        if (tile.columns == Columns::RUNS) {
+        if (!IS_SCATTERED && tile.columns == Columns::RUNS) {
             columns_from_runs(columns);
-        } else if (tile.columns != Columns::PLAIN) {
+        } else if (!IS_SCATTERED && tile.columns != Columns::PLAIN) {
             columns_from_codes(columns);
         } else {
 #pragma unroll
@@ -248,12 +248,12 @@ __host__ __device__ constexpr int resident_blocks() {
     return ITEMS == FEW_ITEMS ? 10 : sizeof(Value) == 8 ? 6 : 8;
 }
 
-template <typename Value, typename Index, int ITEMS>
-__global__ void __launch_bounds__(TILE_THREADS,
-                                  blocks_that_fit(TILE_THREADS,
-                                                  (resident_blocks<Value, Index, ITEMS>())))
+template <typename Value, typename Index, int ITEMS, bool IS_SCATTERED>
+__global__ void __launch_bounds__(
+    TILE_THREADS,
+    blocks_that_fit(TILE_THREADS, (resident_blocks<Value, Index, ITEMS>() - IS_SCATTERED)))
     multiply_tiles(Operands<Value, Index> a, TilePlan plan, Output<SumOf<Value>> output) {
-    using Worker = TileWorker<Value, Index, ITEMS>;
+    using Worker = TileWorker<Value, Index, ITEMS, IS_SCATTERED>;
     __shared__ typename Worker::Shared shared;
     Worker{a,
            plan,
@@ -264,14 +264,41 @@ __global__ void __launch_bounds__(TILE_THREADS,
         .run();
 }
 
+template <typename Value, typename Index, bool IS_SCATTERED>
+auto kernel_for([[maybe_unused]] int items) {
+    if constexpr (sizeof(Value) <= LARGEST_VALUE_FOR_MANY)
+        if (items == MANY_ITEMS)
+            return multiply_tiles<Value, Index, MANY_ITEMS, IS_SCATTERED>;
+    return multiply_tiles<Value, Index, FEW_ITEMS, IS_SCATTERED>;
+}
+
+// Only the usual types have a second kernel for scattered columns.
+template <typename Value, typename Index>
+constexpr bool HAS_SCATTERED_KERNEL = std::is_floating_point_v<Value> && sizeof(Index) == 4;
+
+// Scattered columns are bound by the L2, so what the L1 keeps of x gains more than more blocks do.
+// The size of the L1 belongs to a kernel and not to a launch, which is why they have their own.
+void TileLayout::enlarge_l1(const spb_matrix &a, const gpu_limits &gpu) const {
+    int percentage = min(100 * TILE_SCATTERED_SHARED_BYTES / gpu.shared_bytes, 100);
+    with_types(a, [&](auto value, auto index) {
+        using Value = decltype(value);
+        using Index = decltype(index);
+        if constexpr (HAS_SCATTERED_KERNEL<Value, Index>)
+            CHECKED(cuda_check,
+                    cudaFuncSetAttribute(kernel_for<Value, Index, true>(plan.items),
+                                         cudaFuncAttributePreferredSharedMemoryCarveout,
+                                         percentage),
+                    "cudaFuncSetAttribute");
+    });
+}
+
 void TileLayout::run(const spb_problem &problem) const {
     with_types(*problem.a, [&](auto value, auto index) {
         using Value = decltype(value);
         using Index = decltype(index);
-        auto kernel = multiply_tiles<Value, Index, FEW_ITEMS>;
-        if constexpr (sizeof(Value) <= LARGEST_VALUE_FOR_MANY)
-            if (plan.items == MANY_ITEMS)
-                kernel = multiply_tiles<Value, Index, MANY_ITEMS>;
+        auto kernel = is_scattered
+                          ? kernel_for<Value, Index, HAS_SCATTERED_KERNEL<Value, Index>>(plan.items)
+                          : kernel_for<Value, Index, false>(plan.items);
         enqueue(problem.stream, kernel, {plan.count, TILE_THREADS}, problem, plan, problem);
     });
 }

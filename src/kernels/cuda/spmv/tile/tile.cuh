@@ -5,6 +5,7 @@
 // ends a row and, for `tuned`, 16-bit codes that replace the columns.
 #pragma once
 
+#include "kernels/cuda/spmv/cuts.cuh"
 #include "kernels/cuda/spmv/split_rows.cuh"
 
 namespace spmv::tile {
@@ -53,27 +54,12 @@ struct alignas(64) TileCodes {
     };
 };
 
-// Tile t starts where entry + row / 8 reaches t * stride; rows count so that empty ones are shared
-// out too. A cut at most `snap` entries into a row moves back to the row's start.
-struct TileCuts {
-    int64_t stride, snap;
-    static constexpr int ROWS_PER_STEP = 8;
-
-    // These two find the first and the last tile that hold entries of a split row.
-    __device__ int64_t first_tile(int64_t row, int64_t start) const {
-        return (start + snap + row / ROWS_PER_STEP) / stride;
-    }
-    __device__ int64_t last_tile(int64_t row, int64_t end) const {
-        return (end - 1 + row / ROWS_PER_STEP) / stride;
-    }
-};
-
 struct TilePlan {
     int64_t count;
     int items;
     cache_policy cache;
     int prefetch_distance;
-    TileCuts cuts;
+    TileCuts<8> cuts;
     Tile *tiles;
     uint32_t *row_ends; // Each slot has a bit.
     void *codes;        // These are TileCodes<items>, or null.
@@ -83,8 +69,10 @@ struct TilePlan {
 struct TileLayout : Layout {
     void build(const spb_matrix &a, const matrix_survey &survey) override;
     void run(const spb_problem &problem) const override;
+    void enlarge_l1(const spb_matrix &a, const gpu_limits &gpu) const;
 
     TilePlan plan = {};
+    bool is_scattered = false; // The columns are CSR's own, and neighbours share few sectors of x.
 };
 
 } // namespace spmv::tile
