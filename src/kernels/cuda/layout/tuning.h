@@ -69,7 +69,7 @@ static const double VECTOR_CACHE_SHARE = 0.8, VECTOR_OVERFLOW_PENALTY = 1.15;
 enum { VECTOR_LONGEST_WHOLE_ROW = 4096, VECTOR_PART_ENTRIES = 1024 };
 /* Where this share of the entries needs a new sector of x, a larger L1 beats more blocks. */
 static const double TILE_LEAST_SCATTER_FOR_L1 = 0.5;
-enum { TILE_SCATTERED_SHARED_BYTES = 64 << 10 };
+enum { TILE_SCATTERED_SHARED_BYTES = 99 << 10 };
 static const double TILE_HEADER_BYTES = 0.15, TILE_CODE_BYTES = 2.25, TILE_RUN_MASK_BYTES = 0.3,
                     TILE_RUN_BYTES = 2.2, TILE_MOST_CODED_SCATTER = 0.3,
                     TILE_SCATTER_SETUP_WORK = 1500;
@@ -98,6 +98,8 @@ static const double STRIPE_SEGMENT_COPY_BYTES = 200, STRIPE_SEGMENT_BYTES = 50,
 static const double SEGMENT_BYTES = 128, SEGMENT_LATENCY_OF_A_STRIPE = 6000;
 /* A lane gets about this many entries of the mean segment, and a subrow costs it this many more. */
 enum { SEGMENT_LANE_ENTRIES = 6, SEGMENT_LANE_WORK = 2 };
+/* Stripes that up to this many multiprocessors share get a whole number of them each. */
+enum { SEGMENT_MOST_SHARERS = 6 };
 /* Even block rows have at most FACTOR times the mean number of blocks, plus SLACK. */
 enum { TEAMS_ROW_FACTOR = 2, TEAMS_ROW_SLACK = 16 };
 /* Beyond the L2, `teams` needs blocks of this size, and this many of them in the mean block row. */

@@ -373,6 +373,18 @@ layout_estimate spmv_panel_estimate(const matrix_survey *survey) {
     return add_up(survey, PANEL_TUNING, costs);
 }
 
+/*
+ * Where each stripe has the same whole number of multiprocessors, all stripes pass the same rows
+ * together. A sector of CSR that two short segments share then leaves the memory only once.
+ */
+static int64_t count_csr_stripes(const matrix_survey *survey, double most_width) {
+    double cols = (double)survey->cols, stripes = ceil(cols / floor(most_width * 2 / 3));
+    double multiprocessors = survey->gpu.multiprocessors, sharers = multiprocessors / stripes;
+    if (sharers >= 1 && sharers <= SEGMENT_MOST_SHARERS)
+        stripes = floor(multiprocessors / round(sharers));
+    return (int64_t)fmax(stripes, ceil(cols / floor(most_width)));
+}
+
 int64_t count_stripes(const matrix_survey *survey) {
     double size = value_size(survey), cols = (double)survey->cols;
     double most_width = fmin(WIDEST_STRIPE, (shared_bytes_beside_l1(&survey->gpu) - 4096) / size);
@@ -380,7 +392,7 @@ int64_t count_stripes(const matrix_survey *survey) {
     double width = sqrt(STRIPE_SEGMENT_COPY_BYTES * (double)survey->rows * cols / size /
                         survey->gpu.multiprocessors);
     if (survey->format == SPB_CSR)
-        width = most_width * 2 / 3;
+        return count_csr_stripes(survey, most_width);
     return (int64_t)ceil(cols / floor(fmin(most_width, fmax(width, 1024))));
 }
 

@@ -148,7 +148,9 @@ __global__ void __launch_bounds__(THREADS)
 struct SegmentLayout : Layout {
     void build(const spb_matrix &a, const matrix_survey &survey) override {
         int64_t segments = plan.cut(survey);
-        plan.blocks = survey.gpu.multiprocessors;
+        // A few idle multiprocessors cost less than blocks that straddle two stripes.
+        int multiprocessors = survey.gpu.multiprocessors, spare = multiprocessors % plan.stripes;
+        plan.blocks = multiprocessors - (spare * 32 <= multiprocessors ? spare : 0);
         plan.lane_bits = bits_below(
             std::clamp<int64_t>(a.nnz / segments / SEGMENT_LANE_ENTRIES, FEWEST_LANES, WARP));
         int64_t most_subrows = min64(segments, a.nnz) + a.nnz / (LANE_ENTRIES << plan.lane_bits);
