@@ -1,8 +1,8 @@
 // The `mirror` layout, for nearly symmetric matrices with several unknowns at each node of a mesh.
 // The simple kernel reads both triangles. Here only the upper of two blocks that mirror each other
 // is stored, as in PETSc's SBAIJ, with a byte of residual for each entry of the lower one. A thread
-// takes one block, wherever the rows end, so all loads of the matrix are aligned and wait for
-// nothing. An atomic add to shared memory would be a compare-and-swap loop. Instead, each block
+// takes one block, wherever the rows end, so all loads of the matrix are aligned and
+// whole. An atomic add to shared memory would be a compare-and-swap loop. Instead, each block
 // knows its rank by column in its tile, so that the mirrored products are sorted by one store.
 // Segmented sums then leave about one atomic add to y for each row and column that the tile
 // touches.
@@ -250,6 +250,10 @@ struct MirrorWorker {
         MatrixReader reader(plan.cache.cached_parts);
         BlockHead head = reader(plan.heads + thread_index());
         int top = load_cached(plan.tops + thread_index() / WARP);
+        // The first lane's offset is 0, so no warp returns. The branch makes the compiler wait for
+        // the head here, and then load x beside the values and not after them, which is 7% faster.
+        if (!__any_sync(ALL_LANES, head.row_offset < (1 << ROW_OFFSET_BITS) - 1))
+            return;
         Value values[AREA], row_x[HEIGHT], column_x[HEIGHT];
         uint32_t words[WORDS + 1];
 #pragma unroll
@@ -281,7 +285,7 @@ struct MirrorWorker {
 };
 
 template <typename Value, int HEIGHT>
-__global__ void __launch_bounds__(TILE_BLOCKS, blocks_that_fit(TILE_BLOCKS, 8))
+__global__ void __launch_bounds__(TILE_BLOCKS, blocks_that_fit(TILE_BLOCKS, 9))
     multiply_tiles(MirrorPlan plan, const Value *x, Output<SumOf<Value>> output) {
     using Worker = MirrorWorker<Value, HEIGHT>;
     __shared__ typename Worker::Terms terms;
