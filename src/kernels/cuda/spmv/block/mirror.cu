@@ -1,11 +1,10 @@
 // The `mirror` layout, for nearly symmetric matrices with several unknowns at each node of a mesh.
 // The simple kernel reads both triangles. Here only the upper of two blocks that mirror each other
 // is stored, as in PETSc's SBAIJ, with a byte of residual for each entry of the lower one. A thread
-// takes one block, wherever the rows end, so all loads of the matrix are aligned and
-// whole. An atomic add to shared memory would be a compare-and-swap loop. Instead, each block
-// knows its rank by column in its tile, so that the mirrored products are sorted by one store.
-// Segmented sums then leave about one atomic add to y for each row and column that the tile
-// touches.
+// takes one block, wherever the rows end, so all loads of the matrix are aligned and whole. An
+// atomic add to shared memory would be a compare-and-swap loop. Instead, each block knows its rank
+// by column in its tile, so that the mirrored products are sorted by one store. Segmented sums then
+// leave about one atomic add to y for each row and column that the tile touches.
 #include "kernels/cuda/layout/coding.cuh"
 #include "kernels/cuda/layout/supernodes.cuh"
 #include "kernels/cuda/layout/symmetry.cuh"
