@@ -8,6 +8,13 @@
 #if LANES > 1
 typedef SUM VECTOR __attribute__((vector_size(LANES * sizeof(SUM))));
 
+#undef EACH_LANE
+#if LANES == 8
+#define EACH_LANE ((VECTOR){X(0), X(1), X(2), X(3), X(4), X(5), X(6), X(7)})
+#else
+#define EACH_LANE ((VECTOR){X(0), X(1), X(2), X(3)})
+#endif
+
 INLINE VECTOR TYPED(load)(const VALUE *values) {
     VECTOR lanes;
     memcpy(&lanes, values, sizeof lanes);
@@ -37,22 +44,62 @@ INLINE VECTOR TYPED(load_stored)(spb_type storage, const void *values) {
     return __builtin_convertvector(singles, VECTOR);
 }
 
+/* Sign-extends LANES integers of 1 or 2 bytes to the width of a lane, and returns their bits. */
+INLINE VECTOR TYPED(load_signed)(const void *items, size_t size) {
+    __typeof__((VECTOR){0} < 0) words;
+    UNROLLED
+    for (int lane = 0; lane < LANES; lane++)
+        words[lane] = size == 1 ? ((const int8_t *)items)[lane] : ((const int16_t *)items)[lane];
+    return (VECTOR)words;
+}
+
 /* Reads x at LANES columns by scalar loads: the gather instruction took twice as long on Zen 5. */
 INLINE VECTOR TYPED(gather)(const VALUE *x, const void *columns, size_t column_size) {
 #define X(lane) x[paired_unsigned_at(columns, column_size, lane)]
-#if LANES == 8
-    return (VECTOR){X(0), X(1), X(2), X(3), X(4), X(5), X(6), X(7)};
-#else
-    return (VECTOR){X(0), X(1), X(2), X(3)};
-#endif
+    return EACH_LANE;
 #undef X
 }
 
-/* Keeps the first `count` lanes and zeroes the rest, even those that hold NaN. */
-INLINE VECTOR TYPED(first_lanes)(VECTOR terms, int64_t count) {
-    int64_t mask __attribute__((vector_size(sizeof terms)));
-    memcpy(&mask, mask_of_first(count * (int64_t)sizeof(SUM)), sizeof mask);
-    return (VECTOR)((__typeof__(mask))terms & mask);
+/* Reads x at LANES columns that are all less than 16. */
+INLINE VECTOR TYPED(shuffle)(const VALUE *x, const uint8_t *columns) {
+#if LANES == 8 && !defined(__clang__)
+    VECTOR order = TYPED(load_signed)(columns, 1);
+    return __builtin_shuffle(TYPED(load)(x), TYPED(load)(x + LANES), (__typeof__(order < 0))order);
+#else
+    return TYPED(gather)(x, columns, 1);
+#endif
+}
+
+/* Gathers from x, and adds `terms` to y at the same columns one by one, since those may repeat. */
+INLINE VECTOR TYPED(gather_and_add)(const VALUE *x, SUM *y, const void *columns, size_t column_size,
+                                    VECTOR terms) {
+    SUM factors[LANES];
+    UNROLLED
+    for (int first = 0; first < LANES; first += 2) {
+        size_t pair = unsigned_at(columns, 2 * column_size, first / 2);
+        OPAQUE(pair);
+        UNROLLED
+        for (int lane = first; lane < first + 2; lane++) {
+            size_t column = half_of_pair(pair, column_size, lane);
+            factors[lane] = x[column];
+            OPAQUE(column); /* Otherwise GCC keeps all the addresses, and spills them. */
+            SUM sum = y[column] + terms[lane];
+            OPAQUE(column);
+            y[column] = sum;
+        }
+    }
+#define X(lane) factors[lane]
+    return EACH_LANE;
+#undef X
+}
+
+/* Keeps those of the lanes from `first` on that come before `count`, which is 0 to 8. Others
+ * become 0, even if they hold NaN. */
+INLINE VECTOR TYPED(keep_lanes)(VECTOR terms, int64_t first, int64_t count) {
+    typedef __typeof__(terms < 0) mask;
+    _Alignas(LINE_BYTES) static const __typeof__((mask){0}[0]) masks[9][8] = {
+        {0}, {-1}, {-1, -1}, {-1, -1, -1}, {-1, -1, -1, -1}, {-1, -1, -1, -1, -1}, {-1, -1, -1, -1, -1, -1}, {-1, -1, -1, -1, -1, -1, -1}, {-1, -1, -1, -1, -1, -1, -1, -1}};
+    return (VECTOR)((mask)terms & (mask)TYPED(load)((const VALUE *)&masks[count][first]));
 }
 
 INLINE SUM TYPED(total)(VECTOR terms) {
@@ -97,8 +144,18 @@ INLINE VECTOR TYPED(gather)(const VALUE *x, const void *columns, size_t column_s
     return WIDEN(x[unsigned_at(columns, column_size, 0)]);
 }
 
-INLINE VECTOR TYPED(first_lanes)(VECTOR terms, int64_t count) {
-    return count > 0 ? terms : 0;
+INLINE VECTOR TYPED(shuffle)(const VALUE *x, const uint8_t *columns) {
+    return WIDEN(x[*columns]);
+}
+
+INLINE VECTOR TYPED(gather_and_add)(const VALUE *x, SUM *y, const void *columns, size_t column_size,
+                                    VECTOR terms) {
+    y[unsigned_at(columns, column_size, 0)] += terms;
+    return TYPED(gather)(x, columns, column_size);
+}
+
+INLINE VECTOR TYPED(keep_lanes)(VECTOR terms, int64_t first, int64_t count) {
+    return count > first ? terms : 0;
 }
 
 INLINE SUM TYPED(total)(VECTOR terms) {

@@ -13,6 +13,8 @@
 #endif
 #define NEVER_INLINE static __attribute__((noinline)) /* Such a loop has all the registers. */
 #define UNROLLED _Pragma("GCC unroll 16")
+/* The compiler forgets how the variable was computed, and keeps it in a register as it is. */
+#define OPAQUE(variable) __asm__ volatile("" : "+r"(variable))
 
 enum { LINE_BYTES = 64 };
 
@@ -49,16 +51,14 @@ ALWAYS_INLINE size_t unsigned_at(const void *array, size_t size, int64_t at) {
     return size == 1 ? item.u8 : size == 2 ? item.u16 : size == 4 ? item.u32 : item.u64;
 }
 
-/* Reads little-endian items of up to 4 bytes two at a time, because loads limit a gather. */
-ALWAYS_INLINE size_t paired_unsigned_at(const void *array, size_t size, int64_t at) {
-    size_t pair = unsigned_at(array, 2 * size, at / 2), bits = 8 * size;
-    return at % 2 ? pair >> bits : pair & (((size_t)1 << bits) - 1);
+/* Returns item `at` from the little-endian pair that holds it. */
+ALWAYS_INLINE size_t half_of_pair(size_t pair, size_t size, int64_t at) {
+    return at % 2 ? pair >> 8 * size : pair & (((size_t)1 << 8 * size) - 1);
 }
 
-/* Returns a mask whose first `bytes` are set, for `bytes` within a cache line of 0. */
-ALWAYS_INLINE const void *mask_of_first(int64_t bytes) {
-    _Alignas(LINE_BYTES) static const int64_t edge[24] = {-1, -1, -1, -1, -1, -1, -1, -1};
-    return (const char *)edge + LINE_BYTES - bytes;
+/* Reads items of up to 4 bytes two at a time, because loads limit a gather. */
+ALWAYS_INLINE size_t paired_unsigned_at(const void *array, size_t size, int64_t at) {
+    return half_of_pair(unsigned_at(array, 2 * size, at / 2), size, at);
 }
 
 #endif

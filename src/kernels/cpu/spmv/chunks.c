@@ -9,6 +9,7 @@
 enum {
     MIN_RUN_ROW_LENGTH = 24, /* A shorter row does not repay a chunk of its own. */
     MIN_RUN_FILL = 4,        /* A row's runs must have this many entries on average. */
+    SHUFFLED_COLUMNS = 16, /* A shuffled step loads this many values of x. */
     SORTED_LENGTHS = 256     /* The sort treats rows of this length or more as equal. */
 };
 
@@ -37,6 +38,7 @@ typedef struct {
     int row_count;
     chunk_header header;
     int64_t base;
+    uint8_t shifts[CHUNK_LANES];
 } chunk;
 
 static void put(writer *stream, const void *data, size_t bytes) {
@@ -47,11 +49,6 @@ static void put(writer *stream, const void *data, size_t bytes) {
 
 static void put_index(writer *stream, int64_t index) {
     put(stream, &index, index_size(stream->a->index)); /* The host is little-endian. */
-}
-
-static int64_t step_bytes(const spb_matrix *a, column_coding coding) {
-    int64_t width = (int64_t)(coding == COLUMNS_NEAR ? sizeof(uint16_t) : index_size(a->index));
-    return 1 + (coding == COLUMNS_RUN ? 1 : CHUNK_LANES) * width;
 }
 
 /* Idle lanes repeat the first column, which is sure to be in x and in the cache. */
@@ -67,7 +64,7 @@ static void put_step(writer *stream, const chunk *group, const step *lanes) {
     if (group->header.coding == COLUMNS_NEAR)
         put(stream, near_columns, sizeof near_columns);
     else
-        for (int lane = 0; lane < (group->header.coding == COLUMNS_RUN ? 1 : CHUNK_LANES); lane++)
+        for (int lane = 0; lane < (group->header.coding == COLUMNS_FAR ? CHUNK_LANES : 1); lane++)
             put_index(stream, columns[lane]);
     size_t size = type_size(a->type);
     for (int lane = 0; lane < lanes->count; lane++)
@@ -113,8 +110,10 @@ static void put_chunk(writer *stream, const chunk *group) {
     put(stream, &group->header, sizeof group->header);
     if (group->header.coding == COLUMNS_NEAR)
         put_index(stream, group->base);
+    if (group->header.coding == COLUMNS_SHUFFLED)
+        put(stream, group->shifts, sizeof group->shifts);
     if (!stream->sub->columns)
-        stream->bytes += group->header.steps * step_bytes(stream->a, group->header.coding);
+        stream->bytes += group->header.steps * (int64_t)step_bytes(group->header.coding, index_size(stream->a->index));
     else if (group->header.one_row)
         put_row_along_lanes(stream, group);
     else
@@ -140,14 +139,22 @@ static int64_t steps_as_runs(const spb_matrix *a, const row_span *row) {
     return steps * MIN_RUN_FILL <= row->length ? steps : 0;
 }
 
-/* Says whether each row is the one before, moved a column to the right, as in a stencil. */
-static bool is_diagonal(const spb_matrix *a, const chunk *group) {
+/* Says whether each row is the first, moved a few columns to the right, as in a stencil. */
+static bool find_shifts(const spb_matrix *a, chunk *group) {
     const row_span *rows = group->rows;
-    for (int lane = 1; lane < group->row_count; lane++)
-        for (int64_t i = 0; i < rows[lane].length; i++)
-            if (matrix_col(a, rows[lane].start + i) != matrix_col(a, rows->start + i) + lane)
+    if (!runs_stay_in_x(a, rows))
+        return false;
+    for (int lane = 0; lane < CHUNK_LANES; lane++) {
+        int64_t length = lane < group->row_count ? rows[lane].length : 0;
+        int64_t shift = length ? matrix_col(a, rows[lane].start) - matrix_col(a, rows->start) : lane;
+        if (shift < 0 || shift >= SHUFFLED_COLUMNS)
+            return false;
+        group->shifts[lane] = (uint8_t)shift;
+        for (int64_t i = 1; i < length; i++)
+            if (matrix_col(a, rows[lane].start + i) != matrix_col(a, rows->start + i) + shift)
                 return false;
-    return runs_stay_in_x(a, rows);
+    }
+    return true;
 }
 
 static void choose_near_or_far(const spb_matrix *a, chunk *group) {
@@ -171,7 +178,8 @@ static bool go_side_by_side(const row_span *rows, int count) {
            (rows->length < CHUNK_LANES || 3 * entries >= 2 * rows->length * CHUNK_LANES);
 }
 
-static chunk next_chunk(const spb_matrix *a, const row_span *rows, int rows_left) {
+static chunk next_chunk(const submatrix *sub, const row_span *rows, int rows_left) {
+    static const uint8_t run_shifts[CHUNK_LANES] = {0, 1, 2, 3, 4, 5, 6, 7};
     chunk group = {.rows = rows,
                    .row_count = (int)min64(rows_left, CHUNK_LANES),
                    .header.steps = (uint32_t)rows->length};
@@ -180,10 +188,13 @@ static chunk next_chunk(const spb_matrix *a, const row_span *rows, int rows_left
                         .row_count = 1,
                         .header.steps = (uint32_t)ceil_div(rows->length, CHUNK_LANES),
                         .header.one_row = true};
-    if (!group.header.one_row && is_diagonal(a, &group))
+    bool has_shifts = !group.header.one_row && find_shifts(sub->a, &group);
+    if (has_shifts && memcmp(group.shifts, run_shifts, sizeof run_shifts) == 0)
         group.header.coding = COLUMNS_RUN;
+    else if (has_shifts && !sub->is_mirrored && last_column(sub->a, rows) + SHUFFLED_COLUMNS <= sub->a->cols)
+        group.header.coding = COLUMNS_SHUFFLED;
     else
-        choose_near_or_far(a, &group);
+        choose_near_or_far(sub->a, &group);
     return group;
 }
 
@@ -205,6 +216,8 @@ static void put_window(writer *stream, int64_t top, int rows) {
     row_span unsorted_rows[WINDOW_ROWS], sorted_rows[WINDOW_ROWS];
     uint8_t places[WINDOW_ROWS];
     int place_count = 0, count = 0;
+    writer window_start = *stream;
+    stream->bytes += rows;
     for (int i = 0; i < rows; i++) {
         int64_t start = submatrix_row_start(stream->sub, top + i);
         row_span row = {.start = start,
@@ -223,12 +236,12 @@ static void put_window(writer *stream, int64_t top, int rows) {
     }
     sort_longest_first(unsorted_rows, count, sorted_rows);
     for (int i = 0; i < count;) {
-        chunk group = next_chunk(stream->a, sorted_rows + i, count - i);
+        chunk group = next_chunk(stream->sub, sorted_rows + i, count - i);
         put_chunk(stream, &group);
         for (int lane = 0; lane < group.row_count; lane++)
             places[sorted_rows[i++].position] = (uint8_t)place_count++;
     }
-    put(stream, places, rows);
+    put(&window_start, places, rows);
 }
 
 /* Returns the bytes of the stream of columns. Once `origins` exists, it fills that instead. */
@@ -247,6 +260,26 @@ spb_status chunks_build(submatrix *sub, void *values, spb_error *error) {
     RETURN_IF_FAILED(submatrix_alloc(sub, &sub->values, value_bytes, error));
     put_submatrix(sub, values);
     return SPB_OK;
+}
+
+int64_t chunks_list_steps(const submatrix *sub, uint32_t *counts) {
+    const uint8_t *columns = sub->columns;
+    int64_t steps = 0;
+    for (int64_t top = 0; top < sub->rows && columns; top += WINDOW_ROWS) {
+        int64_t rows_left = min64(WINDOW_ROWS, sub->rows - top);
+        for (columns += rows_left; rows_left > 0;) {
+            chunk_header header;
+            memcpy(&header, columns, sizeof header);
+            columns += sizeof header + preamble_bytes(header.coding, index_size(sub->a->index));
+            size_t bytes = step_bytes(header.coding, index_size(sub->a->index));
+            for (uint32_t i = 0; i < header.steps && counts; i++)
+                counts[steps + i] = columns[i * bytes];
+            columns += header.steps * bytes;
+            steps += header.steps;
+            rows_left -= header.one_row ? 1 : CHUNK_LANES;
+        }
+    }
+    return steps;
 }
 
 /* A plan that is never updated pays nothing for origins, which count from `first_entry`. */

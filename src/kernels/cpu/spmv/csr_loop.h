@@ -21,14 +21,14 @@ INLINE VECTOR TYPED(multiply_row)(const submatrix *sub, const VALUE *x, int64_t 
         sums += TYPED(products)(sub, x, at, storage);
     }
     TYPED(prefetch_entry)(sub, at, storage);
-    return sums + TYPED(first_lanes)(TYPED(products)(sub, x, at, storage), end - at);
+    return sums + TYPED(keep_lanes)(TYPED(products)(sub, x, at, storage), 0, end - at);
 }
 
 INLINE VECTOR TYPED(add_up_row)(const SUM *products, int64_t at, int64_t end) {
     VECTOR sums = {0};
     for (; at + LANES < end; at += LANES)
         sums += TYPED(load)(products + at);
-    return sums + TYPED(first_lanes)(TYPED(load)(products + at), end - at);
+    return sums + TYPED(keep_lanes)(TYPED(load)(products + at), 0, end - at);
 }
 
 INLINE void TYPED(multiply_entries)(const submatrix *sub, const VALUE *x, int64_t first,

@@ -8,13 +8,15 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/threads.h"
+#include "kernels/cpu/spmv/packed.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
-extern const spmv_method cpu_csr_method, cpu_bsr_method, cpu_tuned_method;
+extern const spmv_method cpu_csr_method, cpu_bsr_method, cpu_tuned_method, cpu_packed_method;
 
 static const spmv_method *const methods[FORMAT_COUNT] = {
-    [SPB_CSR] = &cpu_csr_method, [SPB_BSR] = &cpu_bsr_method, [SPB_TUNED] = &cpu_tuned_method};
+    [SPB_CSR] = &cpu_csr_method, [SPB_BSR] = &cpu_bsr_method, [SPB_TUNED] = &cpu_tuned_method, [SPB_PACKED] = &cpu_packed_method};
 
 typedef struct {
     const spmv_method *method;
@@ -60,6 +62,20 @@ static size_t y_bytes_per_row(const spb_matrix *a) {
     return block_side(a) * type_size(type_of_result(a->type));
 }
 
+/* Each thread chooses its own coding, and the variant names the one with the most entries. */
+static void describe_packing(const spmv_state *state, const char *alg, spb_plan *plan) {
+    int64_t most_entries = 0;
+    for (int at = 0; at < 2 * state->partition_count; at++) {
+        const partition *share = &state->partitions[at / 2];
+        const coded_part *part = at % 2 ? share->carry.coded : share->owned.coded;
+        if (!part || part->stream.entries <= most_entries)
+            continue;
+        most_entries = part->stream.entries;
+        plan->depends_on_values = true;
+        snprintf(plan->variant, sizeof plan->variant, "%s+%s", alg, part->label);
+    }
+}
+
 static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, spb_plan *plan,
                           spb_error *error) {
     const spb_matrix *a = problem->a, *stored_a = narrowest_a(problem);
@@ -86,6 +102,7 @@ static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, 
     RETURN_IF_FAILED(for_each_submatrix(state, state->method->build, stored_a->values, error));
     if (state->method->prefetches_x)
         RETURN_IF_FAILED(for_each_submatrix(state, prefetch_list_build, NULL, error));
+    describe_packing(state, kernel->alg, plan);
     plan->holds_values = !problem->narrow_a;
     plan->bytes = 0;
     for (int part = 0; part < problem->threads; part++)
@@ -173,13 +190,14 @@ static spb_kernel kernel_for(spb_format format, cpu_isa isa) {
                         .flags =
                             SPB_KERNEL_DETERMINISTIC | SPB_KERNEL_THREADED |
                             (is_portable || is_widest ? SPB_KERNEL_DEFAULT : 0) |
-                            (format == SPB_BSR ? SPB_KERNEL_COLUMN_BLOCKS : CLAIMS_REAL_STORAGES),
+                            (format == SPB_BSR ? SPB_KERNEL_COLUMN_BLOCKS : 0) |
+ (format == SPB_CSR || format == SPB_TUNED ? CLAIMS_REAL_STORAGES : 0),
                         .parameter = isa,
                         .prepare = prepare,
                         .run = run,
                         .release = release,
-                        .update = update,
-                        .read_values = read_values};
+                        .update = methods[format]->take_values ? update : NULL,
+                        .read_values = methods[format]->give_values ? read_values : NULL};
 }
 
 const spb_kernel *cpu_kernels(void) {

@@ -22,6 +22,8 @@ typedef struct {
     void *offsets, *columns, *values, *prefetch_list;
     int64_t bytes;     /* This is the size of those four arrays together. */
     uint32_t *origins; /* If the values are reordered, this says which entry each came from. */
+    bool is_mirrored;  /* Its entries also add to y at their columns. */
+    struct coded_part *coded; /* Only the packed layout has one, and only if it gains. */
 } submatrix;
 
 /* A step works on one submatrix. `values` is an array for the whole matrix. */
@@ -32,7 +34,8 @@ typedef void submatrix_loop(const submatrix *sub, const spb_problem *problem);
 
 typedef struct {
     submatrix_step *build;
-    submatrix_step *take_values, *give_values; /* These copy into the submatrix, and out of it. */
+    /* These copy into the submatrix, and out of it. Without them an update builds it anew. */
+    submatrix_step *take_values, *give_values;
     bool prefetches_x;                         /* The loops read a prefetch list. */
     submatrix_loop *loops[ISA_COUNT][TYPE_COUNT][2];
 } spmv_method;

@@ -1,4 +1,4 @@
-#include "kernels/cpu/spmv/family.h"
+#include "kernels/cpu/spmv/packed.h"
 
 #include "base/error.h"
 #include "base/memory.h"
@@ -51,6 +51,9 @@ spb_status submatrix_give_values(submatrix *sub, void *values, spb_error *error)
 }
 
 void submatrix_free(submatrix *sub) {
+    if (sub->coded)
+        coded_part_free(sub->coded);
+    free(sub->coded);
     free(sub->origins);
     free(sub->offsets);
     free(sub->columns);
