@@ -80,6 +80,7 @@ $(BUILD)/spbench: $(BUILD)/library.o $(CLI) $(BUILD)/link.flags
 # A loop's speed depends on where in a cache line it lies, by up to 70%. With each function at the
 # start of a line, a change to other code does not move it.
 $(BUILD)/src/kernels/cpu/%.o $(BUILD)/src/kernels/ref/%.o: private COMPILE_C += -falign-functions=64
+$(BUILD)/src/kernels/cpu/spmm/rows.c.o: private COMPILE_C += -ffp-contract=fast
 
 $(BUILD)/%.c.o: %.c $(BUILD)/c.flags
 	@mkdir -p $(@D)

@@ -1,4 +1,4 @@
-/* MKL's CSR product and solve, after its inspector has optimised them, as the back end `mkl`. */
+/* MKL's CSR products and solve, after its inspector has optimised them, as the back end `mkl`. */
 #include <mkl_service.h>
 #include <mkl_spblas.h>
 #include <spbench.h>
@@ -10,6 +10,10 @@ static struct matrix_descr triangle(const spb_problem *problem) {
     return (struct matrix_descr){
         SPARSE_MATRIX_TYPE_TRIANGULAR,
         problem->is_upper ? SPARSE_FILL_MODE_UPPER : SPARSE_FILL_MODE_LOWER, SPARSE_DIAG_NON_UNIT};
+}
+
+static sparse_layout_t layout(const spb_problem *problem) {
+    return problem->layout == SPB_ROW_MAJOR ? SPARSE_LAYOUT_ROW_MAJOR : SPARSE_LAYOUT_COLUMN_MAJOR;
 }
 
 static spb_status checked(sparse_status_t status, const char *call, spb_error *error) {
@@ -48,6 +52,8 @@ static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, 
     if (kernel->op == SPB_SPSV)
         CALL(mkl_sparse_set_sv_hint, handle, SPARSE_OPERATION_NON_TRANSPOSE, triangle(problem),
              EXPECTED_CALLS);
+    else if (kernel->op == SPB_SPMM)
+        CALL(mkl_sparse_set_mm_hint, handle, SPARSE_OPERATION_NON_TRANSPOSE, general, layout(problem), (MKL_INT)problem->nrhs, EXPECTED_CALLS);
     else
         CALL(mkl_sparse_set_mv_hint, handle, SPARSE_OPERATION_NON_TRANSPOSE, general,
              EXPECTED_CALLS);
@@ -59,6 +65,15 @@ static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, 
 static spb_status multiply(const spb_problem *problem, void *state, spb_error *error) {
     CALL(mkl_sparse_d_mv, SPARSE_OPERATION_NON_TRANSPOSE, problem->alpha.re, state, general,
          problem->x, problem->beta.re, problem->y);
+    return SPB_OK;
+}
+
+static spb_status multiply_columns(const spb_problem *problem, void *state, spb_error *error) {
+    bool by_rows = problem->layout == SPB_ROW_MAJOR;
+    CALL(mkl_sparse_d_mm, SPARSE_OPERATION_NON_TRANSPOSE, problem->alpha.re, state, general,
+         layout(problem), problem->x, (MKL_INT)problem->nrhs,
+         (MKL_INT)(by_rows ? problem->nrhs : problem->a->cols), problem->beta.re, problem->y,
+         (MKL_INT)(by_rows ? problem->nrhs : problem->a->rows));
     return SPB_OK;
 }
 
@@ -80,6 +95,6 @@ static void release(void *state) {
         .release = release                                                                         \
     }
 
-static const spb_kernel kernels[] = {KERNEL(SPB_SPMV, multiply), KERNEL(SPB_SPSV, solve)};
+static const spb_kernel kernels[] = {KERNEL(SPB_SPMV, multiply), KERNEL(SPB_SPMM, multiply_columns), KERNEL(SPB_SPSV, solve)};
 
 SPB_PLUGIN(kernels);

@@ -1,13 +1,14 @@
 #include "kernels/registry/list.h"
 
 #include "base/arithmetic.h"
+#include "kernels/cpu/common/portable.h"
 #include "kernels/cpu/spmv/family.h"
 
 #include <pthread.h>
 #include <string.h>
 
 extern const spb_kernel ref_kernels[], ref_spmm_kernels[], ref_spgemm_kernels[], ref_spsv_kernels[];
-extern const spb_kernel cpu_row_kernels[], cpu_csc_kernels[], cpu_sell_kernels[];
+extern const spb_kernel cpu_row_kernels[], cpu_csc_kernels[];
 extern const spb_kernel cpu_spgemm_kernels[], cpu_spsv_kernels[];
 extern const spb_kernel cusparse_spmv_kernels[], cusparse_spmv_op_kernels[],
     cusparse_bsrmv_kernels[];
@@ -24,9 +25,10 @@ static void list_builtin(void) {
         ref_spgemm_kernels,
         ref_spsv_kernels,
         cpu_kernels(),
+        cpu_spmm_kernels(),
         cpu_row_kernels,
         cpu_csc_kernels,
-        cpu_sell_kernels,
+        cpu_sell_kernels(),
         cpu_spgemm_kernels,
         cpu_spsv_kernels,
 #ifdef SPB_HAVE_CUDA

@@ -17,12 +17,12 @@
 #ifdef __x86_64__
 #define INDEX int32_t
 #define INSTANCE avx2
-#define TARGET __attribute__((target("avx2")))
+#define TARGET __attribute__((target("avx2,fma")))
 #define F64_LANES 4
 #include "kernels/cpu/common/each_real.h"
 
 #define INSTANCE avx512
-#define TARGET __attribute__((target("avx512f,avx512vl,avx512dq")))
+#define TARGET __attribute__((target("avx512f,avx512vl,avx512dq,fma")))
 #define F64_LANES 8
 #include "kernels/cpu/common/each_real.h"
 

@@ -2,7 +2,7 @@
 #ifndef KERNELS_CPU_COMMON_ISA_H
 #define KERNELS_CPU_COMMON_ISA_H
 
-#include <stdbool.h>
+#include "spbench.h"
 
 /* The order is from the widest vectors to the narrowest. */
 typedef enum { ISA_AVX512, ISA_AVX2, ISA_PORTABLE, ISA_COUNT } cpu_isa;
@@ -14,9 +14,15 @@ static inline bool isa_available(cpu_isa isa) {
         return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
                __builtin_cpu_supports("avx512dq");
     if (isa == ISA_AVX2)
-        return __builtin_cpu_supports("avx2");
+        return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
 #endif
     return isa == ISA_PORTABLE;
 }
+
+/* Writes a copy of `model` for each instruction set, as its `parameter`. Returns the list's end. */
+spb_kernel *isa_list_kernels(spb_kernel model, spb_kernel *list);
+
+/* Fails if this processor cannot run such a kernel. */
+spb_status isa_require(const spb_kernel *kernel, spb_error *error);
 
 #endif

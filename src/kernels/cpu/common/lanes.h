@@ -3,10 +3,12 @@
  * others use the compiler's vector types, so one source serves every instruction set.
  */
 #define VECTOR TYPED(vector)
+#define VECTOR_BITS TYPED(vector_bits)
 #define INLINE TARGET ALWAYS_INLINE
 
 #if LANES > 1
 typedef SUM VECTOR __attribute__((vector_size(LANES * sizeof(SUM))));
+typedef LANE_BITS VECTOR_BITS __attribute__((vector_size(sizeof(VECTOR))));
 
 #undef EACH_LANE
 #if LANES == 8
@@ -44,13 +46,13 @@ INLINE VECTOR TYPED(load_stored)(spb_type storage, const void *values) {
     return __builtin_convertvector(singles, VECTOR);
 }
 
-/* Sign-extends LANES integers of 1 or 2 bytes to the width of a lane, and returns their bits. */
-INLINE VECTOR TYPED(load_signed)(const void *items, size_t size) {
-    __typeof__((VECTOR){0} < 0) words;
+/* Sign-extends LANES integers of 1 or 2 bytes to the width of a lane. */
+INLINE VECTOR_BITS TYPED(load_signed)(const void *items, size_t size) {
+    VECTOR_BITS words;
     UNROLLED
     for (int lane = 0; lane < LANES; lane++)
         words[lane] = size == 1 ? ((const int8_t *)items)[lane] : ((const int16_t *)items)[lane];
-    return (VECTOR)words;
+    return words;
 }
 
 /* Reads x at LANES columns by scalar loads: the gather instruction took twice as long on Zen 5. */
@@ -63,8 +65,7 @@ INLINE VECTOR TYPED(gather)(const VALUE *x, const void *columns, size_t column_s
 /* Reads x at LANES columns that are all less than 16. */
 INLINE VECTOR TYPED(shuffle)(const VALUE *x, const uint8_t *columns) {
 #if LANES == 8 && !defined(__clang__)
-    VECTOR order = TYPED(load_signed)(columns, 1);
-    return __builtin_shuffle(TYPED(load)(x), TYPED(load)(x + LANES), (__typeof__(order < 0))order);
+    return __builtin_shuffle(TYPED(load)(x), TYPED(load)(x + LANES), TYPED(load_signed)(columns, 1));
 #else
     return TYPED(gather)(x, columns, 1);
 #endif
@@ -96,10 +97,11 @@ INLINE VECTOR TYPED(gather_and_add)(const VALUE *x, SUM *y, const void *columns,
 /* Keeps those of the lanes from `first` on that come before `count`, which is 0 to 8. Others
  * become 0, even if they hold NaN. */
 INLINE VECTOR TYPED(keep_lanes)(VECTOR terms, int64_t first, int64_t count) {
-    typedef __typeof__(terms < 0) mask;
-    _Alignas(LINE_BYTES) static const __typeof__((mask){0}[0]) masks[9][8] = {
+    _Alignas(LINE_BYTES) static const LANE_BITS masks[9][8] = {
         {0}, {-1}, {-1, -1}, {-1, -1, -1}, {-1, -1, -1, -1}, {-1, -1, -1, -1, -1}, {-1, -1, -1, -1, -1, -1}, {-1, -1, -1, -1, -1, -1, -1}, {-1, -1, -1, -1, -1, -1, -1, -1}};
-    return (VECTOR)((mask)terms & (mask)TYPED(load)((const VALUE *)&masks[count][first]));
+    VECTOR_BITS mask;
+    memcpy(&mask, &masks[count][first], sizeof mask);
+    return (VECTOR)((VECTOR_BITS)terms & mask);
 }
 
 INLINE SUM TYPED(total)(VECTOR terms) {

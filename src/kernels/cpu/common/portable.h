@@ -24,6 +24,9 @@ static inline int64_t balanced_start(const spb_matrix *a, int64_t groups, int pa
                         part_start(matrix_offset(a, groups), part, parts));
 }
 
+/* These list a kernel for each instruction set. */
+const spb_kernel *cpu_sell_kernels(void), *cpu_spmm_kernels(void);
+
 /* Runs SpMV or SpMM for CSR, COO and row-major BSR, and for CSC if the problem transposes it. */
 spb_status rows_run(const spb_problem *problem, void *state, spb_error *error);
 

@@ -1,7 +1,10 @@
-/* kernels/common/each_type.h includes this template for each type. */
+/* kernels/cpu/common/each_isa.h includes this template for each type and instruction set. */
+#if LANES > 1
+#include "kernels/cpu/spmm/tiles_loop.h"
+#else
 
 /* Computes `width` values of a row of y, from column `rhs` on. `side` is 1 except in BSR. */
-ALWAYS_INLINE void TYPED(row_segment)(const row_operands *operands, entry_range entries,
+ALWAYS_INLINE void TYPED(row_segment)(const row_operands *operands, index_range entries,
                                       int64_t side, int64_t row, int64_t rhs, int width,
                                       int64_t x_step, spb_type storage) {
     const INDEX *columns = operands->a.col_index;
@@ -25,7 +28,7 @@ ALWAYS_INLINE void TYPED(row_segment)(const row_operands *operands, entry_range 
 }
 
 /* Computes a row of y, in the widest segments that fit. */
-ALWAYS_INLINE void TYPED(multiply_row)(const row_operands *operands, entry_range entries,
+ALWAYS_INLINE void TYPED(multiply_row)(const row_operands *operands, index_range entries,
                                        int64_t side, int64_t row, spb_type storage) {
     int64_t rhs = 0, x_step = operands->x.col_step;
     for (; x_step == 1 && rhs + WIDE <= operands->x.cols; rhs += WIDE)
@@ -52,7 +55,7 @@ ALWAYS_INLINE void TYPED(multiply_part)(const row_operands *operands, int part, 
         else
             at = offsets[group + 1];
         for (int64_t row = group * side; row < (group + 1) * side; row++)
-            TYPED(multiply_row)(operands, (entry_range){first, at}, side, row, storage);
+            TYPED(multiply_row)(operands, (index_range){first, at}, side, row, storage);
     }
 }
 
@@ -65,3 +68,4 @@ static void TYPED(multiply)(const void *context, int part, int parts) {
     else
         TYPED(multiply_part)(operands, part, parts, 1, FULL_STORAGE);
 }
+#endif

@@ -80,8 +80,7 @@ static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, 
                           spb_error *error) {
     const spb_matrix *a = problem->a, *stored_a = narrowest_a(problem);
     cpu_isa isa = kernel->parameter;
-    if (!isa_available(isa))
-        return FAIL(error, SPB_UNSUPPORTED, "this processor lacks %s", kernel->alg);
+    RETURN_IF_FAILED(isa_require(kernel, error));
     RETURN_IF_FAILED(
         memory_require(matrix_bytes(stored_a), "the threads' copy of the matrix", error));
     spmv_state *state;
@@ -176,35 +175,21 @@ static void release(void *opaque) {
     free(state);
 }
 
-/* The default is the processor's widest instruction set, or portable for types that it lacks. */
-static spb_kernel kernel_for(spb_format format, cpu_isa isa) {
-    static const char *const isa_names[ISA_COUNT] = {"avx512", "avx2", "portable"};
-    bool is_portable = isa == ISA_PORTABLE;
-    bool is_widest = isa_available(isa) && (isa == ISA_AVX512 || !isa_available(isa - 1));
-    return (spb_kernel){.backend = "cpu",
-                        .alg = isa_names[isa],
-                        .format = format,
-                        .place = SPB_HOST,
-                        .types = is_portable ? SPB_ALL_TYPES : SPB_BIT(SPB_F64) | SPB_BIT(SPB_F32),
-                        .indices = is_portable ? SPB_ALL_INDICES : SPB_BIT(SPB_I32),
-                        .flags =
-                            SPB_KERNEL_DETERMINISTIC | SPB_KERNEL_THREADED |
-                            (is_portable || is_widest ? SPB_KERNEL_DEFAULT : 0) |
-                            (format == SPB_BSR ? SPB_KERNEL_COLUMN_BLOCKS : 0) |
- (format == SPB_CSR || format == SPB_TUNED ? CLAIMS_REAL_STORAGES : 0),
-                        .parameter = isa,
-                        .prepare = prepare,
-                        .run = run,
-                        .release = release,
-                        .update = methods[format]->take_values ? update : NULL,
-                        .read_values = methods[format]->give_values ? read_values : NULL};
-}
-
 const spb_kernel *cpu_kernels(void) {
     static spb_kernel family[FORMAT_COUNT * ISA_COUNT + 1];
-    int count = 0;
-    for (int format = 0; format < FORMAT_COUNT; format++)
-        for (int isa = 0; isa < ISA_COUNT && methods[format]; isa++)
-            family[count++] = kernel_for(format, isa);
+    static const unsigned flags[FORMAT_COUNT] = {[SPB_CSR] = CLAIMS_REAL_STORAGES,
+                                                 [SPB_BSR] = SPB_KERNEL_COLUMN_BLOCKS,
+                                                 [SPB_TUNED] = CLAIMS_REAL_STORAGES};
+    spb_kernel *end = family;
+    for (int format = 0; format < FORMAT_COUNT; format++) {
+        if (!methods[format])
+            continue;
+        spb_kernel model = {.format = format, .flags = flags[format], .prepare = prepare, .run = run, .release = release};
+        if (methods[format]->take_values) {
+            model.update = update;
+            model.read_values = read_values;
+        }
+        end = isa_list_kernels(model, end);
+    }
     return family;
 }

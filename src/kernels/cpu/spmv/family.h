@@ -50,10 +50,6 @@ typedef struct {
 /* Finds the bounds of one of `parts` partitions of a CSR or BSR matrix. It has no arrays yet. */
 partition partition_of(const spb_matrix *a, int part, int parts);
 
-static inline int64_t block_side(const spb_matrix *a) {
-    return a->format == SPB_BSR ? a->block : 1;
-}
-
 /* Returns the entry of the whole matrix at which the submatrix's `row` starts. */
 static inline int64_t submatrix_row_start(const submatrix *sub, int64_t row) {
     int64_t start = matrix_offset(sub->a, sub->first_row + row);
