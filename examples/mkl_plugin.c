@@ -53,7 +53,8 @@ static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, 
         CALL(mkl_sparse_set_sv_hint, handle, SPARSE_OPERATION_NON_TRANSPOSE, triangle(problem),
              EXPECTED_CALLS);
     else if (kernel->op == SPB_SPMM)
-        CALL(mkl_sparse_set_mm_hint, handle, SPARSE_OPERATION_NON_TRANSPOSE, general, layout(problem), (MKL_INT)problem->nrhs, EXPECTED_CALLS);
+        CALL(mkl_sparse_set_mm_hint, handle, SPARSE_OPERATION_NON_TRANSPOSE, general,
+             layout(problem), (MKL_INT)problem->nrhs, EXPECTED_CALLS);
     else
         CALL(mkl_sparse_set_mv_hint, handle, SPARSE_OPERATION_NON_TRANSPOSE, general,
              EXPECTED_CALLS);
@@ -95,6 +96,7 @@ static void release(void *state) {
         .release = release                                                                         \
     }
 
-static const spb_kernel kernels[] = {KERNEL(SPB_SPMV, multiply), KERNEL(SPB_SPMM, multiply_columns), KERNEL(SPB_SPSV, solve)};
+static const spb_kernel kernels[] = {KERNEL(SPB_SPMV, multiply), KERNEL(SPB_SPMM, multiply_columns),
+                                     KERNEL(SPB_SPSV, solve)};
 
 SPB_PLUGIN(kernels);

@@ -65,7 +65,8 @@ INLINE VECTOR TYPED(gather)(const VALUE *x, const void *columns, size_t column_s
 /* Reads x at LANES columns that are all less than 16. */
 INLINE VECTOR TYPED(shuffle)(const VALUE *x, const uint8_t *columns) {
 #if LANES == 8 && !defined(__clang__)
-    return __builtin_shuffle(TYPED(load)(x), TYPED(load)(x + LANES), TYPED(load_signed)(columns, 1));
+    return __builtin_shuffle(TYPED(load)(x), TYPED(load)(x + LANES),
+                             TYPED(load_signed)(columns, 1));
 #else
     return TYPED(gather)(x, columns, 1);
 #endif
@@ -97,8 +98,15 @@ INLINE VECTOR TYPED(gather_and_add)(const VALUE *x, SUM *y, const void *columns,
 /* Keeps those of the lanes from `first` on that come before `count`, which is 0 to 8. Others
  * become 0, even if they hold NaN. */
 INLINE VECTOR TYPED(keep_lanes)(VECTOR terms, int64_t first, int64_t count) {
-    _Alignas(LINE_BYTES) static const LANE_BITS masks[9][8] = {
-        {0}, {-1}, {-1, -1}, {-1, -1, -1}, {-1, -1, -1, -1}, {-1, -1, -1, -1, -1}, {-1, -1, -1, -1, -1, -1}, {-1, -1, -1, -1, -1, -1, -1}, {-1, -1, -1, -1, -1, -1, -1, -1}};
+    _Alignas(LINE_BYTES) static const LANE_BITS masks[9][8] = {{0},
+                                                               {-1},
+                                                               {-1, -1},
+                                                               {-1, -1, -1},
+                                                               {-1, -1, -1, -1},
+                                                               {-1, -1, -1, -1, -1},
+                                                               {-1, -1, -1, -1, -1, -1},
+                                                               {-1, -1, -1, -1, -1, -1, -1},
+                                                               {-1, -1, -1, -1, -1, -1, -1, -1}};
     VECTOR_BITS mask;
     memcpy(&mask, &masks[count][first], sizeof mask);
     return (VECTOR)((VECTOR_BITS)terms & mask);

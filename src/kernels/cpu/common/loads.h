@@ -30,6 +30,15 @@ ALWAYS_INLINE void prefetch_all_ahead(const void *stream, size_t bytes) {
         prefetch_ahead((const char *)stream + at);
 }
 
+/* The hardware fetches the rest of a long range, and the last line of an unaligned one. */
+ALWAYS_INLINE void prefetch_range(const void *start, size_t bytes) {
+    enum { MOST_BYTES = 4096, INTO_L2 = 2 };
+    size_t at = 0, end = bytes < MOST_BYTES ? bytes : MOST_BYTES;
+    do
+        __builtin_prefetch((const char *)start + at, 0, INTO_L2);
+    while ((at += LINE_BYTES) < end);
+}
+
 /* Prefetches the lines of x that a list names for one batch. Returns the rest of the list. */
 ALWAYS_INLINE const uint32_t *prefetch_batch(const uint32_t *prefetch_list, const void *x) {
     uint32_t count = *prefetch_list++;

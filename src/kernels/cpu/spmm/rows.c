@@ -2,16 +2,17 @@
  * The simple SpMM reads a row of A again for each column of x. Here a row of A, or a few rows of a
  * block, are multiplied by a tile of x's columns, whose sums stay in registers. In the row-major
  * layout those columns are neighbours, and are loaded as vectors; a column-major x is first copied
- * to that layout. Rows of x are prefetched some entries early, because no hardware foresees them.
- * Threads take whole rows. SpMV in COO is the case of one column.
+ * to that layout. Threads take whole rows, in the order of row_order.h.
+ * SpMV in COO is the case of one column.
  * Prior art: register blocking for several vectors in Im, Yelick and Vuduc, "Sparsity", 2004.
  */
 #include "base/error.h"
 #include "base/memory.h"
-#include "kernels/common/in_place.h"
 #include "kernels/cpu/common/portable.h"
+#include "kernels/cpu/spmm/row_order.h"
 #include "matrix/formats/csc.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #ifdef __x86_64__
 #include <immintrin.h>
@@ -20,10 +21,7 @@
 /* One pass of the portable loop over a row serves this many columns of x. */
 enum { WIDE = 8, NARROW = 4 };
 
-enum { MOST_SUMS = 16, BAND_ROWS = 64 };
-#ifndef PF
-#define PF 3
-#endif
+enum { MOST_SUMS = 12, BAND_ROWS = 32 };
 
 typedef struct {
     spb_matrix a;
@@ -32,8 +30,8 @@ typedef struct {
     const spb_problem *problem;
     /* Only the vector loops read these. */
     const void *x_values;
-    int64_t lookahead; /* An entry prefetches x for the one that is this far ahead. */
-    bool streams_y;    /* y is written past the caches, which spares reading it. */
+    row_order order;
+    bool streams_y; /* y is written past the caches, which spares reading it. */
 } row_operands;
 
 /* A range holds entries or rows, or in BSR blocks or block rows. */
@@ -74,12 +72,14 @@ static row_operands operands_of(const spb_problem *problem) {
 spb_status rows_run(const spb_problem *problem, void *state, spb_error *error) {
     row_operands operands = operands_of(problem);
     (void)state, (void)error;
-    threads_run(problem->threads, loops[ISA_PORTABLE][problem->a->type][problem->a->index], &operands);
+    threads_run(problem->threads, loops[ISA_PORTABLE][problem->a->type][problem->a->index],
+                &operands);
     return SPB_OK;
 }
 
 typedef struct {
     cpu_isa isa;
+    row_order order;
     void *x_by_rows; /* This is room for a row-major copy of a column-major x, or NULL. */
 } tiles_state;
 
@@ -91,14 +91,24 @@ static spb_status prepare(const spb_kernel *kernel, const spb_problem *problem, 
     RETURN_IF_FAILED(ALLOC_ZEROED(state, 1, error));
     plan->state = state;
     state->isa = kernel->parameter;
-    if (state->isa == ISA_PORTABLE || problem->layout == SPB_ROW_MAJOR)
-        return SPB_OK;
     dense_shape x = dense_x(problem);
-    if (x.cols < MIN_COPIED_COLUMNS || problem->a->stored < MIN_READS_OF_COPY * x.stored_rows) {
+    bool by_columns = problem->layout == SPB_COLUMN_MAJOR;
+    if (by_columns &&
+        (x.cols < MIN_COPIED_COLUMNS || problem->a->stored < MIN_READS_OF_COPY * x.stored_rows)) {
         state->isa = ISA_PORTABLE;
-        return SPB_OK;
+        snprintf(plan->variant, sizeof plan->variant, "portable");
     }
-    plan->workspace = x.stored_rows * x.cols * (int64_t)type_size(x.type);
+    if (state->isa == ISA_PORTABLE)
+        return SPB_OK;
+    int64_t row_bytes = x.cols * (int64_t)type_size(x.type);
+    RETURN_IF_FAILED(row_order_build(narrowest_a(problem), row_bytes * block_side(problem->a),
+                                     problem->threads, &state->order, error));
+    /* The visits take the place of the offsets. */
+    plan->bytes += state->order.bytes -
+                   ceil_div(problem->a->rows, block_side(problem->a)) * (int64_t)sizeof(int32_t);
+    if (!by_columns)
+        return SPB_OK;
+    plan->workspace = x.stored_rows * row_bytes;
     state->x_by_rows = memory_alloc(plan->workspace, 1, error);
     return state->x_by_rows ? SPB_OK : SPB_NO_MEMORY;
 }
@@ -128,25 +138,43 @@ static spb_status run(const spb_problem *problem, void *opaque, spb_error *error
         threads_run(problem->threads, copy_x, &operands);
     }
     int64_t size = (int64_t)type_size(problem->a->type), row_bytes = operands.x.cols * size;
-    operands.lookahead = ceil_div(getenv("LA") ? atoi(getenv("LA")) : 32, block_side(problem->a));
-    operands.streams_y = !getenv("NS") && scalar_is_zero(problem->beta) && row_bytes % LINE_BYTES == 0 &&
+    operands.order = state->order;
+    if (state->order.values) {
+        operands.a.col_index = state->order.columns;
+        operands.a.values = state->order.values;
+    }
+    operands.streams_y = scalar_is_zero(problem->beta) && row_bytes % LINE_BYTES == 0 &&
+                         operands.y.col_step == 1 &&
                          ((uintptr_t)problem->y | operands.y.row_step * size) % LINE_BYTES == 0 &&
                          operands.y.rows * row_bytes > (int64_t)CACHED_Y_BYTES * problem->threads;
     cpu_isa isa = row_bytes <= AVX2_BYTES ? ISA_AVX2 : state->isa;
-    threads_run(problem->threads, loops[isa][problem->a->type][problem->a->index], &operands);
+    threads_run(state->order.parts, loops[isa][problem->a->type][problem->a->index], &operands);
+    return SPB_OK;
+}
+
+static spb_status update(const spb_problem *problem, void *opaque, spb_error *error) {
+    const tiles_state *state = opaque;
+    (void)error;
+    row_order_take_values(narrowest_a(problem), &state->order);
     return SPB_OK;
 }
 
 static void release(void *opaque) {
     tiles_state *state = opaque;
+    row_order_free(&state->order);
     free(state->x_by_rows);
     free(state);
 }
 
 const spb_kernel *cpu_spmm_kernels(void) {
     static spb_kernel family[2 * ISA_COUNT + 1];
-    spb_kernel bsr = {.op = SPB_SPMM, .format = SPB_BSR, .flags = SPB_KERNEL_ANY_COLUMNS,
-                      .prepare = prepare, .run = run, .release = release, .update = update_nothing};
+    spb_kernel bsr = {.op = SPB_SPMM,
+                      .format = SPB_BSR,
+                      .flags = SPB_KERNEL_ANY_COLUMNS,
+                      .prepare = prepare,
+                      .run = run,
+                      .release = release,
+                      .update = update};
     spb_kernel csr = bsr;
     csr.format = SPB_CSR;
     csr.flags |= CLAIMS_REAL_STORAGES;

@@ -9,7 +9,7 @@
 enum {
     MIN_RUN_ROW_LENGTH = 24, /* A shorter row does not repay a chunk of its own. */
     MIN_RUN_FILL = 4,        /* A row's runs must have this many entries on average. */
-    SHUFFLED_COLUMNS = 16, /* A shuffled step loads this many values of x. */
+    SHUFFLED_COLUMNS = 16,   /* A shuffled step loads this many values of x. */
     SORTED_LENGTHS = 256     /* The sort treats rows of this length or more as equal. */
 };
 
@@ -113,7 +113,8 @@ static void put_chunk(writer *stream, const chunk *group) {
     if (group->header.coding == COLUMNS_SHUFFLED)
         put(stream, group->shifts, sizeof group->shifts);
     if (!stream->sub->columns)
-        stream->bytes += group->header.steps * (int64_t)step_bytes(group->header.coding, index_size(stream->a->index));
+        stream->bytes += group->header.steps *
+                         (int64_t)step_bytes(group->header.coding, index_size(stream->a->index));
     else if (group->header.one_row)
         put_row_along_lanes(stream, group);
     else
@@ -146,7 +147,8 @@ static bool find_shifts(const spb_matrix *a, chunk *group) {
         return false;
     for (int lane = 0; lane < CHUNK_LANES; lane++) {
         int64_t length = lane < group->row_count ? rows[lane].length : 0;
-        int64_t shift = length ? matrix_col(a, rows[lane].start) - matrix_col(a, rows->start) : lane;
+        int64_t shift =
+            length ? matrix_col(a, rows[lane].start) - matrix_col(a, rows->start) : lane;
         if (shift < 0 || shift >= SHUFFLED_COLUMNS)
             return false;
         group->shifts[lane] = (uint8_t)shift;
@@ -191,7 +193,8 @@ static chunk next_chunk(const submatrix *sub, const row_span *rows, int rows_lef
     bool has_shifts = !group.header.one_row && find_shifts(sub->a, &group);
     if (has_shifts && memcmp(group.shifts, run_shifts, sizeof run_shifts) == 0)
         group.header.coding = COLUMNS_RUN;
-    else if (has_shifts && !sub->is_mirrored && last_column(sub->a, rows) + SHUFFLED_COLUMNS <= sub->a->cols)
+    else if (has_shifts && !sub->is_mirrored &&
+             last_column(sub->a, rows) + SHUFFLED_COLUMNS <= sub->a->cols)
         group.header.coding = COLUMNS_SHUFFLED;
     else
         choose_near_or_far(sub->a, &group);

@@ -16,9 +16,9 @@
 enum { WINDOW_ROWS = 256, CHUNK_LANES = 8 };
 
 typedef enum {
-    COLUMNS_NEAR, /* Each lane has 16 bits, counted from the chunk's base. */
-    COLUMNS_FAR,  /* Each lane has a whole index. */
-    COLUMNS_RUN,  /* The lanes count up from one whole index. */
+    COLUMNS_NEAR,    /* Each lane has 16 bits, counted from the chunk's base. */
+    COLUMNS_FAR,     /* Each lane has a whole index. */
+    COLUMNS_RUN,     /* The lanes count up from one whole index. */
     COLUMNS_SHUFFLED /* Each lane adds its own shift, of less than 16, to one whole index. */
 } column_coding;
 

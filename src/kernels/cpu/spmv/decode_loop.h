@@ -36,7 +36,8 @@ INLINE VECTOR TYPED(decode)(const chunk_cursor *cursor, int64_t lane, value_deco
         decoding = cursor->decoder.decoding;
     if (decoding == DECODE_STEPS)
         return TYPED(load_adjusted)(dictionary + unsigned_at(values, 4, 0) * CHUNK_LANES,
-                                    (value_bits){0}, cursor->decoder.residuals, lane, STEP_RESIDUAL_BYTES);
+                                    (value_bits){0}, cursor->decoder.residuals, lane,
+                                    STEP_RESIDUAL_BYTES);
     if (decoding == DECODE_CODES)
         return TYPED(gather)(dictionary, values + lane, 1);
     if (decoding == DECODE_CONSTANT)
@@ -68,7 +69,8 @@ INLINE void TYPED(pass_values)(chunk_cursor *cursor, int64_t count, value_decodi
     prefetch_all_ahead(cursor->values, is_full ? CHUNK_LANES * sizeof(VALUE) : 1);
     if (has_steps)
         __builtin_prefetch(dictionary + unsigned_at(cursor->values, 4, STEPS_AHEAD) * CHUNK_LANES);
-    cursor->values += has_steps ? 4 : count * (is_full ? sizeof(VALUE) : (size_t)decoder->item_size);
+    cursor->values +=
+        has_steps ? 4 : count * (is_full ? sizeof(VALUE) : (size_t)decoder->item_size);
     if ((has_steps || decoding == DECODE_MIRROR) && decoder->residuals) {
         prefetch_ahead(decoder->residuals);
         decoder->residuals += count * (has_steps ? STEP_RESIDUAL_BYTES : MIRROR_RESIDUAL_BYTES);

@@ -15,8 +15,10 @@
 
 extern const spmv_method cpu_csr_method, cpu_bsr_method, cpu_tuned_method, cpu_packed_method;
 
-static const spmv_method *const methods[FORMAT_COUNT] = {
-    [SPB_CSR] = &cpu_csr_method, [SPB_BSR] = &cpu_bsr_method, [SPB_TUNED] = &cpu_tuned_method, [SPB_PACKED] = &cpu_packed_method};
+static const spmv_method *const methods[FORMAT_COUNT] = {[SPB_CSR] = &cpu_csr_method,
+                                                         [SPB_BSR] = &cpu_bsr_method,
+                                                         [SPB_TUNED] = &cpu_tuned_method,
+                                                         [SPB_PACKED] = &cpu_packed_method};
 
 typedef struct {
     const spmv_method *method;
@@ -184,7 +186,11 @@ const spb_kernel *cpu_kernels(void) {
     for (int format = 0; format < FORMAT_COUNT; format++) {
         if (!methods[format])
             continue;
-        spb_kernel model = {.format = format, .flags = flags[format], .prepare = prepare, .run = run, .release = release};
+        spb_kernel model = {.format = format,
+                            .flags = flags[format],
+                            .prepare = prepare,
+                            .run = run,
+                            .release = release};
         if (methods[format]->take_values) {
             model.update = update;
             model.read_values = read_values;

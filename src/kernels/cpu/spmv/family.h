@@ -36,7 +36,7 @@ typedef struct {
     submatrix_step *build;
     /* These copy into the submatrix, and out of it. Without them an update builds it anew. */
     submatrix_step *take_values, *give_values;
-    bool prefetches_x;                         /* The loops read a prefetch list. */
+    bool prefetches_x; /* The loops read a prefetch list. */
     submatrix_loop *loops[ISA_COUNT][TYPE_COUNT][2];
 } spmv_method;
 

@@ -20,7 +20,7 @@
 
 enum {
     SAMPLES = 2048,
-    MIN_ENTRIES = 64,     /* Fewer entries do not repay a second stream. */
+    MIN_ENTRIES = 64, /* Fewer entries do not repay a second stream. */
     /* A step's values must be used this often on average, or they stay out of the cache. */
     STEP_REPEATS = 3,
     RESIDUAL_BITS = 8 * MIRROR_RESIDUAL_BYTES
@@ -254,7 +254,8 @@ static spb_status try_steps(const packer *self, bool is_noisy, coded_part *part,
     dictionary step_values = {0};
     coded_part trial = {.decoder.decoding = DECODE_STEPS};
     TRY(dictionary_alloc(&step_values, CHUNK_LANES * self->size, steps / STEP_REPEATS + 1, error));
-    TRY(submatrix_alloc(&trial.stream, &trial.stream.values, steps * (int64_t)sizeof(uint32_t), error));
+    TRY(submatrix_alloc(&trial.stream, &trial.stream.values, steps * (int64_t)sizeof(uint32_t),
+                        error));
     if (is_noisy)
         TRY(submatrix_alloc(&trial.stream, (void **)&trial.decoder.residuals,
                             part->stream.entries * STEP_RESIDUAL_BYTES, error));
@@ -275,7 +276,8 @@ done:
 }
 
 /* Where whole steps repeat, one load takes the place of a gather from a dictionary of values. */
-static spb_status pack_steps(const packer *self, bool may_be_exact, coded_part *part, spb_error *error) {
+static spb_status pack_steps(const packer *self, bool may_be_exact, coded_part *part,
+                             spb_error *error) {
     memset(self->roles, ENTRY_CODED, self->sub->entries);
     RETURN_IF_FAILED(build_stream(self, ENTRY_CODED, &part->stream, error));
     if (may_be_exact)
@@ -290,8 +292,9 @@ static spb_status pack_steps(const packer *self, bool may_be_exact, coded_part *
 static spb_status pack_pairs(packer *self, coded_part *part, spb_error *error) {
     part->label = symmetry_label(self->symmetry);
     part->stream.is_mirrored = true;
-    part->decoder = (value_decoder){DECODE_MIRROR, (int)self->size,
-        .flipped_signs = mirror_bits(self->type, self->symmetry, (value_bits){0})};
+    part->decoder =
+        (value_decoder){DECODE_MIRROR, (int)self->size,
+                        .flipped_signs = mirror_bits(self->type, self->symmetry, (value_bits){0})};
     mark_pairs(self);
     RETURN_IF_FAILED(build_stream(self, ENTRY_CODED, &part->stream, error));
     RETURN_IF_FAILED(put_residuals(self, part, error));
@@ -327,7 +330,8 @@ static spb_status pack_values(packer *self, const packing *choice, coded_part *p
         RETURN_IF_FAILED(mark_codes(self, choice->dictionary, 1, part, error));
     } else if (choice->coding == CODING_DICTIONARY) {
         decoder->decoding = DECODE_CODES;
-        RETURN_IF_FAILED(mark_codes(self, choice->dictionary, choice->dictionary_size, part, error));
+        RETURN_IF_FAILED(
+            mark_codes(self, choice->dictionary, choice->dictionary_size, part, error));
     } else {
         decoder->decoding = DECODE_NARROW;
         decoder->storage = choice->coding == CODING_F16    ? SPB_F16
@@ -358,7 +362,8 @@ static spb_status build_coded_part(packer *self, coded_part *part, spb_error *er
     RETURN_IF_FAILED(choose_from_samples(self, self->type == SPB_F64, &base_choice, error));
     bool is_constant = choice.coding == CODING_CONSTANT && choice.exceptions[CODING_CONSTANT] == 0;
     if (!is_constant && base_choice.saving_codings & SPB_BIT(CODING_DICTIONARY))
-        RETURN_IF_FAILED(pack_steps(self, choice.saving_codings & SPB_BIT(CODING_DICTIONARY), part, error));
+        RETURN_IF_FAILED(
+            pack_steps(self, choice.saving_codings & SPB_BIT(CODING_DICTIONARY), part, error));
     if (part->label)
         return SPB_OK;
     double coding_gain = (1 - choice.exceptions[choice.coding]) *

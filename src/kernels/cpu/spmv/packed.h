@@ -11,12 +11,12 @@
 
 /* A decoding says what a stream's `values` hold. */
 typedef enum {
-    DECODE_FULL,       /* Each entry has its value. */
-    DECODE_MIRROR,     /* Each entry has its value, and also stands for its transposed entry. */
-    DECODE_STEPS,      /* Each step has the 32-bit number of its eight values in the dictionary. */
-    DECODE_CODES,      /* Each entry has the 8-bit number of its value in the dictionary. */
-    DECODE_CONSTANT,   /* They hold nothing, because the dictionary has one value. */
-    DECODE_NARROW      /* Each entry has its value in a narrower type. */
+    DECODE_FULL,     /* Each entry has its value. */
+    DECODE_MIRROR,   /* Each entry has its value, and also stands for its transposed entry. */
+    DECODE_STEPS,    /* Each step has the 32-bit number of its eight values in the dictionary. */
+    DECODE_CODES,    /* Each entry has the 8-bit number of its value in the dictionary. */
+    DECODE_CONSTANT, /* They hold nothing, because the dictionary has one value. */
+    DECODE_NARROW    /* Each entry has its value in a narrower type. */
 } value_decoding;
 
 /* A residual of this many bytes is added to the bits of a transposed entry or a step's value. */

@@ -30,6 +30,8 @@ static spb_status run(const spb_problem *problem, void *state, spb_error *error)
 
 const spb_kernel *cpu_sell_kernels(void) {
     static spb_kernel family[ISA_COUNT + 1];
-    isa_list_kernels((spb_kernel){.format = SPB_SELL, .prepare = prepare, .run = run, .update = update_nothing}, family);
+    isa_list_kernels(
+        (spb_kernel){.format = SPB_SELL, .prepare = prepare, .run = run, .update = update_nothing},
+        family);
     return family;
 }

@@ -9,12 +9,13 @@ INLINE VECTOR TYPED(products)(const VALUE *values, const INDEX *columns, const V
     VECTOR_BITS is_entry = __builtin_convertvector(lanes >= 0, VECTOR_BITS);
     lanes &= lanes >= 0;
     __asm__("" : "+m"(lanes)); /* Loads take the columns apart faster than shuffles do. */
-    return (VECTOR)((VECTOR_BITS)(TYPED(load)(values) * TYPED(gather)(x, &lanes, sizeof(INDEX))) & is_entry);
+    return (VECTOR)((VECTOR_BITS)(TYPED(load)(values) * TYPED(gather)(x, &lanes, sizeof(INDEX))) &
+                    is_entry);
 }
 #endif
 
 TARGET static void TYPED(multiply_strip)(const spb_problem *problem, int64_t slice, int64_t top,
-                                  int64_t height) {
+                                         int64_t height) {
     const spb_matrix *a = problem->a;
     const INDEX *offsets = a->offsets, *columns = a->col_index;
     const VALUE *values = a->values, *x = problem->x;
@@ -26,7 +27,8 @@ TARGET static void TYPED(multiply_strip)(const spb_problem *problem, int64_t sli
         for (; i + LANES <= height; i += LANES) {
             prefetch_ahead(values + at + i);
             prefetch_ahead(columns + at + i);
-            VECTOR lanes = TYPED(load)(sums + i) + TYPED(products)(values + at + i, columns + at + i, x);
+            VECTOR lanes =
+                TYPED(load)(sums + i) + TYPED(products)(values + at + i, columns + at + i, x);
             memcpy(sums + i, &lanes, sizeof lanes);
         }
 #endif

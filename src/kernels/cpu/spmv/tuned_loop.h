@@ -11,36 +11,47 @@ typedef struct {
     SUM *y, alpha;
 } LANE_STATE;
 
+/* Adds the products of one vector of the cursor's step, which starts at `lane`. */
+INLINE void TYPED(add_lanes)(LANE_STATE *lanes, const chunk_cursor *cursor, const uint8_t *shifts,
+                             int64_t lane, int64_t count, column_coding coding,
+                             value_decoding decoding) {
+    size_t size = coding == COLUMNS_NEAR ? sizeof(uint16_t) : sizeof(INDEX);
+    const uint8_t *lane_columns = cursor->columns + 1 + lane * size;
+    int64_t run_start = (int64_t)unsigned_at(cursor->columns + 1, size, 0);
+    VECTOR entries = TYPED(decode)(cursor, lane, decoding), factors, terms = {0};
+    if (decoding == DECODE_MIRROR) {
+        terms = TYPED(decode_transposed)(cursor, lane) * lanes->row_x[lane / LANES];
+        terms = TYPED(keep_lanes)(lanes->alpha * terms, lane, count);
+    }
+    if (coding == COLUMNS_RUN) {
+        factors = TYPED(load)(lanes->x + run_start + lane);
+        if (decoding == DECODE_MIRROR)
+            TYPED(update_lanes)(lanes->y + run_start + lane, terms, 1, 1);
+    } else if (coding == COLUMNS_SHUFFLED) {
+        factors = TYPED(shuffle)(lanes->x + run_start, shifts + lane);
+    } else if (decoding == DECODE_MIRROR) {
+        factors = TYPED(gather_and_add)(lanes->x, lanes->y, lane_columns, size, terms);
+    } else {
+        factors = TYPED(gather)(lanes->x, lane_columns, size);
+    }
+    lanes->sums[lane / LANES] += TYPED(keep_lanes)(entries * factors, lane, count);
+}
+
 /* Adds the products of a chunk's steps to its lanes' sums, and moves the cursor past them. */
 INLINE void TYPED(add_steps)(LANE_STATE *lanes, chunk_cursor *cursor, uint32_t steps,
                              column_coding coding, value_decoding decoding) {
-    size_t size = coding == COLUMNS_NEAR ? sizeof(uint16_t) : sizeof(INDEX);
     const uint8_t *shifts = cursor->columns;
     cursor->columns += preamble_bytes(coding, sizeof(INDEX));
     for (; steps > 0; steps--) {
-        const uint8_t *columns = cursor->columns + 1;
-        int64_t count = *cursor->columns, run_start = (int64_t)unsigned_at(columns, size, 0);
-        prefetch_ahead(columns);
-        UNROLLED
-        for (int64_t lane = 0; lane < CHUNK_LANES; lane += LANES) {
-            const uint8_t *lane_columns = columns + lane * size;
-            VECTOR entries = TYPED(decode)(cursor, lane, decoding), factors, terms = {0};
-            if (decoding == DECODE_MIRROR) {
-                terms = TYPED(decode_transposed)(cursor, lane) * lanes->row_x[lane / LANES];
-                terms = TYPED(keep_lanes)(lanes->alpha * terms, lane, count);
-            }
-            if (coding == COLUMNS_RUN) {
-                factors = TYPED(load)(lanes->x + run_start + lane);
-                if (decoding == DECODE_MIRROR)
-                    TYPED(update_lanes)(lanes->y + run_start + lane, terms, 1, 1);
-            } else if (coding == COLUMNS_SHUFFLED) {
-                factors = TYPED(shuffle)(lanes->x + run_start, shifts + lane);
-            } else if (decoding == DECODE_MIRROR) {
-                factors = TYPED(gather_and_add)(lanes->x, lanes->y, lane_columns, size, terms);
-            } else {
-                factors = TYPED(gather)(lanes->x, lane_columns, size);
-            }
-            lanes->sums[lane / LANES] += TYPED(keep_lanes)(entries * factors, lane, count);
+        int64_t count = *cursor->columns;
+        prefetch_ahead(cursor->columns);
+        if (LANES > 1 || decoding == DECODE_FULL) {
+            UNROLLED
+            for (int64_t lane = 0; lane < CHUNK_LANES; lane += LANES)
+                TYPED(add_lanes)(lanes, cursor, shifts, lane, count, coding, decoding);
+        } else { /* Unrolling all the portable copies would double the time to compile. */
+            for (int64_t lane = 0; lane < count; lane++)
+                TYPED(add_lanes)(lanes, cursor, shifts, lane, count, coding, decoding);
         }
         TYPED(pass_values)(cursor, count, decoding);
         cursor->columns += step_bytes(coding, sizeof(INDEX));
