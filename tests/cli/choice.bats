@@ -58,11 +58,11 @@ matrix() {
 
 @test "a back end without packed says so only when that is named" {
     for formats in --format=all --alg=all; do
-        run -0 records gen:dense,n=9 --backend=cpu $formats
+        run -0 records gen:dense,n=9 --backend=cpu --op=spmm $formats
         [[ $output != *'"packed"'* ]]
     done
-    run -4 records gen:dense,n=9 --backend=cpu --format=packed
-    [[ $output == *"cpu has no packed kernel"* ]]
+    run -4 records gen:dense,n=9 --backend=cpu --op=spmm --format=packed
+    [[ $output == *"cpu has no packed"* ]]
 }
 
 @test "the table marks a row that depends on the values, and makes room for a long variant" {

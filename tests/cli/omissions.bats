@@ -4,7 +4,7 @@
 load common
 
 @test "a baseline does not stand in for what was named" {
-    for option in --format=packed "--format=bsr --backend=ref" "--alg=avx2 --type=f16"; do
+    for option in "--format=packed --op=spmm" "--format=bsr --backend=ref" "--alg=avx2 --type=f16"; do
         [[ $option != *avx2* || $("$SPBENCH" list) == *avx2* ]] || continue
         # shellcheck disable=SC2086
         run -4 --separate-stderr records gen:dense,n=8 $option
@@ -14,7 +14,7 @@ load common
 }
 
 @test "where only a part did not run, that part is named" {
-    run -0 --separate-stderr records gen:dense,n=8 --format=csr,packed
+    run -0 --separate-stderr records gen:dense,n=8 --format=csr,packed --op=spmm
     [[ $stderr == *"--format=packed did not run"* && $stderr != *"--format=csr"* ]]
     run -0 --separate-stderr records gen:dense,n=8 --format=csr,tuned --op=spmm --nrhs=2
     [[ $stderr == *"--format=tuned did not run"* ]]

@@ -112,6 +112,8 @@ static bool has_packing(const spb_kernel *kernel, packing_kind packing) {
     const char *alg = kernel->format == SPB_PACKED ? kernel->alg : "";
     if (packing == PACKING_EXP)
         return strcmp(alg, "trimmed") == 0;
+    if (kernel->format == SPB_PACKED && strcmp(kernel->backend, "cpu") == 0)
+        return true;
     if (kernel->op == SPB_SPMM)
         return packing < PACKING_SYM && strcmp(alg, "rows") == 0;
     if (packing >= PACKING_SYM)

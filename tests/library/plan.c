@@ -104,10 +104,7 @@ static void every_packing_serves_many_vectors(void) {
     spb_csr *a;
     EXPECT_OK(spb_csr_wrap(&view, NULL, &a, &error));
     spb_spmv_plan *plan;
-    if (place == SPB_HOST)
-        EXPECT_ERROR(spb_spmv_prepare(a, OPTIONS("--format=packed"), &plan, &error),
-                     SPB_UNSUPPORTED, "cpu has no packed kernel");
-    for (const char *const *alg = algs; place == SPB_DEVICE && *alg; alg++) {
+    for (const char *const *alg = algs; *alg && (alg == algs || place == SPB_DEVICE); alg++) {
         EXPECT_OK(spb_spmv_prepare(a, OPTIONS(backend(), "--format=packed", *alg), &plan, &error));
         EXPECT(alg == algs || strchr(spb_spmv_variant(plan), '+'));
         expect_products(spb_csr_arrays(a), plan);

@@ -14,6 +14,7 @@ static method own_on_host[] = {
     {"--backend=ref", "--format=csr", "--alg=default"},
     {"--backend=cpu", "--format=tuned", "--alg=default"},
     {"--backend=cpu", "--format=tuned", "--alg=portable"},
+    {"--backend=cpu", "--format=packed", "--threads=2"},
     {"--backend=cpu", "--format=csr", "--threads=3"},
     {"--backend=cpu", "--format=csc", "--threads=2"},
     {"--backend=cpu", "--format=csc", "--transpose=native"},

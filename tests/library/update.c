@@ -132,7 +132,7 @@ static void a_packed_plan_follows_any_values(void) {
     static const char *const algs[] = {"--alg=default", "--alg=patch", "--alg=stripe",
                                        "--alg=uniform", "--alg=fold",  "--alg=mirror"};
     reseed(2);
-    for (size_t i = 0; i < sizeof algs / sizeof *algs; i++) {
+    for (size_t i = 0; i < (place == SPB_DEVICE ? sizeof algs / sizeof *algs : 1); i++) {
         snprintf(occasion, sizeof occasion, "%s", algs[i]);
         model a = model_generated(SPB_F64, "gen:grid,n=20x19x18,points=27");
         set_constant_values(&a, 26);
@@ -141,7 +141,7 @@ static void a_packed_plan_follows_any_values(void) {
         EXPECT_OK(spb_spmv_prepare(csr, OPTIONS("--format=packed", algs[i]), &plan, &error));
         set_constant_values(&a, 7);
         model_send_values(&a, plan, place);
-        EXPECT(i == 0 || strchr(spb_spmv_variant(plan), '+'));
+        EXPECT((i == 0 && place == SPB_DEVICE) || strchr(spb_spmv_variant(plan), '+'));
         expect_spmv_of(&a, plan, SPB_N);
         model_update(&a, plan, place);
         expect_spmv_of(&a, plan, SPB_N);
@@ -333,7 +333,7 @@ static void broken_entries_are_refused(void) {
 const test update_tests[] = {
     {"every layout takes new values, and gives them back", every_layout_takes_new_values},
     {"GPU: SpMM's layouts are updated in place", spmm_layouts_are_updated_in_place},
-    {"GPU: a packed plan follows any values", a_packed_plan_follows_any_values},
+    {"a packed plan follows any values", a_packed_plan_follows_any_values},
     {"wrapped values may change in place", wrapped_values_may_change_in_place},
     {"duplicates are rounded once", duplicates_are_rounded_once},
     {"duplicates must not overflow", duplicates_must_not_overflow},

@@ -178,7 +178,6 @@ class Plans(Case):
         self.assertEqual(failure, 0)
         np.testing.assert_allclose(a @ x, 1, atol=1e-3)
 
-    @unittest.skipUnless(BACKEND == "cuda", "only the GPU packs")
     def test_a_packed_plan_multiplies(self):
         a = sp.diags([-1.0, 3, -1], [-1, 0, 1], (2_000_000, 2_000_000), format="csr")
         plan, x = spbench.plan(a, backend=BACKEND, format="packed"), np.arange(2e6) % 17

@@ -64,6 +64,7 @@ static void chunks_take_the_shortest_coding(void **state) {
     assert_in_range(index_bits_per_entry(strided(512, 64, 1, 3)), 5, 6);      /* runs */
     assert_in_range(index_bits_per_entry(strided(512, 64, 5000, 1)), 5, 6);   /* diagonals */
     assert_in_range(index_bits_per_entry(strided(512, 64, 9, 3)), 17, 18);    /* near */
+    assert_in_range(index_bits_per_entry(strided(512, 64, 9, 2)), 5, 7);      /* shuffled */
     assert_in_range(index_bits_per_entry(strided(512, 64, 5000, 3)), 33, 34); /* far */
     assert_in_range(index_bits_per_entry(strided(8, 2, 65535, 0)), 17, 30);   /* just near */
     assert_in_range(index_bits_per_entry(strided(8, 2, 65536, 0)), 33, 46);   /* just far */
