@@ -61,13 +61,13 @@ static int64_t index_bits_per_entry(spb_matrix a) {
 
 static void chunks_take_the_shortest_coding(void **state) {
     (void)state;
-    assert_in_range(index_bits_per_entry(strided(512, 64, 1, 3)), 5, 6);      /* runs */
-    assert_in_range(index_bits_per_entry(strided(512, 64, 5000, 1)), 5, 6);   /* diagonals */
-    assert_in_range(index_bits_per_entry(strided(512, 64, 9, 3)), 17, 18);    /* near */
-    assert_in_range(index_bits_per_entry(strided(512, 64, 9, 2)), 5, 7);      /* shuffled */
-    assert_in_range(index_bits_per_entry(strided(512, 64, 5000, 3)), 33, 34); /* far */
-    assert_in_range(index_bits_per_entry(strided(8, 2, 65535, 0)), 17, 30);   /* just near */
-    assert_in_range(index_bits_per_entry(strided(8, 2, 65536, 0)), 33, 46);   /* just far */
+    assert_in_range(index_bits_per_entry(strided(512, 64, 1, 3)), 5, 6);         /* runs */
+    assert_in_range(index_bits_per_entry(strided(512, 64, 5000, 1)), 5, 6);      /* diagonals */
+    assert_in_range(index_bits_per_entry(strided(512, 64, 9, 3)), 17, 18);       /* near */
+    assert_in_range(index_bits_per_entry(strided(512, 64, 9, 2)), 5, 7);         /* shuffled */
+    assert_in_range(index_bits_per_entry(strided(512, 64, 5000, 3)), 33, 34);    /* far */
+    assert_in_range(index_bits_per_entry(strided(8, 2, 65535 - 21, 3)), 17, 30); /* just near */
+    assert_in_range(index_bits_per_entry(strided(8, 2, 65536 - 21, 3)), 33, 46); /* just far */
 }
 
 static void prefetch_list_names_each_line_of_x_once(void **state) {
@@ -75,6 +75,7 @@ static void prefetch_list_names_each_line_of_x_once(void **state) {
     (void)state;
     spb_matrix a = strided(ROWS, 1, 1, 1);
     submatrix sub = partition_of(&a, 0, 1).owned;
+    sub.x_size = sizeof(double);
     assert_int_equal(prefetch_list_build(&sub, NULL, &error), SPB_OK);
     const uint32_t *next = sub.prefetch_list;
     uint32_t line = next[1];

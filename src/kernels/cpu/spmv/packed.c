@@ -29,6 +29,9 @@ enum {
 /* Mirroring costs about as much time as reading this share of the entries would. */
 static const double MIRROR_OVERHEAD = 0.2;
 
+/* Steps seldom repeat if more than this share of the values is missing from a dictionary. */
+static const double MOST_RARE_VALUES = 0.1;
+
 typedef enum { ENTRY_PLAIN, ENTRY_CODED, ENTRY_MIRRORED, ENTRY_DIAGONAL } entry_role;
 
 /* Entries count from the submatrix's first. */
@@ -276,14 +279,11 @@ done:
 }
 
 /* Where whole steps repeat, one load takes the place of a gather from a dictionary of values. */
-static spb_status pack_steps(const packer *self, bool may_be_exact, coded_part *part,
+static spb_status pack_steps(const packer *self, bool is_noisy, coded_part *part,
                              spb_error *error) {
     memset(self->roles, ENTRY_CODED, self->sub->entries);
     RETURN_IF_FAILED(build_stream(self, ENTRY_CODED, &part->stream, error));
-    if (may_be_exact)
-        RETURN_IF_FAILED(try_steps(self, false, part, error));
-    if (!part->label && self->type == SPB_F64)
-        RETURN_IF_FAILED(try_steps(self, true, part, error));
+    RETURN_IF_FAILED(try_steps(self, is_noisy, part, error));
     if (!part->label)
         coded_part_free(part);
     return SPB_OK;
@@ -355,15 +355,21 @@ static spb_status choose_from_samples(const packer *self, bool ignores_noise, pa
     return choose_coding(self->type, samples, sample_count(self), choice, error);
 }
 
+static bool has_few_values(const packing *choice) {
+    return choice->saving_codings & SPB_BIT(CODING_DICTIONARY) &&
+           choice->exceptions[CODING_DICTIONARY] < MOST_RARE_VALUES;
+}
+
 /* Builds the coded part and gives each entry its role. If nothing is gained, it has no label. */
 static spb_status build_coded_part(packer *self, coded_part *part, spb_error *error) {
-    packing choice, base_choice;
+    packing choice, noiseless_choice = {0};
     RETURN_IF_FAILED(choose_from_samples(self, false, &choice, error));
-    RETURN_IF_FAILED(choose_from_samples(self, self->type == SPB_F64, &base_choice, error));
     bool is_constant = choice.coding == CODING_CONSTANT && choice.exceptions[CODING_CONSTANT] == 0;
-    if (!is_constant && base_choice.saving_codings & SPB_BIT(CODING_DICTIONARY))
-        RETURN_IF_FAILED(
-            pack_steps(self, choice.saving_codings & SPB_BIT(CODING_DICTIONARY), part, error));
+    bool is_noisy = !has_few_values(&choice) && self->type == SPB_F64;
+    if (is_noisy)
+        RETURN_IF_FAILED(choose_from_samples(self, true, &noiseless_choice, error));
+    if (!is_constant && has_few_values(is_noisy ? &noiseless_choice : &choice))
+        RETURN_IF_FAILED(pack_steps(self, is_noisy, part, error));
     if (part->label)
         return SPB_OK;
     double coding_gain = (1 - choice.exceptions[choice.coding]) *
