@@ -62,10 +62,6 @@ bool matrix_same(const spb_matrix *one, const spb_matrix *other);
 spb_status matrix_cast(const spb_matrix *from, spb_type type, spb_index index, spb_matrix *to,
                        spb_error *error);
 
-static inline int64_t block_side(const spb_matrix *a) {
-    return a->format == SPB_BSR ? a->block : 1;
-}
-
 static inline int64_t matrix_offset(const spb_matrix *matrix, int64_t at) {
     return index_get(matrix->index, matrix->offsets, at);
 }

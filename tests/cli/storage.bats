@@ -14,7 +14,7 @@ load common
 }
 
 @test "each kernel says in which type it read the values, and its bytes agree" {
-    run -0 records gen:dense,n=40 --op=spmm --method='ref csr,cpu coo,cpu bsr 40' --storage=f32,f16
+    run -0 records gen:dense,n=40 --op=spmm --method='ref csr,cpu coo,cpu bsr 40 portable' --storage=f32,f16
     [[ $(fields storage_used bytes <<<"$output") == \
         "f32/12964 f32/19200 f64/12812 f16/9764 f16/16000 f64/12812" ]]
     records gen:dense,n=40 --method='cpu csr,cpu tuned' --threads=1 --storage=f64,bf16 | fields bytes >sizes

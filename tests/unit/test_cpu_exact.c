@@ -69,6 +69,23 @@ static void repeated_steps_come_back_with_their_noise(void **state) {
     }
 }
 
+/* On one thread every entry is mirrored, and no other part is left to overwrite the old y. */
+static void pairs_need_no_diagonal(void **state) {
+    enum { ROWS = 1000, ENTRIES = 2 * ROWS - 2 };
+    (void)state;
+    spb_matrix a = {.rows = ROWS, .cols = ROWS, .nnz = ENTRIES, .stored = ENTRIES};
+    assert_int_equal(matrix_alloc(&a, &error), SPB_OK);
+    for (int64_t row = 0; row <= ROWS; row++)
+        index_set(a.index, a.offsets, row, min64(max64(2 * row - 1, 0), ENTRIES));
+    for (int64_t at = 0; at < ENTRIES; at++) {
+        index_set(a.index, a.col_index, at, at / 2 + 1 - at % 2);
+        ((double *)a.values)[at] = (at % 2 ? -1 : 1) * (2 + random_value(1, at / 2)) / 7;
+    }
+    for (int threads = 1; threads <= 3; threads++)
+        expect_values_back(&a, 3, threads, "+skew");
+    matrix_free(&a);
+}
+
 /* A ring of nodes that are numbered in steps of STRIDE, so that neighbours lie far apart. */
 static spb_matrix scattered_ring(spb_format format, int64_t nodes, int64_t side) {
     enum { STRIDE = 1237 };
@@ -138,6 +155,7 @@ static void clustered_rows_follow_new_values(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(repeated_steps_come_back_with_their_noise),
+        cmocka_unit_test(pairs_need_no_diagonal),
         cmocka_unit_test(clustered_rows_follow_new_values),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

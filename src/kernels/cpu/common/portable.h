@@ -1,4 +1,4 @@
-/* These serve the kernels that read a format's arrays in place, with one loop for all CPUs. */
+/* These serve the kernels that read a format's arrays in place. */
 #ifndef KERNELS_CPU_COMMON_PORTABLE_H
 #define KERNELS_CPU_COMMON_PORTABLE_H
 
@@ -12,6 +12,10 @@
 #define PORTABLE_KERNEL(op, format, flags)                                                         \
     HOST_KERNEL("cpu", "portable", op, format, SPB_KERNEL_THREADED | (flags)),                     \
         .parameter = ISA_PORTABLE
+
+static inline int64_t block_side(const spb_matrix *a) {
+    return a->format == SPB_BSR ? a->block : 1;
+}
 
 /*
  * Splits the `groups` rows, columns or slices that a's offsets delimit into `parts` ranges of about

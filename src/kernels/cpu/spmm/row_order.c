@@ -13,7 +13,7 @@
 #include "base/memory.h"
 #include "base/threads.h"
 #include "base/value.h"
-#include "matrix/matrix.h"
+#include "kernels/cpu/common/portable.h"
 
 #include <stdlib.h>
 #include <string.h>

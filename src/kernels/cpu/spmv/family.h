@@ -7,8 +7,7 @@
 
 #include "base/arithmetic.h"
 #include "base/value.h"
-#include "kernels/cpu/common/isa.h"
-#include "matrix/matrix.h"
+#include "kernels/cpu/common/portable.h"
 
 /* The loops read whole vectors, so each array is followed by this many zero bytes. */
 enum { SUBMATRIX_PADDING = 256 };

@@ -145,7 +145,10 @@ static spb_status build_stream(const packer *self, entry_role role, submatrix *s
     stream->x_size = sub->x_size;
     stream->rows = sub->rows;
     stream->entries = csr.nnz;
-    if (csr.nnz == 0)
+    /* Mirrored entries add to y at once, so the diagonal or the plain part must apply beta first.
+     */
+    bool applies_beta = sub->coded->stream.is_mirrored && !sub->coded->diagonal;
+    if (csr.nnz == 0 && !applies_beta)
         return SPB_OK;
     TRY(matrix_alloc(&csr, error));
     for (int64_t row = 0, entry = 0, count = 0; row <= sub->rows; row++) {

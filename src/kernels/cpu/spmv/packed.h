@@ -1,7 +1,7 @@
 /*
  * The packed layout splits a submatrix into two streams of chunks. The coded part holds the entries
  * whose values can be stored in fewer bytes. The submatrix's own arrays hold the other entries as
- * the tuned layout does, and are NULL if there are none.
+ * the tuned layout does, or are NULL if they have no work.
  */
 #ifndef KERNELS_CPU_SPMV_PACKED_H
 #define KERNELS_CPU_SPMV_PACKED_H
