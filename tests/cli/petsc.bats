@@ -114,3 +114,18 @@ solves_agree() {
     run ! petsc 1 changes "${type[@]}" -mat_spbench_threads 0
     [[ $output == *"-mat_spbench_threads must be from 1"* ]]
 }
+
+@test "the benchmark's two sides agree, and its lines make a table" {
+    needs_petsc
+    needs python3 --version
+    "$SPBENCH" convert gen:grid,n=10x10x10 grid.petsc
+    petsc 1 benchmark "${type[@]::2}" -f grid.petsc >records
+    "$BATS_TEST_DIRNAME/../../benchmarks/petsc_table.py" <records | grep "^| Geometric mean"
+}
+
+@test "the page's solves are those of the stored records" {
+    needs python3 --version
+    root=$BATS_TEST_DIRNAME/../..
+    "$root/benchmarks/petsc_table.py" <"$root/results/petsc-solves.jsonl" >table
+    (($(grep -cxFf table "$root/docs/jobs/petsc.md") == 8))
+}
