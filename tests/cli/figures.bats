@@ -26,6 +26,13 @@ has_table() {
     has_table spmm.md spmm-wide.jsonl --spmm=col
 }
 
+@test "the CPU's table" {
+    needs python3 --version
+    "$root/benchmarks/cpu_table.py" "$root"/results/cpu-{2,16}-cores.jsonl >table
+    (($(wc -l <table) > 5))
+    run -1 grep -vxFf "$root/docs/cpu.md" table
+}
+
 @test "the SpGEMM tables" {
     needs python3 --version
     has_table spgemm.md spgemm.jsonl --spgemm=whole
