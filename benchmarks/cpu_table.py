@@ -35,7 +35,7 @@ def summary(records: list[Record], subject: Method, rival: Method) -> str:
     speed_ups = [rival_times[name] / own_times[name] for name in own_times.keys() & rival_times]
     if not speed_ups:
         return "not measured"
-    return f"{geometric_mean(speed_ups):.2f}× ({min(speed_ups):.2f} to {max(speed_ups):.2f})"
+    return f"{geometric_mean(speed_ups):.2f} ({min(speed_ups):.2f} to {max(speed_ups):.2f})"
 
 
 def main() -> None:

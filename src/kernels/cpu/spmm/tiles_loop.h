@@ -1,7 +1,7 @@
 /* rows_loop.h includes this template for each vector instruction set. x is row-major. */
 #define VECTOR TYPED(vector)
 #define INLINE TARGET ALWAYS_INLINE
-#define VECTOR_BYTES (F64_LANES * 8)
+#define VECTOR_BYTES (F64_LANES * 8L)
 #define WIDTH ((int64_t)(VECTOR_BYTES / sizeof(SUM))) /* A vector has this many columns. */
 typedef SUM VECTOR __attribute__((vector_size(VECTOR_BYTES)));
 
