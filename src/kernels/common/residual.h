@@ -42,6 +42,7 @@ ON_HOST_AND_DEVICE static inline value_bits mirror_bits(spb_type type, symmetry_
     int sign_bit = type == SPB_F64 || type == SPB_C128  ? 63
                    : type == SPB_F32 || type == SPB_C64 ? 31
                                                         : 15;
+    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it misses the cast. */
     value.low ^= (uint64_t)negates_re << sign_bit | (uint64_t)(negates_im && type == SPB_C64) << 63;
     value.high ^= (uint64_t)(negates_im && type == SPB_C128) << 63;
     return value;

@@ -24,7 +24,7 @@ typedef struct {
 } row_order;
 
 /* `x_bytes` is the size of what one entry multiplies: a row of x, or in BSR a block's rows. */
-spb_status row_order_build(const spb_matrix *a, int64_t x_bytes, int parts, row_order *order,
+spb_status row_order_build(const spb_matrix *matrix, int64_t x_bytes, int parts, row_order *order,
                            spb_error *error);
 
 /* Copies a matrix with the same pattern again, if the order has a copy. */

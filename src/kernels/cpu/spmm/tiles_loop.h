@@ -72,7 +72,7 @@ INLINE void TYPED(prefetch_visit)(const row_operands *operands, const row_visit 
                                   tile_shape tile) {
     const VALUE *x = operands->x_values;
     const int32_t *misses = operands->order.misses;
-    int64_t size = tile.storage == FULL_STORAGE ? sizeof(VALUE) : type_size(tile.storage);
+    size_t size = tile.storage == FULL_STORAGE ? sizeof(VALUE) : type_size(tile.storage);
     int64_t entries = visit->end_entry - visit->first_entry, area = tile.side * tile.side;
     int64_t row_bytes = operands->x.cols * (int64_t)sizeof *x;
     prefetch_range((const INDEX *)operands->a.col_index + visit->first_entry,

@@ -398,14 +398,15 @@ static spb_status build_plain_part(const packer *self, spb_error *error) {
 spb_status packed_build(submatrix *sub, void *values, spb_error *error) {
     spb_status status = SPB_OK;
     packer self = {.sub = sub, .type = sub->a->type, .size = type_size(sub->a->type)};
-    if (sub->entries >= MIN_ENTRIES && sub->entries <= UINT32_MAX) {
+    bool may_pack = sub->entries >= MIN_ENTRIES && sub->entries <= UINT32_MAX;
+    if (may_pack) {
         self.values = (const char *)values + sub->first_entry * self.size;
         TRY(ALLOC(self.roles, sub->entries, error));
         TRY(ALLOC(self.entry_codes, sub->entries, error));
         TRY(ALLOC_ZEROED(sub->coded, 1, error));
         TRY(build_coded_part(&self, sub->coded, error));
     }
-    if (sub->coded && sub->coded->label) {
+    if (may_pack && sub->coded->label) {
         TRY(build_plain_part(&self, error));
     } else {
         free(sub->coded);
