@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints the Markdown tables of the manual from the suites' records."""
+"""Prints a suite's records as a Markdown table, with a row for each matrix."""
 
 import argparse
 import re
@@ -212,10 +212,18 @@ def print_table(matrices: list[Matrix], columns: list[Column], summaries: Summar
         print_row([title, *(summary_cell(matrices, column, summarise) for column in columns)])
 
 
+def print_headline(speed_ups: list[float], summaries: Summaries) -> None:
+    figures = (summaries[title](speed_ups) for title in ("Geometric mean", "Worst"))
+    print_row([f"{figure:.2f}\N{MULTIPLICATION SIGN}" for figure in figures])
+
+
+def spmm_speed_up(case: Matrix, layout: str) -> float:
+    return case.speed_up(layout, **({"format": "bsr"} if layout == "bsr" else {}))
+
+
 def print_spmm_table(cases: list[Matrix], layout: str) -> None:
     """A column for each type and number of columns, and the summaries of them all."""
-    rival = {"format": "bsr"} if layout == "bsr" else {}
-    speed_ups = {(case.name, case.setting()): case.speed_up(layout, **rival) for case in cases}
+    speed_ups = {(case.name, case.setting()): spmm_speed_up(case, layout) for case in cases}
     settings = list(dict.fromkeys(setting for _, setting in speed_ups))
     print_row(["Matrix", *settings, "Layout"])
     print_row(["---", *["--:"] * len(settings), "---"])
@@ -244,6 +252,7 @@ def main() -> None:
     add("--rival", default="cusparse", help="with --spsv, the back end to compare it with")
     add("--bsr", dest="format", action="store_const", const="bsr", help="--format=bsr")
     add("--only", default="", metavar="REGEX", help="the matrices whose names match")
+    add("--headline", action="store_true", help="only the mean and the worst speed-up")
     arguments = parser.parse_args()
     if arguments.format not in tables and not arguments.spmm:
         parser.error("--format=csr needs --spmm")
@@ -251,19 +260,27 @@ def main() -> None:
     if arguments.spsv:
         fields |= {"op": "spsv", "reorder": arguments.spsv}
     matrices = read_matrices(arguments.results, fields, arguments.only, arguments.storage)
-    uncapped = SUMMARIES | {"Geometric mean": geometric_mean}
     if arguments.storage not in (None, matrices[0].records[0]["type"]):
         tables["tuned"] = STORAGE_COLUMNS
+    summaries = SUMMARIES
+    if arguments.spgemm or arguments.spsv:
+        summaries = SUMMARIES | {"Geometric mean": geometric_mean}
     if arguments.spmm:
-        print_spmm_table(matrices, arguments.format)
+        columns = [Column("Speed-up", lambda case: spmm_speed_up(case, arguments.format))]
     elif arguments.spgemm:
-        print_table(matrices, PRODUCT_TABLES[arguments.spgemm], uncapped)
+        columns = PRODUCT_TABLES[arguments.spgemm]
     elif arguments.spsv:
         with_upper = all(any(r["triangle"] == "upper" for r in m.records) for m in matrices)
         columns = solve_columns(arguments.backend, arguments.rival, with_upper)
-        print_table(matrices, columns, uncapped)
     else:
-        print_table(matrices, tables[arguments.format], SUMMARIES)
+        columns = tables[arguments.format]
+    if arguments.headline:
+        speed_up = next(column.value for column in columns if column.title == "Speed-up")
+        print_headline([float(speed_up(matrix)) for matrix in matrices], summaries)
+    elif arguments.spmm:
+        print_spmm_table(matrices, arguments.format)
+    else:
+        print_table(matrices, columns, summaries)
 
 
 if __name__ == "__main__":

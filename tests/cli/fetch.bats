@@ -163,3 +163,22 @@ has_only_flaky() {
     done
     [[ ! -s requests ]]
 }
+
+@test "the job page on the whole collection runs as it is written, on GPUs and under Slurm" {
+    needs parallel --version
+    needs python3 -c "import matplotlib"
+    serve
+    mkdir checkout && cd checkout && as_in_checkout
+    cat >../page <<END
+sbatch() {
+    for task in 1 2 3 4; do
+        SLURM_ARRAY_TASK_ID=\$task SLURM_ARRAY_TASK_MIN=1 SLURM_ARRAY_TASK_MAX=4 SLURM_ARRAY_TASK_COUNT=4 "\${@:4}"
+    done
+}
+$(page_code whole-collection.md sh | sed 's/--alg=all/& --loops=3 --warmup=0 --backend=ref,cpu/')
+END
+    HOME=$PWD SPBENCH_COLLECTION_URL=http://127.0.0.1:$(<../port) bash -e ../page
+    [[ $(fields matrix <collection.jsonl | xargs -n1 | sort -u | xargs) == "ss:G/complex ss:G/large ss:G/small" ]]
+    grep -q ss:G/large report.html
+    [[ -s figures/1-speedup.pdf ]]
+}

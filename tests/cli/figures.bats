@@ -1,29 +1,21 @@
 #!/usr/bin/env bats
-# The manual's tables of speed-ups are those that the stored records give, and its links lead somewhere.
+# The manual's speed-ups are those that the stored records give, and its links lead somewhere.
 load common
 
 root=$BATS_TEST_DIRNAME/../..
 
-# has_table PAGE RECORDS OPTION...
-has_table() {
-    "$root/scripts/speed_summary.py" "$root/results/$2" "${@:3}" >table
-    (($(wc -l <table) > 10))
-    run -1 grep -vxFf "$root/docs/$1" table
-}
-
-@test "the SpMV tables" {
+@test "each speed-up in performance.md is what its records give" {
     needs python3 --version
-    has_table performance.md applications.jsonl
-    has_table performance.md applications.jsonl --format=packed
-    has_table performance.md speed-large.jsonl
-}
-
-@test "the SpMM tables" {
-    needs python3 --version
-    has_table spmm.md spmm.jsonl --spmm=row
-    has_table spmm.md spmm.jsonl --spmm=col
-    has_table spmm.md spmm-wide.jsonl --spmm=row
-    has_table spmm.md spmm-wide.jsonl --spmm=col
+    rows=0
+    while IFS='|' read -r _ _ _ mean worst source _; do
+        read -r records options <<<"${source//\`/}"
+        # shellcheck disable=SC2086 # There may be several options.
+        figures=$("$root/scripts/speed_summary.py" "$root/results/$records" $options --headline)
+        echo "$source gives $figures"
+        [[ $figures == "|$mean|$worst|" ]]
+        ((++rows))
+    done < <(grep '^|.*× |' "$root/docs/performance.md")
+    ((rows >= 10))
 }
 
 @test "the CPU's table" {
@@ -33,10 +25,13 @@ has_table() {
     run -1 grep -vxFf "$root/docs/cpu.md" table
 }
 
-@test "the SpGEMM tables" {
-    needs python3 --version
-    has_table spgemm.md spgemm.jsonl --spgemm=whole
-    has_table spgemm.md spgemm.jsonl --spgemm=values
+@test "the README's speed-ups are rows of performance.md" {
+    grep '^|.*× |' "$root/README.md" >rows
+    (($(wc -l <rows) >= 5))
+    while read -r row; do
+        echo "$row"
+        grep -qF -- "$row" "$root/docs/performance.md"
+    done <rows
 }
 
 @test "each link names a file, and a heading that it has" {

@@ -165,3 +165,12 @@ rows() {
     run -2 script report.py out --out=./out
     run -4 script report.py out --out=page.html/below
 }
+
+@test "the job page on the best format runs as it is written" {
+    needs python3 -c "import matplotlib"
+    as_in_checkout
+    ln -s "$BATS_TEST_DIRNAME/../../matrices" .
+    run -0 bash -e <(page_code best-format.md sh | sed 's/ --format=/ --loops=3 --warmup=0&/')
+    [[ $output == *Fastest* ]]
+    grep -q 'BSR block size' blocks.html
+}
