@@ -4,7 +4,7 @@ import json
 import os
 import threading
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from ctypes import byref
 from typing import Any, cast
 
@@ -21,7 +21,11 @@ def interruptibly(benchmark: Callable[[], None], messages: Messages) -> None:
         try:
             # OpenMP's limit, which threadpoolctl sets, belongs to the calling thread alone.
             pool.submit(library.omp_set_num_threads, library.omp_get_max_threads())
-            pool.submit(benchmark).result()
+            future = pool.submit(benchmark)
+            # A signal that another thread receives does not wake this one.
+            while not wait([future], timeout=0.1).done:
+                pass
+            future.result()
         finally:
             messages.wants_more = False
 

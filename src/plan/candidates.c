@@ -70,7 +70,8 @@ static spb_status keep_fastest(const spb_kernel *kernel, const spb_problem *prob
         status = prepare(kernel, problem, number, spare, error);
         if (status == SPB_OK)
             status = time_candidate(scratch, *spare, &microseconds, error);
-        if (status == SPB_OK && microseconds < best_us) {
+        /* Clocks count nanoseconds, so a smaller lead is only rounding. */
+        if (status == SPB_OK && microseconds < best_us - 0.5e-3) {
             prepared_candidate *loser = pair->chosen;
             pair->chosen = spare;
             spare = loser;

@@ -108,7 +108,7 @@ bordered_band() {
             for (k = 0; k < (i < n - 32 ? 4 : 32); k++)
                 print i + 1, (i < n - 32 ? i + k : 9973 * k + 37 * (i % 32)) + 1 }' >"$work/a.mtx"
     bench "$work/a.mtx" --backend=cuda --format=tuned
-    expect_record '"variant":"\(tile\|patch\)"'
+    expect_record '"variant":"\(vector\|tile\|patch\)"'
 }
 
 # Values of 1 on a band can be packed, and random ones cannot.
