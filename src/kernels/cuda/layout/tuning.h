@@ -1,8 +1,7 @@
 /*
  * The tuned constants of the GPU kernels. Those behind the choice of a layout were fitted on an
- * H100 to the suites of docs/performance.md and docs/spmm.md, and `make check-choice` tests them
- * against the times of all layouts. Times are in cycles, and work is in cycles for a step of 32
- * entries.
+ * H100 to the suites of docs/performance.md, and `make check-choice` tests them against the times
+ * of all layouts. Times are in cycles, and work is in cycles for a step of 32 entries.
  */
 #ifndef KERNELS_CUDA_LAYOUT_TUNING_H
 #define KERNELS_CUDA_LAYOUT_TUNING_H
