@@ -159,6 +159,10 @@ class OnTheHost(KernelTest):
         self.assert_outcome(make, "wrong", "it skips work while x stays the same")
 
     def test_ctrl_c_and_exit_stop_the_run(self):
+        # A shell's background job inherits an ignored SIGINT.
+        old_handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+        self.addCleanup(signal.signal, signal.SIGINT, old_handler)
+
         def interrupts(a):
             os.kill(os.getpid(), signal.SIGINT)
             return product(a)
