@@ -15,6 +15,8 @@
 #undef LANES
 
 #ifdef __x86_64__
+#include <immintrin.h>
+
 #define INDEX int32_t
 #define INSTANCE avx2
 #define TARGET __attribute__((target("avx2,fma")))

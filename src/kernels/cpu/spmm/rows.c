@@ -14,9 +14,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
 
 /* One pass of the portable loop over a row serves this many columns of x. */
 enum { WIDE = 8, NARROW = 4 };

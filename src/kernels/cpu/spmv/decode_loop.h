@@ -61,14 +61,11 @@ INLINE VECTOR TYPED(decode_transposed)(const chunk_cursor *cursor, int64_t lane)
 
 /* Moves the cursor's values past a step of `count` entries. */
 INLINE void TYPED(pass_values)(chunk_cursor *cursor, int64_t count, value_decoding decoding) {
-    enum { STEPS_AHEAD = 24 };
     value_decoder *decoder = &cursor->decoder;
-    const VALUE *dictionary = decoder->dictionary;
     bool is_full = decoding <= DECODE_MIRROR;
     bool has_steps = (decoding == DECODE_ANY ? decoder->decoding : decoding) == DECODE_STEPS;
-    prefetch_all_ahead(cursor->values, is_full ? CHUNK_LANES * sizeof(VALUE) : 1);
-    if (has_steps)
-        __builtin_prefetch(dictionary + unsigned_at(cursor->values, 4, STEPS_AHEAD) * CHUNK_LANES);
+    if (!has_steps)
+        prefetch_all_ahead(cursor->values, is_full ? CHUNK_LANES * sizeof(VALUE) : 1);
     cursor->values +=
         has_steps ? 4 : count * (is_full ? sizeof(VALUE) : (size_t)decoder->item_size);
     if ((has_steps || decoding == DECODE_MIRROR) && decoder->residuals) {

@@ -6,7 +6,7 @@
 #define LANE_STATE TYPED(lane_state)
 typedef struct {
     VECTOR sums[CHUNK_LANES / LANES];
-    VECTOR row_x[CHUNK_LANES / LANES]; /* This is x at each lane's row. */
+    VECTOR row_x[CHUNK_LANES / LANES]; /* This is alpha times x at each lane's row. */
     const VALUE *x;
     SUM *y, alpha;
 } LANE_STATE;
@@ -21,7 +21,7 @@ INLINE void TYPED(add_lanes)(LANE_STATE *lanes, const chunk_cursor *cursor, cons
     VECTOR entries = TYPED(decode)(cursor, lane, decoding), factors, terms = {0};
     if (decoding == DECODE_MIRROR) {
         terms = TYPED(decode_transposed)(cursor, lane) * lanes->row_x[lane / LANES];
-        terms = TYPED(keep_lanes)(lanes->alpha * terms, lane, count);
+        terms = TYPED(keep_lanes)(terms, lane, count);
     }
     if (coding == COLUMNS_RUN) {
         factors = TYPED(load)(lanes->x + run_start + lane);
@@ -44,7 +44,8 @@ INLINE void TYPED(add_steps)(LANE_STATE *lanes, chunk_cursor *cursor, uint32_t s
     cursor->columns += preamble_bytes(coding, sizeof(INDEX));
     for (; steps > 0; steps--) {
         int64_t count = *cursor->columns;
-        prefetch_ahead(cursor->columns);
+        if (decoding != DECODE_STEPS || coding == COLUMNS_NEAR || coding == COLUMNS_FAR)
+            prefetch_ahead(cursor->columns);
         if (LANES > 1 || decoding == DECODE_FULL) {
             UNROLLED
             for (int64_t lane = 0; lane < CHUNK_LANES; lane += LANES)
@@ -60,13 +61,18 @@ INLINE void TYPED(add_steps)(LANE_STATE *lanes, chunk_cursor *cursor, uint32_t s
 
 /*
  * Multiplies the chunk at the cursor, and returns how many row sums it wrote. For a mirrored chunk,
- * `row_x` has x at its rows.
+ * `row_x` has alpha times x at its rows.
  */
 INLINE int TYPED(multiply_chunk)(chunk_cursor *cursor, LANE_STATE lanes, const SUM *row_x,
                                  SUM *row_sums, value_decoding decoding) {
     chunk_header header;
     memcpy(&header, cursor->columns, sizeof header);
     cursor->columns += sizeof header;
+    /* Such a step may have only nine bytes, which do not repay prefetches of its own. */
+    if (decoding == DECODE_STEPS) {
+        prefetch_all_ahead(cursor->columns, 3L * LINE_BYTES);
+        prefetch_all_ahead(cursor->values, 2L * LINE_BYTES);
+    }
     UNROLLED
     for (int64_t i = 0; i < CHUNK_LANES / LANES && decoding == DECODE_MIRROR; i++)
         if (header.one_row)
@@ -132,7 +138,7 @@ INLINE void TYPED(multiply_window_as)(chunk_cursor *stream, const submatrix *sub
         memset(row_x + rows, 0, CHUNK_LANES * sizeof *row_x);
 #pragma GCC unroll 4
         for (int64_t row = 0; row < rows; row++)
-            row_x[places[row]] = WIDEN(lanes.x[sub->first_row + top + row]);
+            row_x[places[row]] = lanes.alpha * WIDEN(lanes.x[sub->first_row + top + row]);
     }
     for (int64_t batch = 0, place = 0; batch < rows; batch += BATCH_ROWS) {
         if (decoding == DECODE_MIRROR)
