@@ -101,7 +101,9 @@ INLINE VECTOR TYPED(keep_lanes)(VECTOR terms, int64_t first, int64_t count) {
 #if F64_LANES == 8 /* AVX-512 applies the mask within the instruction that made the terms. */
     static const __mmask8 masks[9] = {0, 1, 3, 7, 15, 31, 63, 127, 255};
     (void)first;
-    return _Generic((SUM)0, float : _mm256_maskz_mov_ps, default : _mm512_maskz_mov_pd)(masks[count], terms);
+    return _Generic((SUM)0, float
+                    : _mm256_maskz_mov_ps, default
+                    : _mm512_maskz_mov_pd)(masks[count], terms);
 #else
     _Alignas(LINE_BYTES) static const LANE_BITS masks[9][8] = {{0},
                                                                {-1},

@@ -220,7 +220,7 @@ static void put_window(writer *stream, int64_t top, int rows) {
     uint8_t places[WINDOW_ROWS];
     int place_count = 0, count = 0;
     writer window_start = *stream;
-    stream->bytes += rows;
+    stream->bytes += (int64_t)sizeof(uint16_t) + rows;
     for (int i = 0; i < rows; i++) {
         int64_t start = submatrix_row_start(stream->sub, top + i);
         row_span row = {.start = start,
@@ -238,12 +238,16 @@ static void put_window(writer *stream, int64_t top, int rows) {
         places[i] = (uint8_t)place_count++;
     }
     sort_longest_first(unsorted_rows, count, sorted_rows);
-    for (int i = 0; i < count;) {
+    int i = 0;
+    while (i < count && sorted_rows[i].length > 0) {
         chunk group = next_chunk(stream->sub, sorted_rows + i, count - i);
         put_chunk(stream, &group);
         for (int lane = 0; lane < group.row_count; lane++)
             places[sorted_rows[i++].position] = (uint8_t)place_count++;
     }
+    for (; i < count; i++)
+        places[sorted_rows[i].position] = (uint8_t)place_count;
+    put(&window_start, &(uint16_t){(uint16_t)place_count}, sizeof(uint16_t));
     put(&window_start, places, rows);
 }
 
@@ -269,8 +273,9 @@ int64_t chunks_list_steps(const submatrix *sub, uint32_t *counts) {
     const uint8_t *columns = sub->columns;
     int64_t steps = 0;
     for (int64_t top = 0; top < sub->rows && columns; top += WINDOW_ROWS) {
-        int64_t rows_left = min64(WINDOW_ROWS, sub->rows - top);
-        for (columns += rows_left; rows_left > 0;) {
+        int64_t sums_left = (int64_t)unsigned_at(columns, sizeof(uint16_t), 0);
+        columns += sizeof(uint16_t) + min64(WINDOW_ROWS, sub->rows - top);
+        while (sums_left > 0) {
             chunk_header header;
             memcpy(&header, columns, sizeof header);
             columns += sizeof header + preamble_bytes(header.coding, index_size(sub->a->index));
@@ -279,7 +284,7 @@ int64_t chunks_list_steps(const submatrix *sub, uint32_t *counts) {
                 counts[steps + i] = columns[i * bytes];
             columns += header.steps * bytes;
             steps += header.steps;
-            rows_left -= header.one_row ? 1 : CHUNK_LANES;
+            sums_left -= header.one_row ? 1 : CHUNK_LANES;
         }
     }
     return steps;

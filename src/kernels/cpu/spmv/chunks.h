@@ -3,8 +3,9 @@
  * and with compressed columns. A submatrix's `values` are in the order of their use. Its `columns`
  * are a stream of bytes that holds, for each window of rows,
  *
+ *   16 bits: the number of sums that the chunks give. Empty rows may share the place after them
  *   for each row, a byte: the place of its sum among the window's
- *   chunks, until every row has its sum:  chunk_header, then for each step: count, columns
+ *   chunks, until there are that many sums:  chunk_header, then for each step: count, columns
  *
  * A step multiplies the next `count` values, one in each lane.
  */

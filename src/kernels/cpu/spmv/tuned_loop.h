@@ -130,12 +130,13 @@ INLINE void TYPED(multiply_window_as)(chunk_cursor *stream, const submatrix *sub
         row_x[WINDOW_ROWS + CHUNK_LANES];
     LANE_STATE lanes = {.x = problem->x, .alpha = SCALAR(problem->alpha)};
     int64_t rows = min64(WINDOW_ROWS, sub->rows - top);
-    const uint8_t *places = cursor.columns;
+    int64_t sum_count = (int64_t)unsigned_at(cursor.columns, sizeof(uint16_t), 0);
+    const uint8_t *places = cursor.columns + sizeof(uint16_t);
     prefetch_all_ahead(places, WINDOW_ROWS);
-    cursor.columns += rows;
+    cursor.columns = places + rows;
     if (decoding == DECODE_MIRROR) {
         lanes.y = (SUM *)problem->y - sub->first_row;
-        memset(row_x + rows, 0, CHUNK_LANES * sizeof *row_x);
+        memset(row_x + sum_count, 0, CHUNK_LANES * sizeof *row_x);
 #pragma GCC unroll 4
         for (int64_t row = 0; row < rows; row++)
             row_x[places[row]] = lanes.alpha * WIDEN(lanes.x[sub->first_row + top + row]);
@@ -145,10 +146,12 @@ INLINE void TYPED(multiply_window_as)(chunk_cursor *stream, const submatrix *sub
             prefetch_batch(cursor.prefetch_list, lanes.y);
         cursor.prefetch_list = prefetch_batch(cursor.prefetch_list, lanes.x);
         prefetch_all_ahead(y + batch, BATCH_ROWS * sizeof *y);
-        while (place < min64(batch + BATCH_ROWS, rows))
+        while (place < min64(batch + BATCH_ROWS, sum_count))
             place += TYPED(multiply_chunk)(&cursor, lanes, row_x + place, sums + place, decoding);
     }
-    TYPED(finish_window)(y, rows, sums, places, lanes.alpha, beta);
+    sums[sum_count] = 0;
+    if (sum_count > 0 || beta != 1)
+        TYPED(finish_window)(y, rows, sums, places, lanes.alpha, beta);
     *stream = cursor;
 }
 
