@@ -96,6 +96,10 @@ static void each_kind_of_values_gets_its_packing(void **state) {
                      LAYOUT_spmv_patch);
     assert_int_equal(first_choice(in_format(SPB_PACKED, mesh_with_three_unknowns(), symmetric)),
                      LAYOUT_spmv_mirror);
+    packing with_cancellations = {.symmetric_share = 0.75};
+    assert_int_equal(
+        first_choice(in_format(SPB_PACKED, mesh_with_three_unknowns(), with_cancellations)),
+        LAYOUT_spmv_supernode);
     assert_int_equal(first_choice(in_format(SPB_PACKED, mesh_with_three_unknowns(), (packing){0})),
                      LAYOUT_spmv_supernode);
 }

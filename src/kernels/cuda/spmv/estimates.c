@@ -341,8 +341,10 @@ layout_estimate spmv_supernode_estimate(const matrix_survey *survey) {
 /* The work of `mirror` is for a step of 32 blocks, and its row work for each row of those. */
 layout_estimate spmv_mirror_estimate(const matrix_survey *survey) {
     int height = supernode_height(survey), area = height * height;
-    double blocks =
-        pow(survey->supernode_columns[height], 2) * (1 - survey->values.symmetric_share / 2);
+    /* One value that is only the noise of a cancellation keeps its whole block from mirroring. */
+    double share = survey->values.symmetric_share;
+    double mirrored_share = share * pow(fmin(1, share + 1 / mean_row(survey)), area - 1);
+    double blocks = pow(survey->supernode_columns[height], 2) * (1 - mirrored_share / 2);
     double block_bytes =
         8 + area * value_size(survey) + (area - 1) * keeps_mirror_residuals(survey);
     double block_work = for_type(survey, MIRROR_TUNING.step_work) +
