@@ -82,6 +82,15 @@ load common
     [[ $(wc -L <text) -le 100 ]]
 }
 
+@test "the README's command prints the table that it shows, less the GPU's rows" {
+    sed -n '/^\$ spbench/,/^```/p' "$BATS_TEST_DIRNAME/../../README.md" >example
+    read -ra options < <(head -n 1 example | cut -d ' ' -f 4-)
+    run -0 --separate-stderr "$SPBENCH" gen:grid,n=6x6x6,dof=4 "${options[@]}"
+    [[ $(grep -m 1 ^backend <<<"$output" | xargs) == "$(grep ^backend example | xargs)" ]]
+    grep -qE '^ref +csr +loop .* ok$' <<<"$output"
+    grep -qE '^cpu( x[0-9]+)? +bsr 8 .* ok$' <<<"$output"
+}
+
 @test "the table and its key have the figures from which a reader can redo a row" {
     run -0 --separate-stderr "$SPBENCH" gen:dense,n=100 gen:dense,n=100 --method="cpu bsr 8" --threads=1 --loops=3
     [[ $output == *"20,000 flops over the time: 2 for each of 10,000 products"* ]]

@@ -55,6 +55,16 @@ solves_agree() {
     solves_agree 1
 }
 
+# The page's first command has built the library that these tests use.
+@test "the job page's options give a layout to an unchanged program" {
+    needs_petsc
+    ln -s "$SPBENCH_TESTS/.." build
+    mpiexec() { petsc "$2" changes -part solves -side 32 "${at_once[@]}" -info info:mat "${@:4}"; }
+    eval "$(page_code petsc.md sh | sed 1d)" >log
+    grep -q '^MatMult ' log
+    grep -q 'spbench(): MatMult,.*: built' info.1
+}
+
 @test "solves on 2 ranks do" {
     solves_agree 2
 }
