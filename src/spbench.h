@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-#define SPB_VERSION "0.2.0"
+#define SPB_VERSION "0.3.0"
 
 /* --- Types --- */
 
