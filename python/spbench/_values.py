@@ -12,6 +12,8 @@ TYPES = {"float64": 0, "float32": 1, "float16": 2, "complex64": 4, "complex128":
 STORAGE_NAMES = ("f64", "f32", "f16", "bf16", "c64", "c128")
 TYPE_NAMES = {"f64": "f8", "f32": "f4", "f16": "f2", "c64": "c8", "c128": "c16"}
 
+UNDERFLOW = "are too small for {}, and became 0; scale them, or use a wider type"
+
 
 def own_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
     """Integers and truth values become f64, in which their duplicates add up without wrapping."""
@@ -39,7 +41,7 @@ def rounded(values: Array, dtype: np.dtype[Any]) -> Array:
     if count_finite(narrow) < count_finite(values):
         raise BadInputError(f"a value overflows {dtype}")
     if lost := count_nonzero(values) - count_nonzero(narrow):
-        warn(f"{lost:,} of {values.shape[0]:,} values are too small for {dtype}, and became 0")
+        warn(f"{lost:,} of {values.shape[0]:,} values {UNDERFLOW.format(dtype)}")
     return narrow
 
 
@@ -48,4 +50,4 @@ def warn_if_x_underflows(x: Array, narrow: Array) -> None:
     if x.on_gpu or np.can_cast(x.dtype, narrow.dtype):  # Looking would stall the GPU's stream.
         return
     if count_nonzero(narrow) < count_nonzero(x):
-        warn(f"some values of x are too small for {narrow.dtype}, and became 0")
+        warn(f"some values of x {UNDERFLOW.format(narrow.dtype)}")

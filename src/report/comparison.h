@@ -34,6 +34,7 @@ typedef struct {
     const json_t *method;     /* This has all of the case's OPTIONAL fields. */
     bool is_in_new;
     bool has_other_builds; /* A file has the case from plug-ins that differ. */
+    bool is_paired;        /* The ratio is that of alternating samples, not of the two times. */
     bool is_stalled;       /* The ratio may be nothing but noise or a wait for a core. */
     bool needs_witnesses;  /* The change is too small to count unless the method's others agree. */
     size_t order;          /* The cases are numbered as the files have them. */

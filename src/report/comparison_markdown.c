@@ -16,7 +16,7 @@ static void print_verdict(FILE *out, const results_comparison *comparison) {
         }
     fputc('\n', out);
     if (comparison->no_conclusion && !has_failed)
-        fprintf(out, "\nThe reason is that %s.\n", comparison->no_conclusion);
+        fprintf(out, "\nThere is no conclusion, because %s.\n", comparison->no_conclusion);
     markdown_note(out, "Error", comparison->failure);
     if (comparison->mean.count > 0)
         fprintf(out, "\nThe geometric mean of new time / old time is %.3f%s.\n",

@@ -151,6 +151,7 @@ void judge_pairs(case_change *change, paired_times pairs, tolerances tolerance) 
         return;
     double sampling_error = pairs.error_sum / pow(pairs.runs, 1.5);
     double error = fmax(sampling_error, sqrt(pairs.most_ratio / pairs.least_ratio) - 1);
+    change->is_paired = true;
     change->ratio = exp(pairs.log_ratio_sum / pairs.runs);
     change->allowance = tolerance.threshold + error;
     change->calibration_ratio = NAN;

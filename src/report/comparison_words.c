@@ -20,8 +20,9 @@ phrase change_detail(const case_change *change) {
         short_text calibration =
             text_printf("; calibration %+.1f%%", 100 * (change->calibration_ratio - 1));
         snprintf(detail.text, sizeof detail.text,
-                 "%+.1f%%: %.*f -> %.*f us, with %.1f%% allowed%s%s", 100 * (change->ratio - 1),
-                 decimals, change->old_us, decimals, change->new_us, 100 * change->allowance,
+                 "%+.1f%%%s, with %.1f%% allowed; %.*f -> %.*f us%s%s", 100 * (change->ratio - 1),
+                 change->is_paired ? " within pairs of samples" : "", 100 * change->allowance,
+                 decimals, change->old_us, decimals, change->new_us,
                  isfinite(change->min_ratio) ? minima.text : "",
                  isfinite(change->calibration_ratio) ? calibration.text : "");
     } else if (isfinite(change->old_us + change->new_us)) {

@@ -47,8 +47,10 @@ spb_status print_run_markdown(FILE *out, const record *records, int count, const
         failed += has_failed(&records[i]);
         verified += records[i].status == CASE_OK;
     }
-    fprintf(out, "### %s: %d failed, %d verified, %d not run\n",
-            failed || failure ? "Failed" : "Passed", failed, verified, count - failed - verified);
+    fputs(failed || failure ? "### Failed: " : "### Passed: ", out);
+    if (failed > 0)
+        fprintf(out, "%d failed, ", failed);
+    fprintf(out, "%d verified, %d not run\n", verified, count - failed - verified);
     markdown_note(out, "Error", failure);
     if (count > 0)
         fputs("\n| Verdict | Matrix | Case | Time (us) | GFlop/s | Reason |\n"

@@ -147,7 +147,7 @@ END
 
 @test "samples that alternated show a change that two runs could not" {
     run -3 pairs 1.05,1.05,1.05,1.05,1
-    [[ $output == *"+5.0%: "*"with 3.5% allowed"*" 4 slower, 0 faster, 1 same, 0 new" ]]
+    [[ $output == *"+5.0% within pairs of samples, with 3.5% allowed"*" 4 slower, 0 faster, 1 same, 0 new" ]]
     sed -i '/"a"/s/"pair_id":"1"/"pair_id":"2"/' out
     run -0 "$SPBENCH" compare out --old=a --new=b
     run -0 pairs 0.95,0.95,0.95,0.95,1.03

@@ -101,8 +101,8 @@ for test in suite.iter("testcase"):
 7 3 0 1 driver=none -> 581
 failure|wrong|cuda csr|wrong: wrong: row 3 <is> "off" & ??
 failure|missing|cuda csr|missing
-failure|slower|cuda csr|slower: +100.0%: 100.00 -> 200.00 us, with 3.0% allowed
-skipped|inconclusive|cuda csr|inconclusive: +15.0%: 100.00 -> 115.00 us, with 20.1% allowed; the noise is too high
+failure|slower|cuda csr|slower: +100.0%, with 3.0% allowed; 100.00 -> 200.00 us
+skipped|inconclusive|cuda csr|inconclusive: +15.0%, with 20.1% allowed; 100.00 -> 115.00 us; the noise is too high
 END
     [[ $(junit old new --strict --mean=1) == "8 4 0 0 "* ]]
     record "a$(printf 'é%.0s' {1..600})" 100 >old
@@ -194,10 +194,10 @@ END
 @test "a run's Markdown has one verdict for all matrices, and its failures first" {
     "$SPBENCH" convert gen:dense,n=3 $'a|`\n.mtx'
     run -0 --separate-stderr records $'a|`\n.mtx' gen:dense,n=2 --backend=ref --output=markdown
-    [[ ${lines[0]} == "### Passed: 0 failed, 2 verified, 0 not run" && ${#lines[@]} == 5 ]]
+    [[ ${lines[0]} == "### Passed: 2 verified, 0 not run" && ${#lines[@]} == 5 ]]
     [[ ${lines[3]} == '| ok, fastest | `` a\|`?.mtx `` | `ref csr f64'* && ${lines[4]} == "| ok, fastest | "* ]]
     run -2 --separate-stderr records absent.mtx gen:dense,n=2 --backend=ref --output=markdown
-    [[ $output == "### Failed: 0 failed, 1 verified"*'| `absent.mtx: '* ]]
+    [[ $output == "### Failed: 1 verified"*'| `absent.mtx: '* ]]
     SPBENCH=$SPBENCH_TESTS/faulty run -1 --separate-stderr records gen:dense,n=9 --backend=ref,faulty --alg=gives-nan --output=markdown
     [[ ${lines[0]} == "### Failed: 1 failed, 1 verified"* && ${lines[3]} == "| wrong | "* ]]
     run -0 --separate-stderr records gen:dense,n={2..31} --backend=ref --output=markdown

@@ -181,9 +181,11 @@ exit_code command_sweep(const invocation *call, const kernel_list *kernels) {
     TRY(run_pending_jobs(&state, false, &error));
     /* The second pass waits for the jobs that other sweeps have, in case one of those dies. */
     TRY(run_pending_jobs(&state, true, &error));
-    console_say("%s: %" PRId64 " finished, of which %" PRId64 " were skipped as done and %" PRId64
-                " had a failure",
-                call->sweep.results, state.total, state.skipped, state.failed);
+    console_say("%s: %" PRId64 " finished, of which %" PRId64 " were skipped as already done",
+                call->sweep.results, state.total, state.skipped);
+    if (state.failed > 0)
+        console_say("%" PRId64 " of them had a failed case, or no case that could run",
+                    state.failed);
     if (state.retryable > 0)
         console_say("%" PRId64 " of those skipped broke, crashed or timed out before; --retry "
                     "tries them again",
