@@ -59,7 +59,7 @@ static spb_status merge_block_rows(const spb_matrix *csr, int64_t block, double 
     int64_t block_rows = ceil_div(csr->rows, block), stride = block + CURSOR_PADDING, total = 0;
     int64_t *cursors;
     RETURN_IF_FAILED(ALLOC(cursors, stride * omp_get_max_threads(), error));
-#pragma omp parallel for schedule(dynamic)
+#pragma omp parallel for schedule(dynamic) if (csr->nnz > PARALLEL_ENTRIES)
     for (int64_t first = 0; first < block_rows; first += BLOCK_ROWS_A_TASK) {
         int64_t blocks_so_far, task_blocks = 0;
 #pragma omp atomic read

@@ -12,7 +12,7 @@ spb_status csr_become_coo(spb_matrix *matrix, spb_error *error) {
     matrix->row_index = memory_alloc(matrix->nnz, index_size(matrix->index), error);
     if (!matrix->row_index)
         return SPB_NO_MEMORY;
-#pragma omp parallel for schedule(dynamic, 1024)
+#pragma omp parallel for schedule(dynamic, 1024) if (matrix->nnz > PARALLEL_ENTRIES)
     for (int64_t row = 0; row < matrix->rows; row++)
         for (int64_t at = matrix_offset(matrix, row), end = matrix_offset(matrix, row + 1);
              at < end; at++)

@@ -29,7 +29,7 @@ spb_status csr_to_sell(const spb_matrix *csr, format_spec spec, spb_matrix *sell
     spb_status status;
     int64_t slices = ceil_div(csr->rows, spec.block), *offsets = NULL;
     TRY(ALLOC(offsets, slices + 1, error));
-#pragma omp parallel for
+#pragma omp parallel for if (csr->nnz > PARALLEL_ENTRIES)
     for (int64_t slice = 0; slice < slices; slice++)
         offsets[slice] = slice_size(csr, spec.block, slice);
 
@@ -38,7 +38,7 @@ spb_status csr_to_sell(const spb_matrix *csr, format_spec spec, spb_matrix *sell
     matrix_set_offsets(sell, offsets, slices);
     memory_fill(sell->col_index, 0xff, (size_t)sell->stored * index_size(sell->index));
     memory_fill(sell->values, 0, (size_t)sell->stored * type_size(sell->type));
-#pragma omp parallel for schedule(dynamic, 1024)
+#pragma omp parallel for schedule(dynamic, 1024) if (csr->nnz > PARALLEL_ENTRIES)
     for (int64_t row = 0; row < csr->rows; row++)
         place_row(csr, row, sell);
 done:
@@ -48,7 +48,7 @@ done:
 
 int64_t sell_stored(const spb_matrix *csr, int64_t slice) {
     int64_t stored = 0, slices = ceil_div(csr->rows, slice);
-#pragma omp parallel for reduction(+ : stored)
+#pragma omp parallel for reduction(+ : stored) if (csr->nnz > PARALLEL_ENTRIES)
     for (int64_t at = 0; at < slices; at++)
         stored += slice_size(csr, slice, at);
     return stored;
