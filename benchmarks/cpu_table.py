@@ -2,8 +2,9 @@
 """Prints the table of docs/cpu.md, with a column for each file of records that is named."""
 
 import sys
+from collections import defaultdict
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "scripts"))
 from reporting.records import Record, read_verified
@@ -22,11 +23,12 @@ COMPARISONS: dict[str, tuple[Method, Method]] = {
 
 
 def times_of(records: list[Record], method: Method) -> dict[str, float]:
-    return {
-        record["matrix"]: float(record["time_us"])
-        for record in records
-        if (record["backend"], record["format"], record["nrhs"]) == method
-    }
+    """Gives each matrix's median over the runs."""
+    times: dict[str, list[float]] = defaultdict(list)
+    for record in records:
+        if (record["backend"], record["format"], record["nrhs"]) == method:
+            times[record["matrix"]].append(float(record["time_us"]))
+    return {matrix: median(runs) for matrix, runs in times.items()}
 
 
 def summary(records: list[Record], subject: Method, rival: Method) -> str:
