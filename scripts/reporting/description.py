@@ -140,7 +140,10 @@ def statistics_sentences(study: Study) -> Iterator[str]:
             f"verified. Means are geometric, with a {CONFIDENCE_PERCENT}% percentile interval from "
             f"{RESAMPLES:,} bootstrap resamples of the matrices."
         )
-    yield f"Set-up is the conversion from CSR and the analysis, in the method's own {calls(study)}."
+    yield (
+        f"Set-up is the time of the conversion from CSR and the analysis, counted in {calls(study)} "
+        "of the same method."
+    )
 
 
 def describe(study: Study) -> str:

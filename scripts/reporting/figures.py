@@ -78,7 +78,7 @@ def cost(study: Study, label: str, measure: Measure) -> Figure | None:
 
 
 def setup(study: Study) -> Figure | None:
-    return cost(study, "Set-up, in the method's own calls", lambda record: Case([record]).setup)
+    return cost(study, "Set-up time over one call's", lambda record: Case([record]).setup)
 
 
 def memory(study: Study) -> Figure | None:

@@ -128,17 +128,17 @@ SUMMARY_COLUMNS = [
     ("Worst", "worst", ".2f"),
     ("Wins", "wins", ","),
     ("Losses", "losses", ","),
-    ("Set-up, mult.", "setup_multiplications", ",.1f"),
-    ("Reorder, mult.", "reorder_multiplications", ",.0f"),
+    ("Set-up time over one call's", "setup_multiplications", ",.1f"),
+    ("Reordering time over one call's", "reorder_multiplications", ",.0f"),
     ("GFlop/J", "gflop_per_joule", ".2f"),
     ("Energy gain", "energy_gain", ".2f"),
 ]
 
 
-def method_row(summary: Summary) -> list[Cell]:
+def method_row(summary: Summary, has_picks: bool) -> list[Cell]:
     study, method = summary.study, summary.method
     row: list[Cell] = [study.label(method), *((summary.outcomes[name], ",") for name in OUTCOMES)]
-    row.append(", ".join(study.best_of(method)))
+    row += [", ".join(study.best_of(method))] if has_picks else []
     for comparison in (Summary(study, method, baseline) for baseline in study.baselines):
         row += [(comparison.mean, ".2f"), comparison.coverage]
     return row
@@ -148,11 +148,14 @@ def methods_table(study: Study) -> str:
     methods = study.shown if study.selection.chosen else study.attempted
     summaries = [Summary(study, method, study.baseline) for method in methods]
     columns = [c for c in SUMMARY_COLUMNS if any(summary.figures[c[1]] for summary in summaries)]
-    titles = ["Method", *(outcome.capitalize() for outcome in OUTCOMES), "Best of each"]
+    titles = ["Method", *(outcome.capitalize() for outcome in OUTCOMES)]
+    has_picks = any(map(study.best_of, methods))
+    titles += ["Fastest picked from each"] if has_picks else []
     for baseline in study.baselines:
         titles += [f"Geomean over {study.label(baseline)}", "On matrices"]
     rows = (
-        method_row(s) + [(s.figures[name], form) for _, name, form in columns] for s in summaries
+        method_row(s, has_picks) + [(s.figures[name], form) for _, name, form in columns]
+        for s in summaries
     )
     return table(titles + [title for title, _, _ in columns], rows)
 
@@ -173,12 +176,15 @@ def precision_row(study: Study, first_times: dict[object, float]) -> list[Cell]:
 
 def precisions_table(study: Study) -> str:
     """Compares the fastest case of each matrix across the types and storages."""
-    if len(study.precisions) < 2:
-        return ""
     times = {p.key: fastest(p.cases).time_us for p in study.problems if p.cases}
+    precisions = [
+        other for other in study.precisions if any(p.key in times for p in other.problems)
+    ]
+    if len(precisions) < 2:
+        return ""
     titles = ["Type", "Storage", "On matrices", "Gain over the first, geomean"]
     titles += ["Median storage error", "Worst"]
-    return table(titles, (precision_row(other, times) for other in study.precisions))
+    return table(titles, (precision_row(other, times) for other in precisions))
 
 
 def platform_line(study: Study) -> str:

@@ -247,7 +247,7 @@ def case_label(record: Record) -> str:
     if not record["backend"]:
         return "the whole matrix" + step
     alg = record["alg"] if record["alg"] != "default" else None
-    threads = f"{record['threads']} threads" if (record["threads"] or 1) > 1 else None
+    threads = f"on {record['threads']} threads" if (record["threads"] or 1) > 1 else None
     index = "64-bit" if record["index"] == 64 else None
     size = record["block"] or record["slice"]
     transposed = record["transpose"] and f"({record['transpose']} transpose)"

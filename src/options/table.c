@@ -35,11 +35,11 @@ const option_row option_table[] = {
     {.heading = "Choosing cases",
      .name = "format",
      .placeholder = "LIST",
-     .help =
-         "The formats to use: csr, csc, coo, sell, bsr, tuned (a back end's own layout, chosen "
-         "from the pattern), packed (a layout that may also exploit the values), or all. Default: "
-         "all but csc, those that are mostly padding, and packed where nothing can be packed. In a "
-         "run, fastest times that default and keeps only the best case in CSV and JSON",
+     .help = "The formats to use: csr, csc, coo, sell, bsr, tuned (a back end's own layout, chosen "
+             "from the pattern), packed (a layout that may also exploit the values), or all. By "
+             "default every format runs except csc, any that would be mostly padding, and packed "
+             "if it can pack nothing. The value fastest runs the same formats, and keeps only the "
+             "best case in CSV and JSON",
      .brief = "csr, csc, coo, sell, bsr, tuned, packed or all",
      .commands = RUN | PLAN | CHECK,
      .offset = SETTING(formats),

@@ -44,9 +44,10 @@ static void print_break_even(FILE *out, const record *best, const record *csr) {
                 text_duration(best->convert_us).text, text_duration(best->setup_us).text);
     fputs(".\n", out);
     if (cost >= 1 && csr && csr->time_us > best->time_us)
-        print_wrapped(out, 0, 0, "Each call takes %s less than with %s, so the set-up pays off %s.",
-                      text_duration(csr->time_us - best->time_us).text,
-                      backend_named(csr->backend)->csr_title, break_even(cost, best, csr).text);
+        print_wrapped(
+            out, 0, 0, "With %s a call takes %s, which is %s more, so the set-up pays off %s.",
+            backend_named(csr->backend)->csr_title, text_duration(csr->time_us).text,
+            text_duration(csr->time_us - best->time_us).text, break_even(cost, best, csr).text);
 }
 
 /* Compares a reordered group's fastest case with that of the file's order. Returns the faster. */
@@ -65,9 +66,11 @@ static const record *print_reordering(FILE *out, const record_group *group) {
     double extra_us = best->reorder_us + setup_cost(best) - setup_cost(rival);
     if (best->time_us < rival->time_us)
         print_wrapped(out, 0, 0,
-                      "Reordering takes %s and pays off %s: %.2fx the fastest without it%s.",
-                      cost.text, break_even(extra_us, best, rival).text,
-                      rival->time_us / best->time_us, doubt);
+                      "Reordering takes %s, and makes the fastest case %.2fx as fast%s. With the "
+                      "set-ups, this order costs %s %s to prepare, so it pays off %s.",
+                      cost.text, rival->time_us / best->time_us, doubt,
+                      text_duration(fabs(extra_us)).text, extra_us < 0 ? "less" : "more",
+                      break_even(extra_us, best, rival).text);
     else
         print_wrapped(out, 0, 0,
                       "Reordering takes %s and never pays off: the fastest without it takes %s%s.",
@@ -90,7 +93,7 @@ static void print_count_option(FILE *out, const char *name, int64_t count) {
 static void print_plan_options(FILE *out, const record *winner, const char *alg,
                                const settings *options) {
     const backend_traits *backend = backend_named(winner->backend);
-    fputs("Its options:", out);
+    fputs("To run it again:", out);
     for (int i = 0; backend->is_plugin && i < options->plugins.count; i++)
         print_shell_option(out, "plugin", options->plugins.items[i]);
     print_shell_option(out, "backend", winner->backend);
@@ -120,7 +123,7 @@ static void print_winner_options(FILE *out, const record *winner, const settings
     print_plan_options(out, winner, plan_takes_alg ? alg : NULL, options);
     if (!op && !reorder && !timing && !options->real_part)
         return;
-    fputs("For the command, but not for the library, also:", out);
+    fputs("Add these, except in a library's plan:", out);
     print_shell_option(out, "reorder", reorder);
     print_shell_option(out, "op", op);
     print_shell_option(out, "alg", plan_takes_alg ? NULL : alg);
@@ -145,7 +148,13 @@ void print_answer(FILE *out, const record_group *group, const settings *options)
     if (is_time_uncertain(best) || (baseline && is_time_uncertain(baseline)))
         fputs(" (uncertain)", out);
     fputs(".\n", out);
-    print_break_even(out, best, plain_csr(group, best));
+    const record *csr = plain_csr(group, best);
+    print_break_even(out, best, csr);
+    if (csr && backend_named(csr->backend)->is_plain_loop && best->threads_used > 1 &&
+        !default_csr_for(group, best->backend, best) && strcmp(best->format, csr->format) != 0)
+        fputs("The ref loop has one thread. Add csr to --format to see what the format alone "
+              "gains.\n",
+              out);
     if (best->c_nnz != NO_COUNT)
         fprintf(out, "Its workspace is %s.\n", text_bytes((double)best->workspace).text);
     const record *winner = isnan(best->reorder_us) ? best : print_reordering(out, group);

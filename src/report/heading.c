@@ -102,8 +102,8 @@ static void print_cpu(FILE *out, const record *results, int count) {
                        fmax(floor(results->cpu_quota), 1));
     if (is_cpu_busy(longest_wait))
         PRINT_LABELLED(out, "Warning",
-                       "the CPU is busy: threads waited for a core up to %.0f%% of the time; stop "
-                       "other programs, or ask for fewer with --threads",
+                       "the CPU is busy: threads waited for a core up to %.0f%% of the time, and "
+                       "without --threads a case may have used only one; stop other programs",
                        100 * longest_wait);
 }
 

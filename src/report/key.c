@@ -44,7 +44,8 @@ static phrase explain_flops(const record *result) {
 static phrase explain_bytes(const record *result) {
     phrase words;
     snprintf(words.text, sizeof words.text,
-             "The bytes of the stored matrix, padding included, and of %s. GB/s is moved / time.",
+             "The bytes of %s, and those that the kernel reads of its own form of the matrix, such "
+             "as the zeros in blocks or a list of what to prefetch. GB/s is moved / time.",
              result->c_nnz == NO_COUNT ? "x and y" : "B and C");
     return words;
 }
@@ -79,9 +80,9 @@ void print_key(FILE *out, const record_group *group, table_key *key) {
         return;
     if (!key->backend.text[0])
         fputs("\nKey\n", out);
-    print_line(
-        out, "backend", &key->backend,
-        "ref is a plain CSR loop, cpu and cuda are spbench's own kernels, and xN means N threads.");
+    print_line(out, "backend", &key->backend,
+               "ref is a plain CSR loop on one thread, cpu and cuda are spbench's own kernels, and "
+               "xN means N threads.");
     print_line(
         out, "format", &key->format,
         "bsr N has N x N blocks, sell N has slices of N rows, and tuned and packed are "
@@ -90,6 +91,10 @@ void print_key(FILE *out, const record_group *group, table_key *key) {
     print_line(out, "GFlop/s", &key->flops, explain_flops(result).text);
     print_line(out, "moved", &key->bytes, explain_bytes(result).text);
     print_line(out, "peak", &key->peak, explain_peak(group).text);
+    if (!isnan(result->storage_err))
+        print_line(out, "storage", &key->storage,
+                   "storage err is the error that comes from rounding the input to a narrower "
+                   "type, and max rel err leaves it out.");
     print_line(
         out, "verdict", &key->verdict,
         "ok means that the result is right to within rounding. max rel err, the largest "

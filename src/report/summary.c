@@ -243,11 +243,13 @@ spb_status print_summary(FILE *out, results *file, const baseline_choice *choice
         json_object_foreach(sections, title, setting) {
             print_setting(out, title, setting, choice, stand_in);
         }
-        fputs(
-            "\nA win is a matrix on which the method beats the baseline, and the means are "
-            "geometric.\n"
-            "Each method counts with its fastest block size, index width and number of threads.\n",
-            out);
+        fputs("\nA win is a matrix on which the method beats the baseline, and the means are "
+              "geometric.\n"
+              "Each method counts with its fastest block size, index width and number of threads.\n"
+              "By default a format skips the matrices that it would mostly pad, so its mean may "
+              "cover fewer\n"
+              "of them. Compare only means that cover the same number.\n",
+              out);
     }
     json_decref(sections);
     return status;

@@ -9,7 +9,7 @@
 
 /* The lines of the key that were printed last. It starts as zeros, and serves a run's tables. */
 typedef struct {
-    phrase backend, format, time, flops, bytes, peak, verdict;
+    phrase backend, format, time, flops, bytes, peak, storage, verdict;
 } table_key;
 
 void print_table(FILE *out, const record *results, int count, const settings *options,

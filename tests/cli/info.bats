@@ -36,7 +36,7 @@ advised() {
     entries real 2 "1 1 1e30" "2 2 4" "2 1 -1"
     finds a.mtx "none: 0% of the entries" '"values":"general"'
     entries real 2 "1 1 4e-20" "2 2 4e-20" "1 2 1e-20" "2 1 2e-20"
-    finds a.mtx "100% of the values off the diagonal are not" '"values":"general"'
+    finds a.mtx "100% of the values off the diagonal keep the matrix from being" '"values":"general"'
 }
 
 @test "what only comes near a symmetry is said to" {
@@ -61,9 +61,9 @@ advised() {
 }
 
 @test "rows are even, uneven or skewed" {
-    finds gen:grid,n=30x30x1 "even: the row lengths' standard deviation is 7.2% of their mean (even is up to 25%)" '"verdict":"even"'
+    finds gen:grid,n=30x30x1 "even: the row lengths' standard deviation is 7.2% of their mean (up to 25% counts as even)" '"verdict":"even"'
     finds gen:arrow,n=40,width=1 "uneven: the row lengths' standard deviation is 116.1% of" '"verdict":"uneven"'
-    finds gen:arrow,n=1000,width=1 "skewed: the longest row is 200.2 times the mean (skewed is above 32)" '"imbalance":200.2403,"verdict":"skewed"'
+    finds gen:arrow,n=1000,width=1 "skewed: the longest row is 200.2 times the mean (over 32 counts as skewed)" '"imbalance":200.2403,"verdict":"skewed"'
 }
 
 @test "reordering is advised only where it makes the reads of x local" {
@@ -73,8 +73,8 @@ advised() {
     [[ $(advised a.mtx) == *--reorder=none,rcm* ]]
     finds gen:uniform,rows=70000,cols=70000,degree=5 "after reordering, still" '"verdict":"scattered"'
     [[ $(advised gen:uniform,rows=70000,cols=70000,degree=5) != *--reorder* ]]
-    finds gen:uniform,rows=100,cols=30000,degree=9 "x takes 240 kB (cached is up to 524 kB)" '"misses_after_rcm":null,"verdict":"cached"'
-    finds gen:dense,n=64 "local: 0.2% bring a new line" '"misses":0.001953125'
+    finds gen:uniform,rows=100,cols=30000,degree=9 "x takes 240 kB (up to 524 kB counts as cached)" '"misses_after_rcm":null,"verdict":"cached"'
+    finds gen:dense,n=64 "local: 0.2% of them load a new cache line" '"misses":0.001953125'
 }
 
 @test "values are counted, and set against each type" {

@@ -77,7 +77,7 @@ load common
 @test "the table ends with the answer, and all text fits 100 columns" {
     run -0 --separate-stderr "$SPBENCH" gen:grid,n=9x9x9,dof=2 --loops=3 --timing=warm,cold
     [[ ${output##*$'\n\n'} == "Fastest: "*$'\nSetting it up from CSR takes '* ]]
-    [[ ${lines[-2]} == "Its options: --backend="* && ${lines[-1]} == *"also: --timing=cold" ]]
+    [[ ${lines[-2]} == "To run it again: --backend="* && ${lines[-1]} == *"plan: --timing=cold" ]]
     { echo "$output" && "$SPBENCH" info gen:dense,n=9; } >text
     [[ $(wc -L <text) -le 100 ]]
 }

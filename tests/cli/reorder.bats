@@ -65,7 +65,7 @@ same_result_in_both_orders() {
 @test "the table says what reordering costs and gains" {
     run -0 "$SPBENCH" gen:grid,n=40x3x1 --reorder=none,rcm --backend=ref --loops=3
     [[ $output == *"Reorder rcm in "*"is 3 from the diagonal, and was 40"* ]]
-    [[ $output == *"warm timing, rcm order; "*"Reordering takes "*" pays off"*"Its options: "* ]]
+    [[ $output == *"warm timing, rcm order; "*"Reordering takes "*" pays off"*"To run it again: "* ]]
 }
 
 @test "older records match those of the given order only" {

@@ -68,8 +68,8 @@ rows() {
         record e mine csr one null '"status":"unsupported"'
     } >out
     script report.py out --out=page.html --method="mine csr one" --figures=figures
-    rows | grep -qF 'mine csr one|2|2|0|1||2.00|2 of 5|'
-    rows | grep -qF 'mine csr two|2|0|1|2||2.45|2 of 5|'
+    rows | grep -qF 'mine csr one|2|2|0|1|2.00|2 of 5|'
+    rows | grep -qF 'mine csr two|2|0|1|2|2.45|2 of 5|'
     rows | grep -q '^c|9|cusparse csr|.*|declined|declined|'
     rows | grep -qF 'c|mine csr one|spmv|unsupported|too???wide|'
     grep -q 'geomean 2.00 on 2 of 5' figures/1-speedup.svg
@@ -137,9 +137,9 @@ rows() {
         done >>$root
     done
     script report.py here there --out=page.html
-    rows | grep -qF 'ref csr|3|0|0|0||1.00|3 of 3|'
-    rows | grep -qF 'mine csr build here|3|0|0|0||3.00|3 of 3|'
-    rows | grep -qF 'mine csr build there|3|0|0|0||2.40|3 of 3|'
+    rows | grep -qF 'ref csr|3|0|0|0|1.00|3 of 3|'
+    rows | grep -qF 'mine csr build here|3|0|0|0|3.00|3 of 3|'
+    rows | grep -qF 'mine csr build there|3|0|0|0|2.40|3 of 3|'
 }
 
 @test "no table or figure of an earlier report stays, and other files are untouched" {

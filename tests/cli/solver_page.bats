@@ -11,8 +11,8 @@ load common
     page_code solver.md python 1 | python3 -B
     # Only the number of timed products differs from the page.
     run -0 bash -e <(page_code solver.md sh | sed 's|^build/spbench heat.npz|& --loops=3 --warmup=0|')
-    [[ $output == *"Try next"*"rcm order"*"Its options"*"storage err"*"multicolor order"* ]]
-    python3 -B <(page_code solver.md python 2 && echo "plain = temperature.copy()" && page_code solver.md python 3 && cat) <<'END'
+    [[ $output == *"Try next"*"rcm order"*"To run it again"*"storage err"*"multicolor order"* ]]
+    python3 -B <(page_code solver.md python 2 && echo "plain = temperature.copy(); assert spbench.plan(stiffness, **plan.method).method == plan.method" && page_code solver.md python 3 && cat) <<'END'
 unordered, expected = sp.load_npz("heat.npz"), start
 for dt in (0.5, 1, 2, 4):
     expected, _ = cg(sp.identity(len(start)) + dt * unordered, expected)

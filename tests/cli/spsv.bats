@@ -67,7 +67,7 @@ END
     [[ $(fields triangle diagonal nnz products fill y <<<"$output") == upper/stored/100/55/1.0/null ]]
     run -0 records gen:dense,n=10 --op=spsv --diagonal=unit --trans=t --output=table
     [[ $output == *"T^T y = alpha x, where T is A's lower triangle with a unit diagonal"* ]]
-    [[ $output == *"Its options: "*" --triangle=lower --diagonal=unit"*"also: --op=spsv"* ]]
+    [[ $output == *"To run it again: "*" --triangle=lower --diagonal=unit"*"plan: --op=spsv"* ]]
 }
 
 @test "the record, the table and info count the levels of each order" {
@@ -144,7 +144,7 @@ END
     run -0 script speed_summary.py r --spsv=multicolor --backend=cpu --rival=ref
     [[ ${lines[0]} == *"Upper over lower |" && ${lines[2]} == '| '?hpcg?' | 8 | '* ]]
     script report.py r --out=report.html --tables=t
-    grep -q "own solves" report.html
+    grep -q "solves of the same method" report.html
     grep -q ">Levels<" report.html
     [[ $(head -n 1 t/cases.csv) == *,levels,* ]]
 }

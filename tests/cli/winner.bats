@@ -5,7 +5,7 @@ load common
 # reproduces FIELDS OPTION...: the last lines' options give the winner's case.
 reproduces() {
     local matrix=gen:grid,n=6x6x1,dof=2 options
-    options=$("$SPBENCH" $matrix --loops=3 "${@:2}" | sed -n 's/^Its options://p; s/^For the command.*also://p' | xargs -d '\n')
+    options=$("$SPBENCH" $matrix --loops=3 "${@:2}" | sed -n 's/^To run it again://p; s/^Add these.*plan://p' | xargs -d '\n')
     [[ $(eval "records $matrix $options" | tail -n 1 |
         fields backend format alg block slice threads type index trans op nrhs layout timing reorder \
             deterministic_requested) == "$1" ]]
@@ -21,13 +21,13 @@ reproduces() {
     reproduces cpu/csr/portable/null/null/1/f64/32/n/spmv/1/null/warm/none/false --backend=cpu --format=csr --alg=portable
     cp "$SPBENCH_TESTS/plugin_sample.so" "my plug-in.so"
     run -0 "$SPBENCH" gen:dense,n=4 --loops=3 --plugin="my plug-in.so" --backend=sample --format=csr
-    [[ ${lines[-1]} == "Its options: --plugin='my plug-in.so' --backend=sample --format=csr"* ]]
+    [[ ${lines[-1]} == "To run it again: --plugin='my plug-in.so' --backend=sample --format=csr"* ]]
 }
 
 @test "an SpMM's algorithm and --real are options of the benchmark, not of a plan" {
     printf '%%%%MatrixMarket matrix array complex general\n1 1\n2 3\n' >complex.mtx
     run -0 "$SPBENCH" complex.mtx --loops=3 --real --backend=cpu --format=csr --op=spmm --nrhs=2 --alg=portable
-    [[ ${lines[-2]} != *--alg* && ${lines[-1]} == *"also: --op=spmm --alg=portable --nrhs=2 --layout=row --real" ]]
+    [[ ${lines[-2]} != *--alg* && ${lines[-1]} == *"plan: --op=spmm --alg=portable --nrhs=2 --layout=row --real" ]]
 }
 
 @test "a transposed winner's options say which way it transposes" {
@@ -46,7 +46,7 @@ reproduces() {
     run -0 --separate-stderr records gen:dense,n=9 --format=fastest --output=csv
     [[ ${#lines[@]} == 2 && ${lines[0]} == schema,* ]]
     run -0 --separate-stderr records gen:dense,n=9 --format=fastest --output=table
-    [[ $output == *$'\nref '*" tuned "*"Its options: "* ]]
+    [[ $output == *$'\nref '*" tuned "*"To run it again: "* ]]
 }
 
 @test "--format=fastest still shows a wrong case, beside the verified winner" {

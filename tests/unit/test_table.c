@@ -85,13 +85,26 @@ static void break_even_is_against_csr_on_the_same_device(void **state) {
                         timed("cpu", "tuned", 90, 2500), timed("cusparse", "csr", 95, 100),
                         timed("cuda", "tuned", 45, 600)};
     assert_true(table_has(results, 3,
-                          "takes 2.5 ms.\nEach call takes 10 us less than with cpu csr, so the "
-                          "set-up pays off after 250 multiplications."));
-    assert_true(table_has(results, 4, "with cpu csr, so the set-up pays off after 250 "));
-    assert_true(table_has(results, 5, "with cuSPARSE CSR, so the set-up pays off after 12"));
-    assert_true(table_has(results, 2, "with the ref loop, so the set-up pays off at once.\n"));
+                          "takes 2.5 ms.\nWith cpu csr a call takes 100 us, which is 10 us more, "
+                          "so the set-up pays off after 250"));
+    assert_true(table_has(results, 4, "With cpu csr a call takes 100 us, which is 10 us more"));
+    assert_true(table_has(results, 5,
+                          "With cuSPARSE CSR a call takes 95 us, which is 50 us more, so the "
+                          "set-up pays off after 12"));
+    assert_true(table_has(results, 2,
+                          "With the ref loop a call takes 1 ms, which is 900 us more, so the "
+                          "set-up pays off at once.\n"));
     assert_true(table_has(results, 1, "takes under 1 us.\n"));
     assert_false(table_has(results, 1, " 0 us"));
+}
+
+static void threads_are_not_taken_for_a_formats_gain(void **state) {
+    (void)state;
+    record results[] = {timed("ref", "csr", 300, 0), timed("cpu", "tuned", 160, 900),
+                        timed("cpu", "csr", 170, 0)};
+    results[1].threads_used = 2;
+    assert_true(table_has(results, 2, "The ref loop has one thread. Add csr to --format"));
+    assert_false(table_has(results, 3, "Add csr"));
 }
 
 static void break_even_is_against_the_fastest_csr(void **state) {
@@ -99,8 +112,12 @@ static void break_even_is_against_the_fastest_csr(void **state) {
     record results[] = {timed("ref", "csr", 1.5, 0),    timed("cpu", "csr", 2, 80),
                         timed("cpu", "tuned", 1, 85),   timed("cusparse", "csr", 0.9, 0),
                         timed("cuda", "csr", 0.75, 10), timed("cuda", "tuned", 0.5, 100)};
-    assert_true(table_has(results, 3, "with the ref loop, so the set-up pays off after 170"));
-    assert_true(table_has(results, 6, "with cuda csr, so the set-up pays off after 400 "));
+    assert_true(table_has(
+        results, 3,
+        "ref loop a call takes 1.5 us, which is 0.5 us more, so the set-up pays off after 170"));
+    assert_true(table_has(
+        results, 6,
+        "cuda csr a call takes 0.75 us, which is 0.25 us more, so the set-up pays off after 400"));
 }
 
 static void only_a_case_that_read_memory_has_a_share_of_the_peak(void **state) {
@@ -190,11 +207,14 @@ static void reordering_pays_off_against_the_fastest_without_it(void **state) {
                         reordered(timed("cuda", "tuned", 130, 1000), NAN),
                         reordered(timed("cuda", "csr", 79, 0), NAN)};
     assert_true(table_has(results, 1, "takes 50 ms; --reorder=none,rcm shows whether"));
-    assert_true(table_has(results, 3, "pays off after 1,040 multiplications: 1.62x the fastest"));
+    assert_true(table_has(results, 3, "takes 50 ms, and makes the fastest case 1.62x as fast."));
+    assert_true(table_has(results, 3, "52 ms more to prepare, so it pays off after 1,040 "));
     assert_true(table_has(results, 4, "never pays off: the fastest without it takes 79 us."));
-    assert_true(table_has(results, 3, "without it.\nIts options: --backend=cuda --format=tuned"));
-    assert_true(table_has(results, 3, "also: --reorder=rcm"));
-    assert_true(table_has(results, 4, "takes 79 us.\nIts options: --backend=cuda --format=csr"));
+    assert_true(
+        table_has(results, 3, "multiplications.\nTo run it again: --backend=cuda --format=tuned"));
+    assert_true(table_has(results, 3, "plan: --reorder=rcm"));
+    assert_true(
+        table_has(results, 4, "takes 79 us.\nTo run it again: --backend=cuda --format=csr"));
     assert_false(table_has(results, 4, "--reorder=rcm"));
 }
 
@@ -224,6 +244,7 @@ int main(void) {
         cmocka_unit_test(a_noisy_time_is_marked),
         cmocka_unit_test(break_even_is_against_csr_on_the_same_device),
         cmocka_unit_test(break_even_is_against_the_fastest_csr),
+        cmocka_unit_test(threads_are_not_taken_for_a_formats_gain),
         cmocka_unit_test(only_a_case_that_read_memory_has_a_share_of_the_peak),
         cmocka_unit_test(a_transposed_case_is_set_against_its_own_kind),
         cmocka_unit_test(a_wrong_case_shows_no_speed),

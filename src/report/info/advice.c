@@ -64,14 +64,14 @@ static const char *reason_to_pack(const diagnosis *findings) {
     if (findings->csr->nnz <= DICTIONARY_SIZE)
         return NULL;
     if (findings->distinct_values <= DICTIONARY_SIZE)
-        return "On a GPU, so few distinct values need a byte each at most";
+        return "There are so few distinct values that packed needs at most a byte for each entry";
     for (int type = 0; type < TYPE_COUNT; type++)
         if (type_is_narrower(type, findings->csr->type) && findings->fits[type].rounded == 0)
-            return "On a GPU, store the values in a narrower type that holds them exactly";
+            return "A narrower type holds the values exactly, so packed can store them in it";
     const symmetry_counts *symmetry = &findings->symmetry;
     int64_t mirrored = symmetry->is_exact_to_rounding ? symmetry->paired : symmetry->matching;
     if (mirrored > findings->csr->nnz / 2 && findings->blocks.size > 1)
-        return "On a GPU, read only one of each two blocks that mirror each other";
+        return "The triangles mirror each other, so packed can store about half of the matrix";
     return NULL;
 }
 

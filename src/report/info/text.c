@@ -55,7 +55,8 @@ static void print_symmetry(FILE *out, const diagnosis *findings) {
                        kind);
     else
         PRINT_LABELLED(out, "Symmetry",
-                       "the pattern is symmetric, but %s of the values off the diagonal are not %s",
+                       "the pattern is symmetric, but %s of the values off the diagonal keep the "
+                       "matrix from being %s",
                        percent(1 - (double)symmetry.matching / off_diagonal).text, kind);
 }
 
@@ -64,7 +65,7 @@ static void print_blocks(FILE *out, block_structure blocks) {
     if (blocks.are_aligned)
         PRINT_LABELLED(out, "Blocks",
                        "%" PRId64 " x %" PRId64
-                       ", aligned: BSR's fill is %.2f (aligned is up to %.1f)",
+                       ", aligned: BSR's fill is %.2f (up to %.1f counts as aligned)",
                        blocks.size, blocks.size, blocks.fill, MOST_ALIGNED_FILL);
     else if (blocks.size == 1)
         PRINT_LABELLED(out, "Blocks",
@@ -75,7 +76,7 @@ static void print_blocks(FILE *out, block_structure blocks) {
         PRINT_LABELLED(out, "Blocks",
                        "not aligned: %s of the entries are in runs of rows with equal columns, "
                        "most often of %" PRId64
-                       " rows, but BSR's fill at that size is %.2f (aligned is up to %.1f)",
+                       " rows, but BSR's fill at that size is %.2f (up to %.1f counts as aligned)",
                        percent(blocks.run_share).text, blocks.size, blocks.fill, MOST_ALIGNED_FILL);
 }
 
@@ -84,20 +85,21 @@ static void print_balance(FILE *out, const diagnosis *findings) {
     const char *name = row_balance_names[findings->balance];
     if (findings->balance == ROWS_SKEWED)
         PRINT_LABELLED(out, "Balance",
-                       "%s: the longest row is %.1f times the mean (skewed is above %d)", name,
-                       (double)shape.longest_row / shape.mean_row, SKEWED_ROW);
+                       "%s: the longest row is %.1f times the mean (over %d counts as skewed)",
+                       name, (double)shape.longest_row / shape.mean_row, SKEWED_ROW);
     else
         PRINT_LABELLED(
             out, "Balance",
-            "%s: the row lengths' standard deviation is %s of their mean (even is up to %s)", name,
-            percent(shape.row_deviation / shape.mean_row).text, percent(MOST_EVEN_DEVIATION).text);
+            "%s: the row lengths' standard deviation is %s of their mean (up to %s counts as even)",
+            name, percent(shape.row_deviation / shape.mean_row).text,
+            percent(MOST_EVEN_DEVIATION).text);
 }
 
 static void print_locality(FILE *out, const diagnosis *findings) {
     const spb_matrix *csr = findings->csr;
     short_text size = {""}, reordering = {""};
     if (findings->locality != READS_LOCAL)
-        size = text_printf(", and x takes %s (cached is up to %s)",
+        size = text_printf(", and x takes %s (up to %s counts as cached)",
                            text_bytes((double)csr->cols * (double)type_size(csr->type)).text,
                            text_bytes(CACHED_X_BYTES).text);
     if (!isnan(findings->x_misses_after_rcm))
@@ -105,7 +107,7 @@ static void print_locality(FILE *out, const diagnosis *findings) {
             text_printf("; after reordering, %s %s do", rcm_helps(findings) ? "only" : "still",
                         percent(findings->x_misses_after_rcm).text);
     PRINT_LABELLED(out, "Reads of x",
-                   "%s: %s bring a new line into the cache (local is up to %s)%s%s",
+                   "%s: %s of them load a new cache line (up to %s counts as local)%s%s",
                    read_locality_names[findings->locality], percent(findings->x_misses).text,
                    percent(MOST_LOCAL_MISSES).text, size.text, reordering.text);
 }
@@ -151,7 +153,8 @@ static void print_findings(FILE *out, const diagnosis *findings) {
     print_locality(out, findings);
     if (findings->csr->rows == findings->csr->cols)
         PRINT_LABELLED(out, "Levels",
-                       "%s in the lower triangle, %s in the upper: a solve takes a step for each",
+                       "%s in the lower triangle, %s in the upper; a triangular solve takes them "
+                       "one after another",
                        text_count(findings->lower_levels).text,
                        text_count(findings->upper_levels).text);
     print_values(out, findings);
