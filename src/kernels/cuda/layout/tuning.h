@@ -194,7 +194,9 @@ enum { LEVEL_ROUND = 4, TILE_ROUND = 8 };
  */
 enum { LEVEL_WARPS = 8, LEVEL_BLOCKS = 5 };
 /* A slice's gate lies this many levels before it. A level is wide from this many entries on. */
-enum { GATE_LEVELS = 3, WIDE_LEVEL_ENTRIES = 60000 };
+enum { GATE_LEVELS = 2, WIDE_LEVEL_ENTRIES = 60000 };
+/* `levels` gives a warp at most this many entries of one row. */
+enum { PIECE_ENTRIES = 1024 };
 /* Runs are sought for up to so many levels. Wide levels give way even to somewhat more runs. */
 enum { MOST_LEVELS_FOR_RUNS = 200 };
 static const double RUNS_OF_WIDE_LEVEL = 1.5;

@@ -45,23 +45,36 @@ struct RowOrder {
 
 // One scan counts the slices in the high half of a number, and the entries in the low half.
 __device__ inline void count_slices(int64_t place, Triangle triangle, RowOrder order,
-                                    int64_t *counts) {
-    counts[place] =
-        int64_t(order.lane_in_group(place) % WARP == 0) << 32 | triangle.length(order.rows[place]);
+                                    int piece_entries, int64_t *counts) {
+    int length = triangle.length(order.rows[place]);
+    int64_t slices = (order.lane_in_group(place) % WARP == 0) + max(length - 1, 0) / piece_entries;
+    counts[place] = slices << 32 | length;
 }
 
-// Describes the slice that starts at this place, if one does. The last place follows the last row.
+// Returns how many of a row's entries come before a piece. The first piece is the short one, so
+// that the unknowns that come last go straight to the piece that ends the row.
+__device__ inline int entries_before(int piece, int length, const Slices &slices) {
+    return piece == 0
+               ? 0
+               : (length - 1) % slices.piece_entries + 1 + (piece - 1) * slices.piece_entries;
+}
+
+// Describes the slices that start at this place, if any do. The last place follows the last row.
 __device__ inline void start_slice(int64_t place, RowOrder order, const int64_t *offsets,
                                    Slices slices) {
     int slice = int(offsets[place] >> 32);
     bool is_end = place == slices.row_count;
     if (!is_end)
         slices.rows[place] = order.rows[place];
-    if (!is_end && offsets[place + 1] >> 32 == slice)
+    int64_t counts = is_end ? int64_t(1) << 32 : offsets[place + 1] - offsets[place];
+    int pieces = int(counts >> 32), length = int(uint32_t(counts));
+    if (pieces == 0)
         return;
     int64_t gate = is_end ? -1 : order.group_start(place, GATE_LEVELS - 1) - 1;
-    slices.starts[slice] = {uint32_t(offsets[place]), uint32_t(place),
-                            gate < 0 ? -1 : int(order.rows[gate])};
+    for (int piece = 0; piece < pieces; piece++)
+        slices.starts[slice + piece] = {
+            uint32_t(offsets[place]) + entries_before(piece, length, slices), uint32_t(place),
+            gate < 0 ? -1 : int(order.rows[gate]), piece};
     slices.begins_step[slice] =
         is_end || order.lane_in_group(place) % (MOST_STEP_SLICES * WARP) == 0;
     if (is_end || place % slices.tile_rows == 0)
@@ -95,7 +108,8 @@ __global__ void __launch_bounds__(FILL_THREADS)
     // At first, lane i stands for the slice's row i.
     int64_t first_entry = 0;
     int length = 0, lanes = 0;
-    if (uint32_t place = start.row + lane_id(); place < slices.starts[slice + 1].row) {
+    if (uint32_t place = start.row + lane_id();
+        lane_id() == 0 || place < slices.starts[slice + 1].row) {
         first_entry = triangle.first_entry(slices.rows[place]);
         length = triangle.length(slices.rows[place]);
         lanes = 1 << lane_bits_for(length, lane_entries);
@@ -112,6 +126,8 @@ __global__ void __launch_bounds__(FILL_THREADS)
     int lane_bits = lane_bits_for(length, lane_entries);
     // This many of the row's entries come after the lane's last one.
     int later_entries = ~lane_id() & ((1 << lane_bits) - 1);
+    int first_number = entries_before(start.piece, length, slices);
+    length = entries_before(start.piece + 1, length, slices) - first_number;
     int count = is_used ? (length - later_entries + (1 << lane_bits) - 1) >> lane_bits : 0;
     slices.shares[slice * WARP + lane_id()] = {uint8_t(count % (MOST_LANE_ENTRIES + 1)),
                                                uint8_t(is_used ? lane_bits : UNUSED_LANE)};
@@ -120,7 +136,7 @@ __global__ void __launch_bounds__(FILL_THREADS)
             if (!has_entry)
                 return;
             int number = length - 1 - later_entries - ((cursor.left - 1 - i) << lane_bits);
-            int64_t entry = triangle.entry(first_entry, number);
+            int64_t entry = triangle.entry(first_entry, first_number + number);
             slices.columns[place] = int(triangle.csr.col_index[entry]) + 1;
             static_cast<Value *>(slices.values)[place] = negated(values[entry]);
         });

@@ -14,6 +14,22 @@ namespace spsv {
 
 constexpr int LEVEL_THREADS = LEVEL_WARPS * WARP;
 
+// Returns this lane's share of the sums of a row's earlier pieces, and leaves them pending again.
+template <typename Value>
+__device__ Value take_piece_sums(Value *sums, int count) {
+    Value total = {};
+    for (int first = 0; first < count; first += WARP) {
+        int pieces[] = {first + lane_id()};
+        bool has_piece = pieces[0] < count;
+        Value terms[] = {has_piece ? pending_item<Value>() : Value{}};
+        await(sums, pieces, terms);
+        total += terms[0];
+        if (has_piece)
+            sums[pieces[0]] = pending_item<Value>();
+    }
+    return total;
+}
+
 template <typename Value>
 __global__ void __launch_bounds__(LEVEL_THREADS,
                                   blocks_that_fit(LEVEL_THREADS,
@@ -29,6 +45,8 @@ __global__ void __launch_bounds__(LEVEL_THREADS,
     if (slice >= slices.count)
         return;
     int gate_row = load_cached(&slices.starts[slice].gate);
+    int earlier_pieces = load_cached(&slices.starts[slice].piece);
+    bool ends_row = load_cached(&slices.starts[slice + 1].piece) == 0;
     SliceHeader header(slices, slice);
     LaneWork<Value, LEVEL_ROUND> work(slices, header, vectors.y);
     Value gate = {};
@@ -37,11 +55,16 @@ __global__ void __launch_bounds__(LEVEL_THREADS,
     await_one(vectors.y + gate_row, gate);
     work.decode_columns();
     read_early(vectors.y, work.columns, work.unknowns);
+    Value *piece_sum = static_cast<Value *>(slices.piece_sums) + slice;
+    if (ends_row)
+        work.sum += take_piece_sums(piece_sum - earlier_pieces, earlier_pieces) +
+                    vectors.alpha * right_side;
     await(vectors.y, work.columns, work.unknowns);
-    work.sum += vectors.alpha * right_side;
-    Value unknown = work.solution();
-    if (work.is_first)
-        publish(vectors.y + work.row, unknown);
+    Value sum = work.row_sum();
+    if (work.is_first && ends_row)
+        publish(vectors.y + work.row, sum * work.inverse_pivot);
+    else if (work.is_first)
+        publish(piece_sum, sum);
 }
 
 } // namespace spsv

@@ -115,7 +115,7 @@ __global__ void __launch_bounds__(TILE_THREADS, 1)
 #pragma unroll
         for (int i = 0; i < TILE_ROUND; i++)
             work.unknowns[i] = at_byte(sources[i]);
-        Value unknown = work.solution();
+        Value unknown = work.row_sum() * work.inverse_pivot;
         if (work.is_first) {
             target = unknown;
             publish(global_target, unknown);

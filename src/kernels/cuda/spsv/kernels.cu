@@ -130,6 +130,7 @@ class Solver {
         }
         if (method == BY_LEVELS)
             slices.tile_rows = slices.row_count;
+        slices.piece_entries = method == BY_LEVELS ? PIECE_ENTRIES : INT32_MAX;
         // In wide levels, longer lanes save work. In narrow ones, a second round delays the level.
         lane_entries = method == BY_TILES          ? TILE_ROUND
                        : profile.has_wide_levels() ? 2 * LEVEL_ROUND
@@ -160,7 +161,7 @@ class Solver {
         RowOrder order = {sorter.keys, sorter.origins, scratch.lane_offsets};
         for_each<count_lanes>(rows + 1, rows, sorter.keys, scratch.lane_offsets);
         scratch.scan(scratch.lane_offsets);
-        for_each<count_slices>(rows, problem, order, scratch.offsets);
+        for_each<count_slices>(rows, problem, order, slices.piece_entries, scratch.offsets);
         scratch.scan(scratch.offsets);
         slices.count = int(download(scratch.offsets + rows) >> 32);
 
@@ -172,8 +173,10 @@ class Solver {
         memory.reserve(slices.columns, problem.a->nnz - rows);
         memory.reserve(slices.values, problem.a->nnz - rows, value_size);
         memory.reserve(slices.inverse_pivots, rows, value_size);
+        memory.reserve(slices.piece_sums, slices.count, value_size);
         memory.reserve_zeroed(slices.tickets);
         memory.allocate();
+        CHECKED(gpu_fill, slices.piece_sums, 0xff, slices.count * value_size);
         for_each<start_slice>(rows + 1, order, scratch.offsets, slices);
         fill(problem, nullptr);
     }

@@ -85,7 +85,7 @@ struct LaneWork {
         return sums[0] + sums[1];
     }
 
-    __device__ Value solution() const {
+    __device__ Value row_sum() const {
         Value total = sum_with_round();
 #pragma unroll
         for (int bit = 1; bit < WARP; bit *= 2) {
@@ -96,7 +96,7 @@ struct LaneWork {
             if (bit < lanes)
                 total += term;
         }
-        return total * inverse_pivot;
+        return total;
     }
 };
 

@@ -2,7 +2,8 @@
 //
 // Rows are sorted by tile, then by level. A slice is what a warp solves at once: rows of one tile
 // and level, each with a power of two of lanes. Its entries are stored without padding, in layers
-// of at most one entry a lane. For `levels`, the whole triangle is one tile.
+// of at most one entry a lane. For `levels`, the whole triangle is one tile, and a very long row is
+// cut into pieces, each of which is a slice.
 #pragma once
 
 #include "kernels/cuda/layout/layout.cuh"
@@ -39,7 +40,8 @@ struct Triangle {
 
 struct SliceStart {
     uint32_t entry, row; // These are places in the arrays of Slices.
-    int gate; // The slice polls for its unknowns only once this row is solved. It may be -1.
+    int gate;  // The slice polls for its unknowns only once this row is solved. It may be -1.
+    int piece; // This many earlier slices have entries of the same row.
 };
 
 // A row has 2^lane_bits lanes.
@@ -63,7 +65,7 @@ static_assert(2 * MOST_STEP_SLICES <= TILE_WARPS);
 
 struct Slices {
     int row_count, count;
-    int tile_rows;
+    int tile_rows, piece_entries;
     bool is_upper;
     unsigned zero;      // This is 0, which the compiler cannot know.
     SliceStart *starts; // There is one more than there are slices.
@@ -74,6 +76,7 @@ struct Slices {
     int *columns; // These count from 1, so that the 0 of a skipped load stands for no column.
     void *values; // These have the opposite sign, so that a row is a plain sum.
     void *inverse_pivots;
+    void *piece_sums; // Each slice has one, which is pending between solves.
     unsigned *tickets;
 };
 
