@@ -193,8 +193,10 @@ enum { LEVEL_ROUND = 4, TILE_ROUND = 8 };
 /* A block of `levels` has this many warps, and registers are limited so that this many blocks fit.
  */
 enum { LEVEL_WARPS = 8, LEVEL_BLOCKS = 5 };
-/* A slice's gate lies this many levels before it. A level is wide from this many entries on. */
-enum { GATE_LEVELS = 2, WIDE_LEVEL_ENTRIES = 60000 };
+/* A slice's gate lies this many levels before it, or this many rows if that is nearer. */
+enum { GATE_LEVELS = 3, GATE_ROWS = 8192 };
+/* A level is wide from this many entries on, and from that many on it is bound by the memory. */
+enum { WIDE_LEVEL_ENTRIES = 60000, STREAMED_LEVEL_ENTRIES = 100000 };
 /* `levels` gives a warp at most this many entries of one row. */
 enum { PIECE_ENTRIES = 1024 };
 /* Runs are sought for up to so many levels. Wide levels give way even to somewhat more runs. */

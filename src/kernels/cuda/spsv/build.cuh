@@ -38,6 +38,11 @@ struct RowOrder {
         uint64_t own_group = group(place);
         return first_where(0, place, [&](int64_t at) { return group(at) + distance >= own_group; });
     }
+    // Returns a place in an earlier group, or -1.
+    __device__ int64_t gate(int64_t place, int most_rows) const {
+        int64_t start = max(group_start(place, GATE_LEVELS - 1), place - most_rows);
+        return min(start, group_start(place, 0)) - 1;
+    }
     __device__ int64_t lane_in_group(int64_t place) const {
         return lane_offsets[place] - lane_offsets[group_start(place, 0)];
     }
@@ -70,7 +75,7 @@ __device__ inline void start_slice(int64_t place, RowOrder order, const int64_t 
     int pieces = int(counts >> 32), length = int(uint32_t(counts));
     if (pieces == 0)
         return;
-    int64_t gate = is_end ? -1 : order.group_start(place, GATE_LEVELS - 1) - 1;
+    int64_t gate = is_end ? -1 : order.gate(place, slices.gate_rows);
     for (int piece = 0; piece < pieces; piece++)
         slices.starts[slice + piece] = {
             uint32_t(offsets[place]) + entries_before(piece, length, slices), uint32_t(place),

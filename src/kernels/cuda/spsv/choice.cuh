@@ -61,6 +61,10 @@ struct Profile {
         return work / levels >= WIDE_LEVEL_ENTRIES;
     }
 
+    bool has_streamed_levels() const {
+        return work / levels >= STREAMED_LEVEL_ENTRIES;
+    }
+
     int most_runs() const {
         return int(has_wide_levels() ? levels * RUNS_OF_WIDE_LEVEL : levels);
     }

@@ -131,10 +131,11 @@ class Solver {
         if (method == BY_LEVELS)
             slices.tile_rows = slices.row_count;
         slices.piece_entries = method == BY_LEVELS ? PIECE_ENTRIES : INT32_MAX;
-        // In wide levels, longer lanes save work. In narrow ones, a second round delays the level.
-        lane_entries = method == BY_TILES          ? TILE_ROUND
-                       : profile.has_wide_levels() ? 2 * LEVEL_ROUND
-                                                   : LEVEL_ROUND;
+        // Where levels stream, longer lanes save work and few polls fail. Elsewhere a second round
+        // delays the level, and so do the polls of many rows.
+        bool streams = profile.has_streamed_levels();
+        lane_entries = method == BY_TILES ? TILE_ROUND : streams ? 2 * LEVEL_ROUND : LEVEL_ROUND;
+        slices.gate_rows = streams ? slices.row_count : GATE_ROWS;
     }
 
     // Puts the runs in the place of the levels if there are hardly more. Returns the new count.

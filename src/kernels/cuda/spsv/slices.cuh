@@ -65,7 +65,7 @@ static_assert(2 * MOST_STEP_SLICES <= TILE_WARPS);
 
 struct Slices {
     int row_count, count;
-    int tile_rows, piece_entries;
+    int tile_rows, piece_entries, gate_rows;
     bool is_upper;
     unsigned zero;      // This is 0, which the compiler cannot know.
     SliceStart *starts; // There is one more than there are slices.
