@@ -1,5 +1,7 @@
 #include "device/runtime/primitives.cuh"
 
+// In a build for several GPUs, GCC takes an empty struct of CUB's for an uninitialised one.
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
 
