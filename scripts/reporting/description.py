@@ -141,8 +141,8 @@ def statistics_sentences(study: Study) -> Iterator[str]:
             f"{RESAMPLES:,} bootstrap resamples of the matrices."
         )
     yield (
-        f"Set-up is the time of the conversion from CSR and the analysis, counted in {calls(study)} "
-        "of the same method."
+        f"Set-up is the time of the conversion from CSR and the analysis, counted in "
+        f"{calls(study)} of the same method."
     )
 
 
