@@ -5,6 +5,7 @@ load common
 
 # build FILE FLAG...
 build() {
+    needs cc --version
     cc -shared -fPIC -I"$BATS_TEST_DIRNAME/../../src" "$BATS_TEST_DIRNAME/../plugins/build.c" -o "$@"
 }
 
@@ -71,6 +72,7 @@ pairs() {
 }
 
 @test "two builds do not share a static variable of C++, nor a library of one name" {
+    needs c++ --version
     for tag in old new; do
         mkdir $tag
         echo "extern \"C\" inline const char **tag() { static const char *text = \"$tag\"; return &text; }

@@ -35,6 +35,7 @@ list_with() {
 
 @test "a plug-in that brings its own cuSPARSE does not change the back end's" {
     [[ -e $SPBENCH_TESTS/libcusparse_fake.so ]] || skip "built without CUDA"
+    needs cc --version
     mkdir usual theirs
     cp "$SPBENCH_TESTS/libcusparse_fake.so" usual/libcusparse.so.12
     cp "$SPBENCH_TESTS/libcusparse_fake.so" theirs/libcusparse.so.12

@@ -14,6 +14,7 @@ changes() {
 }
 
 @test "labels go into each record as text, and the last value of a key counts" {
+    needs python3 --version
     set -- gen:dense,n=3 --backend=ref --label=a=old --label "b.c=$odd" --label=a=new
     records "$@" >out
     records "$@" --output=csv >out.csv

@@ -59,6 +59,7 @@ END
 
 # Builds other.so as if with another spbench.h. The argument overrides members of its description.
 build_described() {
+    needs cc --version
     cat >other.c <<END
 #include "spbench.h"
 static spb_status run(const spb_problem *problem, void *state, spb_error *error) { return SPB_OK; }
