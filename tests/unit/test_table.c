@@ -86,8 +86,10 @@ static void break_even_is_against_csr_on_the_same_device(void **state) {
                         timed("cuda", "tuned", 45, 600)};
     assert_true(table_has(results, 3,
                           "takes 2.5 ms.\nWith cpu csr a call takes 100 us, which is 10 us more, "
-                          "so the set-up pays off after 250"));
-    assert_true(table_has(results, 4, "With cpu csr a call takes 100 us, which is 10 us more"));
+                          "so the set-up pays off after 250\nmultiplications."));
+    assert_true(table_has(
+        results, 4,
+        "With cpu csr a call takes 100 us, which is 10 us more, so the set-up pays off after 250"));
     assert_true(table_has(results, 5,
                           "With cuSPARSE CSR a call takes 95 us, which is 50 us more, so the "
                           "set-up pays off after 12"));
