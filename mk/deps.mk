@@ -4,8 +4,12 @@ GOALS := $(or $(MAKECMDGOALS),all)
 quote = '$(subst ','\'',$(1))'
 chosen = $(if $(filter default,$(origin $(1))),,$(1)=$(call quote,$($(1))))
 
+# These are the goals of suites.mk, which compile nothing if SPBENCH names a binary.
+SUITES := regress speed-suite assembled-suite application-suite spmm-suite spgemm-suite spsv-suite \
+	check-choice
+
 # Not for goals that compile nothing, nor for make -n or -q, which shell completion runs.
-ifneq ($(filter-out clean distclean format dist portable uninstall test-install test-release $(if $(SPBENCH),regress speed-suite assembled-suite application-suite spmm-suite spgemm-suite spsv-suite check-choice),$(GOALS)),)
+ifneq ($(filter-out clean distclean format dist portable uninstall test-install test-release $(if $(SPBENCH),$(SUITES)),$(GOALS)),)
 ifeq ($(strip $(foreach flag,n q,$(findstring $(flag),$(firstword -$(MAKEFLAGS))))),)
 ifneq ($(shell $(foreach name,CC CXX CPPFLAGS LDFLAGS,$(call chosen,$(name))) scripts/deps.sh \
 	$(if $(filter 1,$(PORTABLE)),portable,$(if $(filter undefined,$(origin MATIO)),matio)) \

@@ -3,8 +3,6 @@ SUITE_PROGRAM := $(if $(SPBENCH),,$(BUILD)/spbench)
 SETS ?= matrices/speed-large.set matrices/speed-small.set
 optional = $(if $(2),$(call quote,--$(1)=$(2)))
 
-SUITES := regress speed-suite assembled-suite application-suite spmm-suite spgemm-suite spsv-suite \
-	check-choice
 .PHONY: $(SUITES)
 $(SUITES): export SPBENCH := $(or $(SPBENCH),$(abspath $(BUILD)/spbench))
 
