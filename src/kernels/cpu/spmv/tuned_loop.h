@@ -68,7 +68,7 @@ INLINE int TYPED(multiply_chunk)(chunk_cursor *cursor, LANE_STATE lanes, const S
     chunk_header header;
     memcpy(&header, cursor->columns, sizeof header);
     cursor->columns += sizeof header;
-    /* Such a step may have only nine bytes, which do not repay prefetches of its own. */
+    /* A step of DECODE_STEPS may take only nine bytes, so its chunk prefetches for it. */
     if (decoding == DECODE_STEPS) {
         prefetch_all_ahead(cursor->columns, 3L * LINE_BYTES);
         prefetch_all_ahead(cursor->values, 2L * LINE_BYTES);

@@ -195,7 +195,7 @@ enum { LEVEL_ROUND = 4, TILE_ROUND = 8 };
 enum { LEVEL_WARPS = 8, LEVEL_BLOCKS = 5 };
 /* A slice's gate lies this many levels before it, or this many rows if that is nearer. */
 enum { GATE_LEVELS = 3, GATE_ROWS = 8192 };
-/* A level is wide from this many entries on, and from that many on it is bound by the memory. */
+/* A level counts as wide from the first number of entries, and as memory-bound from the second. */
 enum { WIDE_LEVEL_ENTRIES = 60000, STREAMED_LEVEL_ENTRIES = 100000 };
 /* `levels` gives a warp at most this many entries of one row. */
 enum { PIECE_ENTRIES = 1024 };
